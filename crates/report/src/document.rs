@@ -1,0 +1,227 @@
+//! Findings and tabs. Links store these types by field name, so add fields with a default and rename none.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Chart, Control, Table, Timeline, is_default};
+
+/// Everything that a view or an export shows.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// The verdict, worst first.
+    pub findings: Vec<Finding>,
+    pub sections: Vec<Section>,
+    /// The text of `joblens report --json`. A link may leave it out.
+    pub json: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tab {
+    #[default]
+    Overview,
+    Throughput,
+    Health,
+    Timeline,
+    Ctr,
+    Checkpoints,
+    Files,
+}
+
+impl Tab {
+    const ALL: [Self; 7] =
+        [Self::Overview, Self::Throughput, Self::Health, Self::Timeline, Self::Ctr, Self::Checkpoints, Self::Files];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Overview => "Overview",
+            Self::Throughput => "Throughput",
+            Self::Health => "Health",
+            Self::Timeline => "Timeline",
+            Self::Ctr => "CTR",
+            Self::Checkpoints => "Checkpoints",
+            Self::Files => "Files",
+        }
+    }
+
+    /// The tab's name in URLs.
+    pub fn slug(self) -> String {
+        self.title().to_ascii_lowercase()
+    }
+
+    pub fn from_slug(slug: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|tab| tab.slug() == slug)
+    }
+}
+
+/// How a statement should be taken. Ordered worst first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tone {
+    Bad,
+    Warning,
+    Good,
+    #[default]
+    Neutral,
+}
+
+impl Tone {
+    /// Shown beside the colour, so that status never rests on colour alone.
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Bad => "✕",
+            Self::Warning => "!",
+            Self::Good => "✓",
+            Self::Neutral => "•",
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bad => "bad",
+            Self::Warning => "warning",
+            Self::Good => "good",
+            Self::Neutral => "neutral",
+        }
+    }
+}
+
+/// One sentence of the verdict.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub tone: Tone,
+    /// Where the details are.
+    pub tab: Tab,
+    pub text: String,
+    /// What it means, or what to try.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub detail: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub evidence: Option<Evidence>,
+}
+
+impl Finding {
+    pub fn new(tone: Tone, tab: Tab, text: impl Into<String>) -> Self {
+        Self { tone, tab, text: text.into(), detail: String::new(), evidence: None }
+    }
+
+    pub fn detail(self, detail: impl Into<String>) -> Self {
+        Self { detail: detail.into(), ..self }
+    }
+
+    pub fn evidence(self, evidence: impl Into<Option<Evidence>>) -> Self {
+        Self { evidence: evidence.into(), ..self }
+    }
+}
+
+/// The line that a claim rests on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    /// An archive's member is `archive/member`.
+    pub path: String,
+    pub line: u64,
+    /// The line itself, where it is worth showing without a click.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub quote: String,
+}
+
+impl Evidence {
+    pub fn new(path: &str, line: u64) -> Self {
+        Self { path: path.into(), line, quote: String::new() }
+    }
+
+    pub fn quote(self, quote: &str) -> Self {
+        Self { quote: quote.into(), ..self }
+    }
+}
+
+/// The content of one tab.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Section {
+    pub tab: Tab,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Block {
+    Heading(String),
+    Note(String),
+    Figures(Vec<Figure>),
+    Table(Table),
+    Chart(Chart),
+    Timeline(Timeline),
+    Controls(Vec<Control>),
+}
+
+/// A headline number with its explanation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Figure {
+    pub label: String,
+    pub value: String,
+    pub note: String,
+}
+
+impl Figure {
+    pub fn new(label: impl Into<String>, value: impl Into<String>, note: impl Into<String>) -> Self {
+        Self { label: label.into(), value: value.into(), note: note.into() }
+    }
+}
+
+/// Horizontal resolution of the curves that the page holds and that links carry.
+const COARSE_COLUMNS: usize = 300;
+
+impl Report {
+    pub fn section(&self, tab: Tab) -> Option<&Section> {
+        self.sections.iter().find(|section| section.tab == tab)
+    }
+
+    fn blocks(&self) -> impl Iterator<Item = &Block> {
+        self.sections.iter().flat_map(|section| &section.blocks)
+    }
+
+    pub fn chart(&self, id: &str) -> Option<&Chart> {
+        self.blocks().find_map(|block| match block {
+            Block::Chart(chart) if chart.id == id => Some(chart),
+            _ => None,
+        })
+    }
+
+    pub fn timeline(&self) -> Option<&Timeline> {
+        self.blocks().find_map(|block| match block {
+            Block::Timeline(timeline) => Some(timeline),
+            _ => None,
+        })
+    }
+
+    /// A copy whose size follows the screen and not the data.
+    pub fn coarse(&self) -> Self {
+        let thin = |block: &Block| match block {
+            Block::Chart(chart) => Block::Chart(chart.window(None, COARSE_COLUMNS)),
+            Block::Timeline(timeline) => Block::Timeline(timeline.window(None, COARSE_COLUMNS)),
+            other => other.clone(),
+        };
+        let thin_all =
+            |section: &Section| Section { tab: section.tab, blocks: section.blocks.iter().map(thin).collect() };
+        Self {
+            findings: self.findings.clone(),
+            sections: self.sections.iter().map(thin_all).collect(),
+            json: self.json.clone(),
+        }
+    }
+}
+
+impl Section {
+    /// Without the controls, which need the files.
+    pub(crate) fn read_only(&self) -> Self {
+        let mut blocks: Vec<Block> =
+            self.blocks.iter().filter(|block| !matches!(block, Block::Controls(_))).cloned().collect();
+        for block in &mut blocks {
+            match block {
+                Block::Table(table) => table.rows.iter_mut().flatten().for_each(|cell| cell.control = None),
+                Block::Chart(chart) => chart.handle = None,
+                _ => {}
+            }
+        }
+        Self { tab: self.tab, blocks }
+    }
+}

@@ -1,0 +1,24 @@
+//! The report as plain data, and all that can be done with it when the files are gone:
+//! draw it, export it, put it in a link. The page links this crate and none of the parsers.
+//!
+//! Internal to joblens; programs should use the CLI and its JSON.
+
+pub mod chart;
+mod document;
+pub mod link;
+pub mod number;
+pub mod protocol;
+mod settings;
+mod table;
+pub mod text;
+mod timeline;
+
+pub use chart::Chart;
+pub use document::{Block, Evidence, Figure, Finding, Report, Section, Tab, Tone};
+pub use settings::{Control, Field, Input, Knob, Settings};
+pub use table::{Cell, Table};
+pub use timeline::{Timeline, Track};
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

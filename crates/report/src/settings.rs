@@ -1,0 +1,84 @@
+//! The user's corrections to joblens's guesses, and the controls that make them.
+
+use serde::{Deserialize, Serialize};
+
+/// What can be corrected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Knob {
+    /// A file's kind. The one knob that makes a file be read again.
+    Kind,
+    /// Leaves a file out of the report.
+    Removed,
+    /// The series that a log's throughput comes from.
+    Series,
+    /// The first step of a log's steady state.
+    Warmup,
+    /// The prediction set that a file belongs to.
+    PredictionSet,
+}
+
+/// A knob, and the file or run that it is turned for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Field {
+    pub knob: Knob,
+    pub subject: String,
+}
+
+impl Knob {
+    pub fn of(self, subject: &str) -> Field {
+        Field { knob: self, subject: subject.into() }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    values: Vec<(Field, String)>,
+}
+
+impl Settings {
+    /// An empty value gives the choice back to joblens.
+    pub fn set(&mut self, field: Field, value: &str) {
+        self.values.retain(|(other, _)| *other != field);
+        if !value.trim().is_empty() {
+            self.values.push((field, value.trim().into()));
+        }
+    }
+
+    pub fn get(&self, knob: Knob, subject: &str) -> Option<&str> {
+        self.all(knob).find(|(other, _)| *other == subject).map(|(_, value)| value)
+    }
+
+    pub fn number(&self, knob: Knob, subject: &str) -> Option<f64> {
+        self.get(knob, subject)?.parse().ok().filter(|number: &f64| number.is_finite())
+    }
+
+    /// Each subject for which `knob` is set, with its value.
+    pub fn all(&self, knob: Knob) -> impl Iterator<Item = (&str, &str)> {
+        let matching = self.values.iter().filter(move |(field, _)| field.knob == knob);
+        matching.map(|(field, value)| (field.subject.as_str(), value.as_str()))
+    }
+}
+
+/// A place to change one setting.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Control {
+    pub label: String,
+    pub field: Field,
+    pub input: Input,
+    pub value: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Input {
+    Choice(Vec<String>),
+    Text,
+    Number,
+    Switch,
+    Button,
+}
+
+impl Control {
+    pub fn new(label: impl Into<String>, field: Field, input: Input, value: impl Into<String>) -> Self {
+        Self { label: label.into(), field, input, value: value.into() }
+    }
+}

@@ -1,0 +1,114 @@
+//! Tables whose cells know how to be shown, sorted and traced to a line.
+
+use std::cmp::Ordering;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Control, Evidence, Tone, is_default, number, text};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Table {
+    pub title: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub note: String,
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<Cell>>,
+}
+
+/// The names in links are short because a link holds thousands of cells.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cell {
+    #[serde(rename = "t", skip_serializing_if = "is_default")]
+    pub text: String,
+    /// Sorts the cell, and aligns it as a number.
+    #[serde(rename = "v", skip_serializing_if = "is_default")]
+    pub value: Option<f64>,
+    #[serde(rename = "s", skip_serializing_if = "is_default")]
+    pub tone: Tone,
+    #[serde(rename = "e", skip_serializing_if = "is_default")]
+    pub evidence: Option<Evidence>,
+    #[serde(rename = "c", skip_serializing_if = "is_default")]
+    pub control: Option<Box<Control>>,
+}
+
+impl<T: Into<String>> From<T> for Cell {
+    fn from(text: T) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
+impl Cell {
+    pub fn number(value: f64, text: impl Into<String>) -> Self {
+        Self { value: value.is_finite().then(|| number::rounded(value)), ..Self::from(text) }
+    }
+
+    pub fn count(count: u64) -> Self {
+        Self::number(count as f64, number::count(count))
+    }
+
+    /// Four significant digits, or a dash for a number that is not known.
+    pub fn measure(value: impl Into<Option<f64>>) -> Self {
+        value.into().map_or_else(Self::unknown, |value| Self::number(value, number::significant(value, 4)))
+    }
+
+    pub fn unknown() -> Self {
+        Self::from("–")
+    }
+
+    /// A line number that opens its line.
+    pub fn line(path: &str, line: u64) -> Self {
+        Self::count(line).evidence(Evidence::new(path, line))
+    }
+
+    pub fn tone(self, tone: Tone) -> Self {
+        Self { tone, ..self }
+    }
+
+    pub fn evidence(self, evidence: impl Into<Option<Evidence>>) -> Self {
+        Self { evidence: evidence.into(), ..self }
+    }
+
+    pub fn control(self, control: Control) -> Self {
+        Self { control: Some(Box::new(control)), ..self }
+    }
+
+    /// Numbers by value and before text; text in natural order.
+    pub fn compare(&self, other: &Self) -> Ordering {
+        match (self.value, other.value) {
+            (Some(a), Some(b)) => a.total_cmp(&b),
+            (a, b) => b.is_some().cmp(&a.is_some()).then_with(|| text::natural_order(&self.text, &other.text)),
+        }
+    }
+}
+
+impl Table {
+    pub fn new(title: impl Into<String>, columns: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
+        Self {
+            title: title.into(),
+            note: String::new(),
+            columns: columns.iter().map(|&column| column.into()).collect(),
+            rows: rows.into_iter().collect(),
+        }
+    }
+
+    pub fn note(self, note: impl Into<String>) -> Self {
+        Self { note: note.into(), ..self }
+    }
+
+    pub fn is_numeric(&self, column: usize) -> bool {
+        self.rows.iter().any(|row| row.get(column).is_some_and(|cell| cell.value.is_some()))
+    }
+
+    /// Leaves out the columns in which no row has anything to show.
+    pub fn without_empty_columns(mut self) -> Self {
+        let is_empty = |cell: &Cell| cell.control.is_none() && (cell.text.is_empty() || *cell == Cell::unknown());
+        for column in (0..self.columns.len()).rev() {
+            if self.rows.iter().all(|row| is_empty(&row[column])) {
+                self.columns.remove(column);
+                self.rows.iter_mut().for_each(|row| drop(row.remove(column)));
+            }
+        }
+        self
+    }
+}

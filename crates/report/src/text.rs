@@ -1,0 +1,87 @@
+//! Wording, and keeping users' text harmless.
+
+use std::cmp::Ordering;
+
+use crate::number;
+
+/// "1 line", "2,048 lines".
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(0);
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with("ss") || noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", number::count(count))
+}
+
+/// Replaces what a terminal would obey, and the marks that reorder text.
+pub fn printable(text: &str) -> String {
+    let harmless = |c: char| match c {
+        '\t' => ' ',
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
+        _ if c.is_control() => char::REPLACEMENT_CHARACTER,
+        _ => c,
+    };
+    text.chars().map(harmless).collect()
+}
+
+/// At most `limit` characters. The middle goes, because paths differ at their ends.
+pub fn shortened(text: &str, limit: usize) -> String {
+    let length = text.chars().count();
+    if length <= limit {
+        return text.into();
+    }
+    let head = limit / 2;
+    let tail = (limit - head).saturating_sub(1);
+    text.chars().take(head).chain(['…']).chain(text.chars().skip(length - tail)).collect()
+}
+
+/// The last part of a path.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// A CSV field that a spreadsheet will not run as a formula.
+pub(crate) fn csv_field(text: &str) -> String {
+    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+    format!("\"{guard}{}\"", printable(text).replace('"', "\"\""))
+}
+
+/// Orders `workerlog.2` before `workerlog.10`.
+pub fn natural_order(a: &str, b: &str) -> Ordering {
+    fn runs(text: &str) -> impl Iterator<Item = (usize, &[u8])> {
+        text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|run| {
+            if !run[0].is_ascii_digit() {
+                return (if run[0] < b'0' { 0 } else { usize::MAX }, run);
+            }
+            let digits = &run[run.iter().take_while(|&&digit| digit == b'0').count()..];
+            (digits.len() + 1, digits)
+        })
+    }
+    runs(a).cmp(runs(b)).then_with(|| a.cmp(b))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_in_names_sort_by_value() {
+        let mut names = ["log.10", "log.2", "log.02", "log", "log.a", "log.1/x"];
+        names.sort_by(|a, b| natural_order(a, b));
+        assert_eq!(names, ["log", "log.1/x", "log.02", "log.2", "log.10", "log.a"]);
+    }
+
+    #[test]
+    fn text_cannot_act() {
+        assert_eq!(printable("a\x1b[2Jb\u{9b}c"), "a�[2Jb�c");
+        assert_eq!(csv_field("=1+\"2\""), "\"'=1+\"\"2\"\"\"");
+    }
+
+    #[test]
+    fn shortening_keeps_both_ends() {
+        assert_eq!(shortened("runs/alpha/workerlog.13", 11), "runs/…og.13");
+        assert_eq!(shortened("ééé", 3), "ééé");
+    }
+}
