@@ -1,0 +1,58 @@
+//! The report as plain text.
+
+use comfy_table::{CellAlignment, ContentArrangement, presets};
+use joblens_report::text::{counted, printable};
+use joblens_report::{Block, Finding, Report, Table, Tone};
+
+/// A terminal is for a glance; the JSON has everything.
+const MOST_ROWS: usize = 40;
+
+pub(crate) fn render(report: &Report) -> String {
+    let mut text: String = report.findings.iter().map(finding).collect();
+    for section in &report.sections {
+        text += &format!("\n== {} ==\n", section.tab.title());
+        text.extend(section.blocks.iter().map(block));
+    }
+    text
+}
+
+fn finding(finding: &Finding) -> String {
+    let quote = finding.evidence.as_ref().filter(|evidence| !evidence.quote.is_empty());
+    let quote = quote.map(|evidence| format!("{}:{}: {}", evidence.path, evidence.line, evidence.quote));
+    let below = quote.iter().chain([&finding.detail]).filter(|line| !line.is_empty());
+    let below: String = below.map(|line| format!("    {}\n", printable(line))).collect();
+    format!("{} {}\n{below}", finding.tone.symbol(), printable(&finding.text))
+}
+
+fn block(block: &Block) -> String {
+    match block {
+        Block::Heading(text) | Block::Note(text) => format!("\n{}\n", printable(text)),
+        Block::Figures(figures) => figures
+            .iter()
+            .map(|figure| printable(&format!("{}: {}  {}", figure.label, figure.value, figure.note)) + "\n")
+            .collect(),
+        Block::Table(content) => table(content),
+        Block::Chart(_) | Block::Timeline(_) | Block::Controls(_) => String::new(),
+    }
+}
+
+fn table(content: &Table) -> String {
+    // A column without a title holds only buttons.
+    let columns: Vec<usize> =
+        (0..content.columns.len()).filter(|&column| !content.columns[column].is_empty()).collect();
+    let mut table = comfy_table::Table::new();
+    table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+    table.set_header(columns.iter().map(|&column| printable(&content.columns[column])));
+    for row in content.rows.iter().take(MOST_ROWS) {
+        table.add_row(columns.iter().map(|&column| match &row[column] {
+            cell if cell.tone == Tone::Neutral => printable(&cell.text),
+            cell => format!("{} {}", cell.tone.symbol(), printable(&cell.text)),
+        }));
+    }
+    for (shown, _) in table.column_iter_mut().zip(&columns).filter(|(_, column)| content.is_numeric(**column)) {
+        shown.set_cell_alignment(CellAlignment::Right);
+    }
+    let more = content.rows.len().saturating_sub(MOST_ROWS);
+    let more = if more > 0 { format!(" … and {}\n", counted(more, "more row")) } else { String::new() };
+    format!("\n{}\n{}\n{more}", printable(&content.title), table.trim_fmt())
+}

@@ -1,0 +1,97 @@
+//! The real program, on the fixtures that the browser tests use too.
+
+use std::fs;
+
+use assert_cmd::Command;
+use serde_json::{Value, json};
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures");
+
+fn joblens(words: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_joblens"));
+    command.current_dir(FIXTURES).args(words.split(' '));
+    command
+}
+
+/// Standard output and standard error.
+#[track_caller]
+fn run(command: &mut Command, code: i32) -> (String, String) {
+    let output = command.assert().code(code).get_output().clone();
+    (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+}
+
+#[track_caller]
+fn json_of(command: &mut Command) -> Value {
+    serde_json::from_str(&run(command, 0).0).unwrap()
+}
+
+#[test]
+fn a_folder_gives_all_parts_and_exit_0_whatever_the_fate() {
+    let found = json_of(&mut joblens("report job job/predictions/worker-0.csv --json"));
+    assert_eq!(found["schema"], 1);
+    assert_eq!(
+        found["runs"][1]["cause"],
+        json!({"kind": "gpu-oom", "path": "job/logs/slow.log", "line": 33, "rank": null})
+    );
+    assert_eq!(
+        json!([found["timeline"]["events"], found["ctr"][0]["count"], found["checkpoints"]["last_patch"]["pass"]]),
+        json!([24, 5, 2])
+    );
+    let (text, _) = run(&mut joblens("report job"), 0);
+    assert!(text.starts_with("✕ slow.log failed at step 30"), "{text}");
+    assert!(text.contains("Bucketed AUC") && text.contains("nohup: ignoring input"), "{text}");
+}
+
+#[test]
+fn standard_input_is_read_and_its_escape_codes_never_reach_the_terminal() {
+    let (text, _) = run(joblens("report -").write_stdin("ValueError: \x1b]0;title\x07a\x08\u{9b}2J\n"), 0);
+    assert!(text.contains("ValueError: a") && !text.contains(['\x1b', '\x07', '\x08', '\u{9b}']), "{text:?}");
+}
+
+#[test]
+fn exit_2_when_nothing_could_be_read_or_on_bad_usage() {
+    assert!(run(&mut joblens("report no-such-file"), 2).1.contains("no-such-file"));
+    assert!(run(&mut joblens("trace job/logs -o -"), 2).1.contains("tx or rx"));
+    run(&mut joblens("report"), 2);
+    assert_eq!(json_of(&mut joblens("report no-such-file job/logs --json"))["logs"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn the_trace_has_microseconds_numbers_and_zero_in_gaps() {
+    let (text, warnings) = run(&mut joblens("trace job/net -o -"), 0);
+    let trace: Value = serde_json::from_str(&text).unwrap();
+    let events = trace["traceEvents"].as_array().unwrap().iter();
+    let tx: Value = events
+        .filter(|event| event["pid"] == 2 && event["name"] == "tx")
+        .map(|event| json!([event["ts"], event["args"]["Mbit/s"]]))
+        .collect();
+    assert_eq!(tx, json!([[0, 12000.5], [100_000, 8], [200_000, 20000], [300_000, 0], [800_000, 5.5], [900_000, 0]]));
+    assert_eq!(trace["baseTimeNanoseconds"], 1_700_000_000_000_000_000u64);
+    assert!(warnings.contains("job/net/net.1:3: skipped"), "{warnings}");
+}
+
+#[test]
+fn the_paddle_trace_keeps_the_records_of_one_group() {
+    let trace = json_of(&mut joblens(
+        "trace job/net -o - --paddle --group 1 --group-size 2 --min-timestamp 1700000000000000000",
+    ));
+    let events = trace["traceEvents"].as_array().unwrap();
+    assert_eq!(events.len(), 2 + 8);
+    assert_eq!(
+        events[3],
+        json!({"name": "rx", "args": {"0": "12,000.5"}, "pid": 2, "ts": 1e8, "cat": "rx", "tid": "0", "ph": "C", "id": 2})
+    );
+    assert_eq!(json_of(&mut joblens("trace job/net -o - --paddle --group 9")), json!({}));
+}
+
+#[test]
+fn an_output_never_replaces_an_input_and_a_failure_leaves_none() {
+    let folder = tempfile::tempdir().unwrap();
+    let original = fs::read(format!("{FIXTURES}/job/net/net.0")).unwrap();
+    fs::write(folder.path().join("net.0"), &original).unwrap();
+    assert!(run(joblens("trace . -o ./net.0").current_dir(&folder), 2).1.contains("one of the inputs"));
+    run(joblens("trace job/logs -o").arg(folder.path().join("out.json")), 2);
+    assert_eq!((fs::read(folder.path().join("net.0")).unwrap(), fs::read_dir(&folder).unwrap().count()), (original, 1));
+    run(joblens("trace net.0 -o out.json.gz").current_dir(&folder), 0);
+    assert!(fs::read(folder.path().join("out.json.gz")).unwrap().starts_with(&[0x1f, 0x8b]));
+}

@@ -1,0 +1,121 @@
+//! The JSON that programs rely on (docs/cli.md). Add fields freely; rename and remove none.
+
+use serde_json::{Value, json};
+
+use crate::checkpoints::{Ledger, Product};
+use crate::ctr::Set;
+use crate::read::Digest;
+use crate::runs::{Run, Studied};
+use crate::stats::Estimate;
+use crate::throughput::Speed;
+use crate::trace::Trainer;
+
+pub(super) struct Subjects<'a> {
+    pub files: &'a [&'a Digest],
+    pub logs: &'a [Studied<'a>],
+    pub runs: &'a [Run<'a>],
+    pub trainers: &'a [Trainer<'a>],
+    pub sets: &'a [Set<'a>],
+    pub ledger: &'a Ledger<'a>,
+}
+
+fn each<T>(items: impl IntoIterator<Item = T>, convert: impl FnMut(T) -> Value) -> Value {
+    items.into_iter().map(convert).collect()
+}
+
+impl Subjects<'_> {
+    pub(super) fn to_json(&self) -> String {
+        let events: u64 = self.trainers.iter().map(|trainer| trainer.samples.events).sum();
+        let report = json!({
+            "schema": 1,
+            "files": each(self.files, |file| json!({"path": file.path, "kind": file.kind().name(), "bytes": file.bytes, "problems": file.problems.list()})),
+            "logs": each(self.logs, log),
+            "runs": each(self.runs, run),
+            "comparisons": [],
+            "sweep": [],
+            "timeline": (!self.trainers.is_empty()).then(|| json!({"events": events, "ranks": [], "stragglers": []})),
+            "ctr": each(self.sets, prediction_set),
+            "passes": [],
+            "checkpoints": checkpoints(self.ledger),
+        });
+        format!("{report:#}\n")
+    }
+}
+
+fn ends(estimate: Option<Estimate>) -> [Option<f64>; 2] {
+    [0, 1].map(|end| estimate?.interval.map(|ends| ends[end]))
+}
+
+fn throughput(speed: &Speed) -> Value {
+    let ([low, high], (warmup, count)) = (ends(Some(speed.rate)), speed.counts());
+    json!({"value": speed.rate.value, "low": low, "high": high, "unit": speed.unit, "warmup": warmup, "count": count, "notes": speed.notes})
+}
+
+fn log(log: &Studied) -> Value {
+    let headline = log.speed.as_ref().map(|speed| speed.variable);
+    let listed =
+        log.variables.iter().enumerate().filter(|(index, variable)| variable.is_series() || Some(*index) == headline);
+    json!({
+        "path": log.path,
+        "format": log.formats.first().map_or("generic", |format| &format.name),
+        "status": log.fate.status,
+        "failure": log.fate.failure.map(|failure| json!({"kind": failure.kind, "line": failure.line, "text": failure.text, "rank": failure.rank})),
+        "series": each(listed, |(index, variable)| json!({
+            "label": variable.title,
+            "unit": variable.name.unit,
+            "headline": Some(index) == headline,
+            "count": variable.total.count,
+            "mean": variable.total.mean(),
+            "first": variable.first(),
+            "last": variable.last(),
+        })),
+        "throughput": log.speed.as_ref().map(throughput),
+    })
+}
+
+fn run(run: &Run) -> Value {
+    json!({
+        "name": run.name,
+        "files": each(&run.logs, |log| log.path.into()),
+        "status": run.verdict.status,
+        "cause": run.verdict.cause.map(|cause| json!({"kind": cause.kind, "path": cause.path, "line": cause.line, "rank": cause.rank})),
+        "throughput": run.timed_log().and_then(|log| log.speed.as_ref()).map(throughput),
+    })
+}
+
+fn prediction_set(Set { name, files, metrics }: &Set) -> Value {
+    let [auc_low, auc_high] = ends(metrics.auc);
+    let probabilities = metrics.probabilities.as_ref();
+    json!({
+        "name": name,
+        "files": each(files, |(path, _)| (*path).into()),
+        "count": metrics.count,
+        "auc": metrics.auc.map(|auc| auc.value),
+        "auc_low": auc_low,
+        "auc_high": auc_high,
+        "logloss": probabilities.map(|metrics| metrics.logloss),
+        "average_precision": metrics.average_precision,
+        "gauc": null,
+        "bucket_auc": probabilities.map(|metrics| metrics.bucket_auc),
+        "bucket_error": probabilities.map(|metrics| metrics.bucket_error.unwrap_or(0.0)),
+        "mae": probabilities.map(|metrics| metrics.mae),
+        "rmse": probabilities.map(|metrics| metrics.rmse),
+        "actual_ctr": metrics.actual_ctr,
+        "predicted_ctr": probabilities.map(|metrics| metrics.predicted_ctr),
+        "copc": probabilities.and_then(|metrics| metrics.copc),
+        "mean_q": probabilities.map(|metrics| metrics.mean_q),
+    })
+}
+
+fn checkpoints(ledger: &Ledger) -> Option<Value> {
+    let newest = [Product::Model, Product::Base, Product::Patch].map(|product| {
+        ledger
+            .newest(product)
+            .map(|(_, record)| json!({"day": record.day, "pass": record.pass, "path": record.path, "key": record.key}))
+    });
+    let [model, base, patch] = &newest;
+    newest
+        .iter()
+        .any(Option::is_some)
+        .then(|| json!({"last_model": model, "last_base": base, "last_patch": patch, "problems": ledger.faults}))
+}

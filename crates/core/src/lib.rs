@@ -1,0 +1,27 @@
+//! The engine of joblens. It has no file system, network, clock, thread or DOM: a host gives it bytes through
+//! [`ReadAt`], runs [`open`] and [`read_range`] wherever it likes, and adds the parts to a [`Job`].
+//!
+//! Internal to joblens; programs should use the CLI and its JSON. docs/architecture.md is the map.
+
+mod analyse;
+mod checkpoints;
+mod clock;
+mod ctr;
+mod health;
+mod job;
+mod logs;
+mod outline;
+mod pattern;
+mod read;
+mod runs;
+mod source;
+mod stats;
+#[cfg(test)]
+mod testing;
+mod throughput;
+mod trace;
+
+pub use job::Job;
+pub use read::{Opened, Options, Part, Range, excerpt, from_bytes, open, read_range, to_bytes};
+pub use source::{Input, ReadAt};
+pub use trace::{PaddleGroup, write_paddle_trace};

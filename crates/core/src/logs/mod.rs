@@ -1,0 +1,171 @@
+//! Reads training logs: numeric series with no configuration, and the lines that say something happened.
+
+mod catalog;
+mod events;
+mod label;
+mod layout;
+pub(crate) mod measure;
+mod prefix;
+mod reader;
+mod samples;
+mod series;
+mod shapes;
+mod stamp;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod variable;
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::catalog::{Covers, FailureKind, Format, Headline, Meaning, Scope};
+pub(crate) use self::events::Event;
+use self::events::Events;
+pub(crate) use self::layout::{Cadence, Phase, Role};
+pub(crate) use self::prefix::Speaker;
+pub(crate) use self::reader::{Detail, Plan, Reader};
+pub(crate) use self::samples::{Point, Pool};
+use self::series::Name;
+pub(crate) use self::series::Series;
+pub(crate) use self::variable::Variable;
+use crate::source::{Line, Problems};
+
+const MOST_SERIES: usize = 100_000;
+
+/// What was found in a log.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Log {
+    plan: Plan,
+    /// The file's size, or 0 while that is not known.
+    size: u64,
+    /// In order of appearance.
+    pub series: Vec<Series>,
+    pub events: Events,
+    pub voices: Vec<Voice>,
+    formats: BTreeSet<usize>,
+    /// Numbers at the very end of an unfinished line, which may have lost digits.
+    doubtful: Vec<(Name, Speaker, Point)>,
+    has_too_many_series: bool,
+}
+
+/// One speaker's part in a log.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Voice {
+    pub speaker: Speaker,
+    /// The last line with words in it; 0 if there is none.
+    pub last_line: u64,
+    pub last_text: Vec<u8>,
+    /// The offset and time of the first and of the last line that has a time.
+    pub first_time: Option<(u64, f64)>,
+    pub last_time: Option<(u64, f64)>,
+}
+
+impl Voice {
+    fn new(speaker: Speaker) -> Self {
+        Self { speaker, last_line: 0, last_text: Vec::new(), first_time: None, last_time: None }
+    }
+
+    fn hear(&mut self, line: Line, text: &[u8], time: f64) {
+        self.last_line = line.number;
+        self.last_text.clear();
+        self.last_text.extend_from_slice(text);
+        if time.is_finite() {
+            self.last_time = Some((line.offset, time));
+            self.first_time = self.first_time.or(self.last_time);
+        }
+    }
+
+    fn append(&mut self, later: Self, lines_before: u64) {
+        if later.last_line > 0 {
+            (self.last_line, self.last_text) = (later.last_line + lines_before, later.last_text);
+        }
+        self.first_time = self.first_time.or(later.first_time);
+        self.last_time = later.last_time.or(self.last_time);
+    }
+}
+
+impl Log {
+    fn new(plan: Plan, size: u64) -> Self {
+        Self {
+            plan,
+            size,
+            series: Vec::new(),
+            events: Events::default(),
+            voices: Vec::new(),
+            formats: BTreeSet::new(),
+            doubtful: Vec::new(),
+            has_too_many_series: false,
+        }
+    }
+
+    /// The frameworks whose marks are in the log, those that yield last.
+    pub(crate) fn formats(&self) -> Vec<&'static Format> {
+        let mut formats: Vec<&Format> = self.formats.iter().map(|&index| &catalog::catalog().formats[index]).collect();
+        formats.sort_by_key(|format| format.yields);
+        formats
+    }
+
+    pub(crate) fn append(&mut self, later: Self, lines_before: u64) {
+        let keys = self.series.iter().map(|series| (series.name.clone(), series.speaker.clone()));
+        let known: FxHashMap<(Name, Speaker), usize> = keys.zip(0..).collect();
+        for series in later.series {
+            let key = (series.name.clone(), series.speaker.clone());
+            let index = known.get(&key).copied().unwrap_or(self.series.len());
+            if index == MOST_SERIES {
+                self.has_too_many_series = true;
+                continue;
+            }
+            if index == self.series.len() {
+                self.series.push(series.emptied());
+            }
+            self.series[index].append(series, lines_before, self.size);
+        }
+        let known: FxHashMap<Speaker, usize> = self.voices.iter().map(|voice| voice.speaker.clone()).zip(0..).collect();
+        for voice in later.voices {
+            let index = known.get(&voice.speaker).copied().unwrap_or_else(|| {
+                self.voices.push(Voice::new(voice.speaker.clone()));
+                self.voices.len() - 1
+            });
+            self.voices[index].append(voice, lines_before);
+        }
+        self.events.append(later.events, lines_before);
+        self.formats.extend(later.formats);
+        let moved = |(name, speaker, point): (Name, Speaker, Point)| {
+            (name, speaker, Point { line: point.line + lines_before, ..point })
+        };
+        self.doubtful.extend(later.doubtful.into_iter().map(moved));
+        self.has_too_many_series |= later.has_too_many_series;
+    }
+
+    /// Fails if nothing suggests that the text is a log.
+    pub(crate) fn close(&mut self, size: u64, problems: &mut Problems) -> Result<(), String> {
+        for (name, speaker, point) in std::mem::take(&mut self.doubtful) {
+            let series = self.series.iter_mut().find(|series| series.name == name && series.speaker == speaker);
+            // Losing a digit before the point divides a number by ten; losing later ones does little.
+            let is_in_line = |last: &Point| last.offset < point.offset && point.value.abs() >= 0.3 * last.value.abs();
+            match series.filter(|series| series.samples.last().is_some_and(is_in_line)) {
+                Some(series) => series.push(point, false, size),
+                None => problems.at_line(point.line, || {
+                    format!("the line is unfinished, so its last number ({}) may be cut and was left out", name.label)
+                }),
+            }
+        }
+        self.series.iter_mut().for_each(|series| series.close(size));
+        self.series.retain(|series| series.samples.len() > 0);
+        if self.has_too_many_series {
+            problems.of_file("it has more than 100,000 different series; the later ones were left out");
+        }
+        let has_series =
+            self.series.iter().any(|series| series.samples.len() > 1 && series.name.cadence != Cadence::None)
+                || self.series.iter().any(|series| series.name.measure() != measure::Measure::Other);
+        let has_times = self.voices.iter().any(|voice| voice.last_time.is_some());
+        if self.plan.is_certain || has_series || has_times || !self.events.is_empty() {
+            Ok(())
+        } else {
+            Err("it is text, but has no steps, metrics, timestamps or errors".into())
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! The values of one series, in bounded memory.
+//!
+//! A series is kept whole up to a cap. Past it, values pool by their offset in the file, in stretches whose width
+//! follows from the file's size alone. So ranges that are read apart pool exactly as one pass does.
+
+use serde::{Deserialize, Serialize};
+
+/// NaN stands for what the line did not say.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Point {
+    pub offset: u64,
+    pub line: u64,
+    pub step: f64,
+    pub epoch: f32,
+    pub time: f64,
+    pub value: f64,
+}
+
+/// The finite values of a stretch.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Pool {
+    pub count: u64,
+    pub sum: f64,
+    pub min: f64,
+    pub max: f64,
+    /// Of the values above 0, for harmonic means.
+    pub positive_count: u64,
+    pub inverse_sum: f64,
+}
+
+impl Pool {
+    pub(crate) const EMPTY: Self =
+        Self { count: 0, sum: 0.0, min: f64::INFINITY, max: f64::NEG_INFINITY, positive_count: 0, inverse_sum: 0.0 };
+
+    #[inline]
+    fn of(value: f64) -> Self {
+        if !value.is_finite() {
+            return Self::EMPTY;
+        }
+        let inverse_sum = if value > 0.0 { value.recip() } else { 0.0 };
+        Self { count: 1, sum: value, min: value, max: value, positive_count: u64::from(value > 0.0), inverse_sum }
+    }
+
+    #[inline]
+    pub(crate) fn with(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            sum: self.sum + other.sum,
+            min: if other.min < self.min { other.min } else { self.min },
+            max: if other.max > self.max { other.max } else { self.max },
+            positive_count: self.positive_count + other.positive_count,
+            inverse_sum: self.inverse_sum + other.inverse_sum,
+        }
+    }
+
+    pub(crate) fn mean(&self) -> f64 {
+        self.sum / self.count as f64
+    }
+
+    /// The pool of the reciprocals, given that all values are positive.
+    fn inverted(self) -> Self {
+        Self { sum: self.inverse_sum, inverse_sum: self.sum, min: self.max.recip(), max: self.min.recip(), ..self }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Samples {
+    pub(super) cap: u64,
+    seen: u64,
+    first: Option<Point>,
+    /// Once pooled, the last point of each stretch.
+    points: Vec<Point>,
+    /// Empty while the series is whole.
+    pools: Vec<Pool>,
+    /// A stretch is `1 << shift` bytes.
+    shift: u32,
+}
+
+impl Samples {
+    pub(super) fn new(cap: u64) -> Self {
+        Self { cap, seen: 0, first: None, points: Vec::new(), pools: Vec::new(), shift: 0 }
+    }
+
+    /// `size` is the file's, or 0 while that is not known.
+    #[inline]
+    pub(super) fn push(&mut self, point: Point, size: u64) {
+        self.seen += 1;
+        if self.seen <= self.cap {
+            self.first.get_or_insert(point);
+            self.points.push(point);
+            return;
+        }
+        if self.pools.is_empty() || point.offset >> self.shift >= self.cap / 2 {
+            self.pool(size.max(point.offset + 1));
+        }
+        self.add(point, Pool::of(point.value));
+    }
+
+    #[inline]
+    fn add(&mut self, point: Point, pool: Pool) {
+        match (self.points.last_mut(), self.pools.last_mut()) {
+            (Some(last), Some(last_pool)) if last.offset >> self.shift == point.offset >> self.shift => {
+                (*last, *last_pool) = (point, last_pool.with(pool));
+            }
+            _ => {
+                self.points.push(point);
+                self.pools.push(pool);
+            }
+        }
+    }
+
+    /// Pools into at most half the cap, if the series is past its cap.
+    pub(super) fn pool(&mut self, size: u64) {
+        let shift = size.div_ceil(self.cap / 2).next_power_of_two().trailing_zeros().max(self.shift);
+        if self.seen > self.cap && (self.pools.is_empty() || shift != self.shift) {
+            let fine =
+                Self { points: std::mem::take(&mut self.points), pools: std::mem::take(&mut self.pools), ..*self };
+            self.shift = shift;
+            fine.iter().for_each(|(point, pool)| self.add(*point, pool));
+        }
+    }
+
+    pub(super) fn append(&mut self, later: &Self, lines_before: u64, size: u64) {
+        let moved = |point: &Point| Point { line: point.line + lines_before, ..*point };
+        self.first = self.first.or(later.first.as_ref().map(moved));
+        self.seen += later.seen;
+        if self.seen <= self.cap {
+            self.points.extend(later.points.iter().map(moved));
+        } else {
+            self.pool(size);
+            later.iter().for_each(|(point, pool)| self.add(moved(point), pool));
+        }
+    }
+
+    pub(super) fn invert(&mut self) {
+        self.points.iter_mut().chain(&mut self.first).for_each(|point| point.value = point.value.recip());
+        self.pools.iter_mut().for_each(|pool| *pool = pool.inverted());
+    }
+
+    /// Each point, with the values that it stands for.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&Point, Pool)> {
+        self.points.iter().enumerate().map(|(index, point)| (point, self.pool_at(index)))
+    }
+
+    pub(crate) fn pool_at(&self, index: usize) -> Pool {
+        self.pools.get(index).copied().unwrap_or_else(|| Pool::of(self.points[index].value))
+    }
+
+    pub(crate) fn points(&self) -> &[Point] {
+        &self.points
+    }
+
+    pub(crate) fn first(&self) -> Option<&Point> {
+        self.first.as_ref()
+    }
+
+    pub(crate) fn last(&self) -> Option<&Point> {
+        self.points.last()
+    }
+
+    pub(crate) fn len(&self) -> u64 {
+        self.seen
+    }
+
+    pub(crate) fn is_pooled(&self) -> bool {
+        !self.pools.is_empty()
+    }
+
+    pub(crate) fn total(&self) -> Pool {
+        self.iter().fold(Pool::EMPTY, |total, (_, pool)| total.with(pool))
+    }
+}

@@ -1,0 +1,100 @@
+//! What is kept of a file once it has been read.
+
+use serde::{Deserialize, Serialize};
+
+use crate::source::{LineIndex, Problems};
+use crate::{checkpoints, ctr, logs, trace};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Log,
+    Net,
+    Predictions,
+    Donefile,
+    Unknown,
+}
+
+impl Kind {
+    pub(crate) const ALL: [Self; 5] = [Self::Log, Self::Net, Self::Predictions, Self::Donefile, Self::Unknown];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Log => "log",
+            Self::Net => "net",
+            Self::Predictions => "predictions",
+            Self::Donefile => "donefile",
+            Self::Unknown => "unknown",
+        }
+    }
+
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Digest {
+    pub path: String,
+    /// As stored, for an input; as unpacked, for a member of an archive.
+    pub bytes: u64,
+    pub index: LineIndex,
+    pub problems: Problems,
+    pub content: Content,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Content {
+    Log(Box<logs::Log>),
+    Net(trace::NetSamples),
+    Predictions(ctr::Rows),
+    Donefile(checkpoints::Donefile),
+    /// The reason is among the problems.
+    Unknown,
+}
+
+impl Digest {
+    pub(crate) fn unread(path: &str, bytes: u64, reason: &str) -> Self {
+        let mut problems = Problems::default();
+        problems.of_file(reason);
+        Self { path: path.into(), bytes, index: LineIndex::default(), problems, content: Content::Unknown }
+    }
+
+    pub(crate) fn kind(&self) -> Kind {
+        match self.content {
+            Content::Log(_) => Kind::Log,
+            Content::Net(_) => Kind::Net,
+            Content::Predictions(_) => Kind::Predictions,
+            Content::Donefile(_) => Kind::Donefile,
+            Content::Unknown => Kind::Unknown,
+        }
+    }
+
+    /// Takes the digest of the range that follows.
+    pub(crate) fn append(&mut self, later: Self) {
+        let lines_before = self.index.line_feeds;
+        self.index.append(later.index);
+        self.problems.append(later.problems, lines_before);
+        match (&mut self.content, later.content) {
+            (Content::Log(log), Content::Log(later)) => log.append(*later, lines_before),
+            (Content::Net(samples), Content::Net(later)) => samples.append(later, lines_before),
+            (Content::Predictions(rows), Content::Predictions(later)) => rows.append(later),
+            (Content::Donefile(records), Content::Donefile(later)) => records.append(later, lines_before),
+            _ => self.problems.of_file("its parts were read as different kinds"),
+        }
+    }
+
+    /// Settles what needs the whole file, once all ranges are in.
+    pub(crate) fn close(&mut self) {
+        let outcome = match &mut self.content {
+            Content::Log(log) => log.close(self.index.bytes, &mut self.problems),
+            Content::Net(samples) => samples.close(),
+            Content::Predictions(rows) => rows.close(&mut self.problems),
+            Content::Donefile(records) => records.close(),
+            Content::Unknown => Ok(()),
+        };
+        if let Err(reason) = outcome {
+            self.problems.of_file(reason);
+            self.content = Content::Unknown;
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! From an input to digests: tells each text's kind and runs its reader, over the whole or over one range.
+
+mod digest;
+mod excerpt;
+mod sniff;
+#[cfg(test)]
+mod tests;
+
+use std::io::Read;
+use std::ops::ControlFlow;
+
+use joblens_report::{Knob, Settings};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::digest::{Content, Digest, Kind};
+pub use self::excerpt::excerpt;
+use self::sniff::Plan;
+use crate::source::{self, Cursor, Extent, Input, Problems, ReadAt, for_each_line};
+use crate::{checkpoints, ctr, logs, trace};
+
+/// How files are read. Tests shrink the sizes.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    settings: &'a Settings,
+    range_bytes: u64,
+    detail: logs::Detail,
+}
+
+impl<'a> Options<'a> {
+    pub fn new(settings: &'a Settings) -> Self {
+        Self { settings, range_bytes: 32 << 20, detail: logs::Detail::FULL }
+    }
+}
+
+/// What came of opening an input.
+pub enum Opened {
+    Read(Part),
+    /// Too large for one core: give each range to `read_range`, in any order.
+    Split(Vec<Range>),
+}
+
+/// A stretch of a plain file, with the plan that all of its stretches share.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Range {
+    plan: Plan,
+    extent: Extent,
+    index: usize,
+    count: usize,
+}
+
+/// The digests of an input, or of one of its `count` ranges.
+#[derive(Serialize, Deserialize)]
+pub struct Part {
+    pub(crate) input: String,
+    pub(crate) index: usize,
+    pub(crate) count: usize,
+    pub(crate) digests: Vec<Digest>,
+}
+
+impl Part {
+    /// Stands for an input that could not be read at all.
+    pub fn failed(path: &str, bytes: u64, reason: &str) -> Self {
+        Self { input: path.into(), index: 0, count: 1, digests: vec![Digest::unread(path, bytes, reason)] }
+    }
+}
+
+/// For handing a `Part` or a `Range` to another worker of the same build.
+pub fn to_bytes(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_allocvec(value).unwrap_or_default()
+}
+
+pub fn from_bytes<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, String> {
+    postcard::from_bytes(bytes).map_err(|error| error.to_string())
+}
+
+pub fn open(path: &str, input: Input, options: Options) -> Opened {
+    let input_size = if let Input::File(file) = input { Some(file.size()) } else { None };
+    let (mut digests, mut ranges) = (Vec::new(), Vec::new());
+    source::walk(path, input, &mut |found| match found {
+        Err((path, reason)) => digests.push(Digest::unread(path, 0, &reason)),
+        Ok(member) => {
+            let chosen = options.settings.get(Knob::Kind, member.path).and_then(Kind::from_name);
+            match (sniff::plan(&member, chosen, options.detail), member.plain_size) {
+                (Err(reason), _) => digests.push(Digest::unread(member.path, 0, &reason)),
+                (Ok(plan), Some(size)) if size > options.range_bytes => {
+                    ranges = split(&plan, size, options.range_bytes)
+                }
+                (Ok(plan), size) => digests.push(digest(member.path, member.stream, &plan, Extent::ALL, size)),
+            }
+        }
+    });
+    if !ranges.is_empty() {
+        return Opened::Split(ranges);
+    }
+    for digest in digests.iter_mut().filter(|digest| digest.path == path) {
+        digest.bytes = input_size.unwrap_or(digest.bytes);
+    }
+    Opened::Read(Part { input: path.into(), index: 0, count: 1, digests })
+}
+
+fn split(plan: &Plan, size: u64, range_bytes: u64) -> Vec<Range> {
+    let count = size.div_ceil(range_bytes) as usize;
+    let extent = |index: usize| Extent { start: index as u64 * range_bytes, end: (index as u64 + 1) * range_bytes };
+    (0..count).map(|index| Range { plan: plan.clone(), extent: extent(index), index, count }).collect()
+}
+
+pub fn read_range(path: &str, file: &dyn ReadAt, range: &Range) -> Part {
+    let mut stream = Cursor::at(file, range.extent.first_byte());
+    let digest = digest(path, &mut stream, &range.plan, range.extent, Some(file.size()));
+    Part { input: path.into(), index: range.index, count: range.count, digests: vec![digest] }
+}
+
+fn digest(path: &str, stream: &mut dyn Read, plan: &Plan, extent: Extent, size: Option<u64>) -> Digest {
+    let mut problems = Problems::default();
+    // A macro, so that each reader's `line` is inlined into a loop of its own.
+    macro_rules! run {
+        ($reader:expr, $content:path) => {{
+            let mut reader = $reader;
+            let index = for_each_line(stream, extent, size, &mut problems, |line, problems| {
+                reader.line(line, problems);
+                ControlFlow::Continue(())
+            });
+            ($content(reader.finish()), index)
+        }};
+    }
+    let (content, index) = match plan {
+        Plan::Log(plan) => run!(logs::Reader::new(plan, size), Content::Log),
+        Plan::Net => run!(trace::NetReader::default(), Content::Net),
+        Plan::Predictions(plan) => run!(ctr::Reader::new(plan), Content::Predictions),
+        Plan::Donefile => run!(checkpoints::Reader::default(), Content::Donefile),
+    };
+    Digest { path: path.into(), bytes: size.unwrap_or(index.bytes), index, problems, content }
+}

@@ -1,0 +1,70 @@
+//! Tells a text's kind from its first lines, with its name as a hint.
+
+use serde::{Deserialize, Serialize};
+
+use super::Kind;
+use crate::source::{Member, head_lines, plain_name};
+use crate::{checkpoints, ctr, logs, trace};
+
+/// How to read a text.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) enum Plan {
+    Log(logs::Plan),
+    Net,
+    Predictions(ctr::Plan),
+    Donefile,
+}
+
+const DOCUMENT_ENDINGS: [&str; 16] = [
+    "py", "sh", "md", "rst", "yaml", "yml", "toml", "ini", "cfg", "html", "ipynb", "cpp", "cu", "rs", "pbtxt", "sbatch",
+];
+
+/// The error says why the text is not read.
+pub(super) fn plan(member: &Member, chosen: Option<Kind>, detail: logs::Detail) -> Result<Plan, String> {
+    let name = plain_name(member.path);
+    let numbered = head_lines(member.head, member.head_is_whole());
+    let lines: Vec<&[u8]> = numbered.iter().map(|(_, text)| text.as_slice()).collect();
+    let most_are = |is_record: fn(&[u8]) -> bool| {
+        !lines.is_empty() && lines.iter().filter(|line| is_record(line)).count() * 2 >= lines.len()
+    };
+    let log = |is_certain| Plan::Log(logs::Plan::new(&lines, is_certain, detail));
+    let is_named_log = is_named_log(&name);
+    match chosen {
+        Some(Kind::Log) => Ok(log(true)),
+        Some(Kind::Net) => Ok(Plan::Net),
+        Some(Kind::Predictions) => ctr::Plan::sniff(&numbered).map(Plan::Predictions).map_err(|miss| miss.to_string()),
+        Some(Kind::Donefile) => Ok(Plan::Donefile),
+        Some(Kind::Unknown) => Err("it was set to be ignored".into()),
+        None if most_are(trace::is_net_record) => Ok(Plan::Net),
+        None if most_are(checkpoints::is_record) => Ok(Plan::Donefile),
+        None => match ctr::Plan::sniff(&numbered) {
+            Ok(plan) if plan.has_header() || !is_named_log => Ok(Plan::Predictions(plan)),
+            _ if checkpoints::is_named_donefile(&name) => Ok(Plan::Donefile),
+            _ if is_named_log => Ok(log(true)),
+            _ if member.head.trim_ascii().is_empty() => Err("it is empty".into()),
+            _ if is_json_document(member.head, &lines) => Err("it is a JSON document, not lines of records".into()),
+            Err(miss @ ctr::Miss::Columns(_)) => Err(miss.to_string()),
+            _ if name.rsplit_once('.').is_some_and(|(_, ending)| DOCUMENT_ENDINGS.contains(&ending)) => {
+                Err("by its name it is source code, configuration or documentation".into())
+            }
+            _ => Ok(log(false)),
+        },
+    }
+}
+
+/// `train.log`, `workerlog.3`, `slurm-1.out`, `stderr`, `job.o4711`.
+fn is_named_log(name: &str) -> bool {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let has_job_number = stem.len() + 3 < name.len();
+    name.starts_with("log.")
+        || ["log", ".out", ".err", "stdout", "stderr", "log.txt"].iter().any(|ending| stem.ends_with(ending))
+        || (has_job_number && (stem.ends_with(".o") || stem.ends_with(".e")))
+}
+
+/// One JSON value over many lines, or on one line longer than the head.
+fn is_json_document(head: &[u8], lines: &[&[u8]]) -> bool {
+    let head = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start();
+    let opens =
+        head.starts_with(b"{") || head.strip_prefix(b"[").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"{"));
+    opens && (head[0] == b'[' || lines.len() < 2 || !lines[0].trim_ascii_end().ends_with(b"}"))
+}

@@ -1,0 +1,80 @@
+//! Studies each log, and groups the logs of one job into a run.
+
+mod naming;
+
+use joblens_report::Settings;
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::naming::shortest_names;
+use self::naming::{Naming, naming};
+use crate::health::{Fate, Verdict};
+use crate::logs::{Format, Log, Variable};
+use crate::throughput::{self, Speed};
+
+/// A log with all that follows from it alone.
+pub(crate) struct Studied<'a> {
+    pub path: &'a str,
+    pub log: &'a Log,
+    pub naming: Naming,
+    pub formats: Vec<&'static Format>,
+    pub variables: Vec<Variable<'a>>,
+    pub speed: Option<Speed<'a>>,
+    pub fate: Fate<'a>,
+}
+
+impl<'a> Studied<'a> {
+    pub(crate) fn new(path: &'a str, log: &'a Log, settings: &Settings) -> Self {
+        let (formats, variables, naming) = (log.formats(), log.variables(), naming(path));
+        let speed = Speed::of(path, &variables, &formats, settings);
+        let headline = speed.as_ref().map(|speed| &variables[speed.variable]).filter(|variable| variable.is_series());
+        let fate = Fate::of(path, log, &variables, headline.or(throughput::progress(&variables)), naming.rank);
+        Self { path, log, naming, formats, variables, speed, fate }
+    }
+}
+
+/// The logs of one job.
+pub(crate) struct Run<'a> {
+    pub name: String,
+    pub logs: Vec<&'a Studied<'a>>,
+    pub verdict: Verdict<'a>,
+}
+
+impl<'a> Run<'a> {
+    /// The log that speaks for the run's speed. Ranks wait for each other, so any that is whole will do.
+    pub(crate) fn timed_log(&self) -> Option<&'a Studied<'a>> {
+        let merit = |log: &&Studied| (log.naming.attempt, log.speed.as_ref().map(|speed| speed.series.samples.len()));
+        self.logs.iter().rev().copied().filter(|log| log.speed.is_some()).max_by_key(merit)
+    }
+}
+
+pub(crate) fn group<'a>(logs: &'a [Studied<'a>]) -> Vec<Run<'a>> {
+    // A launcher's log, which has no steps, joins the one job of many files in its folder.
+    let mut jobs_in_folder: FxHashMap<&str, Option<&str>> = FxHashMap::default();
+    for Naming { run, folder, .. } in logs.iter().map(|log| &log.naming).filter(|naming| naming.is_part) {
+        let only = jobs_in_folder.entry(folder).or_insert(Some(run));
+        *only = only.filter(|other| other == run);
+    }
+    let mut members: Vec<(&str, Vec<&Studied>)> = Vec::new();
+    let mut positions: FxHashMap<&str, usize> = FxHashMap::default();
+    for log in logs {
+        let host_job =
+            jobs_in_folder.get(log.naming.folder.as_str()).copied().flatten().filter(|_| log.speed.is_none());
+        let key = host_job.unwrap_or(&log.naming.run);
+        let position = *positions.entry(key).or_insert_with(|| {
+            members.push((key, Vec::new()));
+            members.len() - 1
+        });
+        members[position].1.push(log);
+    }
+    let full_names: Vec<&str> = members
+        .iter()
+        .map(|(key, logs)| if logs.len() == 1 && !logs[0].naming.is_part { logs[0].path } else { key })
+        .collect();
+    let named = shortest_names(&full_names).into_iter().zip(members);
+    named
+        .map(|(name, (_, logs))| {
+            let name = if name.is_empty() { "The job" } else { name }.into();
+            Run { name, verdict: Verdict::of(&logs), logs }
+        })
+        .collect()
+}

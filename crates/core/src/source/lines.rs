@@ -1,0 +1,147 @@
+//! Splits a stream into lines, in blocks.
+
+use std::io::{self, Read};
+use std::ops::ControlFlow;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cursor, Problems, text};
+
+/// Longer lines are cut, so that a file without line ends cannot fill the memory.
+const LONGEST_LINE: usize = 1 << 20;
+const SMALL_BLOCK: usize = 64 << 10;
+const INDEX_SPACING_BITS: u32 = 18;
+
+/// Text up to the next `\n`, `\r` or NUL. Progress bars redraw after `\r`, so several may share a number.
+#[derive(Clone, Copy)]
+pub(crate) struct Line<'a> {
+    pub text: &'a [u8],
+    /// Counts `\n` from 1, within the range that is being read.
+    pub number: u64,
+    pub offset: u64,
+    /// False if the writer may have been stopped inside this line.
+    pub ended: bool,
+}
+
+/// Which lines of a stream to give: those that begin in `start..end`.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Extent {
+    pub start: u64,
+    pub end: u64,
+}
+
+impl Extent {
+    pub(crate) const ALL: Self = Self { start: 0, end: u64::MAX };
+
+    /// Where the stream must stand: one byte early, to see whether `start` begins a line.
+    pub(crate) fn first_byte(self) -> u64 {
+        self.start.saturating_sub(1)
+    }
+}
+
+/// How long a text is, and some places from which to count lines.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct LineIndex {
+    pub line_feeds: u64,
+    /// The offset reached.
+    pub bytes: u64,
+    /// Offset and number.
+    starts: Vec<(u64, u64)>,
+}
+
+impl LineIndex {
+    pub(crate) fn append(&mut self, later: Self) {
+        self.starts.extend(later.starts.into_iter().map(|(offset, line)| (offset, line + self.line_feeds)));
+        self.line_feeds += later.line_feeds;
+        self.bytes = self.bytes.max(later.bytes);
+    }
+
+    /// The offset and number of a line start before all of `line`.
+    pub(crate) fn before(&self, line: u64) -> (u64, u64) {
+        self.starts[..self.starts.partition_point(|start| start.1 < line)].last().copied().unwrap_or((0, 1))
+    }
+}
+
+/// Gives each line that is not empty, clean of terminal codes. A read error ends the text and becomes a problem.
+pub(crate) fn for_each_line(
+    stream: &mut dyn Read,
+    extent: Extent,
+    size: Option<u64>,
+    problems: &mut Problems,
+    mut visit: impl FnMut(Line, &mut Problems) -> ControlFlow<()>,
+) -> LineIndex {
+    let block = size.map_or(4 * SMALL_BLOCK, |size| size.clamp(16, Cursor::BLOCK as u64) as usize);
+    let mut index = LineIndex { bytes: extent.first_byte(), ..LineIndex::default() };
+    let (mut buffer, mut clean) = (Vec::new(), Vec::new());
+    // The start of the unfinished line, and the bytes of it that are kept at the front of `buffer`.
+    let (mut offset, mut carried) = (extent.first_byte(), 0);
+    loop {
+        let left = extent.end.saturating_sub(index.bytes).saturating_add(SMALL_BLOCK as u64);
+        let room = carried + left.min(block as u64) as usize;
+        buffer.resize(buffer.len().max(room), 0);
+        let count = match stream.read(&mut buffer[carried..room]) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            Err(error) => {
+                problems.of_file(format!("it is cut short or damaged ({error}); what came before was read"));
+                0
+            }
+            Ok(count) => count,
+        };
+        let block_offset = index.bytes;
+        index.bytes += count as u64;
+        let data = &buffer[..carried + count];
+        let has_escape = text::has_escape(data);
+        let ends = memchr::memchr3_iter(b'\n', b'\r', 0, &data[carried..]).map(|at| at + carried);
+        let mut start = 0;
+        for end in ends.chain((count == 0).then_some(carried)) {
+            let terminator = data.get(end).copied().unwrap_or(0);
+            let next_offset = block_offset + (end - carried) as u64 + 1;
+            if offset >= extent.start {
+                let number = index.line_feeds + 1;
+                let mut text = &data[start..end];
+                let is_cut = text.len() > LONGEST_LINE;
+                if is_cut {
+                    problems.at_line(number, || "the line is longer than 1 MiB; only its start was read".into());
+                    text = &text[..LONGEST_LINE];
+                }
+                text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
+                if has_escape && text::has_escape(text) {
+                    text::strip_escapes(text, &mut clean);
+                    text = &clean;
+                }
+                let line = Line { text, number, offset, ended: terminator != 0 && !is_cut };
+                if !text.is_empty() && visit(line, problems).is_break() {
+                    return index;
+                }
+                index.line_feeds += u64::from(terminator == b'\n');
+                if next_offset >> INDEX_SPACING_BITS != offset >> INDEX_SPACING_BITS && count > 0 {
+                    index.starts.push((next_offset, index.line_feeds + 1));
+                }
+            }
+            (start, offset) = (end + 1, next_offset);
+            if offset >= extent.end {
+                return index;
+            }
+        }
+        if count == 0 || (offset < extent.start && index.bytes >= extent.end) {
+            return index;
+        }
+        // One byte past the limit is enough to know that the line was too long.
+        let unfinished = start..data.len().min(start + LONGEST_LINE + 1);
+        carried = unfinished.len();
+        buffer.copy_within(unfinished, 0);
+    }
+}
+
+/// The first lines of a file that are not blank, with their offsets. `is_whole`: the last one is not cut by `head`.
+pub(crate) fn head_lines(mut head: &[u8], is_whole: bool) -> Vec<(u64, Vec<u8>)> {
+    let mut lines = Vec::new();
+    let size = Some(head.len() as u64);
+    for_each_line(&mut head, Extent::ALL, size, &mut Problems::default(), |line, _| {
+        if (line.ended || is_whole) && !line.text.trim_ascii().is_empty() {
+            lines.push((line.offset, line.text.to_vec()));
+        }
+        if lines.len() < 200 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    });
+    lines
+}

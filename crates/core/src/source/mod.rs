@@ -1,0 +1,44 @@
+//! From bytes to clean lines: unpacking, decoding and splitting. Knows nothing of what the lines mean.
+
+mod cursor;
+mod lines;
+mod problems;
+mod text;
+mod unpack;
+
+use std::io::{self, Read};
+
+pub(crate) use self::cursor::Cursor;
+pub(crate) use self::lines::{Extent, Line, LineIndex, for_each_line, head_lines};
+pub(crate) use self::problems::Problems;
+pub(crate) use self::text::{lossy, quoted};
+pub(crate) use self::unpack::{Member, walk};
+
+/// A file that can be read at any offset.
+pub trait ReadAt {
+    fn size(&self) -> u64;
+    /// Like `Read::read`: may fill less than the buffer, and gives 0 at the end.
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize>;
+}
+
+impl ReadAt for Vec<u8> {
+    fn size(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        usize::try_from(offset).ok().and_then(|offset| self.get(offset..)).unwrap_or_default().read(buffer)
+    }
+}
+
+/// What the user gave: a file, or a pipe.
+pub enum Input<'a> {
+    File(&'a dyn ReadAt),
+    Pipe(&'a mut dyn Read),
+}
+
+/// A file's name in lower case, without the ending of a compressor.
+pub(crate) fn plain_name(path: &str) -> String {
+    let name = joblens_report::text::file_name(path).to_lowercase();
+    [".gz", ".zst", ".zstd"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).into()
+}

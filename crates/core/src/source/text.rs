@@ -1,0 +1,67 @@
+//! Encodings and terminal codes.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use joblens_report::text::{printable, shortened};
+
+const ESCAPE: u8 = 0x1b;
+
+pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(bytes)
+}
+
+/// A user's text, cut to fit in a message.
+pub(crate) fn quoted(bytes: &[u8]) -> String {
+    format!("“{}”", shortened(&printable(lossy(&bytes[..bytes.len().min(4096)]).trim()), 120))
+}
+
+/// By the byte order mark, or by the zero half of each ASCII character.
+pub(super) fn utf16(head: &[u8]) -> Option<&'static Encoding> {
+    let pairs = || head.chunks_exact(2).take(512);
+    let mostly_zero = |half: usize| {
+        pairs().count() >= 2
+            && pairs().filter(|pair| pair[half] == 0 && is_text(pair[1 - half])).count() * 10 >= pairs().count() * 8
+    };
+    match head {
+        [0xff, 0xfe, ..] => Some(UTF_16LE),
+        [0xfe, 0xff, ..] => Some(UTF_16BE),
+        _ if mostly_zero(1) => Some(UTF_16LE),
+        _ if mostly_zero(0) => Some(UTF_16BE),
+        _ => None,
+    }
+}
+
+fn is_text(byte: u8) -> bool {
+    byte >= b' ' || matches!(byte, 0x07..=0x0d | ESCAPE)
+}
+
+/// Zero bytes do not count, because a crashed node leaves runs of them in its logs.
+pub(super) fn is_binary(head: &[u8]) -> bool {
+    let bytes = || head.iter().take(8192).filter(|&&byte| byte != 0);
+    let controls = bytes().filter(|&&byte| !is_text(byte)).count();
+    (controls > 2 && controls * 25 > bytes().count())
+        || (!head.is_empty() && head.iter().all(|&byte| byte == 0) && head.len() < 8192)
+}
+
+pub(super) fn has_escape(bytes: &[u8]) -> bool {
+    memchr::memchr(ESCAPE, bytes).is_some()
+}
+
+/// Copies `line` without ANSI colours, cursor moves and window titles.
+pub(super) fn strip_escapes(mut line: &[u8], clean: &mut Vec<u8>) {
+    clean.clear();
+    while let Some(at) = memchr::memchr(ESCAPE, line) {
+        clean.extend_from_slice(&line[..at]);
+        let sequence = &line[at + 1..];
+        let end_at = |is_end: fn(u8) -> bool| sequence.iter().skip(1).position(|&byte| is_end(byte)).map(|end| end + 2);
+        let length = match sequence.first() {
+            Some(b'[') => end_at(|byte| !(0x20..0x40).contains(&byte)),
+            Some(b']') => end_at(|byte| byte == 0x07 || byte == b'\\'),
+            Some(b'(' | b')') => Some(2),
+            _ => Some(1),
+        };
+        line = length.and_then(|length| sequence.get(length..)).unwrap_or_default();
+    }
+    clean.extend_from_slice(line);
+}

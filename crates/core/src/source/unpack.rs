@@ -1,0 +1,259 @@
+//! Opens compressed files and archives, down to the texts inside.
+
+use std::cell::Cell;
+use std::io::{self, BufRead, BufReader, Read, Seek};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
+use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+
+use super::{Cursor, Input, text};
+
+/// Enough of a file to tell its kind.
+const HEAD: usize = 64 << 10;
+const DEEPEST_NESTING: u32 = 8;
+const MOST_MEMBERS: u64 = 200_000;
+/// An input may unpack to this many times its size. Logs reach about 50, and gzip's best is 1,032.
+const MOST_EXPANSION: u64 = 2000;
+const EXPANSION_ALLOWANCE: u64 = 256 << 20;
+/// A zip's index is at its end, so one inside a stream has to be held in memory.
+const LARGEST_INNER_ZIP: u64 = 512 << 20;
+
+/// One text, as UTF-8 or something close to it.
+pub(crate) struct Member<'a> {
+    pub path: &'a str,
+    pub head: &'a [u8],
+    /// All of the text, head included.
+    pub stream: &'a mut dyn Read,
+    /// Set when the text is the input itself, byte for byte, and so can be read at any offset.
+    pub plain_size: Option<u64>,
+}
+
+impl Member<'_> {
+    pub(crate) fn head_is_whole(&self) -> bool {
+        self.head.len() < HEAD
+    }
+}
+
+/// A text, or a path and the reason why it holds none.
+pub(crate) type Found<'a> = Result<Member<'a>, (&'a str, String)>;
+
+pub(crate) fn walk(path: &str, input: Input, visit: &mut dyn FnMut(Found)) {
+    let size = if let Input::File(file) = input { file.size() } else { u64::MAX };
+    let allowance = Cell::new(size.saturating_mul(MOST_EXPANSION).saturating_add(EXPANSION_ALLOWANCE));
+    let mut walker = Walker { visit, allowance: &allowance, members: 0 };
+    match input {
+        Input::Pipe(pipe) => walker.stream(path, pipe, 0, None),
+        Input::File(file) => {
+            let mut cursor = Cursor::buffered(file);
+            let mut magic = [0; 4];
+            let is_zip = cursor.read_exact(&mut magic).is_ok() && is_zip(&magic);
+            match cursor.rewind() {
+                Ok(()) if !is_zip => walker.stream(path, &mut cursor, 0, Some(size)),
+                _ => walker.reporting(path, |walker| walker.zip(path, cursor, 0)),
+            }
+        }
+    }
+}
+
+fn is_zip(head: &[u8]) -> bool {
+    head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
+}
+
+struct Walker<'a> {
+    visit: &'a mut dyn FnMut(Found),
+    /// Bytes that may still be unpacked.
+    allowance: &'a Cell<u64>,
+    members: u64,
+}
+
+impl Walker<'_> {
+    fn reporting(&mut self, path: &str, work: impl FnOnce(&mut Self) -> io::Result<()>) {
+        if let Err(error) = work(self) {
+            (self.visit)(Err((path, error.to_string())));
+        }
+    }
+
+    fn stream(&mut self, path: &str, stream: &mut dyn Read, depth: u32, plain_size: Option<u64>) {
+        self.reporting(path, |walker| walker.open(path, stream, depth, plain_size));
+    }
+
+    fn open(&mut self, path: &str, stream: &mut dyn Read, depth: u32, plain_size: Option<u64>) -> io::Result<()> {
+        if depth > DEEPEST_NESTING {
+            return Err(io::Error::other(format!("it is packed more than {DEEPEST_NESTING} levels deep")));
+        }
+        let mut rest = Metered { stream, allowance: self.allowance, failure: None };
+        let head = rest.head()?;
+        let mut whole = head.as_slice().chain(rest);
+        match head[..] {
+            [0x1f, 0x8b, ..] => self.open(path, &mut MultiGzDecoder::new(whole), depth + 1, None),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+                self.open(path, &mut ZstdFrames { source: BufReader::new(whole), frame: None }, depth + 1, None)
+            }
+            _ if is_zip(&head) => {
+                let mut bytes = Vec::new();
+                if whole.take(LARGEST_INNER_ZIP + 1).read_to_end(&mut bytes)? as u64 > LARGEST_INNER_ZIP {
+                    return Err(io::Error::other("a zip inside an archive or a pipe may be 512 MiB at most"));
+                }
+                self.zip(path, io::Cursor::new(bytes), depth)
+            }
+            _ if head.get(257..262) == Some(b"ustar") => self.tar(path, &mut whole, depth),
+            _ => {
+                if let Some(encoding) = text::utf16(&head) {
+                    let mut builder = DecodeReaderBytesBuilder::new();
+                    return self.open(path, &mut builder.encoding(Some(encoding)).build(whole), depth + 1, None);
+                }
+                if let Some(reason) = refusal(&head) {
+                    return Err(io::Error::other(reason));
+                }
+                (self.visit)(Ok(Member { path, head: &head, stream: &mut whole, plain_size }));
+                Ok(())
+            }
+        }
+    }
+
+    fn member_path(&mut self, archive: &str, name: &str) -> io::Result<String> {
+        self.members += 1;
+        if self.members > MOST_MEMBERS || self.allowance.get() == 0 {
+            return Err(io::Error::other("the rest was not read: it has over 200,000 members or unpacks too far"));
+        }
+        Ok(format!("{archive}/{}", name.trim_start_matches("./").trim_start_matches('/')))
+    }
+
+    fn zip(&mut self, path: &str, source: impl Read + Seek, depth: u32) -> io::Result<()> {
+        let mut archive = zip::ZipArchive::new(source).map_err(|error| damaged("zip", error))?;
+        let before = self.members;
+        for index in 0..archive.len() {
+            let name = archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().into_owned();
+            if name.ends_with('/') || is_macos_clutter(&name) {
+                continue;
+            }
+            let member = self.member_path(path, &name)?;
+            self.reporting(&member, |walker| walker.open(&member, &mut archive.by_index(index)?, depth + 1, None));
+        }
+        self.require_members(before)
+    }
+
+    fn tar(&mut self, path: &str, stream: &mut dyn Read, depth: u32) -> io::Result<()> {
+        let before = self.members;
+        for entry in tar::Archive::new(stream).entries()? {
+            let mut entry = entry.map_err(|error| damaged("tar", error))?;
+            let name = text::lossy(&entry.path_bytes()).into_owned();
+            let kind = entry.header().entry_type();
+            if kind.is_dir() || kind.is_pax_global_extensions() || is_macos_clutter(&name) {
+                continue;
+            }
+            let member = self.member_path(path, &name)?;
+            if kind.is_file() || kind.is_gnu_sparse() {
+                self.stream(&member, &mut entry, depth + 1, None);
+            } else {
+                (self.visit)(Err((
+                    &member,
+                    "it is a link or a device; pack with `tar -h` to include its content".into(),
+                )));
+            }
+        }
+        self.require_members(before)
+    }
+
+    fn require_members(&self, before: u64) -> io::Result<()> {
+        if self.members > before { Ok(()) } else { Err(io::Error::other("the archive holds no files")) }
+    }
+}
+
+fn damaged(format: &str, error: impl std::fmt::Display) -> io::Error {
+    io::Error::other(format!("the {format} archive is cut short or damaged ({error})"))
+}
+
+fn is_macos_clutter(name: &str) -> bool {
+    name.starts_with("__MACOSX/") || joblens_report::text::file_name(name).starts_with("._")
+}
+
+/// Why this is no text, if it is none.
+fn refusal(head: &[u8]) -> Option<String> {
+    const KNOWN: [(&[u8], &str); 7] = [
+        (b"PAR1", "Parquet"),
+        (b"\x93NUMPY", "NumPy"),
+        (b"REDIS00", "Redis dump"),
+        (b"\xfd7zXZ", "xz"),
+        (b"BZh91AY", "bzip2"),
+        (b"7z\xbc\xaf", "7z"),
+        (b"%PDF-", "PDF"),
+    ];
+    match KNOWN.iter().find(|(magic, _)| head.starts_with(magic)) {
+        Some((_, format)) => Some(format!("joblens does not read {format} files")),
+        None => text::is_binary(head).then(|| "it is binary, in no format that joblens reads".into()),
+    }
+}
+
+/// Counts unpacked bytes against the allowance.
+struct Metered<'a> {
+    stream: &'a mut dyn Read,
+    allowance: &'a Cell<u64>,
+    /// An error met while reading the head, held back until the bytes before it have been used.
+    failure: Option<io::Error>,
+}
+
+impl Metered<'_> {
+    fn head(&mut self) -> io::Result<Vec<u8>> {
+        let mut head = Vec::new();
+        match self.by_ref().take(HEAD as u64).read_to_end(&mut head) {
+            Err(error) if head.is_empty() => return Err(error),
+            result => self.failure = result.err(),
+        }
+        Ok(head)
+    }
+}
+
+impl Read for Metered<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        if let Some(error) = self.failure.take() {
+            return Err(error);
+        }
+        let count = self.stream.read(out)?;
+        self.allowance.set(self.allowance.get().saturating_sub(count as u64));
+        if self.allowance.get() == 0 {
+            return Err(io::Error::other(format!("it unpacks to over {MOST_EXPANSION} times its size")));
+        }
+        Ok(count)
+    }
+}
+
+/// ruzstd's own reader stops after one frame; `pzstd` and `cat` make many.
+struct ZstdFrames<R> {
+    source: BufReader<R>,
+    frame: Option<FrameDecoder>,
+}
+
+impl<R: Read> Read for ZstdFrames<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while !out.is_empty() {
+            if let Some(frame) = &mut self.frame {
+                while frame.can_collect() == 0 && !frame.is_finished() {
+                    let strategy = BlockDecodingStrategy::UptoBytes(out.len());
+                    frame.decode_blocks(&mut self.source, strategy).map_err(io::Error::other)?;
+                }
+                if let count @ 1.. = frame.read(out)? {
+                    return Ok(count);
+                }
+                if frame.get_checksum_from_data().is_some_and(|sum| Some(sum) != frame.get_calculated_checksum()) {
+                    return Err(io::Error::other("wrong zstd checksum"));
+                }
+                self.frame = None;
+            }
+            if self.source.fill_buf()?.is_empty() {
+                break;
+            }
+            let mut frame = FrameDecoder::new();
+            match frame.init(&mut self.source) {
+                Ok(()) => self.frame = Some(frame),
+                Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame { length, .. })) => {
+                    io::copy(&mut self.source.by_ref().take(length.into()), &mut io::sink())?;
+                }
+                Err(error) => return Err(io::Error::other(error)),
+            }
+        }
+        Ok(0)
+    }
+}

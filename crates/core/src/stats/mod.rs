@@ -1,0 +1,81 @@
+//! Mathematics that knows nothing of logs or reports. docs/statistics.md gives the methods and their reasons.
+
+mod interval;
+mod warmup;
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+pub(crate) use self::interval::total_ratio;
+pub(crate) use self::warmup::warmup;
+
+/// The normal distribution's 97.5% point.
+pub(crate) const Z_95: f64 = 1.959_963_984_540_054;
+
+/// A value, with its 95% interval where one is honest.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Estimate {
+    pub value: f64,
+    pub interval: Option<[f64; 2]>,
+}
+
+impl Estimate {
+    pub(crate) fn bare(value: f64) -> Self {
+        Self { value, interval: None }
+    }
+
+    /// For a positive value whose logarithm is known to within `margin`.
+    pub(crate) fn within_log_margin(value: f64, margin: Option<f64>) -> Self {
+        let margin = margin.filter(|margin| margin.exp().is_finite());
+        Self { value, interval: margin.map(|margin| [value / margin.exp(), value * margin.exp()]) }
+    }
+
+    pub(crate) fn times(self, factor: f64) -> Self {
+        Self { value: self.value * factor, interval: self.interval.map(|ends| ends.map(|end| end * factor)) }
+    }
+
+    /// The value and "low to high", with the digits that the interval supports.
+    pub(crate) fn spelled(&self) -> (String, Option<String>) {
+        let [low, high] = self.interval.unwrap_or([self.value; 2]);
+        let [value, low, high] = joblens_report::number::with_interval(self.value, low, high);
+        (value, self.interval.map(|_| format!("{low} to {high}")))
+    }
+}
+
+/// Student's t at 97.5%.
+pub(crate) fn t_95(freedom: f64) -> f64 {
+    StudentsT::new(0.0, 1.0, freedom).map_or(f64::INFINITY, |t| t.inverse_cdf(0.975))
+}
+
+/// NaN for no values.
+pub(crate) fn median(values: &[f64]) -> f64 {
+    if values.is_empty() {
+        return f64::NAN;
+    }
+    let mut values = values.to_vec();
+    let count = values.len();
+    let (lower, &mut upper, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
+    if count % 2 == 1 { upper } else { upper.midpoint(lower.iter().copied().fold(f64::NEG_INFINITY, f64::max)) }
+}
+
+/// The median, and a standard deviation that outliers do not move (the scaled median absolute deviation).
+pub(crate) fn centre_and_spread(values: &[f64]) -> (f64, f64) {
+    let centre = median(values);
+    (centre, 1.4826 * median(&values.iter().map(|value| (value - centre).abs()).collect::<Vec<_>>()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn t_equals_the_printed_tables() {
+        for (freedom, printed) in [(1.0, 12.706), (4.0, 2.776), (8.0, 2.306), (120.0, 1.980)] {
+            assert!((t_95(freedom) - printed).abs() < 5e-4);
+        }
+    }
+
+    #[test]
+    fn medians_of_odd_and_even_counts() {
+        assert_eq!((median(&[9.0, 1.0, 2.0]), median(&[9.0, 1.0, 2.0, 4.0])), (2.0, 3.0));
+    }
+}
