@@ -1,0 +1,98 @@
+//! The engine behind messages. One instance owns the job; the others only read files.
+
+mod blob;
+
+use joblens_core::{Input, Job, Opened, Options, Part};
+use joblens_report::protocol::{Reply, Request};
+use joblens_report::{Report, Settings};
+use js_sys::{Array, Uint8Array};
+use wasm_bindgen::prelude::*;
+use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
+
+use crate::blob::BlobFile;
+
+fn scope() -> DedicatedWorkerGlobalScope {
+    js_sys::global().unchecked_into()
+}
+
+fn main() {
+    let mut engine = Engine::default();
+    let on_message = Closure::<dyn FnMut(MessageEvent)>::new(move |event: MessageEvent| {
+        let message: Array = event.data().unchecked_into();
+        let request =
+            serde_json::from_str(&message.get(0).as_string().unwrap_or_default()).map_err(|error| error.to_string());
+        match request.and_then(|request| engine.answer(request, message.get(1))) {
+            Ok((reply, bytes)) => send(&reply, &bytes),
+            Err(reason) => send(&Reply::Failed(reason), &[]),
+        }
+    });
+    scope().set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
+}
+
+fn send(reply: &Reply, bytes: &[u8]) {
+    let buffer = Uint8Array::from(bytes).buffer();
+    let message = Array::of2(&serde_json::to_string(reply).unwrap_or_default().into(), &buffer);
+    // Throwing tells the page, which replaces this worker.
+    scope().post_message_with_transfer(&message, &Array::of1(&buffer)).unwrap_throw();
+}
+
+#[derive(Default)]
+struct Engine {
+    job: Job,
+    settings: Settings,
+    /// The latest report at full resolution, for closer looks.
+    report: Report,
+}
+
+impl Engine {
+    fn answer(&mut self, request: Request, attachment: JsValue) -> Result<(Reply, Vec<u8>), String> {
+        const GONE: &str = "that is no longer in the report";
+        let mut bytes = Vec::new();
+        let reply = match request {
+            Request::Read { path, settings, range } => {
+                let file = BlobFile::new(attachment, |count| send(&Reply::Progress(count), &[]))?;
+                let opened = match range {
+                    Some(range) => {
+                        Opened::Read(joblens_core::read_range(&path, &file, &joblens_core::from_bytes(&range)?))
+                    }
+                    None => joblens_core::open(&path, Input::File(&file), Options::new(&settings)),
+                };
+                match opened {
+                    Opened::Split(ranges) => Reply::Split(ranges.iter().map(joblens_core::to_bytes).collect()),
+                    Opened::Read(part) => return Ok((Reply::Done, joblens_core::to_bytes(&part))),
+                }
+            }
+            Request::Excerpt { place, lines } => {
+                Reply::Lines(joblens_core::excerpt(&BlobFile::new(attachment, |_| ())?, &place, lines)?)
+            }
+            Request::Add => {
+                self.job.add(joblens_core::from_bytes(&Uint8Array::new(&attachment).to_vec())?);
+                Reply::Done
+            }
+            Request::AddFailure { path, bytes, reason } => {
+                self.job.add(Part::failed(&path, bytes, &reason));
+                Reply::Done
+            }
+            Request::Forget { paths } => {
+                paths.iter().for_each(|path| self.job.forget(path));
+                Reply::Done
+            }
+            Request::Analyse { settings } => {
+                (self.report, self.settings) = (self.job.analyse(&settings), settings);
+                Reply::Report(self.report.coarse())
+            }
+            Request::Chart { id, span, columns } => {
+                Reply::Chart(self.report.chart(&id).ok_or(GONE)?.window(span, columns))
+            }
+            Request::Timeline { span, columns } => {
+                Reply::Timeline(self.report.timeline().ok_or(GONE)?.window(Some(span), columns))
+            }
+            Request::Locate { path, line } => Reply::Place(self.job.locate(&path, line).ok_or(GONE)?),
+            Request::ExportTrace => {
+                self.job.write_trace(&self.settings, &mut bytes).map_err(|error| error.to_string())?;
+                Reply::Done
+            }
+        };
+        Ok((reply, bytes))
+    }
+}

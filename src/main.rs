@@ -1,0 +1,12 @@
+//! The joblens page: takes files, hands them to workers, and shows the report that comes back.
+
+mod download;
+mod intake;
+mod route;
+mod state;
+mod views;
+mod workers;
+
+fn main() {
+    leptos::mount::mount_to_body(views::app);
+}

@@ -1,0 +1,181 @@
+//! What the page knows, and the actions that change it.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use gloo::timers::future::TimeoutFuture;
+use joblens_report::protocol::{Reply, Request};
+use joblens_report::text::counted;
+use joblens_report::{Evidence, Field, Knob, Report, Settings, Tab, link};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use web_sys::File;
+
+use crate::route::Route;
+use crate::workers::{Progress, Session};
+
+#[derive(Clone, Copy)]
+pub(crate) struct State {
+    pub report: RwSignal<Option<Arc<Report>>>,
+    pub route: RwSignal<Route>,
+    /// Present while files are being read.
+    pub progress: RwSignal<Option<Progress>>,
+    /// A message for the top of the page.
+    pub notice: RwSignal<Option<String>>,
+    pub evidence: RwSignal<Option<Evidence>>,
+    /// The label of the control that was used last, which keeps the focus when the report is drawn anew.
+    pub focus: StoredValue<Option<String>>,
+    pub settings: StoredValue<Settings>,
+    /// Absent until files are dropped, and for a report from a link.
+    session: StoredValue<Option<Rc<Session>>, LocalStorage>,
+}
+
+impl State {
+    pub(crate) fn new() -> Self {
+        Self {
+            report: RwSignal::default(),
+            route: RwSignal::default(),
+            progress: RwSignal::default(),
+            notice: RwSignal::default(),
+            evidence: RwSignal::default(),
+            focus: StoredValue::default(),
+            settings: StoredValue::default(),
+            session: StoredValue::new_local(None),
+        }
+    }
+
+    pub(crate) fn get() -> Self {
+        expect_context()
+    }
+
+    pub(crate) fn session(self) -> Option<Rc<Session>> {
+        self.session.get_value()
+    }
+
+    fn is_current(self, session: &Rc<Session>) -> bool {
+        self.session().is_some_and(|current| Rc::ptr_eq(&current, session))
+    }
+
+    pub(crate) fn go(self, route: Route) {
+        route.push();
+        self.route.set(route);
+    }
+
+    pub(crate) fn show_tab(self, tab: Tab) {
+        self.go(Route { tab, ..self.route.get_untracked() });
+    }
+
+    /// On loading, and whenever the browser changes the URL.
+    pub(crate) fn follow_url(self) {
+        let route = Route::current();
+        if route.report != self.route.get_untracked().report {
+            self.clear();
+            match route.report.as_deref().map(link::decode) {
+                Some(Ok(link::Opened { report, missing_parts })) => {
+                    let missing = format!(
+                        "This link lacks {} of the report: too large for a link, or from a newer joblens.",
+                        counted(missing_parts, "part")
+                    );
+                    self.notice.set((missing_parts > 0).then_some(missing));
+                    self.report.set(Some(Arc::new(report)));
+                }
+                Some(Err(error)) => self.notice.set(Some(error.to_string())),
+                None => {}
+            }
+        }
+        self.route.set(route);
+    }
+
+    fn clear(self) {
+        if let Some(session) = self.session.write_value().take() {
+            session.end();
+        }
+        self.settings.set_value(Settings::default());
+        self.report.set(None);
+        self.progress.set(None);
+        self.notice.set(None);
+        self.evidence.set(None);
+    }
+
+    pub(crate) fn start_over(self) {
+        self.clear();
+        self.go(Route::default());
+    }
+
+    /// Adds to the open report, unless that came from a link.
+    pub(crate) fn add_files(self, files: Vec<(String, File)>) {
+        if files.is_empty() {
+            return self.notice.set(Some("There were no files in that.".into()));
+        }
+        let session = self.session().unwrap_or_else(|| {
+            self.start_over();
+            Rc::new(Session::new(self.progress))
+        });
+        self.session.set_value(Some(session.clone()));
+        self.notice.set(None);
+        let paths = session.admit(files);
+        self.settings.update_value(|settings| {
+            let is_back = |subject: &&str| session.input_of(subject).is_some_and(|input| paths.contains(&input));
+            let back: Vec<Field> = settings
+                .all(Knob::Removed)
+                .map(|(subject, _)| subject)
+                .filter(is_back)
+                .map(|path| Knob::Removed.of(path))
+                .collect();
+            back.into_iter().for_each(|field| settings.set(field, ""));
+        });
+        self.read(session, paths);
+    }
+
+    fn read(self, session: Rc<Session>, paths: Vec<String>) {
+        let is_watched = self.progress.get_untracked().is_some();
+        session.read(paths, self.settings.get_value());
+        if !is_watched {
+            spawn_local(self.watch(session));
+        }
+    }
+
+    /// Shows results as they arrive, but spends most of the time reading.
+    async fn watch(self, session: Rc<Session>) {
+        let (mut next_look, mut files_shown) = (js_sys::Date::now() + 1000.0, session.files_read());
+        while self.is_current(&session) {
+            let (is_idle, started) = (session.is_idle(), js_sys::Date::now());
+            if is_idle || (started > next_look && session.files_read() > files_shown) {
+                files_shown = session.files_read();
+                self.analyse(&session).await;
+                if is_idle && session.is_idle() && session.files_read() == files_shown && self.is_current(&session) {
+                    return self.progress.set(None);
+                }
+                next_look = js_sys::Date::now() + (5.0 * (js_sys::Date::now() - started)).max(1500.0);
+            }
+            futures::future::select(Box::pin(session.idle()), TimeoutFuture::new(250)).await;
+        }
+    }
+
+    async fn analyse(self, session: &Rc<Session>) {
+        let answer = session.ask(Request::Analyse { settings: self.settings.get_value() }).await;
+        match answer {
+            _ if !self.is_current(session) => {}
+            Ok((Reply::Report(report), _)) => self.report.set((!report.sections.is_empty()).then(|| Arc::new(report))),
+            other => {
+                self.clear();
+                self.notice.set(Some(format!("No report could be made: {}.", other.err().unwrap_or_default())));
+            }
+        }
+    }
+
+    pub(crate) fn cancel(self) {
+        let dropped = self.session().map_or(0, |session| session.cancel());
+        self.notice.set((dropped > 0).then(|| format!("Cancelled, with {} left unread.", counted(dropped, "file"))));
+    }
+
+    pub(crate) fn change(self, field: Field, value: &str) {
+        let Some(session) = self.session() else { return };
+        let to_read_again = session.input_of(&field.subject).filter(|_| field.knob == Knob::Kind);
+        self.settings.update_value(|settings| settings.set(field, value));
+        match to_read_again {
+            Some(input) => self.read(session, vec![input]),
+            None => spawn_local(async move { self.analyse(&session).await }),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! The verdict, and the headline chart below it.
+
+use joblens_report::{Block, Finding, Report};
+use leptos::prelude::*;
+
+use super::blocks;
+use crate::state::State;
+
+pub(super) fn overview(state: State, report: &Report) -> AnyView {
+    let all_blocks = report.sections.iter().flat_map(|section| &section.blocks);
+    let headline: Vec<Block> =
+        all_blocks.filter(|block| matches!(block, Block::Chart(_) | Block::Timeline(_))).take(1).cloned().collect();
+    view! {
+        <ul class="findings">{report.findings.iter().map(|content| finding(state, content.clone())).collect_view()}</ul>
+        {blocks::blocks(&headline)}
+    }
+    .into_any()
+}
+
+fn finding(state: State, Finding { tone, tab, text, detail, evidence }: Finding) -> impl IntoView {
+    let quote = evidence.as_ref().map(|evidence| evidence.quote.clone()).filter(|quote| !quote.is_empty());
+    let to_line = evidence.filter(|_| state.session().is_some()).map(|evidence| {
+        let label = format!("Line {}", joblens_report::number::count(evidence.line));
+        view! { <button class="link" on:click=move |_| state.evidence.set(Some(evidence.clone()))>{label}</button> }
+    });
+    view! {
+        <li class=tone.name()>
+            <span class="symbol" role="img" aria-label=tone.name()>{tone.symbol()}</span>
+            <div>
+                <p class="sentence">{text}</p>
+                {quote.map(|quote| view! { <code>{quote}</code> })}
+                {(!detail.is_empty()).then(|| view! { <p class="note">{detail}</p> })}
+            </div>
+            <div class="leads">
+                {to_line}
+                <button class="link" on:click=move |_| state.show_tab(tab)>{tab.title()}" →"</button>
+            </div>
+        </li>
+    }
+}

@@ -1,0 +1,29 @@
+//! The bar that shows while files are read.
+
+use joblens_report::number;
+use leptos::prelude::*;
+
+use crate::state::State;
+use crate::workers::Progress;
+
+fn words(Progress { done, total, started }: Progress) -> String {
+    let seconds = (js_sys::Date::now() - started) / 1e3;
+    let left = (seconds * (total - done) as f64 / done as f64).ceil();
+    match done {
+        1.. if done == total => "Analysing…".into(),
+        1.. if seconds > 1.0 => format!("{} of {}, about {left} s left", number::bytes(done), number::bytes(total)),
+        _ => format!("{} of {}", number::bytes(done), number::bytes(total)),
+    }
+}
+
+pub(super) fn progress(state: State) -> impl IntoView {
+    let share =
+        move || state.progress.get().map_or(1.0, |progress| progress.done as f64 / progress.total.max(1) as f64);
+    view! {
+        <section class="progress">
+            <progress aria-label="Reading files" value=share></progress>
+            <span>{move || state.progress.get().map(words)}</span>
+            <button on:click=move |_| state.cancel()>"Cancel"</button>
+        </section>
+    }
+}

@@ -1,0 +1,83 @@
+//! A table that sorts by any column, and shows a long one a part at a time.
+
+use std::sync::Arc;
+
+use joblens_report::{Cell, Table, Tone, number};
+use leptos::prelude::*;
+
+use super::control::control;
+use crate::state::State;
+
+const FIRST_ROWS: usize = 30;
+const FURTHER_ROWS: usize = 200;
+
+#[derive(Clone, Copy, PartialEq)]
+struct Order {
+    column: usize,
+    is_descending: bool,
+}
+
+pub(super) fn table(state: State, table: Table) -> impl IntoView {
+    let table = Arc::new(table);
+    let order = RwSignal::new(None::<Order>);
+    let (shown, count) = (RwSignal::new(FIRST_ROWS), table.rows.len());
+    let numeric: Vec<bool> = (0..table.columns.len()).map(|column| table.is_numeric(column)).collect();
+    let heading = |(column, title): (usize, &String)| {
+        let direction = move || order.get().filter(|order| order.column == column).map(|order| order.is_descending);
+        let sort = move |_| order.set(Some(Order { column, is_descending: direction() == Some(false) }));
+        let button = (!title.is_empty()).then(|| view! { <button on:click=sort>{title.clone()}</button> });
+        let named = move || direction().map(|is_descending| if is_descending { "descending" } else { "ascending" });
+        view! { <th scope="col" class:numeric=numeric[column] aria-sort=named>{button}</th> }
+    };
+    let headings = table.columns.iter().enumerate().map(heading).collect_view();
+    let (title, note) = (table.title.clone(), table.note.clone());
+    let body = move || {
+        let mut rows: Vec<&Vec<Cell>> = table.rows.iter().filter(|row| row.len() == numeric.len()).collect();
+        if let Some(Order { column, is_descending }) = order.get() {
+            rows.sort_by(
+                |a, b| if is_descending { b[column].compare(&a[column]) } else { a[column].compare(&b[column]) },
+            );
+        }
+        let cells = |row: &Vec<Cell>| {
+            row.iter()
+                .zip(&numeric)
+                .map(|(content, is_numeric)| cell(state, content.clone(), *is_numeric))
+                .collect_view()
+        };
+        rows.into_iter().take(shown.get()).map(|row| view! { <tr>{cells(row)}</tr> }).collect_view()
+    };
+    let more = move || {
+        let left = count.checked_sub(shown.get()).filter(|left| *left > 0)?;
+        let label = format!("Show more ({} left)", number::count(left as u64));
+        Some(view! { <button class="link" on:click=move |_| *shown.write() += FURTHER_ROWS>{label}</button> })
+    };
+    view! {
+        <section class="card">
+            <h3>{title.clone()}</h3>
+            <div class="scrolls" tabindex="0">
+                <table aria-label=title>
+                    <thead><tr>{headings}</tr></thead>
+                    <tbody>{body}</tbody>
+                </table>
+            </div>
+            {more}
+            <p class="note">{note}</p>
+        </section>
+    }
+}
+
+fn cell(state: State, Cell { text, tone, evidence, control: editor, .. }: Cell, is_numeric: bool) -> AnyView {
+    let is_long = text.len() > 32 && editor.is_none();
+    let symbol =
+        (tone != Tone::Neutral).then(|| view! { <span class="symbol" aria-hidden="true">{tone.symbol()}</span> });
+    let content = match (editor, evidence) {
+        _ if state.session().is_none() => text.into_any(),
+        (Some(editor), _) => control(state, *editor),
+        (None, Some(evidence)) => {
+            view! { <button class="link" on:click=move |_| state.evidence.set(Some(evidence.clone()))>{text}</button> }
+                .into_any()
+        }
+        (None, None) => text.into_any(),
+    };
+    view! { <td class=tone.name() class:numeric=is_numeric class:long=is_long>{symbol}{content}</td> }.into_any()
+}

@@ -1,0 +1,61 @@
+//! The tabs, and the content of the open one.
+
+use joblens_report::Tab;
+use leptos::ev::KeyboardEvent;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
+
+use super::{blocks, overview};
+use crate::state::State;
+
+pub(super) fn tabs(state: State) -> impl IntoView {
+    let tabs = Memo::new(move |_| {
+        let with_data = state.report.get().map(|report| report.sections.iter().map(|section| section.tab).collect());
+        [vec![Tab::Overview], with_data.unwrap_or_default()].concat()
+    });
+    let open =
+        Memo::new(move |_| Some(state.route.get().tab).filter(|tab| tabs.get().contains(tab)).unwrap_or_default());
+    let on_key = move |event: KeyboardEvent| {
+        let tabs = tabs.get();
+        let at = tabs.iter().position(|tab| *tab == open.get()).unwrap_or(0);
+        let next = match event.key().as_str() {
+            "ArrowRight" => tabs[(at + 1) % tabs.len()],
+            "ArrowLeft" => tabs[(at + tabs.len() - 1) % tabs.len()],
+            _ => return,
+        };
+        state.show_tab(next);
+        document().get_element_by_id(&next.slug()).map(|button| button.unchecked_into::<HtmlElement>().focus());
+    };
+    let button = move |tab: Tab| {
+        let is_open = move || open.get() == tab;
+        view! {
+            <button
+                role="tab"
+                id=tab.slug()
+                aria-selected=move || is_open().to_string()
+                tabindex=move || if is_open() { "0" } else { "-1" }
+                on:click=move |_| state.show_tab(tab)
+            >
+                {tab.title()}
+            </button>
+        }
+    };
+    let content = move || {
+        let report = state.report.get()?;
+        Some(match report.section(open.get()) {
+            Some(section) => blocks::blocks(&section.blocks),
+            None => overview::overview(state, &report),
+        })
+    };
+    let is_shared = move || state.route.with(|route| route.report.is_some());
+    view! {
+        <p class="note" hidden=move || !is_shared()>
+            "A shared report: the numbers are the sender’s, the curves are thinned, and the files are not here."
+        </p>
+        <div role="tablist" aria-label="Parts of the report" on:keydown=on_key>
+            {move || tabs.get().into_iter().map(button).collect_view()}
+        </div>
+        <div role="tabpanel" aria-labelledby=move || open.get().slug()>{content}</div>
+    }
+}

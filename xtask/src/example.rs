@@ -1,0 +1,117 @@
+//! The synthetic job behind *Try an example*: two runs, their traffic, predictions and donefiles.
+
+use std::fmt::Write;
+
+use anyhow::Result;
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+const WORKERS: u32 = 4;
+const FAILING_RANK: u32 = 2;
+const LAST_STEP: u32 = 412;
+/// 2025-03-04 09:00:00 UTC.
+const START: u64 = 1_741_078_800;
+
+/// A tar.gz, the same on every build.
+pub(crate) fn archive() -> Result<Vec<u8>> {
+    let mut random = SmallRng::seed_from_u64(7);
+    let mut files = vec![("baseline.log".to_owned(), steps(&mut random, 600, 0.300)? + "Training finished.\n")];
+    let fused = steps(&mut random, LAST_STEP, 0.278)?;
+    for worker in 0..WORKERS {
+        files.push((
+            format!("fused-kernels/workerlog.{worker}"),
+            format!("{}{}", if worker == 0 { &fused } else { "" }, last_words(worker)),
+        ));
+        files.push((format!("net/net.{worker}"), traffic(&mut random, worker)?));
+        files.push((format!("predictions/worker-{worker}.csv"), predictions(&mut random)?));
+    }
+    files.extend(donefiles()?);
+    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::best()));
+    for (path, text) in files {
+        let mut header = tar::Header::new_ustar();
+        header.set_size(text.len() as u64);
+        header.set_mode(0o644);
+        archive.append_data(&mut header, path, text.as_bytes())?;
+    }
+    Ok(archive.into_inner()?.finish()?)
+}
+
+/// Roughly normal, with a standard deviation of 1.
+fn noise(random: &mut SmallRng) -> f64 {
+    (0..12).map(|_| random.random::<f64>()).sum::<f64>() - 6.0
+}
+
+fn steps(random: &mut SmallRng, count: u32, seconds: f64) -> Result<String> {
+    let mut log = format!("world size: {WORKERS}\nglobal_batch_size: 256\nfused_kernels: {}\n", count == LAST_STEP);
+    let (mut clock, mut drift) = (12.0, 0.0);
+    for step in 1..=count {
+        drift = 0.6 * drift + 0.8 * noise(random);
+        let time = seconds * (1.0 + 0.015 * drift + 0.7 * (-f64::from(step) / 9.0).exp());
+        clock += time;
+        let loss = 0.16 + 0.5 / f64::from(step + 3).powf(0.6) + 0.003 * noise(random);
+        let stamp = format!("2025-03-04 09:{:02}:{:06.3}", clock as u32 / 60, clock % 60.0);
+        writeln!(
+            log,
+            "{stamp} INFO step {step}/600 | loss {loss:.4} | data_time {:.4} s | {:.1} samples/s",
+            0.004 * time,
+            256.0 / time
+        )?;
+    }
+    Ok(log)
+}
+
+fn last_words(rank: u32) -> String {
+    let error = match rank {
+        FAILING_RANK => {
+            "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 1.50 GiB. GPU 2 has 0.84 GiB free."
+        }
+        _ => "torch.distributed.DistBackendError: NCCL error: remote process exited or there was a network error",
+    };
+    let lines =
+        ["Traceback (most recent call last):", "  File \"train.py\", line 88, in main", "    loss.backward()", error];
+    lines.map(|line| format!("[rank{rank}]: {line}\n")).concat()
+}
+
+fn traffic(random: &mut SmallRng, trainer: u32) -> Result<String> {
+    let (burst, rate) = if trainer == FAILING_RANK { (9, 24_000.0) } else { (3, 72_000.0) };
+    let mut records = String::new();
+    for tick in (0..120u64).filter(|tick| tick % 20 < burst) {
+        for (pid, name) in [(10, "tx"), (11, "rx")] {
+            let (rate, ts) = (rate * (1.0 + 0.03 * noise(random)), (START + 60) * 1000 + tick * 100);
+            writeln!(
+                records,
+                r#"{{"name": "{name}", "args": {{"0": "{rate:.2}"}}, "pid": {pid}, "ts": {ts}, "cat": "{name}", "tid": "0", "ph": "C"}}"#
+            )?;
+        }
+    }
+    Ok(records)
+}
+
+fn predictions(random: &mut SmallRng) -> Result<String> {
+    let mut rows = String::from("label,score\n");
+    for _ in 0..3000 {
+        let chance = 1.0 / (1.0 + (2.7 - 1.1 * noise(random)).exp());
+        writeln!(rows, "{},{:.4}", u8::from(random.random_bool(chance)), chance * 0.94)?;
+    }
+    Ok(rows)
+}
+
+fn donefiles() -> Result<[(String, String); 3]> {
+    let [mut models, mut bases, mut patches] = [const { String::new() }; 3];
+    for (day, key, passes) in [(20250303, START - 86_400, 6), (20250304, START, 4)] {
+        let xbox =
+            |folder: &str| format!(r#"{{"id": "{key}", "key": "{key}", "input": "hdfs:/ctr/{day}/{folder}/000"}}"#);
+        writeln!(models, "{day}\t{key}\thdfs:/ctr/{day}/0/\t-1\t0")?;
+        writeln!(bases, "{}", xbox("base"))?;
+        for pass in 1..=passes {
+            writeln!(models, "{day}\t{key}\thdfs:/ctr/{day}/{pass}/\t{pass}\t0")?;
+            if (day, pass) != (20250303, 4) {
+                writeln!(patches, "{}", xbox(&format!("delta-{pass}")))?;
+            }
+        }
+    }
+    Ok([("donefile.txt", models), ("xbox_base_done.txt", bases), ("xbox_patch_done.txt", patches)]
+        .map(|(name, text)| (format!("output/{name}"), text)))
+}

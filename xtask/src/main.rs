@@ -1,0 +1,90 @@
+//! `cargo xtask`: builds, serves and tests joblens, and installs what that needs.
+
+mod example;
+mod serve;
+mod site;
+mod tools;
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+/// Builds, serves and tests joblens.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build the site and serve it on this computer
+    Serve {
+        #[arg(long, default_value_t = 8080)]
+        port: u16,
+        /// Serve dist/ as it is
+        #[arg(long)]
+        no_build: bool,
+    },
+    /// Run all tests, native and in Chromium
+    Test,
+    /// Write the site to dist/, and check its size
+    Dist,
+    /// Check formatting, lints and types
+    Lint,
+    /// Trunk's hook
+    #[command(hide = true)]
+    PostBuild,
+}
+
+fn main() -> Result<()> {
+    std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
+    match Task::parse() {
+        Task::Serve { port, no_build: true } => serve::serve(port),
+        Task::Serve { port, no_build: false } => site::build().and_then(|()| serve::serve(port)),
+        Task::Test => test(),
+        Task::Dist => site::build(),
+        Task::Lint => lint(),
+        Task::PostBuild => {
+            site::finish(Path::new(&std::env::var_os("TRUNK_STAGING_DIR").context("only Trunk runs this")?))
+        }
+    }
+}
+
+/// The program with its arguments, from words separated by spaces.
+fn command(words: &str) -> Command {
+    let mut words = words.split(' ');
+    let program = words.next().unwrap_or_default();
+    let is_script = cfg!(windows) && matches!(program, "npm" | "npx");
+    let mut command = Command::new(if is_script { format!("{program}.cmd") } else { program.into() });
+    command.args(words).env("PATH", tools::search_path());
+    command
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let words: Vec<_> =
+        [command.get_program()].into_iter().chain(command.get_args()).map(|word| word.to_string_lossy()).collect();
+    let words = words.join(" ");
+    eprintln!("$ {words}");
+    ensure!(command.status().with_context(|| format!("could not start `{words}`"))?.success(), "`{words}` failed");
+    Ok(())
+}
+
+fn test() -> Result<()> {
+    // A missing browser should show before the long builds, not after.
+    let chromium = tools::chromium()?;
+    run(&mut command(
+        "cargo test --locked --workspace --exclude joblens-page --exclude joblens-worker --features joblens-report/svg",
+    ))?;
+    run(&mut command("cargo build --locked --release --package joblens-cli"))?;
+    site::build()?;
+    run(command("npx playwright test --config tests").env("CHROMIUM", chromium).env("XTASK", std::env::current_exe()?))
+}
+
+fn lint() -> Result<()> {
+    tools::wasm_target()?;
+    tools::node_packages()?;
+    run(&mut command("cargo fmt --all --check"))?;
+    run(&mut command("cargo clippy --locked --workspace --all-targets -- --deny warnings"))?;
+    run(&mut command(
+        "cargo clippy --locked --target wasm32-unknown-unknown --package joblens-page --package joblens-worker -- --deny warnings",
+    ))?;
+    run(&mut command("npx tsc --project tests"))
+}

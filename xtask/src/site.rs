@@ -1,0 +1,67 @@
+//! Builds the site, and holds it to its size.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use crate::{command, example, run, tools};
+
+/// Gzipped bytes.
+const EMPTY_PAGE_BUDGET: usize = 700_000;
+const FIRST_REPORT_BUDGET: usize = 1_500_000;
+
+pub(crate) fn build() -> Result<()> {
+    tools::wasm_target()?;
+    tools::trunk()?;
+    tools::wasm_bindgen()?;
+    // Trunk takes only `true` and `false` for NO_COLOR, and fails on the usual `1`.
+    run(command("trunk build --offline").env_remove("NO_COLOR"))?;
+    check_size(Path::new("dist"))
+}
+
+/// Moves Trunk's inline script into a file, since the page's policy forbids inline ones, and puts a hash in
+/// the names that Trunk leaves bare, so that a cache never mixes two releases.
+pub(crate) fn finish(site: &Path) -> Result<()> {
+    let html = fs::read_to_string(site.join("index.html"))?;
+    let (before, rest) = html.split_once("<script type=\"module\"").context("Trunk wrote no script")?;
+    let (script, after) =
+        rest.split_once('>').and_then(|(_, rest)| rest.split_once("</script>")).context("Trunk's script has no end")?;
+    let mut html = format!("{before}<script type=\"module\" src=\"boot.js\"></script>{after}");
+    fs::write(site.join("boot.js"), script)?;
+    // Not named .gz, which some servers would unpack on the way.
+    fs::write(site.join("example.bin"), example::archive()?)?;
+    for name in ["boot.js", "joblens-worker.js", "joblens-worker_bg.wasm", "example.bin"] {
+        let hash = crc32fast::hash(&fs::read(site.join(name)).with_context(|| format!("{name} was not built"))?);
+        let hashed = name.replace('.', &format!("-{hash:08x}."));
+        fs::rename(site.join(name), site.join(&hashed))?;
+        html = html.replace(&format!("\"{name}\""), &format!("\"{hashed}\""));
+    }
+    Ok(fs::write(site.join("index.html"), html)?)
+}
+
+fn check_size(site: &Path) -> Result<()> {
+    let (mut empty_page, mut first_report) = (0, 0);
+    for entry in fs::read_dir(site)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            continue;
+        }
+        let mut packer = GzEncoder::new(Vec::new(), Compression::default());
+        packer.write_all(&fs::read(entry.path())?)?;
+        let (name, size) = (entry.file_name().to_string_lossy().into_owned(), packer.finish()?.len());
+        first_report += size;
+        empty_page += if name.starts_with("joblens-worker") || name.starts_with("example") { 0 } else { size };
+    }
+    eprintln!(
+        "Gzipped: {} kB before the empty page works, {} kB before a first report.",
+        empty_page / 1000,
+        first_report / 1000
+    );
+    ensure!(empty_page <= EMPTY_PAGE_BUDGET, "the empty page is over its budget of {EMPTY_PAGE_BUDGET} bytes");
+    ensure!(first_report <= FIRST_REPORT_BUDGET, "the first report is over its budget of {FIRST_REPORT_BUDGET} bytes");
+    Ok(())
+}

@@ -1,0 +1,99 @@
+//! Finds each tool on PATH, or installs it under `.tools/`, or says what to install.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{command, run};
+
+const TRUNK: &str = "0.21.14";
+
+fn tools_folder() -> PathBuf {
+    env::current_dir().unwrap_or_default().join(".tools")
+}
+
+/// Ours come first: they are there only if PATH had none that fits.
+pub(crate) fn search_path() -> OsString {
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    let ours = ["bin", "conda/bin"].map(|folder| tools_folder().join(folder));
+    env::join_paths(ours.into_iter().chain(env::split_paths(&inherited))).unwrap_or(inherited)
+}
+
+fn output_of(words: &str) -> Option<String> {
+    let output = command(words).output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).trim().into())
+}
+
+pub(crate) fn wasm_target() -> Result<()> {
+    if output_of("rustc --print target-libdir --target wasm32-unknown-unknown")
+        .is_some_and(|folder| Path::new(&folder).exists())
+    {
+        return Ok(());
+    }
+    run(&mut command("rustup target add wasm32-unknown-unknown"))
+        .context("install Rust's wasm32-unknown-unknown target")
+}
+
+/// A debug build, since these tools take far longer to optimise than to run.
+fn cargo_install(arguments: &str) -> Result<()> {
+    run(command(&format!("cargo install --debug --force {arguments} --root")).arg(tools_folder()))
+}
+
+pub(crate) fn trunk() -> Result<()> {
+    let fits = || {
+        output_of("trunk --version")
+            .is_some_and(|version| version.starts_with("trunk 0.21.") || version.starts_with("trunk 0.22."))
+    };
+    if !fits() && output_of("micromamba --version").is_some() {
+        // Seconds, where compiling takes minutes; if it fails, compiling is still open.
+        let _ = run(command(&format!("micromamba create --yes --quiet --channel conda-forge trunk={TRUNK} --prefix"))
+            .arg(tools_folder().join("conda")));
+    }
+    if fits() {
+        Ok(())
+    } else {
+        cargo_install(&format!("trunk --version {TRUNK} --locked")).with_context(|| format!("install Trunk {TRUNK}"))
+    }
+}
+
+/// The program must be of the same version as the crate.
+pub(crate) fn wasm_bindgen() -> Result<()> {
+    let lock = fs::read_to_string("Cargo.lock")?;
+    let entry = lock.lines().skip_while(|line| *line != "name = \"wasm-bindgen\"").nth(1);
+    let version = entry.and_then(|line| line.split('"').nth(1)).context("Cargo.lock has no wasm-bindgen")?;
+    if output_of("wasm-bindgen --version").is_some_and(|found| found.split(' ').nth(1) == Some(version)) {
+        return Ok(());
+    }
+    cargo_install(&format!("wasm-bindgen-cli --version {version} --bin wasm-bindgen"))
+        .with_context(|| format!("install wasm-bindgen-cli {version}"))
+}
+
+pub(crate) fn node_packages() -> Result<()> {
+    ensure!(output_of("npm --version").is_some(), "the browser tests need Node.js 20 or later: https://nodejs.org");
+    let modified = |path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
+    if modified("node_modules/.package-lock.json") >= modified("package-lock.json") {
+        Ok(())
+    } else {
+        run(&mut command("npm ci"))
+    }
+}
+
+pub(crate) fn chromium() -> Result<PathBuf> {
+    node_packages()?;
+    let names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+    let folders: Vec<PathBuf> = env::split_paths(&search_path()).collect();
+    let on_path =
+        names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name))).find(|path| path.is_file());
+    if let Some(path) = env::var_os("CHROMIUM").map(PathBuf::from).or(on_path) {
+        return Ok(path);
+    }
+    let browsers = tools_folder().join("browsers");
+    run(command("npx playwright install --no-shell chromium").env("PLAYWRIGHT_BROWSERS_PATH", &browsers))
+        .context("install Chromium (on Debian: apt-get install chromium), or set CHROMIUM to a Chrome program")?;
+    let asked = command("node --print require('@playwright/test').chromium.executablePath()")
+        .env("PLAYWRIGHT_BROWSERS_PATH", browsers)
+        .output()?;
+    Ok(String::from_utf8(asked.stdout)?.trim().into())
+}
