@@ -9,6 +9,10 @@ use web_sys::HtmlElement;
 use super::{blocks, overview};
 use crate::state::State;
 
+fn id(tab: Tab) -> String {
+    format!("tab-{}", tab.slug())
+}
+
 pub(super) fn tabs(state: State) -> impl IntoView {
     let tabs = Memo::new(move |_| {
         let with_data = state.report.get().map(|report| report.sections.iter().map(|section| section.tab).collect());
@@ -25,14 +29,14 @@ pub(super) fn tabs(state: State) -> impl IntoView {
             _ => return,
         };
         state.show_tab(next);
-        document().get_element_by_id(&next.slug()).map(|button| button.unchecked_into::<HtmlElement>().focus());
+        document().get_element_by_id(&id(next)).map(|button| button.unchecked_into::<HtmlElement>().focus());
     };
     let button = move |tab: Tab| {
         let is_open = move || open.get() == tab;
         view! {
             <button
                 role="tab"
-                id=tab.slug()
+                id=id(tab)
                 aria-selected=move || is_open().to_string()
                 tabindex=move || if is_open() { "0" } else { "-1" }
                 on:click=move |_| state.show_tab(tab)
@@ -56,6 +60,6 @@ pub(super) fn tabs(state: State) -> impl IntoView {
         <div role="tablist" aria-label="Parts of the report" on:keydown=on_key>
             {move || tabs.get().into_iter().map(button).collect_view()}
         </div>
-        <div role="tabpanel" aria-labelledby=move || open.get().slug()>{content}</div>
+        <div role="tabpanel" aria-labelledby=move || id(open.get())>{content}</div>
     }
 }

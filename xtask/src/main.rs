@@ -27,6 +27,8 @@ enum Task {
     Test,
     /// Write the site to dist/, and check its size
     Dist,
+    /// Time the page and the CLI on a 1 GB log, beside awk
+    Bench,
     /// Check formatting, lints and types
     Lint,
     /// Trunk's hook
@@ -41,6 +43,7 @@ fn main() -> Result<()> {
         Task::Serve { port, no_build: false } => site::build().and_then(|()| serve::serve(port)),
         Task::Test => test(),
         Task::Dist => site::build(),
+        Task::Bench => in_browser(&tools::chromium()?, "1"),
         Task::Lint => lint(),
         Task::PostBuild => {
             site::finish(Path::new(&std::env::var_os("TRUNK_STAGING_DIR").context("only Trunk runs this")?))
@@ -73,9 +76,17 @@ fn test() -> Result<()> {
     run(&mut command(
         "cargo test --locked --workspace --exclude joblens-page --exclude joblens-worker --features joblens-report/svg",
     ))?;
+    in_browser(&chromium, "")
+}
+
+/// Runs the browser tests, or with `bench` set the benchmarks. Both compare the page with the CLI.
+fn in_browser(chromium: &Path, bench: &str) -> Result<()> {
     run(&mut command("cargo build --locked --release --package joblens-cli"))?;
     site::build()?;
-    run(command("npx playwright test --config tests").env("CHROMIUM", chromium).env("XTASK", std::env::current_exe()?))
+    run(command("npx playwright test --config tests")
+        .env("BENCH", bench)
+        .env("CHROMIUM", chromium)
+        .env("XTASK", std::env::current_exe()?))
 }
 
 fn lint() -> Result<()> {

@@ -10,6 +10,10 @@ use crate::source::lossy;
 
 /// Title rows above the header, at most.
 const MOST_TITLES: usize = 20;
+const LABEL_WORDS: &[&str] =
+    &["label", "labels", "click", "clicked", "clk", "y", "target", "true", "truth", "actual", "gt"];
+const SCORE_WORDS: &[&str] =
+    &["score", "scores", "prob", "proba", "probability", "pctr", "ctr", "p", "logit", "logits"];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Plan {
@@ -139,7 +143,11 @@ impl Plan {
             let row = &rows[index];
             row.len() == width && filled(row) >= 2 && row.iter().all(|field| number(field).is_none())
         };
-        let header = (0..start).rev().find(is_header);
+        // A row of units may stand between the names and the data.
+        let names_a_role = |&index: &usize| {
+            rows[index].iter().any(|field| has_word(&words(&lossy(field)), &[LABEL_WORDS, SCORE_WORDS].concat()))
+        };
+        let header = (0..start).rev().filter(is_header).take(2).find(names_a_role).or((0..start).rev().find(is_header));
         let names: Vec<String> = match header {
             Some(header) => rows[header].iter().map(|field| lossy(field).into_owned()).collect(),
             None => (1..=width).map(|column| format!("column {column}")).collect(),
@@ -155,14 +163,8 @@ impl Plan {
                 .filter(|column| fits(column))
                 .collect()
         };
-        let named_labels = named(
-            &["label", "labels", "click", "clicked", "clk", "y", "target", "true", "truth", "actual", "gt"],
-            &is_label,
-        );
-        let mut scores = named(
-            &["score", "scores", "prob", "proba", "probability", "pctr", "ctr", "p", "logit", "logits"],
-            &is_number,
-        );
+        let named_labels = named(LABEL_WORDS, &is_label);
+        let mut scores = named(SCORE_WORDS, &is_number);
         scores.extend(named(&["pred", "preds", "predict", "predicted", "prediction", "yhat", "hat"], &is_number));
         let named_label = named_labels.iter().copied().find(|column| !scores.contains(column));
         // Without names, only a table of nothing but plain fields is taken for predictions.

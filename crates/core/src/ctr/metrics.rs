@@ -8,7 +8,7 @@ use super::rows::Class;
 use crate::stats::{Estimate, Z_95};
 
 const CALIBRATION_BINS: f64 = 10.0;
-const ROC_POINTS: f64 = 200.0;
+const ROC_POINTS: f64 = 140.0;
 
 pub(crate) struct Metrics {
     pub count: u64,

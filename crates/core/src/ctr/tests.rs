@@ -47,6 +47,7 @@ fn tables_as_people_save_them_give_the_clean_result() {
         "1\t0.75\n0\t0.5\n1\t0.5\n0\t0.25\n0\t0.25",
         "Export of model A\n\nLABEL;Score\r\n1;0,75\r\n0;0,5\r\n;\r\n1;0,5\r\n0;0,25\r\n0;0,25\r\n",
         "\"id\",\"pctr\",\"click\"\n\"a,1\",\"0.75\",\"TRUE\"\nb,.5,false\nc,5e-1,true\nd,0.25,False\ne,0.25,false\n",
+        "label,score\n(0 or 1),(share)\n1,0.75\n0,0.5\n1,0.5\n0,0.25\n0,0.25\n",
         "y_true y_pred\n1  0.75\n-1 0.5\n1  0.5\n-1 0.25\n-1 0.25\n",
         "label,score\n1,0.75\n0,0.5\nlabel,score\n1,0.5\n0,0.25\n0,0.25\n-1,0.9\n",
     ] {

@@ -1,6 +1,6 @@
 //! The Health tab and its findings.
 
-use joblens_report::text::{counted, file_name, printable};
+use joblens_report::text::{counted, file_name};
 use joblens_report::{Block, Cell, Evidence, Finding, Tab, Table, Tone, number};
 
 use super::{Incident, Status};
@@ -8,7 +8,7 @@ use crate::clock;
 use crate::logs::FailureKind;
 use crate::outline::Outline;
 use crate::runs::{Run, Studied, shortest_names};
-use crate::source::lossy;
+use crate::source::for_report;
 
 /// Of each status; the table has the rest.
 const MOST_SENTENCES: usize = 5;
@@ -80,18 +80,18 @@ fn finding(run: &Run) -> Finding {
 }
 
 fn evidence(incident: &Incident) -> Evidence {
-    Evidence::new(incident.path, incident.line).quote(&printable(incident.text))
+    Evidence::new(incident.path, incident.line).quote(&for_report(incident.text.as_bytes(), 400))
 }
 
 fn last_line(log: &Studied) -> Option<(u64, String)> {
     let voice = log.log.voices.iter().filter(|voice| voice.last_line > 0).max_by_key(|voice| voice.last_line)?;
-    Some((voice.last_line, printable(lossy(&voice.last_text).trim())))
+    Some((voice.last_line, for_report(&voice.last_text, 400)))
 }
 
 fn log_table(logs: &[&Studied]) -> Table {
     let names = shortest_names(&logs.iter().map(|log| log.path).collect::<Vec<_>>());
     let row = |(log, name): (&&Studied, &str)| {
-        let shown = log.fate.failure.map(|failure| (failure.line, printable(failure.text))).or_else(|| last_line(log));
+        let shown = log.fate.failure.map(|failure| (failure.line, failure.text.to_owned())).or_else(|| last_line(log));
         let last_time = log.log.voices.iter().filter_map(|voice| voice.last_time).max_by_key(|(offset, _)| *offset);
         vec![
             Cell::from(name),

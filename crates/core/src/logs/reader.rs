@@ -1,6 +1,6 @@
 //! Turns the lines of a log, or of one range of it, into facts that need no context.
 
-use joblens_report::text::{printable, shortened};
+use joblens_report::text::printable;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,7 @@ use super::samples::Point;
 use super::series::{Name, Series};
 use super::shapes::{Shape, Shapes};
 use super::{Log, MOST_SERIES, Voice};
-use crate::source::{Line, Problems, lossy};
+use crate::source::{Line, Problems, for_report, lossy};
 
 const LONGEST_QUOTE: usize = 400;
 /// Past this many, further prefixes are taken for no prefix.
@@ -190,14 +190,14 @@ impl Facts {
             let group = |name| found.as_ref()?.name(name).map(|group| lossy(group.as_bytes()));
             let start = found.as_ref().and_then(|found| found.get(0)).map_or(0, |whole| whole.start());
             let start = if start > LONGEST_QUOTE / 2 { start - 60 } else { 0 };
-            let quote = lossy(&line.text[start..line.text.len().min(start + 4 * LONGEST_QUOTE)]);
+
             self.log.events.push(Event {
                 cue: index,
                 speaker: self.log.voices[voice].speaker.clone(),
                 offset: line.offset,
                 line: line.number,
                 time,
-                text: shortened(printable(&quote).trim(), LONGEST_QUOTE),
+                text: for_report(&line.text[start..], LONGEST_QUOTE),
                 rank: group("rank").and_then(|rank| rank.parse().ok()),
                 number: group("number").and_then(|number| number.replace(',', "").parse().ok()),
             });

@@ -3,6 +3,7 @@
 mod cursor;
 mod lines;
 mod problems;
+mod secrets;
 mod text;
 mod unpack;
 
@@ -11,7 +12,7 @@ use std::io::{self, Read};
 pub(crate) use self::cursor::Cursor;
 pub(crate) use self::lines::{Extent, Line, LineIndex, for_each_line, head_lines};
 pub(crate) use self::problems::Problems;
-pub(crate) use self::text::{lossy, quoted};
+pub(crate) use self::text::{for_report, lossy, quoted};
 pub(crate) use self::unpack::{Member, walk};
 
 /// A file that can be read at any offset.

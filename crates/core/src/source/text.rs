@@ -11,9 +11,14 @@ pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(bytes)
 }
 
-/// A user's text, cut to fit in a message.
+/// A user's text as a report may hold it: printable, without credentials, and at most `limit` characters.
+pub(crate) fn for_report(bytes: &[u8], limit: usize) -> String {
+    shortened(printable(&super::secrets::redacted(&lossy(&bytes[..bytes.len().min(4096)]))).trim(), limit)
+}
+
+/// The same, to stand in a message.
 pub(crate) fn quoted(bytes: &[u8]) -> String {
-    format!("“{}”", shortened(&printable(lossy(&bytes[..bytes.len().min(4096)]).trim()), 120))
+    format!("“{}”", for_report(bytes, 120))
 }
 
 /// By the byte order mark, or by the zero half of each ASCII character.

@@ -82,11 +82,7 @@ fn merit(variable: &Variable) -> i32 {
         Measure::Rate { work: Work::Bytes, .. } if has_steps && name.label == "busbw" => 10,
         Measure::Time { is_explicit: true, .. } if count >= 2 && variable.is_series() => 75,
         Measure::Time { .. } if count >= 2 && has_steps => {
-            if has_word(&label, &["total", "wall", "walltime", "elapsed"]) {
-                35
-            } else {
-                62
-            }
+            if has_word(&label, &["total", "wall", "walltime", "elapsed"]) { 35 } else { 62 }
         }
         Measure::Time { .. } if count >= 3 && name.cadence == Cadence::Epoch => 25,
         // The steps and their timestamps.

@@ -75,7 +75,7 @@ fn finding(&Timed { run, log, speed, .. }: &Timed) -> Finding {
         counted(used, "value"),
         log.variables[speed.variable].title,
         scope_words(speed),
-        if warmup > 0 { format!(", after {} of warm-up", number::count(warmup)) } else { String::new() },
+        if warmup > 0 { format!(", after {}", counted(warmup, "warm-up value")) } else { String::new() },
     );
     Finding::new(Tone::Neutral, Tab::Throughput, format!("{} ran at {value} {}{interval}.", run.name, speed.unit))
         .detail([vec![source], speed.notes.clone()].concat().join(" "))
@@ -108,7 +108,7 @@ fn by_step(group: &[Timed]) -> Chart {
         }
     }
     if let Some(x) = shaded {
-        chart.marks.insert(0, Mark::Shade { label: "warm-up".into(), x });
+        chart.marks.insert(0, Mark::Shade { label: "← warm-up".into(), x });
     }
     chart
 }

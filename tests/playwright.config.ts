@@ -1,0 +1,16 @@
+import { defineConfig } from "@playwright/test";
+
+const port = Number(process.env.PORT ?? 8471);
+const baseURL = `http://127.0.0.1:${port}/joblens/`;
+const xtask = process.env.XTASK ? `"${process.env.XTASK}"` : "cargo xtask";
+
+export default defineConfig({
+  outputDir: "../test-results",
+  testMatch: process.env.BENCH ? "*.bench.ts" : "*.spec.ts",
+  reporter: "list",
+  workers: 1,
+  timeout: 120_000,
+  expect: { timeout: 30_000 },
+  use: { baseURL, actionTimeout: 20_000, launchOptions: { executablePath: process.env.CHROMIUM } },
+  webServer: { command: `${xtask} serve --no-build --port ${port}`, url: baseURL },
+});

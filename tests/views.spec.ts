@@ -1,0 +1,66 @@
+import { chooseFolder, cli, download, dragAcross, expect, openTab, test } from "./helpers.js";
+
+test.beforeEach(({ page }) => chooseFolder(page, "job"));
+
+test("a finding opens its line, whose markup stays text", async ({ page }) => {
+  await page.getByRole("button", { name: "Line 33" }).click();
+  await expect(page.getByRole("dialog").locator("[aria-current]")).toHaveText(/^33.*<img src=x onerror=alert\(1\)>$/);
+  await expect(page.locator("img")).toHaveCount(0);
+});
+
+test("the tab is in the URL, and Back and the arrow keys work", async ({ page }) => {
+  await openTab(page, "CTR");
+  await page.keyboard.press("ArrowRight");
+  await expect(page).toHaveURL(/#tab=checkpoints$/);
+  await page.goBack();
+  await expect(page.getByRole("tab", { selected: true })).toHaveText("CTR");
+});
+
+test("logs overlay, and another series can be picked", async ({ page }) => {
+  const tab = await openTab(page, "Throughput");
+  await expect(tab.getByRole("img", { name: "Throughput by step" })).toContainText(/warm-up[^]*fast\.log[^]*slow\.log/);
+  await expect(tab.getByRole("img", { name: "Steady state of each run" })).toBeVisible();
+  await tab.getByLabel("Series of fast.log").selectOption("Tflops");
+  await expect(tab.getByRole("table", { name: "Runs" }).getByRole("row", { name: "fast.log" })).toContainText(/41\.20.*TFLOP\/s/);
+});
+
+test("a chart zooms, resets and downloads", async ({ page }) => {
+  const figure = (await openTab(page, "Throughput")).getByRole("figure").first();
+  const chart = figure.getByRole("img", { name: "Throughput by step" });
+  await expect(chart).toContainText("warm-up");
+  await dragAcross(page, chart, 0.5, 0.7);
+  await expect(chart).not.toContainText("warm-up");
+  await chart.dblclick();
+  await expect(chart).toContainText("warm-up");
+  const saved = (name: string) => download(page, figure.getByRole("button", { name }));
+  expect(String(await saved("CSV"))).toContain('"fast.log",7,810\n');
+  expect(String(await saved("SVG"))).toMatch(/^<svg/);
+  expect((await saved("PNG")).subarray(1, 4).toString()).toBe("PNG");
+});
+
+test("the timeline zooms, reads out and exports the CLI's trace", async ({ page }) => {
+  const tab = await openTab(page, "Timeline");
+  const canvas = tab.locator("canvas");
+  await expect(canvas).toHaveAccessibleName("Timeline from 0 s to 0.9 s");
+  const { width } = (await canvas.boundingBox())!;
+  await canvas.hover({ position: { x: 96 + (width - 108) * (0.25 / 0.9), y: 35 } });
+  await expect(tab).toContainText("trainer 0 tx: 20.00 Gbit/s");
+  await dragAcross(page, canvas, 0.3, 0.5);
+  await expect(canvas).toHaveAccessibleName(/from 0\.2\d* s to 0\.4\d* s/);
+  const exported = await download(page, tab.getByRole("button", { name: "Export Chrome trace" }));
+  expect(String(exported)).toBe(cli(["trace", "job", "-o", "-"]));
+});
+
+test("a skipped record is shown with its line", async ({ page }) => {
+  const problems = (await openTab(page, "Files")).getByRole("table", { name: "Problems" });
+  await problems.getByRole("row", { name: "net.1" }).getByRole("button", { name: "3" }).click();
+  await expect(page.getByRole("dialog").locator("[aria-current]")).toContainText("nohup: ignoring input");
+});
+
+test("no tab is wider than a phone", async ({ page }) => {
+  await page.setViewportSize({ width: 390, height: 800 });
+  for (const name of await page.getByRole("tab").allTextContents()) {
+    await openTab(page, name);
+    await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth), name).toBe(390);
+  }
+});
