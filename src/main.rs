@@ -3,6 +3,7 @@
 mod download;
 mod intake;
 mod route;
+mod rules;
 mod state;
 mod views;
 mod workers;

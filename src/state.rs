@@ -1,10 +1,12 @@
 //! What the page knows, and the actions that change it.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use gloo::timers::future::TimeoutFuture;
 use joblens_report::protocol::{Reply, Request};
+use joblens_report::rules::{self, Rule};
 use joblens_report::text::counted;
 use joblens_report::{Evidence, Field, Knob, Report, Settings, Tab, link};
 use leptos::prelude::*;
@@ -25,7 +27,10 @@ pub(crate) struct State {
     pub evidence: RwSignal<Option<Evidence>>,
     /// The label of the control that was used last, which keeps the focus when the report is drawn anew.
     pub focus: StoredValue<Option<String>>,
-    pub settings: StoredValue<Settings>,
+    pub is_teaching: RwSignal<bool>,
+    /// They outlive the report, unlike the other settings.
+    pub rules: RwSignal<Vec<Rule>>,
+    settings: StoredValue<Settings>,
     /// Absent until files are dropped, and for a report from a link.
     session: StoredValue<Option<Rc<Session>>, LocalStorage>,
 }
@@ -39,6 +44,8 @@ impl State {
             notice: RwSignal::default(),
             evidence: RwSignal::default(),
             focus: StoredValue::default(),
+            is_teaching: RwSignal::default(),
+            rules: RwSignal::new(crate::rules::remembered().unwrap_or_default()),
             settings: StoredValue::default(),
             session: StoredValue::new_local(None),
         }
@@ -91,6 +98,8 @@ impl State {
             session.end();
         }
         self.settings.set_value(Settings::default());
+        self.settings.write_value().rules = self.rules.get_untracked();
+        self.is_teaching.set(false);
         self.report.set(None);
         self.progress.set(None);
         self.notice.set(None);
@@ -177,5 +186,42 @@ impl State {
             Some(input) => self.read(session, vec![input]),
             None => spawn_local(async move { self.analyse(&session).await }),
         }
+    }
+
+    pub(crate) fn teach(self, line: String, start: usize) {
+        let Some(session) = self.session() else { return };
+        spawn_local(async move {
+            match session.ask(Request::Teach { line, start }).await {
+                Ok((Reply::Rule(rule), _)) => self.add_rules(vec![rule]),
+                other => self
+                    .notice
+                    .set(Some(format!("That could not become a series: {}.", other.err().unwrap_or_default()))),
+            }
+        });
+    }
+
+    /// Shows the series that they find.
+    pub(crate) fn add_rules(self, added: Vec<Rule>) {
+        self.settings.update_value(|settings| settings.set(Knob::Plotted.of(""), ""));
+        self.set_rules(rules::joined(self.rules.get_untracked(), added));
+        self.is_teaching.set(false);
+        self.evidence.set(None);
+        self.show_tab(Tab::Throughput);
+    }
+
+    /// Reads again only the files that rules apply to.
+    pub(crate) fn set_rules(self, rules: Vec<Rule>) {
+        if !crate::rules::remember(&rules) {
+            self.notice.set(Some("This browser cannot remember the rules; save them as a file.".into()));
+        }
+        self.settings.write_value().rules = rules.clone();
+        self.rules.set(rules);
+        let Some(session) = self.session() else { return };
+        spawn_local(async move {
+            let inputs: BTreeSet<String> = session.logs().await.into_iter().map(|place| place.input).collect();
+            if self.is_current(&session) {
+                self.read(session, inputs.into_iter().collect());
+            }
+        });
     }
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { chooseFiles, chooseFolder, cli, differences, downloadJson, expect, fixtures, inState, openTab, stepLines, test } from "./helpers.js";
 
-const ALL_TABS = ["Overview", "Throughput", "Health", "Timeline", "CTR", "Checkpoints", "Files"];
+const ALL_TABS = ["Overview", "Throughput", "Compare", "Health", "Timeline", "CTR", "Checkpoints", "Files"];
 
 test("a folder gives one report with every part, and the CLI's JSON", async ({ page }) => {
   await chooseFolder(page, "job");

@@ -1,8 +1,8 @@
 //! A chart, with hover, drag to zoom, and downloads.
 
-use joblens_report::chart::{Span, css_color};
+use joblens_report::chart::{Drawing, Span, css_color};
 use joblens_report::protocol::{Reply, Request};
-use joblens_report::{Chart, number};
+use joblens_report::{Chart, Field, number};
 use leptos::ev::PointerEvent;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -24,6 +24,7 @@ async fn window_of(state: State, whole: Chart, span: Option<Span>, columns: usiz
 pub(super) fn chart(state: State, chart: Chart) -> impl IntoView {
     let surface = Surface::new();
     let (title, note) = (chart.title.clone(), chart.note.clone());
+    let handle = chart.handle.clone();
     let (whole, shown) = (StoredValue::new(chart.clone()), RwSignal::new(chart));
     let span = RwSignal::new(None::<Span>);
     let drawing = Memo::new(move |_| (surface.width.get() > 0.0).then(|| shown.read().draw(surface.width.get())));
@@ -94,8 +95,42 @@ pub(super) fn chart(state: State, chart: Chart) -> impl IntoView {
             >
                 <div role="img" aria-label=title inner_html=svg></div>
                 {surface.overlay(read_out)}
+                {handle.map(|handle| grip(state, surface, drawing, handle))}
             </div>
             <figcaption class="note">{note}</figcaption>
         </figure>
     }
+}
+
+/// The edge of the warm-up, which can be dragged. The table has the same setting for the keyboard.
+fn grip(state: State, surface: Surface, drawing: Memo<Option<Drawing>>, (field, value): (Field, f64)) -> impl IntoView {
+    let held_at = RwSignal::new(None::<f64>);
+    let scales = move || drawing.with(|drawing| drawing.as_ref().map(|drawing| (drawing.x, drawing.y)));
+    let place = move || {
+        let shown = scales().map(|(x, y)| (held_at.get().unwrap_or(x.to_pixel(value)), x.pixels, y.pixels));
+        match shown.filter(|(pixel, [left, right], _)| (left - 1.0..=right + 1.0).contains(pixel)) {
+            Some((pixel, _, [bottom, top])) => format!("left:{pixel}px;top:{top}px;height:{}px", bottom - top),
+            None => "display:none".into(),
+        }
+    };
+    let follow = move |event: &PointerEvent| {
+        event.stop_propagation();
+        held_at.set(scales().map(|(x, _)| surface.position(event)[0].clamp(x.pixels[0], x.pixels[1])));
+    };
+    let take = move |event: PointerEvent| {
+        let _ = event_target::<web_sys::Element>(&event).set_pointer_capture(event.pointer_id());
+        follow(&event);
+    };
+    let on_move = move |event: PointerEvent| {
+        if held_at.get().is_some() {
+            follow(&event);
+        }
+    };
+    let release = move |_: PointerEvent| {
+        if let Some((pixel, (x, _))) = held_at.get().zip(scales()) {
+            held_at.set(None);
+            state.change(field.clone(), &x.to_value(pixel).round().to_string());
+        }
+    };
+    view! { <div class="grip" title="Drag to change the warm-up" style=place on:pointerdown=take on:pointermove=on_move on:pointerup=release></div> }
 }

@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::dialog::dialog;
+use super::teach::teachable;
 use crate::state::State;
 
 const PAGE: u64 = 24;
@@ -26,7 +27,7 @@ pub(super) fn evidence_dialog(state: State, Evidence { path, line, .. }: Evidenc
         });
     });
     let row = move |Line { number, text }| {
-        view! { <li aria-current={(number == line).then_some("true")}><span class="number">{number}</span><span>{text}</span></li> }
+        view! { <li aria-current={(number == line).then_some("true")}><span class="number">{number}</span>{teachable(state, text)}</li> }
     };
     let shown = move || match lines.get() {
         None => view! { <p class="note">"Reading…"</p> }.into_any(),
@@ -39,7 +40,7 @@ pub(super) fn evidence_dialog(state: State, Evidence { path, line, .. }: Evidenc
         }
     };
     let content = view! {
-        <p class="note">{full_path}</p>
+        <p class="note">{full_path}". Click a number to make it a series."</p>
         {shown}
         <div class="toolbar">
             <button disabled=move || first.get() == 1 on:click=move |_| first.set(first.get().saturating_sub(PAGE).max(1))>"Earlier"</button>

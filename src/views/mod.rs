@@ -8,9 +8,11 @@ mod evidence;
 mod gesture;
 mod overview;
 mod progress;
+mod rules;
 mod share;
 mod table;
 mod tabs;
+mod teach;
 mod timeline;
 mod welcome;
 
@@ -65,6 +67,7 @@ pub(crate) fn app() -> impl IntoView {
             {move || (phase() == "empty").then(|| welcome::welcome(state, pickers))}
             {move || has_report.get().then(|| tabs::tabs(state))}
             {move || state.evidence.get().map(|evidence| evidence::evidence_dialog(state, evidence))}
+            {move || state.is_teaching.get().then(|| rules::rules_dialog(state))}
         </main>
         <div class="drop-hint" hidden=move || !is_dragging.get()>"Drop to read. Nothing is uploaded."</div>
     }
@@ -102,6 +105,7 @@ fn toolbar(state: State, pickers: Pickers) -> impl IntoView {
         <div class="toolbar">
             <button on:click=move |_| state.start_over()>"New report"</button>
             <button hidden=move || !is_own() on:click=move |_| open(pickers.files)>"Add files"</button>
+            <button hidden=move || !is_own() on:click=move |_| state.is_teaching.set(true)>"Teach a series"</button>
             <button hidden=move || !has_json() on:click=move |_| download::save("joblens.json", json().into())>
                 "Download JSON"
             </button>

@@ -9,7 +9,8 @@ use std::rc::Rc;
 
 use futures::channel::oneshot;
 use joblens_report::Settings;
-use joblens_report::protocol::{Line, Reply, Request};
+use joblens_report::protocol::{Line, Place, Preview, Reply, Request};
+use joblens_report::rules::Rule;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::JsValue;
@@ -225,15 +226,26 @@ impl Session {
         self.engine.ask(&request, JsValue::UNDEFINED).await
     }
 
-    pub(crate) async fn lines(&self, path: String, line: u64, lines: u64) -> Result<Vec<Line>, String> {
-        let (Reply::Place(place), _) = self.ask(Request::Locate { path, line }).await? else { return Ok(Vec::new()) };
-        let file = self.files.borrow().get(&place.input).map(|dropped| dropped.file.clone());
+    pub(crate) async fn logs(&self) -> Vec<Place> {
+        if let Ok((Reply::Places(places), _)) = self.ask(Request::Logs).await { places } else { Vec::new() }
+    }
+
+    async fn view(&self, input: &str, request: Request) -> Result<Reply, String> {
+        let file = self.files.borrow().get(input).map(|dropped| dropped.file.clone());
         let viewer =
             self.viewer.take().filter(|viewer| !viewer.is_dead()).unwrap_or_else(|| Rc::new(Handle::spawn(|_| ())));
         self.viewer.replace(Some(viewer.clone()));
-        match viewer.ask(&Request::Excerpt { place, lines }, file.into()).await? {
-            (Reply::Lines(lines), _) => Ok(lines),
-            _ => Ok(Vec::new()),
-        }
+        Ok(viewer.ask(&request, file.into()).await?.0)
+    }
+
+    pub(crate) async fn lines(&self, path: String, line: u64, lines: u64) -> Result<Vec<Line>, String> {
+        let (Reply::Place(place), _) = self.ask(Request::Locate { path, line }).await? else { return Ok(Vec::new()) };
+        let reply = self.view(&place.input.clone(), Request::Excerpt { place, lines }).await?;
+        Ok(if let Reply::Lines(lines) = reply { lines } else { Vec::new() })
+    }
+
+    pub(crate) async fn preview(&self, place: Place, rule: Option<Rule>) -> Result<Preview, String> {
+        let reply = self.view(&place.input.clone(), Request::Preview { place, rule }).await?;
+        Ok(if let Reply::Preview(preview) = reply { preview } else { Preview::default() })
     }
 }

@@ -25,7 +25,7 @@ pub(crate) enum Source {
     Unreadable(String),
 }
 
-fn name_of(path: &Path) -> String {
+pub(crate) fn name_of(path: &Path) -> String {
     path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 

@@ -10,8 +10,12 @@ use flate2::write::GzEncoder;
 
 use crate::inputs::{Input, Source};
 
+/// A closed pipe is no error, so that a gate's exit code still stands.
 pub(crate) fn print(text: &str) -> io::Result<()> {
-    io::stdout().lock().write_all(text.as_bytes())
+    io::stdout()
+        .lock()
+        .write_all(text.as_bytes())
+        .or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
 pub(crate) fn write<T>(

@@ -16,7 +16,7 @@ pub(crate) fn render(report: &Report) -> String {
     text
 }
 
-fn finding(finding: &Finding) -> String {
+pub(crate) fn finding(finding: &Finding) -> String {
     let quote = finding.evidence.as_ref().filter(|evidence| !evidence.quote.is_empty());
     let quote = quote.map(|evidence| format!("{}:{}: {}", evidence.path, evidence.line, evidence.quote));
     let below = quote.iter().chain([&finding.detail]).filter(|line| !line.is_empty());
@@ -26,24 +26,24 @@ fn finding(finding: &Finding) -> String {
 
 fn block(block: &Block) -> String {
     match block {
-        Block::Heading(text) | Block::Note(text) => format!("\n{}\n", printable(text)),
+        Block::Note(text) => format!("\n{}\n", printable(text)),
         Block::Figures(figures) => figures
             .iter()
             .map(|figure| printable(&format!("{}: {}  {}", figure.label, figure.value, figure.note)) + "\n")
             .collect(),
-        Block::Table(content) => table(content),
-        Block::Chart(_) | Block::Timeline(_) | Block::Controls(_) => String::new(),
+        Block::Table(content) => table(content, MOST_ROWS),
+        Block::Heading(_) | Block::Chart(_) | Block::Timeline(_) | Block::Controls(_) => String::new(),
     }
 }
 
-fn table(content: &Table) -> String {
+pub(crate) fn table(content: &Table, most_rows: usize) -> String {
     // A column without a title holds only buttons.
     let columns: Vec<usize> =
         (0..content.columns.len()).filter(|&column| !content.columns[column].is_empty()).collect();
     let mut table = comfy_table::Table::new();
     table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
     table.set_header(columns.iter().map(|&column| printable(&content.columns[column])));
-    for row in content.rows.iter().take(MOST_ROWS) {
+    for row in content.rows.iter().take(most_rows) {
         table.add_row(columns.iter().map(|&column| match &row[column] {
             cell if cell.tone == Tone::Neutral => printable(&cell.text),
             cell => format!("{} {}", cell.tone.symbol(), printable(&cell.text)),
@@ -52,7 +52,7 @@ fn table(content: &Table) -> String {
     for (shown, _) in table.column_iter_mut().zip(&columns).filter(|(_, column)| content.is_numeric(**column)) {
         shown.set_cell_alignment(CellAlignment::Right);
     }
-    let more = content.rows.len().saturating_sub(MOST_ROWS);
+    let more = content.rows.len().saturating_sub(most_rows);
     let more = if more > 0 { format!(" … and {}\n", counted(more, "more row")) } else { String::new() };
     format!("\n{}\n{}\n{more}", printable(&content.title), table.trim_fmt())
 }

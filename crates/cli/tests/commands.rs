@@ -95,3 +95,75 @@ fn an_output_never_replaces_an_input_and_a_failure_leaves_none() {
     run(joblens("trace net.0 -o out.json.gz").current_dir(&folder), 0);
     assert!(fs::read(folder.path().join("out.json.gz")).unwrap().starts_with(&[0x1f, 0x8b]));
 }
+
+#[test]
+fn the_gate_fails_on_a_regression_a_failure_no_rate_another_unit_and_if_strict_on_doubt() {
+    let folder = tempfile::tempdir().unwrap();
+    let steps = |field: &str| (1..=30).map(|step| format!("step {step} {field}\n")).collect::<String>();
+    fs::write(folder.path().join("base.log"), steps("ips: 100")).unwrap();
+    for (candidate, flags, code) in [
+        (steps("ips: 110"), "--fail-if-slower 3% --strict", 0),
+        (steps("ips: 90"), "--fail-if-slower 3%", 1),
+        (steps("ips: 90"), "--fail-if-slower 15%", 0),
+        (steps("ips: 90"), "--json", 0),
+        (steps("ips: 98.5"), "--fail-if-slower 3%", 0),
+        (steps("ips: 98.5"), "--fail-if-slower 3% --strict", 1),
+        (steps("ips: 110") + "KeyError: 'a'\n", "--fail-if-slower 3%", 1),
+        (steps("loss: 1"), "--fail-if-slower 3%", 1),
+        (steps("tps: 110"), "--fail-if-slower 3%", 1),
+        (String::new(), "--fail-if-slower 3%", 1),
+        (steps("ips: 110"), "--fail-if-slower 0.03", 2),
+    ] {
+        fs::write(folder.path().join("new|1.log"), &candidate).unwrap();
+        let status =
+            joblens(&format!("compare base.log new|1.log {flags}")).current_dir(&folder).output().unwrap().status;
+        assert_eq!(status.code(), Some(code), "{flags}: {candidate}");
+    }
+    let (markdown, _) = run(joblens("compare base.log new|1.log --markdown").current_dir(&folder), 0);
+    assert!(
+        markdown.contains("| new\\|1.log | 1 | 110.0 | samples/s | +10.0% | +7.8% to +12.2% | faster |"),
+        "{markdown}"
+    );
+}
+
+#[test]
+fn a_sweep_has_its_table_and_its_pending_cells() {
+    assert!(run(&mut joblens("sweep sweep"), 0).0.contains("failed: out of memory"));
+    assert_eq!(run(&mut joblens("sweep sweep --pending"), 0).0, "tiny batch_size=16 gpus=8\n");
+}
+
+#[test]
+fn rules_find_series_and_a_bad_rule_is_named() {
+    let found = json_of(joblens("report - --rules rules-v1.json --json").write_stdin("a => 40\nb => 60\n"));
+    assert_eq!(
+        json!([found["logs"][0]["series"][0]["mean"], found["logs"][0]["throughput"]["unit"]]),
+        json!([50.0, "rows/s"])
+    );
+    let rules = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&rules, r#"{"version": 1, "rules": [{"label": "a", "regex": "("}]}"#).unwrap();
+    assert!(run(joblens("report job --rules").arg(rules.path()), 2).1.contains("rule 1: the regex is not valid"));
+}
+
+#[test]
+fn paddle_analysis_ends_with_the_scripts_line() {
+    let flags =
+        "paddle-analysis --filename job/logs/slow.log --keyword ips: --base_batch_size 8 --gpu_num 2 --mission_name é";
+    let (text, _) =
+        run(joblens(&format!("{flags} --position -2 --ips_unit images/s --skip_steps 3")).env("job_fail_flag", "1"), 0);
+    let expected = r#"{"log_file": "job/logs/slow.log", "model_name": 0, "mission_name": "\u00e9", "direction_id": 0, "run_mode": "sp", "index": 1, "gpu_num": 2, "FINAL_RESULT": 800.0, "JOB_FAIL_FLAG": 1, "UNIT": "images/s"}"#;
+    assert_eq!(text.lines().last(), Some(expected));
+    // The numbers' mean is 400.
+    for (mode, result) in [(0, 0.04), (1, 400.0), (2, 0.003), (3, 6400.0), (4, 400.0)] {
+        let (text, _) = run(&mut joblens(&format!("{flags} --model_mode {mode}")), 0);
+        assert_eq!(
+            serde_json::from_str::<Value>(text.lines().last().unwrap()).unwrap()["FINAL_RESULT"],
+            result,
+            "mode {mode}"
+        );
+    }
+    assert!(
+        run(&mut joblens("paddle-analysis --filename profiler.log --index 3"), 0)
+            .0
+            .contains(r#""GpuMemcpy_Total": 4.5, "GpuMemcpy_Ratio": 5.0"#)
+    );
+}

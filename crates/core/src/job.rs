@@ -83,6 +83,28 @@ impl Job {
         analyse::report(&self.files(settings), settings)
     }
 
+    /// Why a comparison fails a gate that allows a slowdown of `allowed` percent, if it does.
+    pub fn breach(&self, settings: &Settings, allowed: Option<f64>, is_strict: bool) -> Option<String> {
+        analyse::breach(&self.files(settings), settings, allowed, is_strict)
+    }
+
+    /// The files that a rule may find something in: the logs, the longest first, and then those not understood.
+    pub fn logs(&self) -> Vec<Place> {
+        let mut found = self.digests();
+        found.retain(|(_, digest)| matches!(digest.content, Content::Log(_) | Content::Unknown));
+        found.sort_by_key(|(_, digest)| {
+            (matches!(digest.content, Content::Unknown), std::cmp::Reverse(digest.index.line_feeds))
+        });
+        let start = |(input, digest): (&str, &Digest)| Place {
+            input: input.into(),
+            path: digest.path.clone(),
+            line: 1,
+            known_offset: 0,
+            known_line: 1,
+        };
+        found.into_iter().map(start).collect()
+    }
+
     pub fn locate(&self, path: &str, line: u64) -> Option<Place> {
         let (input, digest) = self.digests().into_iter().find(|(_, digest)| digest.path == path)?;
         let (known_offset, known_line) = digest.index.before(line);

@@ -6,11 +6,13 @@
 mod analyse;
 mod checkpoints;
 mod clock;
+mod compare;
 mod ctr;
 mod health;
 mod job;
 mod logs;
 mod outline;
+mod paddle;
 mod pattern;
 mod read;
 mod runs;
@@ -22,6 +24,8 @@ mod throughput;
 mod trace;
 
 pub use job::Job;
-pub use read::{Opened, Options, Part, Range, excerpt, from_bytes, open, read_range, to_bytes};
+pub use logs::{check_rule, rule_from_example};
+pub use paddle::{PaddleAnalysis, PaddleOutput};
+pub use read::{Opened, Options, Part, Range, excerpt, from_bytes, open, preview, read_range, to_bytes};
 pub use source::{Input, ReadAt};
 pub use trace::{PaddleGroup, write_paddle_trace};

@@ -1,6 +1,6 @@
 //! What one subject adds to the report.
 
-use joblens_report::{Block, Finding, Tab};
+use joblens_report::{Block, Finding, Tab, Table};
 
 pub(crate) struct Outline {
     pub tab: Tab,
@@ -12,5 +12,10 @@ pub(crate) struct Outline {
 impl Outline {
     pub(crate) fn new(tab: Tab) -> Self {
         Self { tab, findings: Vec::new(), blocks: Vec::new() }
+    }
+
+    /// Unless it has no rows.
+    pub(crate) fn add_table(&mut self, table: Table) {
+        self.blocks.extend((!table.rows.is_empty()).then_some(Block::Table(table)));
     }
 }

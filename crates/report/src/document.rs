@@ -20,6 +20,7 @@ pub enum Tab {
     #[default]
     Overview,
     Throughput,
+    Compare,
     Health,
     Timeline,
     Ctr,
@@ -28,13 +29,22 @@ pub enum Tab {
 }
 
 impl Tab {
-    const ALL: [Self; 7] =
-        [Self::Overview, Self::Throughput, Self::Health, Self::Timeline, Self::Ctr, Self::Checkpoints, Self::Files];
+    const ALL: [Self; 8] = [
+        Self::Overview,
+        Self::Throughput,
+        Self::Compare,
+        Self::Health,
+        Self::Timeline,
+        Self::Ctr,
+        Self::Checkpoints,
+        Self::Files,
+    ];
 
     pub fn title(self) -> &'static str {
         match self {
             Self::Overview => "Overview",
             Self::Throughput => "Throughput",
+            Self::Compare => "Compare",
             Self::Health => "Health",
             Self::Timeline => "Timeline",
             Self::Ctr => "CTR",
@@ -182,6 +192,13 @@ impl Report {
     pub fn chart(&self, id: &str) -> Option<&Chart> {
         self.blocks().find_map(|block| match block {
             Block::Chart(chart) if chart.id == id => Some(chart),
+            _ => None,
+        })
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.blocks().filter_map(|block| match block {
+            Block::Table(table) => Some(table),
             _ => None,
         })
     }

@@ -8,6 +8,7 @@ mod document;
 pub mod link;
 pub mod number;
 pub mod protocol;
+pub mod rules;
 mod settings;
 mod table;
 pub mod text;

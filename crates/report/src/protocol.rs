@@ -5,6 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::chart::Span;
+use crate::rules::Rule;
 use crate::{Chart, Report, Settings, Timeline};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -21,7 +22,20 @@ pub enum Request {
         lines: u64,
     },
 
+    /// Tries a rule on the attached file.
+    Preview {
+        place: Place,
+        rule: Option<Rule>,
+    },
+
     // The rest go to the engine.
+    /// Makes a rule from the number at a byte of a line.
+    Teach {
+        line: String,
+        start: usize,
+    },
+    /// The files that rules apply to.
+    Logs,
     /// Takes the attached result of a `Read`.
     Add,
     /// Records that a file could not be read.
@@ -66,6 +80,9 @@ pub enum Reply {
     Timeline(Timeline),
     Place(Place),
     Lines(Vec<Line>),
+    Places(Vec<Place>),
+    Rule(Rule),
+    Preview(Preview),
     Failed(String),
 }
 
@@ -85,4 +102,11 @@ pub struct Place {
 pub struct Line {
     pub number: u64,
     pub text: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Preview {
+    pub matches: u64,
+    /// A few lines, each with the number that the rule found in it.
+    pub lines: Vec<(Line, Option<f64>)>,
 }

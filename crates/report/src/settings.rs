@@ -11,8 +11,30 @@ pub enum Knob {
     Removed,
     /// The series that a log's throughput comes from.
     Series,
-    /// The first step of a log's steady state.
+    /// The first step of the steady state: of one log, or of all logs of one unit.
     Warmup,
+    /// The samples in one of a log's steps, on all devices together.
+    BatchSize,
+    /// The run that a log belongs to.
+    Run,
+    /// A run's name, by the name that joblens gave it.
+    RunName,
+    /// The configuration that a run repeats.
+    Configuration,
+    /// Makes all logs under a path one configuration, of this name.
+    Side,
+    Baseline,
+    /// In percent: how far single runs are taken to differ by chance.
+    NoiseFloor,
+    /// In percent: the change that still counts as the same.
+    Tolerance,
+    SweepMethod,
+    /// Steps or time.
+    XAxis,
+    /// The series in the second chart, and how it is drawn.
+    Plotted,
+    Smoothing,
+    LogScale,
     /// The prediction set that a file belongs to.
     PredictionSet,
 }
@@ -33,6 +55,7 @@ impl Knob {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     values: Vec<(Field, String)>,
+    pub rules: Vec<crate::rules::Rule>,
 }
 
 impl Settings {

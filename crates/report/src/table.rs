@@ -96,6 +96,17 @@ impl Table {
         Self { note: note.into(), ..self }
     }
 
+    /// GitHub's flavour, with users' text escaped.
+    pub fn to_markdown(&self) -> String {
+        let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+        let rule = (0..self.columns.len()).map(|column| if self.is_numeric(column) { "--:" } else { "---" }.into());
+        let rows = self.rows.iter().map(|row| line(row.iter().map(|cell| text::markdown(&cell.text)).collect()));
+        [line(self.columns.iter().map(|title| text::markdown(title)).collect()), line(rule.collect())]
+            .into_iter()
+            .chain(rows)
+            .collect()
+    }
+
     pub fn is_numeric(&self, column: usize) -> bool {
         self.rows.iter().any(|row| row.get(column).is_some_and(|cell| cell.value.is_some()))
     }

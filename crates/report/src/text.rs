@@ -42,10 +42,29 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+/// The names without the folders that they all share.
+pub fn shortest_names<'a>(names: &[&'a str]) -> Vec<&'a str> {
+    let first = names.first().copied().unwrap_or_default();
+    let ends = first.match_indices('/').map(|(at, _)| at + 1);
+    let shared =
+        ends.take_while(|&end| names.iter().all(|name| name.len() > end && name.starts_with(&first[..end]))).last();
+    names.iter().map(|name| &name[shared.unwrap_or(0)..]).collect()
+}
+
 /// A CSV field that a spreadsheet will not run as a formula.
 pub(crate) fn csv_field(text: &str) -> String {
     let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     format!("\"{guard}{}\"", printable(text).replace('"', "\"\""))
+}
+
+/// Text that Markdown shows as it is, and that mentions nobody.
+pub fn markdown(text: &str) -> String {
+    let escaped = |c: char| match c {
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '#' | '$' => format!("\\{c}"),
+        '@' => "@\u{2060}".into(),
+        _ => c.into(),
+    };
+    printable(text).chars().map(escaped).collect()
 }
 
 /// Orders `workerlog.2` before `workerlog.10`.
@@ -76,6 +95,7 @@ mod tests {
     #[test]
     fn text_cannot_act() {
         assert_eq!(printable("a\x1b[2Jb\u{9b}c"), "a�[2Jb�c");
+        assert_eq!(markdown("a|<b>[c](d)"), r"a\|\<b\>\[c\](d)");
         assert_eq!(csv_field("=1+\"2\""), "\"'=1+\"\"2\"\"\"");
     }
 

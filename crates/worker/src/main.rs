@@ -65,6 +65,13 @@ impl Engine {
             Request::Excerpt { place, lines } => {
                 Reply::Lines(joblens_core::excerpt(&BlobFile::new(attachment, |_| ())?, &place, lines)?)
             }
+            Request::Preview { place, rule } => {
+                Reply::Preview(joblens_core::preview(&BlobFile::new(attachment, |_| ())?, &place, rule.as_ref())?)
+            }
+            Request::Teach { line, start } => {
+                Reply::Rule(joblens_core::rule_from_example(&line, start).ok_or("no rule finds just that number")?)
+            }
+            Request::Logs => Reply::Places(self.job.logs()),
             Request::Add => {
                 self.job.add(joblens_core::from_bytes(&Uint8Array::new(&attachment).to_vec())?);
                 Reply::Done

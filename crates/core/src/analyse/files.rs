@@ -1,11 +1,10 @@
 //! The Files tab: what each file was taken for, and what in it was skipped.
 
-use joblens_report::text::{counted, file_name};
+use joblens_report::text::{counted, file_name, shortest_names};
 use joblens_report::{Block, Cell, Control, Evidence, Finding, Input, Knob, Tab, Table, Tone, number};
 
 use crate::outline::Outline;
 use crate::read::{Digest, Kind};
-use crate::runs::shortest_names;
 
 pub(super) fn present(files: &[&Digest]) -> Outline {
     let mut outline = Outline::new(Tab::Files);

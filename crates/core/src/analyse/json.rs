@@ -3,17 +3,20 @@
 use serde_json::{Value, json};
 
 use crate::checkpoints::{Ledger, Product};
+use crate::compare::{self, Comparison, Configuration, Sweep, SweepCell};
 use crate::ctr::Set;
 use crate::read::Digest;
 use crate::runs::{Run, Studied};
 use crate::stats::Estimate;
-use crate::throughput::Speed;
 use crate::trace::Trainer;
 
 pub(super) struct Subjects<'a> {
     pub files: &'a [&'a Digest],
     pub logs: &'a [Studied<'a>],
     pub runs: &'a [Run<'a>],
+    pub configurations: &'a [Configuration<'a>],
+    pub comparisons: &'a [Comparison<'a>],
+    pub sweep: &'a Sweep<'a>,
     pub trainers: &'a [Trainer<'a>],
     pub sets: &'a [Set<'a>],
     pub ledger: &'a Ledger<'a>,
@@ -31,8 +34,10 @@ impl Subjects<'_> {
             "files": each(self.files, |file| json!({"path": file.path, "kind": file.kind().name(), "bytes": file.bytes, "problems": file.problems.list()})),
             "logs": each(self.logs, log),
             "runs": each(self.runs, run),
-            "comparisons": [],
-            "sweep": [],
+            "configurations": each(self.configurations, configuration),
+            "comparisons": each(self.comparisons, comparison),
+            "sweep": each(&self.sweep.cells, sweep_cell),
+            "pending": each(self.sweep.pending(), |cell| json!({"model": cell.model, "parameters": cell.values})),
             "timeline": (!self.trainers.is_empty()).then(|| json!({"events": events, "ranks": [], "stragglers": []})),
             "ctr": each(self.sets, prediction_set),
             "passes": [],
@@ -46,9 +51,58 @@ fn ends(estimate: Option<Estimate>) -> [Option<f64>; 2] {
     [0, 1].map(|end| estimate?.interval.map(|ends| ends[end]))
 }
 
-fn throughput(speed: &Speed) -> Value {
-    let ([low, high], (warmup, count)) = (ends(Some(speed.rate)), speed.counts());
-    json!({"value": speed.rate.value, "low": low, "high": high, "unit": speed.unit, "warmup": warmup, "count": count, "notes": speed.notes})
+fn throughput(log: &Studied) -> Option<Value> {
+    let speed = log.speed.as_ref()?;
+    let ([low, high], (warmup, count), times) =
+        (ends(Some(speed.rate)), speed.counts(), speed.step_times(&log.variables));
+    Some(json!({
+        "value": speed.rate.value, "low": low, "high": high, "unit": speed.unit, "warmup": warmup, "count": count,
+        "notes": speed.notes,
+        "steady": speed.is_steady,
+        "median_step_s": times.map(|times| times.median),
+        "p99_step_s": times.map(|times| times.p99),
+        "shifts": each(&speed.shifts, |shift| {
+            let [low, high] = ends(Some(shift.ratio));
+            json!({"step": shift.step, "line": shift.line, "ratio": shift.ratio.value, "low": low, "high": high})
+        }),
+        "stalls": speed.stalls().map(|stalls| json!({"count": stalls.count, "period": stalls.period, "share": stalls.share})),
+        "restarts": each(speed.restarts(), |restart| json!({"line": restart.line, "from": restart.from, "to": restart.to})),
+        "goodput": speed.goodput(log.log).map(|parts| {
+            json!({"undisturbed_s": parts.undisturbed, "start_up_s": parts.start_up, "stalls_s": parts.stalls, "repeated_s": parts.repeated})
+        }),
+    }))
+}
+
+fn configuration(configuration: &Configuration) -> Value {
+    let history = configuration.history.as_ref().map(|history| {
+        let first_bad = history.first_bad.map(|night| &history.nights[night].0);
+        json!({"nights": history.nights.len(), "trend": history.trend.value, "noise_floor": history.noise_floor, "first_bad": first_bad})
+    });
+    json!({"name": configuration.name, "runs": each(&configuration.runs, |run| run.name.as_str().into()), "history": history})
+}
+
+fn comparison(Comparison { base, other, ratio, outcome, repeats_needed, .. }: &Comparison) -> Value {
+    let [low, high] = ends(ratio.clone().ok());
+    json!({
+        "base": base.name, "other": other.name, "ratio": ratio.as_ref().ok().map(|ratio| ratio.value), "low": low, "high": high,
+        "verdict": outcome,
+        "reason": ratio.as_ref().err(),
+        "repeats_needed": repeats_needed,
+        "changes": each(compare::changes(base, other), |change| json!({"name": change.name, "base": change.values[0].0, "other": change.values[1].0})),
+    })
+}
+
+fn sweep_cell(cell: &SweepCell) -> Value {
+    let ([low, high], configuration) = (ends(cell.rate), cell.configuration);
+    json!({
+        "model": configuration.parameters.model, "batch_size": cell.batch_size(), "gpus": configuration.gpus, "status": configuration.status(),
+        "mean": cell.rate.map(|rate| rate.value), "low": low, "high": high,
+        "unit": cell.unit,
+        "total": cell.total.map(|total| total.value),
+        "efficiency": cell.efficiency,
+        "runs": configuration.runs.len(),
+        "parameters": configuration.parameters.values,
+    })
 }
 
 fn log(log: &Studied) -> Value {
@@ -69,7 +123,7 @@ fn log(log: &Studied) -> Value {
             "first": variable.first(),
             "last": variable.last(),
         })),
-        "throughput": log.speed.as_ref().map(throughput),
+        "throughput": throughput(log),
     })
 }
 
@@ -79,7 +133,7 @@ fn run(run: &Run) -> Value {
         "files": each(&run.logs, |log| log.path.into()),
         "status": run.verdict.status,
         "cause": run.verdict.cause.map(|cause| json!({"kind": cause.kind, "path": cause.path, "line": cause.line, "rank": cause.rank})),
-        "throughput": run.timed_log().and_then(|log| log.speed.as_ref()).map(throughput),
+        "throughput": run.timed_log().and_then(throughput),
     })
 }
 

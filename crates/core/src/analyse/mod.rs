@@ -6,13 +6,14 @@ mod json;
 use joblens_report::{Block, Report, Section, Settings, Tab};
 
 use crate::checkpoints::{self, Donefile, Ledger};
+use crate::compare::{self, Sweep};
 use crate::ctr::{self, Rows};
 use crate::logs::Log;
 use crate::outline::Outline;
 use crate::read::{Content, Digest};
 use crate::runs::{self, Studied};
 use crate::trace::{self, NetSamples};
-use crate::{health, throughput};
+use crate::{health, paddle, throughput};
 
 /// The files by kind, each with its path.
 #[derive(Default)]
@@ -42,21 +43,46 @@ impl<'a> Sorted<'a> {
 pub(crate) fn report(files: &[&Digest], settings: &Settings) -> Report {
     let sorted = Sorted::of(files);
     let logs: Vec<Studied> = sorted.logs.iter().map(|(path, log)| Studied::new(path, log, settings)).collect();
-    let runs = runs::group(&logs);
+    let runs = runs::group(&logs, settings);
+    let configurations = compare::configurations(&runs, settings);
+    let (comparisons, sweep) = (compare::comparisons(&configurations, settings), Sweep::of(&configurations, settings));
     let trainers = trace::trainers(&sorted.net);
     let sets = ctr::sets(&sorted.predictions, settings);
     let ledger = Ledger::of(&sorted.donefiles);
-    let json =
-        json::Subjects { files, logs: &logs, runs: &runs, trainers: &trainers, sets: &sets, ledger: &ledger }.to_json();
+    let json = json::Subjects {
+        files,
+        logs: &logs,
+        runs: &runs,
+        configurations: &configurations,
+        comparisons: &comparisons,
+        sweep: &sweep,
+        trainers: &trainers,
+        sets: &sets,
+        ledger: &ledger,
+    }
+    .to_json();
+    let mut speeds = throughput::present(&runs, settings);
+    paddle::add_blocks(&logs, settings, &mut speeds);
     let outlines = [
         health::present(&runs),
-        throughput::present(&runs),
+        compare::present(&configurations, &comparisons, &sweep, settings),
+        speeds,
         trace::present(&trainers),
         ctr::present(&sets),
         checkpoints::present(&ledger),
         files::present(files),
     ];
     assemble(outlines, json)
+}
+
+/// Why the second side of a comparison fails a gate that allows a slowdown of `allowed` percent, if it does.
+pub(crate) fn breach(files: &[&Digest], settings: &Settings, allowed: Option<f64>, is_strict: bool) -> Option<String> {
+    let logs: Vec<Studied> =
+        Sorted::of(files).logs.iter().map(|(path, log)| Studied::new(path, log, settings)).collect();
+    let runs = runs::group(&logs, settings);
+    let configurations = compare::configurations(&runs, settings);
+    let comparisons = compare::comparisons(&configurations, settings);
+    comparisons.first().map_or(Some("one side has no log".into()), |comparison| comparison.breach(allowed, is_strict))
 }
 
 fn assemble(outlines: impl IntoIterator<Item = Outline>, json: String) -> Report {

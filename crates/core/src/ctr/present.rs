@@ -1,13 +1,12 @@
 //! The CTR tab and its findings.
 
 use joblens_report::chart::{Axis, Curve, GREY, Mark};
-use joblens_report::text::counted;
+use joblens_report::text::{counted, shortest_names};
 use joblens_report::{Block, Cell, Chart, Control, Finding, Input, Knob, Tab, Table, Tone, number};
 
 use super::metrics::{Bin, Probabilities};
 use super::{Metrics, Set};
 use crate::outline::Outline;
-use crate::runs::shortest_names;
 use crate::stats::Z_95;
 
 const MOST_SHOWN: usize = 8;

@@ -3,8 +3,8 @@
 use joblens_report::text::counted;
 use serde::{Deserialize, Serialize};
 
-use super::columns::{Label, Plan, fields, label, number};
-use crate::source::{Line, Problems, quoted};
+use super::columns::{Label, Plan, label};
+use crate::source::{Line, Problems, fields, number, quoted};
 
 /// 8 bytes each, and as much again while a set is merged.
 const MOST_ROWS: usize = 120_000_000;

@@ -1,10 +1,10 @@
 //! Which files hold the same model's predictions.
 
+use joblens_report::text::shortest_names;
 use joblens_report::{Knob, Settings};
 
 use super::{Metrics, Rows};
 use crate::pattern::pattern;
-use crate::runs::shortest_names;
 use crate::source::lossy;
 
 pub(crate) struct Set<'a> {

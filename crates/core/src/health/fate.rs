@@ -11,6 +11,9 @@ const STEPS_OF_RECOVERY: usize = 3;
 /// Python holds back this much of its standard output, and writes it after the traceback.
 const HELD_BACK: u64 = 8192;
 
+/// Stands for the line's text, which a series does not keep.
+pub(super) const LASTING_NAN: &str = "the loss is NaN from here on";
+
 pub(crate) struct Fate<'a> {
     pub status: Status,
     pub failure: Option<Incident<'a>>,
@@ -128,16 +131,7 @@ fn lasting_nan<'a>(path: &'a str, variables: &[Variable], from: u64, rank: Optio
     let is_bad = |point: &&Point| !point.value.is_finite() && point.offset >= from;
     let first = points[points.len().saturating_sub(2 * tail)..].iter().find(is_bad).filter(|_| tail >= 2)?;
     let (kind, means, rank) = (FailureKind::NanLoss, Meaning::Cause, series.speaker.best_rank().or(rank));
-    Some(Incident {
-        kind,
-        means,
-        path,
-        line: first.line,
-        text: "the loss is NaN from here on",
-        rank,
-        signal: None,
-        time: first.time,
-    })
+    Some(Incident { kind, means, path, line: first.line, text: LASTING_NAN, rank, signal: None, time: first.time })
 }
 
 /// The last step's line, if that step is the last that was planned.

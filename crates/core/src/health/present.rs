@@ -1,13 +1,14 @@
 //! The Health tab and its findings.
 
-use joblens_report::text::{counted, file_name};
-use joblens_report::{Block, Cell, Evidence, Finding, Tab, Table, Tone, number};
+use joblens_report::text::{counted, file_name, shortest_names};
+use joblens_report::{Cell, Control, Evidence, Finding, Input, Knob, Tab, Table, Tone, number};
 
+use super::fate::LASTING_NAN;
 use super::{Incident, Status};
 use crate::clock;
 use crate::logs::FailureKind;
 use crate::outline::Outline;
-use crate::runs::{Run, Studied, shortest_names};
+use crate::runs::{Run, Studied};
 use crate::source::for_report;
 
 /// Of each status; the table has the rest.
@@ -20,7 +21,7 @@ pub(crate) fn present(runs: &[Run]) -> Outline {
         (Status::Incomplete, "stop with no end and no cause"),
         (Status::Complete, "completed"),
     ] {
-        let alike: Vec<&Run> = runs.iter().filter(|run| run.verdict.status == status).collect();
+        let alike: Vec<&Run> = runs.iter().filter(|run| run.verdict.status == status && is_telling(run)).collect();
         if alike.len() > MOST_SENTENCES {
             let text = format!("{} of {} {verb}.", number::count(alike.len() as u64), counted(runs.len(), "run"));
             outline.findings.push(Finding::new(status.tone(), Tab::Health, text));
@@ -29,9 +30,13 @@ pub(crate) fn present(runs: &[Run]) -> Outline {
             outline.findings.extend(alike.iter().take(MOST_SENTENCES).map(|run| finding(run)));
         }
     }
-    let logs: Vec<&Studied> = runs.iter().flat_map(|run| run.logs.iter().copied()).collect();
-    outline.blocks.extend((!logs.is_empty()).then(|| Block::Table(log_table(&logs))));
+    outline.add_table(log_table(runs));
     outline
+}
+
+/// That a table of metrics has no end marker is no news.
+fn is_telling(run: &Run) -> bool {
+    run.verdict.status != Status::Incomplete || !run.logs.iter().all(|log| log.log.is_metrics_table())
 }
 
 impl Status {
@@ -80,7 +85,8 @@ fn finding(run: &Run) -> Finding {
 }
 
 fn evidence(incident: &Incident) -> Evidence {
-    Evidence::new(incident.path, incident.line).quote(&for_report(incident.text.as_bytes(), 400))
+    let quote = if incident.text == LASTING_NAN { "" } else { incident.text };
+    Evidence::new(incident.path, incident.line).quote(&for_report(quote.as_bytes(), 400))
 }
 
 fn last_line(log: &Studied) -> Option<(u64, String)> {
@@ -88,13 +94,20 @@ fn last_line(log: &Studied) -> Option<(u64, String)> {
     Some((voice.last_line, for_report(&voice.last_text, 400)))
 }
 
-fn log_table(logs: &[&Studied]) -> Table {
-    let names = shortest_names(&logs.iter().map(|log| log.path).collect::<Vec<_>>());
-    let row = |(log, name): (&&Studied, &str)| {
+fn log_table(runs: &[Run]) -> Table {
+    let logs: Vec<(&Run, &Studied)> = runs.iter().flat_map(|run| run.logs.iter().map(move |log| (run, *log))).collect();
+    let names = shortest_names(&logs.iter().map(|(_, log)| log.path).collect::<Vec<_>>());
+    let row = |((run, log), name): (&(&Run, &Studied), &str)| {
         let shown = log.fate.failure.map(|failure| (failure.line, failure.text.to_owned())).or_else(|| last_line(log));
         let last_time = log.log.voices.iter().filter_map(|voice| voice.last_time).max_by_key(|(offset, _)| *offset);
         vec![
             Cell::from(name),
+            Cell::from(&run.name).control(Control::new(
+                format!("Run of {name}"),
+                Knob::Run.of(log.path),
+                Input::Text,
+                &run.name,
+            )),
             log.fate.status.cell(),
             log.fate.last_step.map_or_else(Cell::unknown, |step| Cell::number(step, number::plain(step))),
             last_time.map_or_else(Cell::unknown, |(_, time)| clock::spelled(time).into()),
@@ -104,10 +117,12 @@ fn log_table(logs: &[&Studied]) -> Table {
     };
     Table::new(
         "Logs",
-        &["Log", "Status", "Last step", "Last time", "Line", "The error, or the last line"],
+        &["Log", "Run", "Status", "Last step", "Last time", "Line", "The error, or the last line"],
         logs.iter().zip(names).map(row),
     )
-    .note("Incomplete: the log has neither an end marker nor a failure.")
+    .note(
+        "Incomplete: the log has neither an end marker nor a failure. Logs with the same run are the ranks of one job.",
+    )
     .without_empty_columns()
 }
 
@@ -154,7 +169,7 @@ fn describe(kind: FailureKind) -> (&'static str, &'static str) {
             "Free some space or quota; the checkpoint that was being written may be torn.",
         ),
         Dataloader => (
-            "a data loader of WHO failed",
+            "WHO lost a data loader",
             "A killed loader usually ran out of memory or of /dev/shm. Run with num_workers=0 to see its own error.",
         ),
         Hang => (

@@ -118,6 +118,10 @@ pub(crate) enum Meaning {
     SaveStart,
     SaveEnd,
     WorldSize,
+    /// The line is a step that the job itself calls a warm-up.
+    WarmUp,
+    /// A row of Paddle's profiler summary.
+    Profiler,
     /// A launcher gives the global rank of a local one.
     Identity,
 }

@@ -67,8 +67,12 @@ fn split_unit(text: &str) -> (&str, &str) {
     let bracketed = text.strip_suffix([')', ']']).and_then(|rest| rest.rsplit_once(['(', '[']));
     match bracketed.or_else(|| text.rsplit_once(" in ")) {
         Some((label, unit)) if measure::is_unit(unit) => (label.trim_end(), unit),
-        // `Epoch(train)` and `loss(avg)`.
-        Some((label, _)) if text.ends_with(')') && label.ends_with(char::is_alphabetic) => (label, ""),
+        // `Epoch(train)` and `time (data)`.
+        Some((label, _))
+            if text.ends_with(')') && (label.ends_with(char::is_alphabetic) || label.ends_with("time ")) =>
+        {
+            (label.trim_end(), "")
+        }
         _ => (text, ""),
     }
 }

@@ -39,6 +39,8 @@ pub(crate) enum Role {
     Bar,
     /// The counter itself, on a line that has nothing else.
     Counter,
+    /// Found by one of the user's rules.
+    Taught,
 }
 
 #[derive(Debug, Default)]

@@ -1,16 +1,20 @@
 //! Reads training logs: numeric series with no configuration, and the lines that say something happened.
 
+mod arguments;
 mod catalog;
 mod events;
+mod facts;
 mod label;
 mod layout;
 pub(crate) mod measure;
+mod metrics_table;
 mod prefix;
 mod reader;
 mod samples;
 mod series;
 mod shapes;
 mod stamp;
+mod taught;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -21,15 +25,19 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use self::arguments::Arguments;
 pub(crate) use self::catalog::{Covers, FailureKind, Format, Headline, Meaning, Scope};
 pub(crate) use self::events::Event;
 use self::events::Events;
 pub(crate) use self::layout::{Cadence, Phase, Role};
+pub(crate) use self::metrics_table::MetricsTable;
 pub(crate) use self::prefix::Speaker;
 pub(crate) use self::reader::{Detail, Plan, Reader};
 pub(crate) use self::samples::{Point, Pool};
 use self::series::Name;
 pub(crate) use self::series::Series;
+pub(crate) use self::taught::Extractor;
+pub use self::taught::{check_rule, rule_from_example};
 pub(crate) use self::variable::Variable;
 use crate::source::{Line, Problems};
 
@@ -44,6 +52,7 @@ pub(crate) struct Log {
     /// In order of appearance.
     pub series: Vec<Series>,
     pub events: Events,
+    pub arguments: Arguments,
     pub voices: Vec<Voice>,
     formats: BTreeSet<usize>,
     /// Numbers at the very end of an unfinished line, which may have lost digits.
@@ -58,23 +67,23 @@ pub(crate) struct Voice {
     /// The last line with words in it; 0 if there is none.
     pub last_line: u64,
     pub last_text: Vec<u8>,
-    /// The offset and time of the first and of the last line that has a time.
-    pub first_time: Option<(u64, f64)>,
+    /// The offset and time of the first line with a written time, and of the first with Unix time: their zones may differ.
+    pub first_times: [Option<(u64, f64)>; 2],
     pub last_time: Option<(u64, f64)>,
 }
 
 impl Voice {
     fn new(speaker: Speaker) -> Self {
-        Self { speaker, last_line: 0, last_text: Vec::new(), first_time: None, last_time: None }
+        Self { speaker, last_line: 0, last_text: Vec::new(), first_times: [None; 2], last_time: None }
     }
 
-    fn hear(&mut self, line: Line, text: &[u8], time: f64) {
+    fn hear(&mut self, line: Line, text: &[u8], time: f64, is_unix: bool) {
         self.last_line = line.number;
         self.last_text.clear();
         self.last_text.extend_from_slice(text);
         if time.is_finite() {
             self.last_time = Some((line.offset, time));
-            self.first_time = self.first_time.or(self.last_time);
+            self.first_times[usize::from(is_unix)].get_or_insert((line.offset, time));
         }
     }
 
@@ -82,7 +91,7 @@ impl Voice {
         if later.last_line > 0 {
             (self.last_line, self.last_text) = (later.last_line + lines_before, later.last_text);
         }
-        self.first_time = self.first_time.or(later.first_time);
+        self.first_times = [0, 1].map(|clock| self.first_times[clock].or(later.first_times[clock]));
         self.last_time = later.last_time.or(self.last_time);
     }
 }
@@ -94,6 +103,7 @@ impl Log {
             size,
             series: Vec::new(),
             events: Events::default(),
+            arguments: Arguments::default(),
             voices: Vec::new(),
             formats: BTreeSet::new(),
             doubtful: Vec::new(),
@@ -106,6 +116,11 @@ impl Log {
         let mut formats: Vec<&Format> = self.formats.iter().map(|&index| &catalog::catalog().formats[index]).collect();
         formats.sort_by_key(|format| format.yields);
         formats
+    }
+
+    /// Such a file has no place for an end marker.
+    pub(crate) fn is_metrics_table(&self) -> bool {
+        self.plan.table.is_some()
     }
 
     pub(crate) fn append(&mut self, later: Self, lines_before: u64) {
@@ -132,6 +147,7 @@ impl Log {
             self.voices[index].append(voice, lines_before);
         }
         self.events.append(later.events, lines_before);
+        self.arguments.append(later.arguments, lines_before);
         self.formats.extend(later.formats);
         let moved = |(name, speaker, point): (Name, Speaker, Point)| {
             (name, speaker, Point { line: point.line + lines_before, ..point })
@@ -160,7 +176,10 @@ impl Log {
         }
         let has_series =
             self.series.iter().any(|series| series.samples.len() > 1 && series.name.cadence != Cadence::None)
-                || self.series.iter().any(|series| series.name.measure() != measure::Measure::Other);
+                || self
+                    .series
+                    .iter()
+                    .any(|series| series.name.role == Role::Taught || series.name.measure() != measure::Measure::Other);
         let has_times = self.voices.iter().any(|voice| voice.last_time.is_some());
         if self.plan.is_certain || has_series || has_times || !self.events.is_empty() {
             Ok(())

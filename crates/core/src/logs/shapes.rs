@@ -17,6 +17,8 @@ pub(super) struct Shape {
     /// The cues that such a line may match.
     pub cues: Vec<usize>,
     pub has_words: bool,
+    /// No line of this shape has been looked at for arguments.
+    pub is_new: bool,
     /// The series of the layout's fields, by speaker and bar length.
     pub series: FxHashMap<(usize, u64), Vec<Option<usize>>>,
     /// The shape that last followed this one.
@@ -71,6 +73,7 @@ impl Shapes {
             layout: layout::discover(&self.skeleton),
             cues,
             has_words: self.skeleton.iter().any(u8::is_ascii_alphabetic),
+            is_new: true,
             series: FxHashMap::default(),
             next: index,
         });

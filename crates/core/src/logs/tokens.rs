@@ -49,6 +49,11 @@ pub(super) fn cut(line: &[u8], skeleton: &mut Vec<u8>, values: &mut Vec<f64>) {
     skeleton.extend_from_slice(&line[copied..]);
 }
 
+/// The seconds of a text that begins with a date and a time.
+pub(super) fn date_and_time(text: &[u8]) -> Option<f64> {
+    token_at(text, 0).filter(|token| token.kind == MOMENT).map(|token| token.value)
+}
+
 /// A skeleton, ready to be laid over further lines.
 pub(super) struct Template {
     skeleton: Box<[u8]>,

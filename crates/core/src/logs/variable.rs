@@ -28,6 +28,7 @@ impl<'a> Variable<'a> {
     pub(crate) fn is_series(&self) -> bool {
         self.main().samples.len() > 1
             && (self.name.cadence != Cadence::None
+                || self.name.role == Role::Taught
                 || self.total.min != self.total.max
                 || matches!(self.measure, Measure::Rate { .. }))
     }
@@ -88,6 +89,7 @@ impl Log {
 
 fn qualifier(name: &Name) -> String {
     match (name.role, name.phase, name.cadence) {
+        (Role::Taught, ..) => "your rule".into(),
         (Role::Bar, ..) => format!("of {}", name.bar_length),
         (_, Phase::Evaluation, _) => "evaluation".into(),
         (_, _, Cadence::Epoch) => "by epoch".into(),

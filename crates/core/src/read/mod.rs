@@ -2,6 +2,7 @@
 
 mod digest;
 mod excerpt;
+mod preview;
 mod sniff;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::digest::{Content, Digest, Kind};
 pub use self::excerpt::excerpt;
+pub use self::preview::preview;
 use self::sniff::Plan;
 use crate::source::{self, Cursor, Extent, Input, Problems, ReadAt, for_each_line};
 use crate::{checkpoints, ctr, logs, trace};
@@ -80,7 +82,7 @@ pub fn open(path: &str, input: Input, options: Options) -> Opened {
         Err((path, reason)) => digests.push(Digest::unread(path, 0, &reason)),
         Ok(member) => {
             let chosen = options.settings.get(Knob::Kind, member.path).and_then(Kind::from_name);
-            match (sniff::plan(&member, chosen, options.detail), member.plain_size) {
+            match (sniff::plan(&member, chosen, options), member.plain_size) {
                 (Err(reason), _) => digests.push(Digest::unread(member.path, 0, &reason)),
                 (Ok(plan), Some(size)) if size > options.range_bytes => {
                     ranges = split(&plan, size, options.range_bytes)

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Kind;
+use super::{Kind, Options};
 use crate::source::{Member, head_lines, plain_name};
 use crate::{checkpoints, ctr, logs, trace};
 
@@ -20,14 +20,17 @@ const DOCUMENT_ENDINGS: [&str; 16] = [
 ];
 
 /// The error says why the text is not read.
-pub(super) fn plan(member: &Member, chosen: Option<Kind>, detail: logs::Detail) -> Result<Plan, String> {
+pub(super) fn plan(member: &Member, chosen: Option<Kind>, options: Options) -> Result<Plan, String> {
     let name = plain_name(member.path);
     let numbered = head_lines(member.head, member.head_is_whole());
     let lines: Vec<&[u8]> = numbered.iter().map(|(_, text)| text.as_slice()).collect();
     let most_are = |is_record: fn(&[u8]) -> bool| {
         !lines.is_empty() && lines.iter().filter(|line| is_record(line)).count() * 2 >= lines.len()
     };
-    let log = |is_certain| Plan::Log(logs::Plan::new(&lines, is_certain, detail));
+    let table = logs::MetricsTable::sniff(&numbered, joblens_report::text::file_name(member.path));
+    let log = |is_certain| {
+        Plan::Log(logs::Plan::new(&lines, is_certain, table.clone(), &options.settings.rules, options.detail))
+    };
     let is_named_log = is_named_log(&name);
     match chosen {
         Some(Kind::Log) => Ok(log(true)),
@@ -37,6 +40,7 @@ pub(super) fn plan(member: &Member, chosen: Option<Kind>, detail: logs::Detail) 
         Some(Kind::Unknown) => Err("it was set to be ignored".into()),
         None if most_are(trace::is_net_record) => Ok(Plan::Net),
         None if most_are(checkpoints::is_record) => Ok(Plan::Donefile),
+        None if table.is_some() => Ok(log(true)),
         None => match ctr::Plan::sniff(&numbered) {
             Ok(plan) if plan.has_header() || !is_named_log => Ok(Plan::Predictions(plan)),
             _ if checkpoints::is_named_donefile(&name) => Ok(Plan::Donefile),

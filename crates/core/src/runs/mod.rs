@@ -2,10 +2,10 @@
 
 mod naming;
 
-use joblens_report::Settings;
+use joblens_report::text::shortest_names;
+use joblens_report::{Knob, Settings};
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::naming::shortest_names;
 use self::naming::{Naming, naming};
 use crate::health::{Fate, Verdict};
 use crate::logs::{Format, Log, Variable};
@@ -35,11 +35,19 @@ impl<'a> Studied<'a> {
 /// The logs of one job.
 pub(crate) struct Run<'a> {
     pub name: String,
+    /// The name before the user changed it.
+    pub given_name: String,
+    /// The side of a comparison that the user put it on.
+    pub side: Option<String>,
     pub logs: Vec<&'a Studied<'a>>,
     pub verdict: Verdict<'a>,
 }
 
 impl<'a> Run<'a> {
+    pub(crate) fn speed(&self) -> Option<&'a Speed<'a>> {
+        self.timed_log()?.speed.as_ref()
+    }
+
     /// The log that speaks for the run's speed. Ranks wait for each other, so any that is whole will do.
     pub(crate) fn timed_log(&self) -> Option<&'a Studied<'a>> {
         let merit = |log: &&Studied| (log.naming.attempt, log.speed.as_ref().map(|speed| speed.series.samples.len()));
@@ -47,19 +55,19 @@ impl<'a> Run<'a> {
     }
 }
 
-pub(crate) fn group<'a>(logs: &'a [Studied<'a>]) -> Vec<Run<'a>> {
+pub(crate) fn group<'a>(logs: &'a [Studied<'a>], settings: &Settings) -> Vec<Run<'a>> {
     // A launcher's log, which has no steps, joins the one job of many files in its folder.
     let mut jobs_in_folder: FxHashMap<&str, Option<&str>> = FxHashMap::default();
     for Naming { run, folder, .. } in logs.iter().map(|log| &log.naming).filter(|naming| naming.is_part) {
         let only = jobs_in_folder.entry(folder).or_insert(Some(run));
         *only = only.filter(|other| other == run);
     }
-    let mut members: Vec<(&str, Vec<&Studied>)> = Vec::new();
-    let mut positions: FxHashMap<&str, usize> = FxHashMap::default();
+    let mut members: Vec<(Key, Vec<&Studied>)> = Vec::new();
+    let mut positions: FxHashMap<Key, usize> = FxHashMap::default();
     for log in logs {
         let host_job =
             jobs_in_folder.get(log.naming.folder.as_str()).copied().flatten().filter(|_| log.speed.is_none());
-        let key = host_job.unwrap_or(&log.naming.run);
+        let key = (side_of(log.path, settings), host_job.unwrap_or(&log.naming.run));
         let position = *positions.entry(key).or_insert_with(|| {
             members.push((key, Vec::new()));
             members.len() - 1
@@ -68,13 +76,41 @@ pub(crate) fn group<'a>(logs: &'a [Studied<'a>]) -> Vec<Run<'a>> {
     }
     let full_names: Vec<&str> = members
         .iter()
-        .map(|(key, logs)| if logs.len() == 1 && !logs[0].naming.is_part { logs[0].path } else { key })
+        .map(|((_, key), logs)| if logs.len() == 1 && !logs[0].naming.is_part { logs[0].path } else { key })
         .collect();
-    let named = shortest_names(&full_names).into_iter().zip(members);
-    named
-        .map(|(name, (_, logs))| {
-            let name = if name.is_empty() { "The job" } else { name }.into();
-            Run { name, verdict: Verdict::of(&logs), logs }
-        })
-        .collect()
+    let names = shortest_names(&full_names).into_iter().map(|name| if name.is_empty() { "The job" } else { name });
+
+    // The user's own grouping goes by the names that are shown.
+    let mut named: Vec<(Key, &str, Vec<&Studied>)> = Vec::new();
+    positions.clear();
+    for (given_name, ((side, _), logs)) in names.zip(&members) {
+        for log in logs {
+            let given_name = settings.get(Knob::Run, log.path).unwrap_or(given_name);
+            let key = (*side, settings.get(Knob::RunName, given_name).unwrap_or(given_name));
+            let position = *positions.entry(key).or_insert_with(|| {
+                named.push((key, given_name, Vec::new()));
+                named.len() - 1
+            });
+            named[position].2.push(log);
+        }
+    }
+    let run = |((side, name), given_name, logs): (Key, &str, Vec<&'a Studied<'a>>)| Run {
+        name: name.into(),
+        given_name: given_name.into(),
+        side: side.map(String::from),
+        verdict: Verdict::of(&logs),
+        logs,
+    };
+    named.into_iter().map(run).collect()
+}
+
+/// A side, and a name within it.
+type Key<'a> = (Option<&'a str>, &'a str);
+
+/// That of the nearest path above the log's.
+fn side_of<'a>(path: &str, settings: &'a Settings) -> Option<&'a str> {
+    let holds = |root: &str| {
+        path.strip_prefix(root.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    settings.all(Knob::Side).filter(|(root, _)| holds(root)).max_by_key(|(root, _)| root.len()).map(|(_, side)| side)
 }

@@ -66,15 +66,6 @@ pub(crate) fn naming(path: &str) -> Naming {
     Naming { run, folder, rank, host, attempt, is_part }
 }
 
-/// The names without the folders that they all share.
-pub(crate) fn shortest_names<'a>(names: &[&'a str]) -> Vec<&'a str> {
-    let first = names.first().copied().unwrap_or_default();
-    let ends = first.match_indices('/').map(|(at, _)| at + 1);
-    let shared =
-        ends.take_while(|&end| names.iter().all(|name| name.len() > end && name.starts_with(&first[..end]))).last();
-    names.iter().map(|name| &name[shared.unwrap_or(0)..]).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

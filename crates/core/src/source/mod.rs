@@ -4,6 +4,8 @@ mod cursor;
 mod lines;
 mod problems;
 mod secrets;
+mod table;
+mod tensorboard;
 mod text;
 mod unpack;
 
@@ -12,6 +14,7 @@ use std::io::{self, Read};
 pub(crate) use self::cursor::Cursor;
 pub(crate) use self::lines::{Extent, Line, LineIndex, for_each_line, head_lines};
 pub(crate) use self::problems::Problems;
+pub(crate) use self::table::{fields, number};
 pub(crate) use self::text::{for_report, lossy, quoted};
 pub(crate) use self::unpack::{Member, walk};
 

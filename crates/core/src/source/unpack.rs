@@ -8,7 +8,7 @@ use flate2::read::MultiGzDecoder;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
-use super::{Cursor, Input, text};
+use super::{Cursor, Input, tensorboard, text};
 
 /// Enough of a file to tell its kind.
 const HEAD: usize = 64 << 10;
@@ -97,6 +97,9 @@ impl Walker<'_> {
                     return Err(io::Error::other("a zip inside an archive or a pipe may be 512 MiB at most"));
                 }
                 self.zip(path, io::Cursor::new(bytes), depth)
+            }
+            _ if tensorboard::is_event_file(&head) => {
+                self.open(path, &mut tensorboard::Scalars::new(whole), depth + 1, None)
             }
             _ if head.get(257..262) == Some(b"ustar") => self.tar(path, &mut whole, depth),
             _ => {

@@ -1,11 +1,13 @@
 //! Mathematics that knows nothing of logs or reports. docs/statistics.md gives the methods and their reasons.
 
 mod interval;
+mod shifts;
 mod warmup;
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 pub(crate) use self::interval::total_ratio;
+pub(crate) use self::shifts::{drift, shifts};
 pub(crate) use self::warmup::warmup;
 
 /// The normal distribution's 97.5% point.
@@ -29,6 +31,24 @@ impl Estimate {
         Self { value, interval: margin.map(|margin| [value / margin.exp(), value * margin.exp()]) }
     }
 
+    pub(crate) fn log_margin(&self) -> Option<f64> {
+        self.interval.map(|[low, high]| (high / low).ln() / 2.0)
+    }
+
+    pub(crate) fn excludes(&self, value: f64) -> bool {
+        self.interval.is_some_and(|[low, high]| value < low || value > high)
+    }
+
+    /// A ratio of rates as "6.1% faster (95% CI 4.8% to 7.4%)".
+    pub(crate) fn as_change(&self) -> String {
+        let (sign, word) = if self.value >= 1.0 { (1.0, "faster") } else { (-1.0, "slower") };
+        let percent = |ratio: f64| joblens_report::number::percent(sign * (ratio - 1.0));
+        let ends = self.interval.map(|[low, high]| if sign > 0.0 { [low, high] } else { [high, low] });
+        let interval =
+            ends.map_or(String::new(), |[least, most]| format!(" (95% CI {} to {})", percent(least), percent(most)));
+        format!("{} {word}{interval}", percent(self.value))
+    }
+
     pub(crate) fn times(self, factor: f64) -> Self {
         Self { value: self.value * factor, interval: self.interval.map(|ends| ends.map(|end| end * factor)) }
     }
@@ -44,6 +64,16 @@ impl Estimate {
 /// Student's t at 97.5%.
 pub(crate) fn t_95(freedom: f64) -> f64 {
     StudentsT::new(0.0, 1.0, freedom).map_or(f64::INFINITY, |t| t.inverse_cdf(0.975))
+}
+
+pub(crate) fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// Of a sample; NaN for one value.
+pub(crate) fn variance(values: &[f64]) -> f64 {
+    let mean = mean(values);
+    values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (values.len() as f64 - 1.0)
 }
 
 /// NaN for no values.

@@ -25,8 +25,16 @@ impl Course {
             points.iter().all(|point| counter(point).abs() < 1e15)
                 && (points.len() == 1 || points.iter().any(|point| counter(point) != counter(&points[0])))
         };
+        // Only the last step of each epoch is logged.
+        let is_by_epoch = || {
+            series.steps_planned < 1e15
+                && points.iter().all(|point| point.step == series.steps_planned)
+                && varies(&|point| point.epoch.into())
+        };
         let (noun, counts): (_, Vec<f64>) = match series.name.cadence {
-            Cadence::Step if varies(&|point| point.step) => ("step", points.iter().map(|point| point.step).collect()),
+            Cadence::Step if varies(&|point| point.step) || is_by_epoch() => {
+                ("step", points.iter().map(|point| point.step).collect())
+            }
             Cadence::Epoch | Cadence::Step if varies(&|point| point.epoch.into()) => {
                 ("epoch", points.iter().map(|point| point.epoch.into()).collect())
             }
@@ -40,9 +48,10 @@ impl Course {
         };
         let advances: Vec<f64> =
             counts.windows(2).map(|pair| pair[1] - pair[0]).filter(|advance| *advance > 0.0).collect();
-        let spacing = if advances.is_empty() { 1.0 } else { median(&advances) };
+        let spacing =
+            if advances.is_empty() { counts.first().map_or(1.0, |count| count.max(1.0)) } else { median(&advances) };
         // Ranks that share a file without prefixes repeat steps, and not quite in order.
-        let is_chorus = advances.len() * 3 < counts.len() * 2;
+        let is_chorus = counts.windows(2).filter(|pair| pair[0] == pair[1]).count() * 5 > counts.len();
         let falls: Vec<f64> = counts.windows(2).filter(|pair| pair[1] < pair[0]).map(|pair| pair[0]).collect();
         let falls_regularly = falls.len() >= 2 && falls.iter().all(|fall| (fall - falls[0]).abs() <= spacing);
 
@@ -50,7 +59,24 @@ impl Course {
         let (mut base, mut launch_start) = (0.0, 0);
         let mut epoch_bases: Vec<(f32, f64)> = Vec::new();
         for (index, (point, &count)) in points.iter().zip(&counts).enumerate() {
-            if index > 0 && count < counts[index - 1] - if is_chorus { 2.0 * spacing } else { 0.0 } {
+            let ends_next_epoch = index > 0
+                && noun == "step"
+                && count == series.steps_planned
+                && count == counts[index - 1]
+                && point.epoch != points[index - 1].epoch
+                && point.epoch.is_finite();
+            if ends_next_epoch
+                || (index > 0
+                    && count
+                        < counts[index - 1]
+                            - if is_chorus
+                                && point.epoch.partial_cmp(&points[index - 1].epoch).is_none_or(|order| order.is_le())
+                            {
+                                2.0 * spacing
+                            } else {
+                                0.0
+                            })
+            {
                 let (last_count, last_epoch) = (counts[index - 1], points[index - 1].epoch);
                 let was_at_end = falls_regularly || last_count + spacing >= series.steps_planned;
                 if noun == "step" && (point.epoch > last_epoch || (point.epoch.is_nan() && was_at_end)) {

@@ -28,6 +28,7 @@ pub(super) fn choose(variables: &[Variable], formats: &[&Format], chosen: Option
     let index = variables
         .iter()
         .position(|variable| Some(variable.title.as_str()) == chosen)
+        .or_else(|| best(&|variable| merit(variable) >= 190))
         .or_else(|| formats.iter().filter_map(by_format).find(|index| !is_outdone(index)))
         .or(discovered)?;
     Some((index, known().find(|headline| headline.label == variables[index].name.label).cloned().unwrap_or_default()))
@@ -57,6 +58,7 @@ fn merit(variable: &Variable) -> i32 {
     let label = words(&name.label);
     let has_steps = name.cadence == Cadence::Step;
     let base = match &variable.measure {
+        Measure::Rate { .. } | Measure::Time { .. } if name.role == Role::Taught => 200,
         _ if name.role == Role::Bar && count < 3 => 0,
         _ if name.role == Role::Bar => 55,
         // A job that logged one step never left its warm-up.

@@ -1,19 +1,22 @@
 //! How fast a log trained, and how sure that is.
 
 mod course;
+mod details;
+mod disturbances;
 mod headline;
 mod present;
 mod strides;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use joblens_report::text::counted;
 use joblens_report::{Knob, Settings};
 
 pub(crate) use self::course::Course;
+use self::disturbances::{Shift, paces, rate_of};
 pub(crate) use self::headline::progress;
 pub(crate) use self::present::present;
-use self::strides::{Method, Reading, Stride};
+use self::strides::{Method, Reading, Stride, between_timestamps};
 use crate::logs::measure::{self, Measure, Work};
 use crate::logs::{Covers, Format, Headline, Role, Scope, Series, Variable};
 use crate::stats::{self, Estimate};
@@ -33,47 +36,162 @@ pub(crate) struct Speed<'a> {
     pub scope: Scope,
     /// Turns steps over a stride's time into `unit`.
     factor: f64,
+    /// The strides' times are seconds, and the rate is in steps but for `factor`.
+    is_in_seconds: bool,
+    pub shifts: Vec<Shift>,
+    pub is_steady: bool,
     /// What was derived or assumed, and why there is no interval.
     pub notes: Vec<String>,
 }
 
+/// Seconds, in the steady state.
+#[derive(Clone, Copy)]
+pub(crate) struct StepTimes {
+    pub mean: f64,
+    pub median: f64,
+    pub p99: f64,
+}
+
 impl<'a> Speed<'a> {
     pub(crate) fn of(path: &str, variables: &[Variable<'a>], formats: &[&Format], settings: &Settings) -> Option<Self> {
-        let (index, known) = headline::choose(variables, formats, settings.get(Knob::Series, path))?;
+        let (index, known) =
+            headline::choose(variables, formats, settings.get(Knob::Series, path).or(settings.get(Knob::Series, "")))?;
         let variable = &variables[index];
         let series = variable.main();
         let course = Course::of(series);
         let measure = match &known.unit {
             _ if variable.name.role == Role::Bar => Measure::Time { seconds: Some(1.0), is_explicit: true },
-            Some(unit) if variable.name.unit.is_empty() => measure::of("", unit),
+            Some(unit) if matches!(variable.name.unit.as_str(), "" | "/s") => measure::of("", unit),
             _ => variable.measure.clone(),
         };
         let reading = Reading::new(variable, variables, &course, &measure, &known);
         let method = reading.method;
         let launches: Vec<Vec<Stride>> = course.launches.iter().map(|launch| reading.strides(launch.clone())).collect();
-        let strides = launches.last().filter(|strides| !strides.is_empty())?;
-        let warmup = match settings.number(Knob::Warmup, path) {
-            _ if method == Method::Logged(Covers::Unrelated) => strides.len() - 1,
-            Some(first) => strides.partition_point(|stride| course.steps[stride.index] < first).min(strides.len() - 1),
-            None => stats::warmup(&strides.iter().map(Stride::pace).collect::<Vec<_>>()),
-        };
-        let rate =
-            stats::total_ratio(&strides[warmup..].iter().map(|stride| (stride.steps, stride.time)).collect::<Vec<_>>());
+        launches.last().filter(|strides| !strides.is_empty())?;
         let mut speed = Self {
             variable: index,
             series,
             course,
             launches,
-            warmup,
-            rate,
+            warmup: 0,
+            rate: Estimate::bare(0.0),
             unit: String::new(),
             scope: known.scope,
             factor: 1.0,
+            is_in_seconds: false,
+            shifts: Vec::new(),
+            is_steady: true,
             notes: Vec::new(),
         };
-        speed.settle_unit(variable, &measure, method, batch_size(variables));
+        // The empty subject stands for all logs.
+        let batch_size = [path, ""]
+            .into_iter()
+            .find_map(|subject| settings.number(Knob::BatchSize, subject))
+            .filter(|size| *size > 0.0)
+            .or_else(|| batch_size(variables));
+        speed.settle_unit(variable, &measure, method, batch_size);
+        let strides = speed.strides();
+        speed.warmup =
+            match [path, &speed.unit, ""].into_iter().find_map(|subject| settings.number(Knob::Warmup, subject)) {
+                _ if method == Method::Logged(Covers::Unrelated) => strides.len() - 1,
+                Some(first) => strides.partition_point(|stride| speed.step_of(stride) < first).min(strides.len() - 1),
+                None => stats::warmup(&paces(strides)),
+            };
+        speed.drop_wind_down();
+        speed.rate = rate_of(speed.steady()).times(speed.factor);
         speed.explain(method, &measure, &known);
+        speed.judge_steadiness();
         speed.rate.value.is_normal().then_some(speed)
+    }
+
+    /// The very last step often waits for the job's end. If no other step is nearly as slow, it is no recurring stall.
+    fn drop_wind_down(&mut self) {
+        let paces = paces(self.steady());
+        if let [others @ .., last] = &paces[..]
+            && others.len() >= 5
+            && others.iter().all(|other| *last > 2.0 * other)
+        {
+            self.launches.last_mut().map(Vec::pop);
+            self.notes.push("The last step is far slower than any other, and was left out.".into());
+        }
+    }
+
+    /// The margin of the ratio of two runs that took the same steps. A schedule that both follow cancels out of it.
+    pub(crate) fn paired_log_margin(&self, other: &Speed) -> Option<f64> {
+        let (own, theirs) = (self.steady(), other.steady());
+        let pair = |stride: &Stride| {
+            let twin = theirs.binary_search_by(|twin| other.step_of(twin).total_cmp(&self.step_of(stride))).ok()?;
+            Some((stride.time, theirs[twin].pace() * stride.steps))
+        };
+        let pairs: Vec<(f64, f64)> = own.iter().filter_map(pair).collect();
+        (pairs.len() * 100 >= own.len().max(theirs.len()) * 97).then(|| stats::total_ratio(&pairs).log_margin())?
+    }
+
+    /// An interval promises that more of the same would fall within it. After a shift or in a drift there is no "same".
+    fn judge_steadiness(&mut self) {
+        self.shifts = self.find_shifts();
+        let reason = match stats::drift(&paces(self.steady())) {
+            _ if !self.shifts.is_empty() => "its pace changes for good",
+            Some(1.0..) => "it keeps slowing down",
+            Some(_) => "it keeps speeding up",
+            None => return,
+        };
+        (self.is_steady, self.rate.interval) = (false, None);
+        self.notes.push(format!("No steady state: {reason}, so this is the overall rate."));
+    }
+
+    /// How far off the rate may be, as a logarithm. Without an interval, as far as its steps are from each other.
+    pub(crate) fn log_margin(&self) -> f64 {
+        let logs: Vec<f64> = paces(self.steady()).into_iter().map(f64::ln).collect();
+        self.rate.log_margin().unwrap_or_else(|| {
+            if logs.len() > 1 { stats::t_95(logs.len() as f64 - 1.0) * stats::variance(&logs).sqrt() } else { 0.1 }
+        })
+    }
+
+    /// A bar's clock starts anew with each bar.
+    fn has_wall_clock(&self) -> bool {
+        self.series.name.role != Role::Bar && self.series.samples.points().iter().all(|point| point.time.is_finite())
+    }
+
+    /// What another series of the log holds during the steady state.
+    pub(crate) fn steady_values(&self, other: &Series) -> Vec<f64> {
+        let start = self.series.samples.points()[self.steady()[0].index].offset;
+        other
+            .samples
+            .iter()
+            .filter(|(point, pool)| point.offset >= start && pool.count > 0)
+            .map(|(_, pool)| pool.mean())
+            .collect()
+    }
+
+    /// From the rate itself, from a step time on the same lines, or from their timestamps.
+    pub(crate) fn step_times(&self, variables: &[Variable]) -> Option<StepTimes> {
+        let is_one_steps = |variable: &&Variable| {
+            self.course.spacing == 1.0 || matches!(variable.measure, Measure::Time { is_explicit: true, .. })
+        };
+        let logged = variables.iter().filter(is_one_steps).find_map(|variable| match variable.measure {
+            Measure::Time { seconds: Some(unit), .. }
+                if variable.name.cadence == self.series.name.cadence
+                    && variable.main().samples.len() == self.series.samples.len() =>
+            {
+                Some(self.steady_values(variable.main()).into_iter().map(|value| value * unit).collect::<Vec<_>>())
+                    .filter(|values| !strides::is_stopwatch(values))
+            }
+            _ => None,
+        });
+        let mut seconds = match logged {
+            _ if self.is_in_seconds => paces(self.steady()),
+            Some(logged) => logged,
+            None if self.course.noun != "step" => return None,
+            None => paces(&between_timestamps(
+                self.series,
+                &self.course,
+                self.steady()[0].index..self.course.last_launch().end,
+            )),
+        };
+        seconds.sort_by(f64::total_cmp);
+        let p99 = *seconds.get((seconds.len() * 99).div_ceil(100).checked_sub(1)?)?;
+        Some(StepTimes { mean: stats::mean(&seconds), median: stats::median(&seconds), p99 })
     }
 
     fn settle_unit(&mut self, variable: &Variable, measure: &Measure, method: Method, batch_size: Option<f64>) {
@@ -99,9 +217,9 @@ impl<'a> Speed<'a> {
         };
         if counts_steps {
             // All ranks take the same steps.
-            self.scope = Scope::Global;
+            (self.scope, self.is_in_seconds) = (Scope::Global, true);
             if let Some(batch_size) = batch_size {
-                (self.unit, self.factor, self.rate) = ("samples/s".into(), batch_size, self.rate.times(batch_size));
+                (self.unit, self.factor) = ("samples/s".into(), batch_size);
                 self.notes.push(format!("Steps were converted at a global batch size of {batch_size}."));
             }
         }
@@ -115,7 +233,16 @@ impl<'a> Speed<'a> {
             Method::Logged(Covers::OneStep) if self.course.spacing > 1.0 => {
                 "Only some steps are timed; the others are taken to be as usual."
             }
+            Method::Logged(Covers::Window)
+                if known.covers.is_none()
+                    && self.course.spacing > 1.0
+                    && !self.has_wall_clock()
+                    && matches!(measure, Measure::Time { is_explicit: false, .. }) =>
+            {
+                "The time was taken for one step's; it may be that of all steps since the line before."
+            }
             Method::Logged(_) => "",
+            Method::Lap => "By the timestamps, the time is that of all steps since the line before.",
             Method::Elapsed => "The log gives the time so far, which was differenced.",
             Method::BarClock => "From the bar's steps and elapsed time, since its own rate is smoothed.",
             Method::Timestamps => "Derived from the steps and their timestamps.",
@@ -161,7 +288,10 @@ impl<'a> Speed<'a> {
         let first_steady = self.warmup.checked_sub(1).map_or(launch.start, |last| self.strides()[last].index + 1);
         let count =
             |indexes: std::ops::Range<usize>| indexes.map(|index| self.series.samples.pool_at(index).count).sum();
-        (count(launch.start..first_steady), count(first_steady..launch.end))
+        (
+            count(launch.start..first_steady),
+            count(first_steady..self.steady().last().map_or(launch.end, |last| last.index + 1)),
+        )
     }
 }
 

@@ -2,38 +2,68 @@
 
 use joblens_report::chart::{Axis, Curve, Mark};
 use joblens_report::text::counted;
-use joblens_report::{Block, Cell, Chart, Control, Evidence, Finding, Input, Knob, Tab, Table, Tone, number};
+use joblens_report::{Block, Cell, Chart, Control, Evidence, Finding, Input, Knob, Settings, Tab, Table, Tone, number};
 
-use super::Speed;
-use crate::logs::Scope;
+use super::strides::Stride;
+use super::{Course, Speed, details};
+use crate::clock;
+use crate::logs::{Scope, Series};
 use crate::outline::Outline;
 use crate::runs::{Run, Studied};
 
 /// More lines than this cannot be told apart.
-const MOST_CURVES: usize = 12;
+pub(super) const MOST_CURVES: usize = 12;
 const MOST_ROWS: usize = 200;
 const MOST_SENTENCES: usize = 3;
 
 /// A run with the log that speaks for it.
 #[derive(Clone, Copy)]
-struct Timed<'a> {
-    run: &'a Run<'a>,
-    log: &'a Studied<'a>,
-    speed: &'a Speed<'a>,
+pub(super) struct Timed<'a> {
+    pub run: &'a Run<'a>,
+    pub log: &'a Studied<'a>,
+    pub speed: &'a Speed<'a>,
     color: usize,
 }
 
-pub(crate) fn present(runs: &[Run]) -> Outline {
-    let mut outline = Outline::new(Tab::Throughput);
-    let timed: Vec<Timed> = runs
-        .iter()
-        .filter_map(|run| Some((run, run.timed_log()?)))
-        .enumerate()
-        .filter_map(|(color, (run, log))| Some(Timed { run, log, speed: log.speed.as_ref()?, color }))
-        .collect();
-    if timed.is_empty() {
-        return outline;
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum XAxis {
+    Steps,
+    Time,
+}
+
+impl XAxis {
+    /// Time only if it was asked for and every series has it.
+    pub(super) fn chosen<'a>(settings: &Settings, mut series: impl Iterator<Item = &'a Series>) -> Self {
+        let has_time = |series: &Series| series.samples.points().iter().all(|point| point.time.is_finite());
+        if settings.get(Knob::XAxis, "") == Some("time") && series.all(has_time) { Self::Time } else { Self::Steps }
     }
+
+    pub(super) fn of(self, series: &Series, course: &Course, index: usize) -> f64 {
+        let points = series.samples.points();
+        if self == Self::Time { clock::between(points[0].time, points[index].time) / 60.0 } else { course.steps[index] }
+    }
+
+    pub(super) fn titled(self, noun: &str) -> Axis {
+        Axis::titled(if self == Self::Time { "wall clock (minutes since the first value)" } else { noun })
+    }
+}
+
+pub(crate) fn present(runs: &[Run], settings: &Settings) -> Outline {
+    let mut outline = Outline::new(Tab::Throughput);
+    let timed = runs
+        .iter()
+        .enumerate()
+        .filter_map(|(color, run)| Some(Timed { run, log: run.timed_log()?, speed: run.speed()?, color }));
+    let timed: Vec<Timed> = timed.collect();
+    if !timed.is_empty() {
+        add_rates(&timed, settings, &mut outline);
+        details::add_disturbances(&timed, &mut outline);
+    }
+    details::add_other_series(runs, settings, &mut outline);
+    outline
+}
+
+fn add_rates(timed: &[Timed], settings: &Settings, outline: &mut Outline) {
     if timed.len() <= MOST_SENTENCES {
         outline.findings.extend(timed.iter().map(finding));
     } else {
@@ -42,7 +72,7 @@ pub(crate) fn present(runs: &[Run]) -> Outline {
     }
     // Unlike units never share an axis; the commonest comes first.
     let mut units: Vec<Vec<Timed>> = Vec::new();
-    for entry in &timed {
+    for entry in timed {
         match units.iter_mut().find(|group| group[0].speed.unit == entry.speed.unit) {
             Some(group) => group.push(*entry),
             None => units.push(vec![*entry]),
@@ -50,11 +80,17 @@ pub(crate) fn present(runs: &[Run]) -> Outline {
     }
     units.sort_by_key(|group| std::cmp::Reverse(group.len()));
     for group in &units {
-        outline.blocks.push(Block::Chart(by_step(group)));
+        outline.blocks.push(Block::Chart(by_step(group, settings)));
         outline.blocks.extend((group.len() > 1).then(|| Block::Chart(intervals(group))));
     }
-    outline.blocks.insert(if units[0].len() > 1 { 2 } else { 1 }, Block::Table(table(&timed)));
-    outline
+    outline.blocks.insert(if units[0].len() > 1 { 2 } else { 1 }, Block::Table(table(timed)));
+    if timed.iter().any(|entry| entry.speed.has_wall_clock()) {
+        let (choices, chosen) =
+            (Input::Choice(vec!["step".into(), "time".into()]), settings.get(Knob::XAxis, "").unwrap_or("step"));
+        outline
+            .blocks
+            .insert(0, Block::Controls(vec![Control::new("Horizontal axis", Knob::XAxis.of(""), choices, chosen)]));
+    }
 }
 
 fn scope_words(speed: &Speed) -> &'static str {
@@ -82,30 +118,39 @@ fn finding(&Timed { run, log, speed, .. }: &Timed) -> Finding {
         .evidence(Evidence::new(log.path, speed.line_of(&speed.steady()[0])))
 }
 
-fn by_step(group: &[Timed]) -> Chart {
+fn by_step(group: &[Timed], settings: &Settings) -> Chart {
+    let axis = XAxis::chosen(settings, group.iter().map(|entry| entry.speed.series));
     let first = group[0].speed;
     let mut chart = Chart {
         id: format!("throughput {}", first.unit),
-        title: format!("Throughput by {}", first.course.noun),
+        title: format!("Throughput by {}", if axis == XAxis::Time { "time" } else { first.course.noun }),
         note: "The band is the steady state with its 95% interval; the warm-up is shaded.".into(),
-        x: Axis::titled(first.course.noun),
+        x: axis.titled(first.course.noun),
         y: Axis::titled(&first.unit),
         ..Chart::default()
     };
     if group.len() > MOST_CURVES {
         chart.note += &format!(" Showing the first {MOST_CURVES} of {} runs.", group.len());
     }
-    let mut shaded: Option<[f64; 2]> = None;
+    let (mut shaded, mut latest_start) = (None::<[f64; 2]>, f64::NEG_INFINITY);
     for &Timed { run, speed, color, .. } in group.iter().take(MOST_CURVES) {
-        let points =
-            speed.launches.iter().flatten().map(|stride| [speed.step_of(stride), speed.factor / stride.pace()]);
+        let x_of = |stride: &Stride| axis.of(speed.series, &speed.course, stride.index);
+        let points = speed.launches.iter().flatten().map(|stride| [x_of(stride), speed.factor / stride.pace()]);
         chart.curves.push(Curve::new(&run.name, color, points));
-        let (start, steady) = (speed.step_of(&speed.strides()[0]), speed.steady());
-        let x = [speed.step_of(&steady[0]), speed.step_of(&steady[steady.len() - 1])];
+        let (start, steady) = (x_of(&speed.strides()[0]), speed.steady());
+        let x = [x_of(&steady[0]), x_of(&steady[steady.len() - 1])];
         chart.marks.push(Mark::Band { color, x, value: speed.rate.value, interval: speed.rate.interval });
+        latest_start = latest_start.max(x[0]);
         if speed.warmup > 0 {
             shaded = Some(shaded.map_or([start, x[0]], |[from, to]| [from.min(start), to.max(x[0])]));
         }
+        let restarts =
+            speed.course.launches[1..].iter().take(10).map(|launch| axis.of(speed.series, &speed.course, launch.start));
+        chart.marks.extend(restarts.map(|x| Mark::Moment { label: "restart".into(), x }));
+    }
+    if axis == XAxis::Steps {
+        chart.handle =
+            Some((Knob::Warmup.of(if let [only] = group { only.log.path } else { &first.unit }), latest_start));
     }
     if let Some(x) = shaded {
         chart.marks.insert(0, Mark::Shade { label: "← warm-up".into(), x });
@@ -138,9 +183,15 @@ fn table(timed: &[Timed]) -> Table {
         let choices = Input::Choice(choices.map(|variable| variable.title.clone()).take(MOST_ROWS).collect());
         let first_steady = speed.step_of(&speed.steady()[0]);
         vec![
-            Cell::from(&run.name),
+            Cell::from(&run.name).control(Control::new(
+                format!("Name of {}", run.name),
+                Knob::RunName.of(&run.given_name),
+                Input::Text,
+                &run.name,
+            )),
             Cell::number(speed.rate.value, value).evidence(Evidence::new(log.path, speed.line_of(&speed.steady()[0]))),
-            interval.map_or_else(Cell::unknown, Cell::from),
+            interval
+                .map_or_else(|| if speed.is_steady { Cell::unknown() } else { "no steady state".into() }, Cell::from),
             format!("{}, {}", speed.unit, scope_words(speed)).into(),
             Cell::from(title).control(Control::new(
                 format!("Series of {}", run.name),
@@ -154,11 +205,23 @@ fn table(timed: &[Timed]) -> Table {
                 Input::Number,
                 first_steady.to_string(),
             )),
+            if speed.is_in_seconds {
+                let size = if speed.factor == 1.0 { String::new() } else { speed.factor.to_string() };
+                Cell::from(&size).control(Control::new(
+                    format!("Batch size of {}", run.name),
+                    Knob::BatchSize.of(log.path),
+                    Input::Number,
+                    size,
+                ))
+            } else {
+                Cell::default()
+            },
             Cell::count(speed.counts().1),
             speed.notes.join(" ").into(),
         ]
     };
-    let columns = ["Run", "Throughput", "95% interval", "Unit", "Series", "Steady from", "Values", "Notes"];
+    let columns =
+        ["Run", "Throughput", "95% interval", "Unit", "Series", "Steady from", "Batch size", "Values", "Notes"];
     Table::new("Runs", &columns, timed.iter().map(row))
         .note("Throughput is total work over total time after the warm-up, so recurring stalls count.")
         .without_empty_columns()

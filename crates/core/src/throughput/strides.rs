@@ -30,6 +30,8 @@ pub(crate) enum Method {
     Logged(Covers),
     /// The series is the time so far.
     Elapsed,
+    /// The series is the time since the line before, as the timestamps show.
+    Lap,
     BarClock,
     Timestamps,
 }
@@ -69,6 +71,7 @@ impl<'a> Reading<'a> {
             }
             _ if known.covers.is_some() => Method::Logged(known.covers.unwrap_or(Covers::Window)),
             Measure::Time { .. } if is_stopwatch(&values) => Method::Elapsed,
+            Measure::Time { .. } if is_lap_time(series, course, seconds.unwrap_or(1.0)) => Method::Lap,
             Measure::Rate { .. } | Measure::Time { .. } if is_running_average(&series.name.label, &values) => {
                 Method::Logged(Covers::Running)
             }
@@ -107,6 +110,10 @@ impl<'a> Reading<'a> {
             }
             (Method::Logged(covers), _) => self.logged(launch, covers),
             (Method::Elapsed, _) => self.differenced(launch, 0.0, |index, _| points[index].value * seconds),
+            (Method::Lap, _) => {
+                let lap = |stride: Stride| Stride { time: stride.pace(), ..stride };
+                self.logged(launch, Covers::Window).into_iter().map(lap).collect()
+            }
             (Method::BarClock, _) => self.differenced(launch, COARSE_CLOCK, |index, _| points[index].time),
             (Method::Timestamps, _) => between_timestamps(self.series, self.course, launch),
         }
@@ -160,7 +167,9 @@ impl<'a> Reading<'a> {
         for index in launch.clone() {
             let step = self.course.steps[index];
             let is_average = self.method == Method::Logged(Covers::Running) && self.stopwatch.is_none();
-            if self.course.wraps.binary_search(&index).is_ok() && (is_average || total(index, 0.0) < last.1) {
+            if self.course.wraps.binary_search(&index).is_ok()
+                && (is_average || self.method == Method::BarClock || total(index, 0.0) < last.1)
+            {
                 origin = step - self.series.samples.points()[index].step.max(1.0);
                 last = (origin, 0.0);
             }
@@ -208,8 +217,19 @@ fn is_speed(variable: &Variable) -> bool {
         && variable.name.phase == crate::logs::Phase::Train
 }
 
+/// `time: 12 s` on every hundredth step may be one step's or all hundred's. The wall clock tells which.
+fn is_lap_time(series: &Series, course: &Course, unit: f64) -> bool {
+    let wall = between_timestamps(series, course, course.last_launch());
+    let steps_in_value: Vec<f64> =
+        wall.iter().map(|stride| series.samples.pool_at(stride.index).mean() * unit / stride.pace()).collect();
+    course.spacing >= 2.0
+        && course.noun == "step"
+        && median(&steps_in_value) > course.spacing.sqrt().min(course.spacing * 0.75)
+        && !series.samples.is_pooled()
+}
+
 /// It only grows, except where an epoch resets it, and by far more than a step time would.
-fn is_stopwatch(values: &[f64]) -> bool {
+pub(super) fn is_stopwatch(values: &[f64]) -> bool {
     let rises = values.windows(2).filter(|pair| pair[1] > pair[0]).count();
     let falls = values.windows(2).filter(|pair| pair[1] < pair[0]);
     let (low, high) =

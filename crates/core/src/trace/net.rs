@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 
-use joblens_report::text::file_name;
+use joblens_report::text::{file_name, shortest_names};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::runs::shortest_names;
 use crate::source::{Line, Problems, quoted};
 
 /// 24 bytes each.

@@ -1,0 +1,104 @@
+//! `joblens compare`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use joblens_report::text::{markdown, shortest_names};
+use joblens_report::{Finding, Knob, Report, Tab, Table, Tone};
+
+use super::Reporting;
+use crate::{inputs, terminal, warn};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// A log, or a folder or archive of repeats
+    base: PathBuf,
+    /// The same, for the candidate
+    other: PathBuf,
+    /// Exit 1 if OTHER is slower by more than this, or failed, has no throughput or has another unit
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    fail_if_slower: Option<f64>,
+    /// Exit 1 also if the verdict is unclear
+    #[arg(long)]
+    strict: bool,
+    /// How far single runs are taken to differ by chance [default: 2%]
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    noise_floor: Option<f64>,
+    /// Print Markdown, for a pull request
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
+    #[command(flatten)]
+    reporting: Reporting,
+}
+
+fn percent(text: &str) -> Result<f64, String> {
+    let value: f64 = text
+        .trim_end_matches('%')
+        .parse()
+        .ok()
+        .filter(|value| (0.0..100.0).contains(value))
+        .ok_or("give a percentage, like 3%")?;
+    if !text.ends_with('%') && value > 0.0 && value < 1.0 {
+        Err(format!("write {value}% or {}%", value * 100.0))
+    } else {
+        Ok(value)
+    }
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let Arguments { base, other, fail_if_slower, strict, reporting, .. } = arguments;
+    let real = |path: &PathBuf| {
+        if path.as_os_str() == "-" {
+            Ok(path.clone())
+        } else {
+            path.canonicalize().or_else(|error| path.metadata().map(|_| path.clone()).map_err(|_| error))
+        }
+    };
+    let real_base = real(base).with_context(|| base.display().to_string())?;
+    ensure!(real(other).ok().is_none_or(|other| other != real_base), "BASE and OTHER are the same");
+    let mut settings = reporting.settings()?;
+    let paths = [base, other].map(|path| inputs::name_of(path));
+    let names = shortest_names(&paths.each_ref().map(|path| path.trim_end_matches('/')));
+    paths.iter().zip(&names).for_each(|(path, name)| settings.set(Knob::Side.of(path), name));
+    settings.set(Knob::Baseline.of(""), names[0]);
+    for (knob, value) in
+        [(Knob::Tolerance, fail_if_slower.filter(|allowed| *allowed > 0.0)), (Knob::NoiseFloor, arguments.noise_floor)]
+    {
+        settings.set(knob.of(""), &value.map(|value| value.to_string()).unwrap_or_default());
+    }
+    let job = reporting.print(
+        &[base.clone(), other.clone()],
+        &settings,
+        if arguments.markdown { as_markdown } else { as_text },
+    )?;
+    let breach =
+        (fail_if_slower.is_some() || *strict).then(|| job.breach(&settings, *fail_if_slower, *strict)).flatten();
+    Ok(breach
+        .inspect(|reason| warn(&format!("the gate failed: {reason}")))
+        .map_or(ExitCode::SUCCESS, |_| ExitCode::FAILURE))
+}
+
+fn findings(report: &Report) -> impl Iterator<Item = &Finding> {
+    report
+        .findings
+        .iter()
+        .filter(|finding| finding.tab == Tab::Compare || finding.tab == Tab::Files || finding.tone == Tone::Bad)
+}
+
+fn tables(report: &Report) -> impl Iterator<Item = &Table> {
+    report.tables().filter(|table| table.title == "Comparison" || table.title.starts_with("What changed"))
+}
+
+fn as_text(report: &Report) -> String {
+    findings(report)
+        .map(terminal::finding)
+        .chain(tables(report).map(|table| terminal::table(table, usize::MAX)))
+        .collect()
+}
+
+fn as_markdown(report: &Report) -> String {
+    let sentences =
+        findings(report).map(|finding| format!("- {} {}\n", finding.tone.symbol(), markdown(&finding.text)));
+    sentences.chain(tables(report).map(|table| format!("\n{}", table.to_markdown()))).collect()
+}

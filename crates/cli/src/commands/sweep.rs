@@ -1,0 +1,50 @@
+//! `joblens sweep`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use joblens_report::text::printable;
+use joblens_report::{Knob, Report, Tab};
+
+use super::Reporting;
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// A folder or archive of logs named like log.GPT2_gpu_8_bs_16
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// classic gives the numbers of PatrickStar's process_logs.py
+    #[arg(long, default_value = "steady", value_parser = ["steady", "classic"])]
+    method: String,
+    /// List the cells of the grid that have no log yet, one on each line
+    #[arg(long)]
+    pending: bool,
+    #[command(flatten)]
+    reporting: Reporting,
+}
+
+pub(crate) fn run(Arguments { folder, method, pending, reporting }: &Arguments) -> Result<ExitCode> {
+    let mut settings = reporting.settings()?;
+    settings.set(Knob::SweepMethod.of(""), method);
+    reporting.print(std::slice::from_ref(folder), &settings, if *pending { pending_cells } else { results })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn results(report: &Report) -> String {
+    let findings = report
+        .findings
+        .iter()
+        .filter(|finding| matches!(finding.tab, Tab::Compare | Tab::Files))
+        .map(terminal::finding);
+    findings
+        .chain(report.tables().filter(|table| table.title == "Sweep").map(|table| terminal::table(table, usize::MAX)))
+        .collect()
+}
+
+fn pending_cells(report: &Report) -> String {
+    let cells =
+        report.tables().filter(|table| table.title == "Not run yet").flat_map(|table| table.rows.iter().flatten());
+    cells.map(|cell| printable(&cell.text) + "\n").collect()
+}

@@ -1,0 +1,109 @@
+//! Runs that repeat the same thing, and their rate together.
+
+use std::collections::BTreeSet;
+
+use joblens_report::{Knob, Settings};
+
+use super::history::{FEWEST_NIGHTS, History};
+use super::names::{GPUS, Parameters, without_date, without_repeat};
+use crate::health::Status;
+use crate::logs::{Meaning, Scope};
+use crate::runs::Run;
+use crate::stats::{self, Estimate};
+use crate::throughput::Speed;
+
+pub(crate) struct Configuration<'a> {
+    pub name: String,
+    pub runs: Vec<&'a Run<'a>>,
+    pub parameters: Parameters,
+    /// From the name, or else from the log's world size.
+    pub gpus: Option<u64>,
+    /// Of the runs that count: those that did not fail, if there are any. Empty if they differ in unit.
+    pub(super) speeds: Vec<&'a Speed<'a>>,
+    pub history: Option<History>,
+}
+
+pub(crate) fn configurations<'a>(runs: &'a [Run<'a>], settings: &Settings) -> Vec<Configuration<'a>> {
+    let bare: Vec<String> = runs.iter().map(|run| without_repeat(&run.name)).collect();
+    let dated: Vec<Option<(String, String)>> = bare.iter().map(|name| without_date(name)).collect();
+    let nights: BTreeSet<&(String, String)> = dated.iter().flatten().collect();
+    let mut groups: Vec<(String, Vec<&Run>)> = Vec::new();
+    for ((run, bare), dated) in runs.iter().zip(&bare).zip(&dated) {
+        // Two or three dates are there to be compared; more make a history.
+        let family = dated
+            .as_ref()
+            .map(|(family, _)| family)
+            .filter(|family| nights.iter().filter(|night| night.0 == **family).count() >= FEWEST_NIGHTS);
+        let guess = Some(family.unwrap_or(bare).as_str()).filter(|guess| !guess.is_empty()).unwrap_or("The runs");
+        let name = settings.get(Knob::Configuration, &run.name).or(run.side.as_deref()).unwrap_or(guess);
+        match groups.iter_mut().find(|(other, _)| other == name) {
+            Some((_, members)) => members.push(run),
+            None => groups.push((name.into(), vec![run])),
+        }
+    }
+    groups.into_iter().map(|(name, runs)| Configuration::new(name, runs)).collect()
+}
+
+impl<'a> Configuration<'a> {
+    fn new(name: String, runs: Vec<&'a Run<'a>>) -> Self {
+        let parameters = Parameters::of(&without_repeat(&name));
+        let events = runs[0].logs.iter().flat_map(|log| log.log.events.in_order());
+        let world_size = events
+            .filter(|event| event.cue().means == Meaning::WorldSize)
+            .filter_map(|event| event.number)
+            .reduce(f64::max);
+        let gpus = parameters
+            .number(GPUS)
+            .or(Parameters::of(&without_repeat(&runs[0].name)).number(GPUS))
+            .or(world_size.map(|size| size as u64));
+        let has_survivor = runs.iter().any(|run| run.verdict.status != Status::Failed && run.speed().is_some());
+        let counted = runs.iter().filter(|run| !has_survivor || run.verdict.status != Status::Failed);
+        let mut timed: Vec<(&Run, &Speed)> = counted.filter_map(|run| Some((*run, run.speed()?))).collect();
+        if timed.iter().any(|(_, speed)| speed.unit != timed[0].1.unit) {
+            timed.clear();
+        }
+        let dated =
+            timed.iter().map(|(run, speed)| Some((without_date(&without_repeat(&run.name))?.1, speed.rate.value)));
+        let history = dated.collect::<Option<Vec<_>>>().and_then(History::of);
+        Self { name, runs, parameters, gpus, speeds: timed.into_iter().map(|(_, speed)| speed).collect(), history }
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        let has = |status| self.runs.iter().any(|run| run.verdict.status == status);
+        [Status::Complete, Status::Incomplete].into_iter().find(|status| has(*status)).unwrap_or(Status::Failed)
+    }
+
+    pub(crate) fn unit(&self) -> Option<&str> {
+        self.speeds.first().map(|speed| speed.unit.as_str())
+    }
+
+    pub(super) fn is_per_device(&self) -> bool {
+        self.speeds.first().is_some_and(|speed| speed.scope == Scope::Device)
+    }
+
+    /// What turns the logged figure into the whole job's.
+    pub(super) fn devices(&self) -> Option<f64> {
+        match self.speeds.first()?.scope {
+            Scope::Device => self.gpus.map(|gpus| gpus as f64),
+            Scope::Thread => None,
+            Scope::Global | Scope::Unknown => Some(1.0),
+        }
+    }
+
+    pub(super) fn log_rates(&self) -> Vec<f64> {
+        self.speeds.iter().map(|speed| speed.rate.value.ln()).collect()
+    }
+
+    /// As logged. With repeats, their geometric mean and its t interval; with one run, that run's own.
+    pub(crate) fn rate(&self) -> Option<Estimate> {
+        let (logs, count) = (self.log_rates(), self.speeds.len() as f64);
+        match self.speeds[..] {
+            [] => None,
+            [only] => Some(only.rate),
+            _ => Some(Estimate::within_log_margin(
+                stats::mean(&logs).exp(),
+                Some(stats::t_95(count - 1.0) * (stats::variance(&logs) / count).sqrt()),
+            )),
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Files what a line says under its speaker and its series.
+
+use joblens_report::text::printable;
+use rustc_hash::FxHashMap;
+
+use super::catalog::catalog;
+use super::events::Event;
+use super::layout::{Cadence, Field, Phase, Role, says_evaluation};
+use super::measure::{Measure, words};
+use super::metrics_table::MetricsTable;
+use super::prefix::Speaker;
+use super::samples::Point;
+use super::series::{Name, Series};
+use super::shapes::Shape;
+use super::{Log, MOST_SERIES, Voice};
+use crate::source::{Line, Problems, for_report, lossy, quoted};
+
+pub(super) const LONGEST_QUOTE: usize = 400;
+/// Past this many, further prefixes are taken for no prefix.
+const MOST_SPEAKERS: usize = 65_536;
+
+/// The log so far, with the indexes that find a line's place in it.
+pub(super) struct Facts {
+    pub log: Log,
+    voices: FxHashMap<Speaker, usize>,
+    latest_voice: usize,
+    series: FxHashMap<(Name, usize), usize>,
+}
+
+impl Facts {
+    pub(super) fn new(log: Log) -> Self {
+        Self { log, voices: FxHashMap::default(), latest_voice: 0, series: FxHashMap::default() }
+    }
+
+    pub(super) fn voice(&mut self, speaker: Speaker<&[u8]>) -> usize {
+        let latest = self.log.voices.get(self.latest_voice).map(|voice| &voice.speaker);
+        if latest.is_none_or(|latest| latest.with_host(latest.host.as_bytes()) != speaker) {
+            let mut speaker = speaker.with_host(lossy(speaker.host).into_owned());
+            if self.voices.len() >= MOST_SPEAKERS && !self.voices.contains_key(&speaker) {
+                speaker = Speaker::default();
+            }
+            self.latest_voice = *self.voices.entry(speaker).or_insert_with_key(|speaker| {
+                self.log.voices.push(Voice::new(speaker.clone()));
+                self.log.voices.len() - 1
+            });
+        }
+        self.latest_voice
+    }
+
+    fn series_of(&mut self, field: &Field, voice: usize, bar_length: u64) -> Option<usize> {
+        let name = Name {
+            label: printable(&field.label),
+            unit: printable(&field.unit),
+            role: field.role,
+            phase: field.phase,
+            cadence: field.cadence,
+            bar_length: if field.role == Role::Bar { bar_length } else { 0 },
+        };
+        let key = (name, voice);
+        if let Some(&index) = self.series.get(&key) {
+            return Some(index);
+        }
+        if self.log.series.len() >= MOST_SERIES {
+            self.log.has_too_many_series = true;
+            return None;
+        }
+        let detail = self.log.plan.detail;
+        let is_minor = key.0.role == Role::Value && key.0.measure() == Measure::Other;
+        let speaker = self.log.voices[voice].speaker.clone();
+        self.log.series.push(Series::new(key.0.clone(), speaker, if is_minor { detail.minor } else { detail.major }));
+        self.series.insert(key, self.log.series.len() - 1);
+        Some(self.log.series.len() - 1)
+    }
+
+    /// For a value that no shape stands for.
+    pub(super) fn add_named(&mut self, field: Field, voice: usize, point: Point) {
+        let cadence = match (point.step.is_finite(), point.epoch.is_finite()) {
+            (true, _) => Cadence::Step,
+            (false, true) => Cadence::Epoch,
+            (false, false) => Cadence::None,
+        };
+        if let Some(index) = self.series_of(&Field { cadence, ..field }, voice, 0) {
+            self.log.series[index].push(point, false, self.log.size);
+        }
+    }
+
+    pub(super) fn add_row(&mut self, table: &MetricsTable, line: Line, problems: &mut Problems) {
+        match table.row(line.offset, line.text) {
+            Ok(Some(row)) => {
+                let voice = self.voice(Speaker::default());
+                self.log.voices[voice].hear(line, &line.text[..line.text.len().min(LONGEST_QUOTE)], row.time, true);
+                for (label, value) in row.values {
+                    let is_evaluation = says_evaluation(&words(&label).join(" ").replace('/', " ")) == Some(true);
+                    let phase = if is_evaluation { Phase::Evaluation } else { Phase::Train };
+                    let point = Point {
+                        offset: line.offset,
+                        line: line.number,
+                        step: row.step,
+                        epoch: row.epoch as f32,
+                        time: row.time,
+                        value,
+                    };
+                    self.add_named(Field { label, phase, ..Field::default() }, voice, point);
+                }
+            }
+            Ok(None) => {}
+            Err(reason) => problems.at_line(line.number, || format!("skipped, as {reason}: {}", quoted(line.text))),
+        }
+    }
+
+    pub(super) fn add_values(
+        &mut self,
+        shape: &mut Shape,
+        values: &[f64],
+        line: Line,
+        voice: usize,
+        time: f64,
+        may_be_cut: bool,
+    ) {
+        let layout = &shape.layout;
+        let value_at = |slot: Option<usize>| slot.map_or(f64::NAN, |slot| values[slot]);
+        let (steps_planned, epochs_planned) = (value_at(layout.steps_planned), value_at(layout.epochs_planned));
+        let bar_length = if layout.bar_elapsed.is_some() { steps_planned as u64 } else { 0 };
+        let targets = shape
+            .series
+            .entry((voice, bar_length))
+            .or_insert_with(|| layout.fields.iter().map(|field| self.series_of(field, voice, bar_length)).collect());
+        let (step, epoch) = (value_at(layout.step), value_at(layout.epoch) as f32);
+        for (field, target) in layout.fields.iter().zip(targets) {
+            let Some(series) = target.map(|index| &mut self.log.series[index]) else { continue };
+            let mut point = Point {
+                offset: line.offset,
+                line: line.number,
+                step,
+                epoch,
+                time,
+                value: values[field.slot] * field.factor,
+            };
+            if field.role == Role::Bar {
+                point.time = value_at(layout.bar_elapsed);
+                point.value = if field.is_inverse { point.value.recip() } else { point.value };
+                if !point.value.is_normal() {
+                    continue;
+                }
+                series.inverse_votes += if field.is_inverse { 1 } else { -1 };
+            } else if field.cadence == Cadence::None {
+                point.step = f64::NAN;
+            }
+            if may_be_cut && field.slot + 1 == values.len() {
+                self.log.doubtful.push((series.name.clone(), series.speaker.clone(), point));
+                continue;
+            }
+            (series.steps_planned, series.epochs_planned) = (steps_planned, epochs_planned);
+            series.push(point, layout.bar_elapsed.is_some() && field.cadence == Cadence::Step, self.log.size);
+        }
+    }
+
+    pub(super) fn add_events(&mut self, cues: &[usize], line: Line, voice: usize, time: f64) {
+        let mut has_failure = false;
+        for &index in cues {
+            let cue = &catalog().cues[index];
+            // Failure signatures stand in order of precedence, and a line is one failure at most.
+            if has_failure && cue.kind.is_some() {
+                continue;
+            }
+            let Some(found) = cue.confirm(line.text) else { continue };
+            has_failure |= cue.kind.is_some();
+            let group = |name| found.as_ref()?.name(name).map(|group| lossy(group.as_bytes()));
+            let start = found.as_ref().and_then(|found| found.get(0)).map_or(0, |whole| whole.start());
+            let start = if start > LONGEST_QUOTE / 2 { start - 60 } else { 0 };
+
+            self.log.events.push(Event {
+                cue: index,
+                speaker: self.log.voices[voice].speaker.clone(),
+                offset: line.offset,
+                line: line.number,
+                time,
+                text: for_report(&line.text[start..], LONGEST_QUOTE),
+                rank: group("rank").and_then(|rank| rank.parse().ok()),
+                number: group("number").and_then(|number| number.replace(',', "").parse().ok()),
+            });
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The parts of the Throughput tab that look inside a run: disturbances, goodput and the other series.
+
+use joblens_report::chart::{Axis, Curve};
+use joblens_report::text::counted;
+use joblens_report::{Block, Cell, Chart, Control, Evidence, Finding, Input, Knob, Settings, Tab, Table, Tone, number};
+
+use super::Course;
+use super::present::{MOST_CURVES, Timed, XAxis};
+use crate::logs::measure::Measure;
+use crate::logs::{Phase, Role, Variable};
+use crate::outline::Outline;
+use crate::runs::Run;
+
+const MOST_SENTENCES: usize = 4;
+const SMOOTHING: [(&str, f64); 4] = [("none", 0.0), ("light", 0.6), ("medium", 0.9), ("heavy", 0.99)];
+
+/// Something that happened to a run, worded to follow its name.
+struct Disturbance {
+    text: String,
+    line: u64,
+    matters: bool,
+}
+
+fn disturbances(&Timed { speed, .. }: &Timed) -> Vec<Disturbance> {
+    let mut found = Vec::new();
+    for shift in &speed.shifts {
+        let text = format!("became {} from step {} on", shift.ratio.as_change(), number::plain(shift.step));
+        found.push(Disturbance { text, line: shift.line, matters: shift.ratio.value < 1.0 });
+    }
+    for restart in speed.restarts() {
+        let [from, to] = [restart.from, restart.to].map(number::plain);
+        let text = format!(
+            "restarted, going from step {from} back to {to} and repeating {}",
+            counted(restart.repeated_steps as u64, "step")
+        );
+        found.push(Disturbance { text, line: restart.line, matters: true });
+    }
+    if let Some(stalls) = speed.stalls() {
+        let (count, share, worst) =
+            (counted(stalls.count, "time"), number::percent(stalls.share), number::plain(stalls.worst_step));
+        let text = match stalls.period {
+            Some(period) => format!(
+                "stalls periodically, every {} steps ({count}), which takes {share} of its time",
+                number::plain(period)
+            ),
+            None if stalls.count == 1 => format!("stalled at step {worst}, which took {share} of its time"),
+            None => format!("stalled {count}, longest at step {worst}, which took {share} of its time"),
+        };
+        found.push(Disturbance { text, line: stalls.worst_line, matters: stalls.share >= 0.02 });
+    }
+    found
+}
+
+pub(super) fn add_disturbances(timed: &[Timed], outline: &mut Outline) {
+    let all: Vec<(&Timed, Disturbance)> =
+        timed.iter().flat_map(|entry| disturbances(entry).into_iter().map(move |found| (entry, found))).collect();
+    for (entry, found) in all.iter().filter(|(_, found)| found.matters).take(MOST_SENTENCES) {
+        let finding = Finding::new(Tone::Warning, Tab::Throughput, format!("{} {}.", entry.run.name, found.text));
+        outline.findings.push(finding.evidence(Evidence::new(entry.log.path, found.line)));
+    }
+    let rows = all.iter().map(|(entry, found)| {
+        vec![Cell::from(&entry.run.name), Cell::from(&found.text), Cell::line(entry.log.path, found.line)]
+    });
+    outline.add_table(Table::new("Slowdowns, stalls and restarts", &["Run", "What happened", "Line"], rows));
+
+    let seconds = |seconds: Option<f64>| {
+        seconds.map_or_else(Cell::unknown, |seconds| Cell::number(seconds, number::duration(seconds)))
+    };
+    let row = |&Timed { run, log, speed, .. }: &Timed| {
+        let (step_times, goodput) = (speed.step_times(&log.variables), speed.goodput(log.log));
+        let mut row = vec![
+            Cell::from(&run.name),
+            seconds(step_times.map(|times| times.median)),
+            seconds(step_times.map(|times| times.p99)),
+        ];
+        row.push(seconds(goodput.as_ref().map(|goodput| goodput.total())));
+        let shares = goodput.as_ref().map(|parts| {
+            [parts.undisturbed, parts.start_up, parts.stalls, parts.repeated].map(|part| part / parts.total())
+        });
+        row.extend((0..4).map(|part| {
+            shares.map_or_else(Cell::unknown, |shares| Cell::number(shares[part], number::percent(shares[part])))
+        }));
+        (step_times.is_some() || goodput.is_some()).then_some(row)
+    };
+    let columns = ["Run", "Median step", "p99 step", "Wall clock", "Goodput", "Start-up", "Stalls", "Repeated"];
+    let note = "Goodput is the share of the wall clock spent on undisturbed steps that were done for the first time. \
+                Where several steps lie between two log lines, a step's time is their mean.";
+    outline.add_table(
+        Table::new("Where the time went", &columns, timed.iter().filter_map(row)).note(note).without_empty_columns(),
+    );
+}
+
+/// Any series of the logs, by default the one taught last or the training loss.
+pub(super) fn add_other_series(runs: &[Run], settings: &Settings, outline: &mut Outline) {
+    let plottable = |variable: &&Variable| variable.is_series() && variable.name.role != Role::Counter;
+    let all = || runs.iter().flat_map(|run| &run.logs).flat_map(|log| log.variables.iter().filter(plottable));
+    let mut titles: Vec<String> = all().map(|variable| variable.title.clone()).collect();
+    titles.sort();
+    titles.dedup();
+    titles.truncate(500);
+    let chosen = settings.get(Knob::Plotted, "").and_then(|chosen| all().find(|variable| variable.title == chosen));
+    let taught = || all().rfind(|variable| variable.name.role == Role::Taught);
+    let loss = || all().find(|variable| variable.measure == Measure::Loss && variable.name.phase == Phase::Train);
+    let Some(shown) = chosen.or_else(taught).or_else(loss).or_else(|| all().next()) else { return };
+    let (log, smoothing) =
+        (settings.get(Knob::LogScale, "") == Some("yes"), settings.get(Knob::Smoothing, "").unwrap_or("none"));
+    let memory = SMOOTHING.iter().find(|(name, _)| *name == smoothing).map_or(0.0, |(_, memory)| *memory);
+
+    let of_run = |run: &'_ Run<'_>| {
+        let same = run.logs.iter().flat_map(|log| &log.variables).filter(|variable| variable.title == shown.title);
+        let series = same.map(Variable::main).rev().max_by_key(|series| series.samples.len())?;
+        Some((run.name.clone(), series.clone()))
+    };
+    let series: Vec<_> = runs.iter().filter_map(of_run).take(MOST_CURVES).collect();
+    let axis = XAxis::chosen(settings, series.iter().map(|(_, series)| series));
+    let curve = |(index, (name, series)): (usize, &(String, crate::logs::Series))| {
+        let course = Course::of(series);
+        let values = series.samples.iter().enumerate().filter(|(_, (_, pool))| pool.count > 0);
+        // An exponential moving average, corrected for its start as TensorBoard's is.
+        let smoothed = values.scan((0.0, 0.0), |(sum, weight), (index, (_, pool))| {
+            (*sum, *weight) = (*sum * memory + pool.mean(), *weight * memory + 1.0);
+            Some([axis.of(series, &course, index), *sum / *weight])
+        });
+        let color = runs.iter().position(|run| run.name == *name).unwrap_or(index);
+        Curve::new(name, color, smoothed)
+    };
+    let unit = if shown.name.unit.is_empty() { String::new() } else { format!(" ({})", shown.name.unit) };
+    outline.blocks.push(Block::Heading("Other series".into()));
+    outline.blocks.push(Block::Controls(vec![
+        Control::new("Plot", Knob::Plotted.of(""), Input::Choice(titles), &shown.title),
+        Control::new(
+            "Smoothing",
+            Knob::Smoothing.of(""),
+            Input::Choice(SMOOTHING.map(|(name, _)| name.into()).into()),
+            smoothing,
+        ),
+        Control::new("Log scale", Knob::LogScale.of(""), Input::Switch, if log { "yes" } else { "no" }),
+    ]));
+    outline.blocks.push(Block::Chart(Chart {
+        id: "series".into(),
+        title: shown.title.clone(),
+        x: axis.titled(Course::of(shown.main()).noun),
+        y: Axis { log, ..Axis::titled(format!("{}{unit}", shown.title)) },
+        curves: series.iter().enumerate().map(curve).collect(),
+        ..Chart::default()
+    }));
+}
