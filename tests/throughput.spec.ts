@@ -2,13 +2,13 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { chooseFiles, chooseFolder, cli, download, downloadJson, expect, fixtures, openTab, stepLines, test } from "./helpers.js";
 
-const UNLABELLED = stepLines(20, (step) => `${step} => ${100 + (step % 2)} / 7`);
+const UNLABELLED = stepLines(20, (step) => `${step} => ${100 + (step % 2)} ~ 7`);
 const steady = (rate: number) => stepLines(40, (step) => `step ${step} loss ${1 / step} ips: ${rate}`);
 
 test("a clicked number becomes a series, and the rule is remembered and works in the CLI", async ({ page }, info) => {
   await chooseFiles(page, { "odd.log": UNLABELLED });
   await page.getByRole("button", { name: "Teach a series" }).click();
-  await page.getByRole("dialog").getByRole("listitem").filter({ hasText: "19 =>" }).getByRole("button", { name: "101" }).click();
+  await page.getByRole("dialog").getByRole("listitem").filter({ hasText: "20 =>" }).getByRole("button", { name: "100" }).click();
   await expect(page.getByRole("img", { name: "number 2" })).toBeVisible();
 
   await page.reload();

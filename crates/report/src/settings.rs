@@ -71,6 +71,12 @@ impl Settings {
         self.all(knob).find(|(other, _)| *other == subject).map(|(_, value)| value)
     }
 
+    /// The value that was set last for any of the subjects.
+    pub fn latest(&self, knob: Knob, subjects: &[&str]) -> Option<f64> {
+        let latest = self.all(knob).filter(|(subject, _)| subjects.contains(subject)).last()?;
+        self.number(knob, latest.0)
+    }
+
     pub fn number(&self, knob: Knob, subject: &str) -> Option<f64> {
         self.get(knob, subject)?.parse().ok().filter(|number: &f64| number.is_finite())
     }

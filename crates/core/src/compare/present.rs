@@ -138,7 +138,11 @@ fn table(base: &Configuration, comparisons: &[Comparison]) -> Table {
         let rate = side.rate().map(|rate| rate.times(devices.unwrap_or(1.0)));
         let rate = rate.map_or_else(Cell::unknown, |rate| Cell::number(rate.value, rate.spelled().0));
         let unit = if devices.is_some() { format!("{} in all", unit.trim_end_matches("/GPU")) } else { unit.into() };
-        vec![Cell::from(&side.name), Cell::count(side.runs.len() as u64), rate, unit.into()]
+        [Cell::from(&side.name), rate, unit.into(), Cell::count(side.runs.len() as u64)]
+    };
+    // The answer comes first, since a phone shows only the first columns.
+    let ordered = |[name, rate, unit, runs]: [Cell; 4], [change, interval, verdict, basis]: [Cell; 4]| {
+        vec![name, change, interval, verdict, rate, unit, runs, basis]
     };
     let row = |comparison: &Comparison| {
         let verdict = Cell::from(format!("{:?}", comparison.outcome).to_lowercase()).tone(tone(comparison.outcome));
@@ -151,12 +155,12 @@ fn table(base: &Configuration, comparisons: &[Comparison]) -> Table {
             ],
             Err(reason) => [Cell::unknown(), Cell::unknown(), verdict, format!("Not compared: {reason}.").into()],
         };
-        [start(comparison.other), rest.into()].concat()
+        ordered(start(comparison.other), rest)
     };
-    let first = [start(base), vec![Cell::unknown(), Cell::unknown(), "baseline".into(), Cell::default()]].concat();
-    let columns = ["Configuration", "Runs", "Throughput", "Unit", "Change", "95% interval", "Verdict", "Basis"];
+    let first = ordered(start(base), [Cell::unknown(), Cell::unknown(), "baseline".into(), Cell::default()]);
+    let columns = ["Configuration", "Change", "95% interval", "Verdict", "Throughput", "Unit", "Runs", "Basis"];
     Table::new("Comparison", &columns, [first].into_iter().chain(comparisons.iter().map(row)))
-        .note("Faster or slower: the interval excludes no change. Per-device figures are multiplied by the devices; unlike units are never compared.")
+        .note("Faster or slower: the whole interval lies on one side of 0%. Per-device figures are multiplied by the devices; unlike units are never compared.")
 }
 
 fn ratio_chart(base: &Configuration, comparisons: &[Comparison]) -> Chart {

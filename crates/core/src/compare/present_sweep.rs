@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use joblens_report::chart::{Axis, Curve, GREY, Mark};
-use joblens_report::text::counted;
+use joblens_report::text::{counted, natural_order};
 use joblens_report::{Block, Cell, Chart, Control, Finding, Input, Knob, Tab, Table, Tone, number};
 
 use super::names::{BATCH_SIZE, GPUS};
@@ -148,12 +148,14 @@ fn scaling_charts(unit: &str, cells: &[&SweepCell]) -> [Chart; 2] {
     cells.iter().for_each(|cell| {
         lines.entry(cell.scaling_name()).or_default().extend(cell.size().map(|size| (size as f64, *cell)))
     });
+    let mut lines: Vec<_> = lines.into_iter().collect();
+    lines.sort_by(|a, b| natural_order(&a.0, &b.0));
     if lines.len() > MOST_CURVES {
         scaling.note = format!("Showing {MOST_CURVES} of {}.", counted(lines.len(), "line"));
     }
     // A legend needs only the words in which the names differ.
     let is_shared =
-        |word: &&str| lines.len() > 1 && lines.keys().all(|name| name.split(' ').any(|other| other == *word));
+        |word: &&str| lines.len() > 1 && lines.iter().all(|(name, _)| name.split(' ').any(|other| other == *word));
     for (color, (name, line)) in lines.iter().take(MOST_CURVES).enumerate() {
         let name = name.split(' ').filter(|word| !is_shared(word)).collect::<Vec<_>>().join(" ");
         let points = |y: &dyn Fn(&SweepCell) -> Option<f64>| {

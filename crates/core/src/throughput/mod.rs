@@ -84,19 +84,15 @@ impl<'a> Speed<'a> {
             notes: Vec::new(),
         };
         // The empty subject stands for all logs.
-        let batch_size = [path, ""]
-            .into_iter()
-            .find_map(|subject| settings.number(Knob::BatchSize, subject))
-            .filter(|size| *size > 0.0)
-            .or_else(|| batch_size(variables));
+        let batch_size =
+            settings.latest(Knob::BatchSize, &[path, ""]).filter(|size| *size > 0.0).or_else(|| batch_size(variables));
         speed.settle_unit(variable, &measure, method, batch_size);
         let strides = speed.strides();
-        speed.warmup =
-            match [path, &speed.unit, ""].into_iter().find_map(|subject| settings.number(Knob::Warmup, subject)) {
-                _ if method == Method::Logged(Covers::Unrelated) => strides.len() - 1,
-                Some(first) => strides.partition_point(|stride| speed.step_of(stride) < first).min(strides.len() - 1),
-                None => stats::warmup(&paces(strides)),
-            };
+        speed.warmup = match settings.latest(Knob::Warmup, &[path, &speed.unit, ""]) {
+            _ if method == Method::Logged(Covers::Unrelated) => strides.len() - 1,
+            Some(first) => strides.partition_point(|stride| speed.step_of(stride) < first).min(strides.len() - 1),
+            None => stats::warmup(&paces(strides)),
+        };
         speed.drop_wind_down();
         speed.rate = rate_of(speed.steady()).times(speed.factor);
         speed.explain(method, &measure, &known);

@@ -116,8 +116,9 @@ fn throughput_follows_the_last_launch_and_series_cover_all() {
 #[test]
 fn a_stall_on_a_sampled_step_counts_once() {
     // Every tenth step is logged, and every hundredth takes 1 s more than the usual 10 ms: 100 steps in 2 s.
-    let line =
-        |step: u32| format!("iter {step}: loss 2.0, time {}.00ms, mfu 9.00%", if step % 100 == 0 { 1010 } else { 10 });
+    let line = |step: u32| {
+        format!("iter {step}: loss 2.0, time {}.00ms, mfu 9.00%", if step.is_multiple_of(100) { 1010 } else { 10 })
+    };
     assert_rate(&lines((10..=1000).step_by(10), line), 50.0, "steps/s");
 }
 

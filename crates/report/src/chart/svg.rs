@@ -92,7 +92,7 @@ fn fitted(axis: &Axis, mut values: Vec<f64>, pixels: Span, padding: f64) -> Scal
     let span = if high - low > low.abs() * 1e-5 { [low, high] } else { [low - slack, high + slack] };
     let unpadded = Scale { span, pixels: [0.0, 1.0], log: axis.log };
     let from = unpadded.to_value(-padding);
-    let span = [if low >= 0.0 { from.max(0.0) } else { from }, unpadded.to_value(1.0 + padding)];
+    let span = [if low > 0.0 { from.max(0.0) } else { from }, unpadded.to_value(1.0 + padding)];
     Scale { span, pixels, log: axis.log }
 }
 
