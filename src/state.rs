@@ -28,6 +28,7 @@ pub(crate) struct State {
     /// The label of the control that was used last, which keeps the focus when the report is drawn anew.
     pub focus: StoredValue<Option<String>>,
     pub is_teaching: RwSignal<bool>,
+    pub is_searching: RwSignal<bool>,
     /// They outlive the report, unlike the other settings.
     pub rules: RwSignal<Vec<Rule>>,
     settings: StoredValue<Settings>,
@@ -45,6 +46,7 @@ impl State {
             evidence: RwSignal::default(),
             focus: StoredValue::default(),
             is_teaching: RwSignal::default(),
+            is_searching: RwSignal::default(),
             rules: RwSignal::new(crate::rules::remembered().unwrap_or_default()),
             settings: StoredValue::default(),
             session: StoredValue::new_local(None),
@@ -100,6 +102,7 @@ impl State {
         self.settings.set_value(Settings::default());
         self.settings.write_value().rules = self.rules.get_untracked();
         self.is_teaching.set(false);
+        self.is_searching.set(false);
         self.report.set(None);
         self.progress.set(None);
         self.notice.set(None);
@@ -180,12 +183,27 @@ impl State {
 
     pub(crate) fn change(self, field: Field, value: &str) {
         let Some(session) = self.session() else { return };
-        let to_read_again = session.input_of(&field.subject).filter(|_| field.knob == Knob::Kind);
+        let (changes_reading, input) = (field.knob.changes_reading(), session.input_of(&field.subject));
         self.settings.update_value(|settings| settings.set(field, value));
-        match to_read_again {
-            Some(input) => self.read(session, vec![input]),
-            None => spawn_local(async move { self.analyse(&session).await }),
+        match (changes_reading, input) {
+            (true, Some(input)) => self.read(session, vec![input]),
+            (true, None) => self.read_logs_again(),
+            (false, _) => spawn_local(async move { self.analyse(&session).await }),
         }
+    }
+
+    pub(crate) fn download_json(self) {
+        let json = self.report.with_untracked(|report| report.as_ref()?.json.clone());
+        spawn_local(async move {
+            let content = match (json, self.session()) {
+                (None, Some(session)) => session.ask(Request::Json).await.map(|(_, json)| json),
+                (json, _) => Ok(json.into()),
+            };
+            match content {
+                Ok(content) => crate::download::save("joblens.json", content),
+                Err(reason) => self.notice.set(Some(format!("The JSON could not be made: {reason}."))),
+            }
+        });
     }
 
     pub(crate) fn teach(self, line: String, start: usize) {
@@ -216,6 +234,10 @@ impl State {
         }
         self.settings.write_value().rules = rules.clone();
         self.rules.set(rules);
+        self.read_logs_again();
+    }
+
+    fn read_logs_again(self) {
         let Some(session) = self.session() else { return };
         spawn_local(async move {
             let inputs: BTreeSet<String> = session.logs().await.into_iter().map(|place| place.input).collect();

@@ -3,7 +3,7 @@
 use joblens_report::{Block, Figure};
 use leptos::prelude::*;
 
-use super::{chart, control, table, timeline};
+use super::{chart, control, grid, table, timeline, tree};
 use crate::state::State;
 
 pub(super) fn blocks(blocks: &[Block]) -> AnyView {
@@ -25,6 +25,8 @@ fn block(block: Block) -> AnyView {
         Block::Table(content) => table::table(state, content).into_any(),
         Block::Chart(content) => chart::chart(state, content).into_any(),
         Block::Timeline(content) => timeline::timeline(state, content).into_any(),
+        Block::Grid(content) => grid::grid(state, content),
+        Block::Tree(content) => view! { <section class="card tree">{tree::branch(content, true)}</section> }.into_any(),
         Block::Controls(controls) => {
             let labelled = controls.into_iter().map(
                 |content| view! { <label>{content.label.clone()}{control::control(state, content.clone())}</label> },

@@ -4,16 +4,19 @@ mod blocks;
 mod chart;
 mod control;
 mod dialog;
-mod evidence;
 mod gesture;
+mod grid;
 mod overview;
 mod progress;
 mod rules;
+mod search;
 mod share;
 mod table;
 mod tabs;
 mod teach;
 mod timeline;
+mod tree;
+mod viewer;
 mod welcome;
 
 use leptos::prelude::*;
@@ -21,8 +24,8 @@ use leptos::{ev, html};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlInputElement;
 
+use crate::intake;
 use crate::state::State;
-use crate::{download, intake};
 
 /// The two hidden inputs, which buttons in several places open.
 #[derive(Clone, Copy)]
@@ -66,7 +69,8 @@ pub(crate) fn app() -> impl IntoView {
             {move || is_reading.get().then(|| progress::progress(state))}
             {move || (phase() == "empty").then(|| welcome::welcome(state, pickers))}
             {move || has_report.get().then(|| tabs::tabs(state))}
-            {move || state.evidence.get().map(|evidence| evidence::evidence_dialog(state, evidence))}
+            {move || state.is_searching.get().then(|| search::search_dialog(state))}
+            {move || state.evidence.get().map(|evidence| viewer::viewer_dialog(state, evidence))}
             {move || state.is_teaching.get().then(|| rules::rules_dialog(state))}
         </main>
         <div class="drop-hint" hidden=move || !is_dragging.get()>"Drop to read. Nothing is uploaded."</div>
@@ -98,17 +102,15 @@ fn listen_for_files(state: State) -> RwSignal<bool> {
 
 fn toolbar(state: State, pickers: Pickers) -> impl IntoView {
     let is_sharing = RwSignal::new(false);
-    let json = move || state.report.get().and_then(|report| report.json.clone());
     let has_json = move || state.report.with(|report| report.as_ref().is_some_and(|report| report.json.is_some()));
     let is_own = move || state.route.with(|route| route.report.is_none());
     view! {
         <div class="toolbar">
             <button on:click=move |_| state.start_over()>"New report"</button>
             <button hidden=move || !is_own() on:click=move |_| open(pickers.files)>"Add files"</button>
+            <button hidden=move || !is_own() on:click=move |_| state.is_searching.set(true)>"Search"</button>
             <button hidden=move || !is_own() on:click=move |_| state.is_teaching.set(true)>"Teach a series"</button>
-            <button hidden=move || !has_json() on:click=move |_| download::save("joblens.json", json().into())>
-                "Download JSON"
-            </button>
+            <button hidden=move || !is_own() && !has_json() on:click=move |_| state.download_json()>"Download JSON"</button>
             <button class="primary" on:click=move |_| is_sharing.set(true)>"Share"</button>
         </div>
         {move || is_sharing.get().then(|| share::share_dialog(state, is_sharing))}

@@ -30,7 +30,8 @@ struct Inner {
 pub(super) struct Handle(Rc<RefCell<Inner>>);
 
 impl Handle {
-    pub(super) fn spawn(on_progress: impl Fn(u64) + 'static) -> Self {
+    /// `on_news` takes the replies that another follows.
+    pub(super) fn spawn(on_news: impl Fn(Reply) + 'static) -> Self {
         let inner = Rc::new(RefCell::new(Inner::default()));
         let shared = inner.clone();
         spawn_local(async move {
@@ -39,7 +40,7 @@ impl Handle {
             let on_message = EventListener::new(&worker, "message", move |event| {
                 let message: Array = event.unchecked_ref::<MessageEvent>().data().unchecked_into();
                 let answer = match serde_json::from_str(&message.get(0).as_string().unwrap_or_default()) {
-                    Ok(Reply::Progress(bytes)) => return on_progress(bytes),
+                    Ok(news @ (Reply::Progress(_) | Reply::Searched(_))) => return on_news(news),
                     Ok(Reply::Failed(reason)) => Err(reason),
                     Ok(reply) => Ok((reply, message.get(1))),
                     Err(error) => Err(error.to_string()),

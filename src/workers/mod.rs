@@ -1,5 +1,6 @@
 //! The dropped files and the workers that read them.
 
+mod browse;
 mod handle;
 mod program;
 
@@ -9,13 +10,13 @@ use std::rc::Rc;
 
 use futures::channel::oneshot;
 use joblens_report::Settings;
-use joblens_report::protocol::{Line, Place, Preview, Reply, Request};
-use joblens_report::rules::Rule;
+use joblens_report::protocol::{Place, Reply, Request};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::JsValue;
 use web_sys::File;
 
+pub(crate) use self::browse::{MergedPage, Search};
 use self::handle::{Answer, Handle};
 pub(crate) use self::program::{fetch, meta};
 
@@ -123,7 +124,8 @@ impl Session {
         let wanted = cores.saturating_sub(self.busy.borrow().len()).min(self.queue.borrow().len());
         for _ in 0..wanted {
             let progress = self.progress;
-            let reader = Rc::new(Handle::spawn(move |bytes| {
+            let reader = Rc::new(Handle::spawn(move |news| {
+                let Reply::Progress(bytes) = news else { return };
                 progress.update(|progress| {
                     progress.iter_mut().for_each(|progress| progress.done = (progress.done + bytes).min(progress.total))
                 });
@@ -228,24 +230,5 @@ impl Session {
 
     pub(crate) async fn logs(&self) -> Vec<Place> {
         if let Ok((Reply::Places(places), _)) = self.ask(Request::Logs).await { places } else { Vec::new() }
-    }
-
-    async fn view(&self, input: &str, request: Request) -> Result<Reply, String> {
-        let file = self.files.borrow().get(input).map(|dropped| dropped.file.clone());
-        let viewer =
-            self.viewer.take().filter(|viewer| !viewer.is_dead()).unwrap_or_else(|| Rc::new(Handle::spawn(|_| ())));
-        self.viewer.replace(Some(viewer.clone()));
-        Ok(viewer.ask(&request, file.into()).await?.0)
-    }
-
-    pub(crate) async fn lines(&self, path: String, line: u64, lines: u64) -> Result<Vec<Line>, String> {
-        let (Reply::Place(place), _) = self.ask(Request::Locate { path, line }).await? else { return Ok(Vec::new()) };
-        let reply = self.view(&place.input.clone(), Request::Excerpt { place, lines }).await?;
-        Ok(if let Reply::Lines(lines) = reply { lines } else { Vec::new() })
-    }
-
-    pub(crate) async fn preview(&self, place: Place, rule: Option<Rule>) -> Result<Preview, String> {
-        let reply = self.view(&place.input.clone(), Request::Preview { place, rule }).await?;
-        Ok(if let Reply::Preview(preview) = reply { preview } else { Preview::default() })
     }
 }

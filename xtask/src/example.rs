@@ -58,6 +58,9 @@ fn steps(random: &mut SmallRng, count: u32, seconds: f64) -> Result<String> {
             0.004 * time,
             256.0 / time
         )?;
+        if step % 150 == 0 {
+            writeln!(log, "{stamp} INFO saved checkpoint to output/step-{step}")?;
+        }
     }
     Ok(log)
 }

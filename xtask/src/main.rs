@@ -73,6 +73,7 @@ fn run(command: &mut Command) -> Result<()> {
 fn test() -> Result<()> {
     // A missing browser should show before the long builds, not after.
     let chromium = tools::chromium()?;
+    tools::redis()?;
     run(&mut command(
         "cargo test --locked --workspace --exclude joblens-page --exclude joblens-worker --features joblens-report/svg",
     ))?;

@@ -17,7 +17,7 @@ fn tools_folder() -> PathBuf {
 /// Ours come first: they are there only if PATH had none that fits.
 pub(crate) fn search_path() -> OsString {
     let inherited = env::var_os("PATH").unwrap_or_default();
-    let ours = ["bin", "conda/bin"].map(|folder| tools_folder().join(folder));
+    let ours = ["bin", "conda/bin", "redis/bin"].map(|folder| tools_folder().join(folder));
     env::join_paths(ours.into_iter().chain(env::split_paths(&inherited))).unwrap_or(inherited)
 }
 
@@ -56,6 +56,17 @@ pub(crate) fn trunk() -> Result<()> {
     } else {
         cargo_install(&format!("trunk --version {TRUNK} --locked")).with_context(|| format!("install Trunk {TRUNK}"))
     }
+}
+
+/// One test reads from a real server.
+pub(crate) fn redis() -> Result<()> {
+    let is_there = || output_of("redis-server --version").is_some();
+    if !is_there() && output_of("micromamba --version").is_some() {
+        run(command("micromamba create --yes --quiet --channel conda-forge redis-server --prefix")
+            .arg(tools_folder().join("redis")))?;
+    }
+    ensure!(is_there(), "install redis-server: `apt-get install redis-server` or `brew install redis`");
+    Ok(())
 }
 
 /// The program must be of the same version as the crate.

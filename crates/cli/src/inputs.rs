@@ -25,6 +25,19 @@ pub(crate) enum Source {
     Unreadable(String),
 }
 
+impl Input {
+    pub(crate) fn with_content(&self, read: &mut dyn FnMut(joblens_core::Input)) -> io::Result<()> {
+        use joblens_core::Input as Content;
+        match &self.source {
+            Source::File { path, .. } => read(Content::File(&DiskFile::open(path)?)),
+            Source::Pipe(path) => read(Content::Pipe(&mut File::open(path)?)),
+            Source::StandardInput => read(Content::Pipe(&mut io::stdin().lock())),
+            Source::Unreadable(reason) => return Err(io::Error::other(reason.clone())),
+        }
+        Ok(())
+    }
+}
+
 pub(crate) fn name_of(path: &Path) -> String {
     path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }

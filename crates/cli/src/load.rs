@@ -1,7 +1,6 @@
 //! Reads the inputs on all cores, with a progress bar on a terminal.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
@@ -17,7 +16,8 @@ pub(crate) fn load(inputs: &[Input], settings: &Settings) -> Job {
     let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left");
     let bar = ProgressBar::new(inputs.iter().map(size).sum())
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-    let loader = Loader { job: Mutex::default(), bar, options: Options::new(settings) };
+    let crowd = Mutex::default();
+    let loader = Loader { job: Mutex::default(), bar, options: Options::new(settings).among(&crowd) };
     inputs.par_iter().for_each(|input| {
         if let Err(error) = loader.read(input) {
             loader.add(Part::failed(&input.name, size(input), &error.to_string()));
@@ -38,20 +38,15 @@ impl Loader<'_> {
         self.job.lock().unwrap_or_else(PoisonError::into_inner).add(part);
     }
 
-    fn read(&self, Input { name, source }: &Input) -> io::Result<()> {
-        match source {
-            Source::File { path, bytes } => return self.read_file(name, path, *bytes),
-            Source::Pipe(path) => self.read_pipe(name, &mut File::open(path)?),
-            Source::StandardInput => self.read_pipe(name, &mut io::stdin().lock()),
-            Source::Unreadable(reason) => return Err(io::Error::other(reason.clone())),
+    fn read(&self, input: &Input) -> io::Result<()> {
+        if let Source::File { path, bytes } = &input.source {
+            return self.read_file(&input.name, path, *bytes);
         }
-        Ok(())
-    }
-
-    fn read_pipe(&self, name: &str, pipe: &mut dyn Read) {
-        if let Opened::Read(part) = joblens_core::open(name, joblens_core::Input::Pipe(pipe), self.options) {
-            self.add(part);
-        }
+        input.with_content(&mut |pipe| {
+            if let Opened::Read(part) = joblens_core::open(&input.name, pipe, self.options) {
+                self.add(part);
+            }
+        })
     }
 
     fn read_file(&self, name: &str, path: &Path, bytes: u64) -> io::Result<()> {

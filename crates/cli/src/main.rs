@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use joblens_report::text::printable;
 
-use crate::commands::{compare, paddle_analysis, report, sweep, trace};
+use crate::commands::{check, clean, compare, grep, paddle_analysis, report, state, sweep, trace};
 
 /// The verdict on a distributed training job, from its files.
 #[derive(Parser)]
@@ -30,6 +30,20 @@ enum Command {
     /// Merge per-trainer tx/rx files into one Chrome trace
     #[command(after_help = "Example:\n  joblens trace net/ -o trace.json")]
     Trace(trace::Arguments),
+    /// Find a text or a regex in every file, also inside archives
+    #[command(after_help = "Example:\n  joblens grep -i 'out of memory' logs/")]
+    Grep(grep::Arguments),
+    /// Exit 1 unless every worker and parameter server completed
+    #[command(after_help = "Example:\n  joblens check logs/ --worker-marker 'Training finished'")]
+    Check(check::Arguments),
+    /// List the .log files of a folder, and with --yes remove them
+    #[command(after_help = "Example:\n  joblens clean logs/ --invalid --yes")]
+    Clean(clean::Arguments),
+    /// Look into a parameter server's state, in a Redis dump, a JSON dump or a running server
+    #[command(
+        after_help = "Examples:\n  joblens state dump.rdb --sess sess42 --minimal\n  joblens state --host ps0 --edges"
+    )]
+    State(state::Arguments),
     /// Stand in for Paddle's benchmark script analysis.py
     PaddleAnalysis(paddle_analysis::Arguments),
 }
@@ -40,6 +54,10 @@ fn main() -> ExitCode {
         Command::Compare(arguments) => compare::run(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
         Command::Trace(arguments) => trace::run(&arguments),
+        Command::Grep(arguments) => grep::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Clean(arguments) => clean::run(&arguments),
+        Command::State(arguments) => state::run(arguments),
         Command::PaddleAnalysis(arguments) => paddle_analysis::run(arguments),
     };
     match outcome {

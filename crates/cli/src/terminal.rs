@@ -32,7 +32,12 @@ fn block(block: &Block) -> String {
             .map(|figure| printable(&format!("{}: {}  {}", figure.label, figure.value, figure.note)) + "\n")
             .collect(),
         Block::Table(content) => table(content, MOST_ROWS),
-        Block::Heading(_) | Block::Chart(_) | Block::Timeline(_) | Block::Controls(_) => String::new(),
+        Block::Grid(grid) => {
+            let counts: Vec<String> =
+                grid.tally().iter().map(|(state, count)| format!("{count} {}", state.looks().2)).collect();
+            format!("\n{}: {}. {}\n", grid.title, counts.join("; "), grid.note)
+        }
+        Block::Heading(_) | Block::Chart(_) | Block::Timeline(_) | Block::Controls(_) | Block::Tree(_) => String::new(),
     }
 }
 

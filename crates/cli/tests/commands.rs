@@ -31,7 +31,7 @@ fn a_folder_gives_all_parts_and_exit_0_whatever_the_fate() {
     assert_eq!(found["schema"], 1);
     assert_eq!(
         found["runs"][1]["cause"],
-        json!({"kind": "gpu-oom", "path": "job/logs/slow.log", "line": 33, "rank": null})
+        json!({"kind": "gpu-oom", "path": "job/logs/slow.log", "line": 33, "rank": null, "host": null, "rank_is_local": false})
     );
     assert_eq!(
         json!([found["timeline"]["events"], found["ctr"][0]["count"], found["checkpoints"]["last_patch"]["pass"]]),
@@ -121,7 +121,7 @@ fn the_gate_fails_on_a_regression_a_failure_no_rate_another_unit_and_if_strict_o
     }
     let (markdown, _) = run(joblens("compare base.log new|1.log --markdown").current_dir(&folder), 0);
     assert!(
-        markdown.contains("| new\\|1.log | 1 | 110.0 | samples/s | +10.0% | +7.8% to +12.2% | faster |"),
+        markdown.contains("| new\\|1.log | +10.0% | +7.8% to +12.2% | faster | 110.0 | samples/s | 1 |"),
         "{markdown}"
     );
 }

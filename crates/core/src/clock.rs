@@ -29,6 +29,19 @@ pub(crate) fn spelled(seconds: f64) -> String {
     }
 }
 
+/// The same day and time in 1970, since lines of one job may give the year or leave it out.
+pub(crate) fn without_year(seconds: f64) -> f64 {
+    let day = EPOCH.checked_add(SignedDuration::from_secs(seconds as i64)).ok();
+    day.and_then(|day| midnight(1970, day.month(), day.day()))
+        .map_or(seconds, |midnight| midnight + seconds.rem_euclid(DAY))
+}
+
+/// The time of day.
+pub(crate) fn to_the_millisecond(seconds: f64) -> String {
+    let milliseconds = (seconds.rem_euclid(DAY) * 1e3).round().min(DAY * 1e3 - 1.0);
+    format!("{}.{:03}", spelled(milliseconds / 1e3), milliseconds as u64 % 1000)
+}
+
 /// Seconds from one time to a later one, across midnight where the log gives no date.
 pub(crate) fn between(earlier: f64, later: f64) -> f64 {
     if later < earlier - DAY / 2.0 && earlier < DAY { later + DAY - earlier } else { later - earlier }

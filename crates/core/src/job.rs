@@ -1,18 +1,24 @@
 //! All that has been read so far. Parts may arrive in any order.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use joblens_report::protocol::Place;
 use joblens_report::text::natural_order;
 use joblens_report::{Knob, Report, Settings};
 
-use crate::read::{Content, Digest, Part};
+use crate::order::Order;
+use crate::read::{Content, Crowd, Digest, Part};
 use crate::{analyse, trace};
+
+const MOST_FILES_WITH_JSON: usize = 100;
 
 #[derive(Default)]
 pub struct Job {
     inputs: BTreeMap<String, Assembly>,
+    crowd: Crowd,
+    shapes: HashSet<Arc<str>>,
 }
 
 /// The parts of one input, merged as far as they have come in order.
@@ -27,7 +33,7 @@ struct Assembly {
 impl Job {
     /// A part for an input that is already whole is dropped, unless it stands for all of that input.
     pub fn add(&mut self, part: Part) {
-        let assembly = self.inputs.entry(part.input).or_default();
+        let assembly = self.inputs.entry(part.input.clone()).or_default();
         if part.count == 1 {
             *assembly = Assembly::default();
         } else if assembly.is_whole {
@@ -41,14 +47,28 @@ impl Job {
             }
             assembly.merged += 1;
         }
-        if assembly.merged == part.count {
-            assembly.digests.iter_mut().for_each(Digest::close);
-            assembly.is_whole = true;
+        if assembly.merged < part.count {
+            return;
+        }
+        assembly.is_whole = true;
+        let mut pushed_out = Vec::new();
+        for digest in &mut assembly.digests {
+            pushed_out.extend(self.crowd.admit(&part.input, digest));
+            digest.close();
+            if let Content::Log(log) = &mut digest.content {
+                log.repertoire.share(&mut self.shapes);
+            }
+        }
+        for (input, path) in pushed_out {
+            let digests = self.inputs.get_mut(&input).into_iter().flat_map(|assembly| &mut assembly.digests);
+            digests.filter(|digest| digest.path == path).for_each(Digest::coarsen);
         }
     }
 
     pub fn forget(&mut self, input: &str) {
-        self.inputs.remove(input);
+        if self.inputs.remove(input).is_some() {
+            self.crowd.forget(input);
+        }
     }
 
     /// With their inputs, in path order.
@@ -57,11 +77,20 @@ impl Job {
         let mut digests: Vec<_> = whole
             .flat_map(|(input, assembly)| assembly.digests.iter().map(|digest| (input.as_str(), digest)))
             .collect();
-        digests.sort_by(|a, b| natural_order(&a.1.path, &b.1.path));
+        digests.order_by(|a, b| natural_order(&a.1.path, &b.1.path));
         digests
     }
 
-    fn files(&self, settings: &Settings) -> Vec<&Digest> {
+    pub(crate) fn find(&self, path: &str) -> Option<(&str, &Digest)> {
+        let ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
+        let mut inputs =
+            ends.filter_map(|end| self.inputs.get_key_value(&path[..end])).filter(|input| input.1.is_whole);
+        inputs.find_map(|(input, assembly)| {
+            Some((input.as_str(), assembly.digests.iter().find(|digest| digest.path == path)?))
+        })
+    }
+
+    pub(crate) fn files(&self, settings: &Settings) -> Vec<&Digest> {
         self.digests()
             .into_iter()
             .map(|(_, digest)| digest)
@@ -78,21 +107,44 @@ impl Job {
         self.digests().iter().flat_map(|(_, digest)| digest.problems.located(&digest.path)).collect()
     }
 
-    /// The report, with its curves at full resolution.
+    /// The report, with its curves at full resolution. That of many files lacks the JSON, which is slow to make.
     pub fn analyse(&self, settings: &Settings) -> Report {
-        analyse::report(&self.files(settings), settings)
+        let files = self.files(settings);
+        analyse::with_subjects(&files, settings, &|subjects| Report {
+            json: (files.len() <= MOST_FILES_WITH_JSON).then(|| subjects.to_json()),
+            ..subjects.to_report()
+        })
+    }
+
+    pub fn json(&self, settings: &Settings) -> String {
+        analyse::with_subjects(&self.files(settings), settings, &|subjects| subjects.to_json())
     }
 
     /// Why a comparison fails a gate that allows a slowdown of `allowed` percent, if it does.
     pub fn breach(&self, settings: &Settings, allowed: Option<f64>, is_strict: bool) -> Option<String> {
-        analyse::breach(&self.files(settings), settings, allowed, is_strict)
+        analyse::with_subjects(&self.files(settings), settings, &|subjects| match subjects.comparisons.first() {
+            Some(comparison) => comparison.breach(allowed, is_strict),
+            None => Some("one side has no log".into()),
+        })
+    }
+
+    /// Whether there are workers, and they and the parameter servers all completed.
+    pub fn is_all_complete(&self, settings: &Settings) -> bool {
+        analyse::with_subjects(&self.files(settings), settings, &|subjects| subjects.completion.is_all_complete())
+    }
+
+    /// The logs that do not begin as a worker's must.
+    pub fn invalid_logs(&self, settings: &Settings) -> Vec<String> {
+        analyse::with_subjects(&self.files(settings), settings, &|subjects| {
+            subjects.completion.invalid.iter().map(|log| log.path.into()).collect()
+        })
     }
 
     /// The files that a rule may find something in: the logs, the longest first, and then those not understood.
     pub fn logs(&self) -> Vec<Place> {
         let mut found = self.digests();
         found.retain(|(_, digest)| matches!(digest.content, Content::Log(_) | Content::Unknown));
-        found.sort_by_key(|(_, digest)| {
+        found.order_by_key(|(_, digest)| {
             (matches!(digest.content, Content::Unknown), std::cmp::Reverse(digest.index.line_feeds))
         });
         let start = |(input, digest): (&str, &Digest)| Place {
@@ -103,12 +155,6 @@ impl Job {
             known_line: 1,
         };
         found.into_iter().map(start).collect()
-    }
-
-    pub fn locate(&self, path: &str, line: u64) -> Option<Place> {
-        let (input, digest) = self.digests().into_iter().find(|(_, digest)| digest.path == path)?;
-        let (known_offset, known_line) = digest.index.before(line);
-        Some(Place { input: input.into(), path: path.into(), line, known_offset, known_line })
     }
 
     /// Writes the merged timeline as a Chrome trace. Fails without writing if there is none.

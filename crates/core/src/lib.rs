@@ -4,6 +4,7 @@
 //! Internal to joblens; programs should use the CLI and its JSON. docs/architecture.md is the map.
 
 mod analyse;
+mod browse;
 mod checkpoints;
 mod clock;
 mod compare;
@@ -11,12 +12,14 @@ mod ctr;
 mod health;
 mod job;
 mod logs;
+mod order;
 mod outline;
 mod paddle;
 mod pattern;
 mod read;
 mod runs;
 mod source;
+mod state;
 mod stats;
 #[cfg(test)]
 mod testing;
@@ -26,6 +29,10 @@ mod trace;
 pub use job::Job;
 pub use logs::{check_rule, rule_from_example};
 pub use paddle::{PaddleAnalysis, PaddleOutput};
-pub use read::{Opened, Options, Part, Range, excerpt, from_bytes, open, preview, read_range, to_bytes};
+pub use read::{
+    Crowd, Matcher, Opened, Options, Part, Range, excerpt, from_bytes, open, preview, read_range, search,
+    timed_excerpt, to_bytes,
+};
 pub use source::{Input, ReadAt};
+pub use state::{Answer as StateAnswer, Entry as StateEntry, Query as StateQuery, Store as StateStore};
 pub use trace::{PaddleGroup, write_paddle_trace};

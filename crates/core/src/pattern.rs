@@ -6,6 +6,14 @@ pub(crate) fn compile(pattern: &str) -> Result<Regex, regex::Error> {
     RegexBuilder::new(pattern).unicode(false).size_limit(1 << 20).build()
 }
 
+/// For what a user typed. The error is one line.
+pub(crate) fn compile_typed(pattern: &str) -> Result<Regex, String> {
+    compile(pattern).map_err(|error| {
+        let text = error.to_string();
+        format!("the regex is not valid: {}", text.lines().last().unwrap_or_default().trim_start_matches("error: "))
+    })
+}
+
 /// A built-in pattern, compiled on first use.
 macro_rules! pattern {
     ($pattern:expr) => {{

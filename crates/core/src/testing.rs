@@ -28,7 +28,7 @@ pub(crate) fn job_of(files: &[(impl AsRef<str>, impl AsRef<[u8]>)], settings: &S
 }
 
 pub(crate) fn json_of(job: &Job, settings: &Settings) -> Value {
-    serde_json::from_str(&job.analyse(settings).json.unwrap()).unwrap()
+    serde_json::from_str(&job.json(settings)).unwrap()
 }
 
 pub(crate) fn report(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Value {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Chart, Control, Table, Timeline, is_default};
+use crate::{Chart, Control, Grid, Table, Timeline, Tree, is_default};
 
 /// Everything that a view or an export shows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -10,7 +10,7 @@ pub struct Report {
     /// The verdict, worst first.
     pub findings: Vec<Finding>,
     pub sections: Vec<Section>,
-    /// The text of `joblens report --json`. A link may leave it out.
+    /// The text of `joblens report --json`. A link or a report of many files may leave it out.
     pub json: Option<String>,
 }
 
@@ -25,11 +25,12 @@ pub enum Tab {
     Timeline,
     Ctr,
     Checkpoints,
+    State,
     Files,
 }
 
 impl Tab {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 9] = [
         Self::Overview,
         Self::Throughput,
         Self::Compare,
@@ -37,6 +38,7 @@ impl Tab {
         Self::Timeline,
         Self::Ctr,
         Self::Checkpoints,
+        Self::State,
         Self::Files,
     ];
 
@@ -49,6 +51,7 @@ impl Tab {
             Self::Timeline => "Timeline",
             Self::Ctr => "CTR",
             Self::Checkpoints => "Checkpoints",
+            Self::State => "State",
             Self::Files => "Files",
         }
     }
@@ -160,6 +163,8 @@ pub enum Block {
     Table(Table),
     Chart(Chart),
     Timeline(Timeline),
+    Grid(Grid),
+    Tree(Tree),
     Controls(Vec<Control>),
 }
 
@@ -236,6 +241,7 @@ impl Section {
             match block {
                 Block::Table(table) => table.rows.iter_mut().flatten().for_each(|cell| cell.control = None),
                 Block::Chart(chart) => chart.handle = None,
+                Block::Grid(grid) => grid.choice = None,
                 _ => {}
             }
         }

@@ -5,6 +5,7 @@
 
 pub mod chart;
 mod document;
+mod grid;
 pub mod link;
 pub mod number;
 pub mod protocol;
@@ -13,12 +14,15 @@ mod settings;
 mod table;
 pub mod text;
 mod timeline;
+mod tree;
 
 pub use chart::Chart;
 pub use document::{Block, Evidence, Figure, Finding, Report, Section, Tab, Tone};
+pub use grid::{Grid, GridHost, RankState};
 pub use settings::{Control, Field, Input, Knob, Settings};
 pub use table::{Cell, Table};
 pub use timeline::{Timeline, Track};
+pub use tree::Tree;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -76,6 +76,7 @@ pub fn duration(seconds: f64) -> String {
         ..1e-3 => format!("{} µs", significant(seconds * 1e6, 3)),
         ..1.0 => format!("{} ms", significant(seconds * 1e3, 3)),
         ..120.0 => format!("{} s", significant(seconds, 3)),
+        ..3600.0 if whole.is_multiple_of(60) => format!("{} min", whole / 60),
         ..3600.0 => format!("{} min {} s", whole / 60, whole % 60),
         _ => format!("{} h {} min", count(whole / 3600), whole / 60 % 60),
     }

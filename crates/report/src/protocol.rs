@@ -22,6 +22,17 @@ pub enum Request {
         lines: u64,
     },
 
+    /// The same, from a time on.
+    TimedExcerpt {
+        place: Place,
+        from: f64,
+        lines: usize,
+    },
+    /// Searches the attached file.
+    Search {
+        path: String,
+        query: Query,
+    },
     /// Tries a rule on the attached file.
     Preview {
         place: Place,
@@ -64,6 +75,15 @@ pub enum Request {
         path: String,
         line: u64,
     },
+    Map {
+        path: String,
+    },
+    Merge {
+        path: String,
+        line: u64,
+        from: Option<f64>,
+    },
+    Json,
     ExportTrace,
 }
 
@@ -71,6 +91,8 @@ pub enum Request {
 pub enum Reply {
     /// More bytes were read. Another reply follows.
     Progress(u64),
+    /// A search found something, or finished a text. Another reply follows.
+    Searched(Searched),
     /// The file is large: read these ranges, each in a request of its own.
     Split(Vec<Vec<u8>>),
     /// The answer, if there is one, is attached.
@@ -80,6 +102,9 @@ pub enum Reply {
     Timeline(Timeline),
     Place(Place),
     Lines(Vec<Line>),
+    TimedLines(Vec<TimedLine>),
+    Map(FileMap),
+    Merge(Merge),
     Places(Vec<Place>),
     Rule(Rule),
     Preview(Preview),
@@ -109,4 +134,69 @@ pub struct Preview {
     pub matches: u64,
     /// A few lines, each with the number that the rule found in it.
     pub lines: Vec<(Line, Option<f64>)>,
+}
+
+/// What the viewer needs to know of a file before it reads any line.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FileMap {
+    pub lines: u64,
+    pub errors: Vec<u64>,
+    pub is_log: bool,
+}
+
+/// Where to start reading the logs of a run, to merge them from a time on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Merge {
+    pub from: f64,
+    pub places: Vec<Place>,
+    /// How many of the run's logs take part.
+    pub merged: usize,
+    pub logs: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TimedLine {
+    pub time: f64,
+    pub clock: String,
+    pub path: String,
+    pub line: Line,
+}
+
+impl TimedLine {
+    /// Merges excerpts of up to `asked` lines each, as far as all of them are whole. Gives also the time to go on from.
+    pub fn merged(excerpts: Vec<Vec<Self>>, asked: usize) -> (Vec<Self>, Option<f64>) {
+        let cut = excerpts.iter().filter(|lines| lines.len() >= asked);
+        let horizon = cut.filter_map(|lines| lines.last()).map(|line| line.time).reduce(f64::min);
+        let mut lines: Vec<Self> = excerpts.into_iter().flatten().collect();
+        lines.sort_by(|a, b| a.time.total_cmp(&b.time));
+        match (horizon, lines.first().map(|line| line.time)) {
+            (Some(horizon), Some(first)) if horizon > first => {
+                lines.retain(|line| line.time < horizon);
+                (lines, Some(horizon))
+            }
+            // More lines share one time than were asked for; going on must not stay there for ever.
+            (horizon, _) => (lines, horizon.map(|horizon| horizon + 1e-3)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Query {
+    pub text: String,
+    pub is_regex: bool,
+    pub is_case_sensitive: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Searched {
+    Hit {
+        path: String,
+        line: Line,
+    },
+    /// `hits` counts lines, and is absent for a file that is no text.
+    File {
+        path: String,
+        hits: Option<u64>,
+        problem: Option<String>,
+    },
 }

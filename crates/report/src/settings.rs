@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 /// What can be corrected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Knob {
-    /// A file's kind. The one knob that makes a file be read again.
+    /// A file's kind.
     Kind,
     /// Leaves a file out of the report.
     Removed,
@@ -37,6 +37,23 @@ pub enum Knob {
     LogScale,
     /// The prediction set that a file belongs to.
     PredictionSet,
+    /// The run whose ranks are shown, and the rank that is looked at.
+    InspectedRun,
+    InspectedRank,
+    /// The texts that end a worker's and a parameter server's log.
+    WorkerMarker,
+    ServerMarker,
+    /// A text that a worker's first line must have.
+    FirstLine,
+    /// A text in the names of the parameter servers' logs.
+    ServerName,
+    /// Shows the completion check whatever the logs are.
+    Check,
+    /// The key that the State tab shows, and which of its properties.
+    StateKey,
+    StateProperty,
+    StateIgnore,
+    StateMinimal,
 }
 
 /// A knob, and the file or run that it is turned for.
@@ -47,6 +64,11 @@ pub struct Field {
 }
 
 impl Knob {
+    /// Changing it makes its subject be read again, or every log if it has none.
+    pub fn changes_reading(self) -> bool {
+        matches!(self, Self::Kind | Self::WorkerMarker | Self::ServerMarker)
+    }
+
     pub fn of(self, subject: &str) -> Field {
         Field { knob: self, subject: subject.into() }
     }

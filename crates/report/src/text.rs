@@ -15,6 +15,26 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     format!("{} {noun}{ending}", number::count(count))
 }
 
+/// "3 of 7 files match (42.9%)."
+pub fn match_rate(matching: usize, files: usize) -> String {
+    let share = number::percent(matching as f64 / files.max(1) as f64);
+    let verb = if matching == 1 { "matches" } else { "match" };
+    format!("{} of {} {verb} ({share}).", number::count(matching as u64), counted(files, "file"))
+}
+
+/// "0-12, 14-63", from numbers in order.
+pub fn ranges(numbers: &[u32]) -> String {
+    const MOST: usize = 12;
+    let runs: Vec<&[u32]> = numbers.chunk_by(|a, b| b.wrapping_sub(*a) <= 1).collect();
+    let spelled = |run: &&[u32]| match (run[0], run[run.len() - 1]) {
+        (first, last) if first == last => first.to_string(),
+        (first, last) => format!("{first}-{last}"),
+    };
+    let shown: Vec<String> =
+        runs.iter().take(MOST).map(spelled).chain((runs.len() > MOST).then(|| "…".into())).collect();
+    shown.join(", ")
+}
+
 /// Replaces what a terminal would obey, and the marks that reorder text.
 pub fn printable(text: &str) -> String {
     let harmless = |c: char| match c {

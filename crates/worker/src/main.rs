@@ -2,7 +2,9 @@
 
 mod blob;
 
-use joblens_core::{Input, Job, Opened, Options, Part};
+use std::sync::Mutex;
+
+use joblens_core::{Crowd, Input, Job, Matcher, Opened, Options, Part};
 use joblens_report::protocol::{Reply, Request};
 use joblens_report::{Report, Settings};
 use js_sys::{Array, Uint8Array};
@@ -10,6 +12,9 @@ use wasm_bindgen::prelude::*;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
 use crate::blob::BlobFile;
+
+/// Lines shown of each file; all are counted.
+const MOST_HITS: u64 = 20;
 
 fn scope() -> DedicatedWorkerGlobalScope {
     js_sys::global().unchecked_into()
@@ -39,6 +44,8 @@ fn send(reply: &Reply, bytes: &[u8]) {
 #[derive(Default)]
 struct Engine {
     job: Job,
+    /// The logs that this instance has read.
+    crowd: Mutex<Crowd>,
     settings: Settings,
     /// The latest report at full resolution, for closer looks.
     report: Report,
@@ -55,7 +62,7 @@ impl Engine {
                     Some(range) => {
                         Opened::Read(joblens_core::read_range(&path, &file, &joblens_core::from_bytes(&range)?))
                     }
-                    None => joblens_core::open(&path, Input::File(&file), Options::new(&settings)),
+                    None => joblens_core::open(&path, Input::File(&file), Options::new(&settings).among(&self.crowd)),
                 };
                 match opened {
                     Opened::Split(ranges) => Reply::Split(ranges.iter().map(joblens_core::to_bytes).collect()),
@@ -64,6 +71,17 @@ impl Engine {
             }
             Request::Excerpt { place, lines } => {
                 Reply::Lines(joblens_core::excerpt(&BlobFile::new(attachment, |_| ())?, &place, lines)?)
+            }
+            Request::TimedExcerpt { place, from, lines } => Reply::TimedLines(joblens_core::timed_excerpt(
+                &BlobFile::new(attachment, |_| ())?,
+                &place,
+                from,
+                lines,
+            )?),
+            Request::Search { path, query } => {
+                let (file, mut tell) = (BlobFile::new(attachment, |_| ())?, |found| send(&Reply::Searched(found), &[]));
+                joblens_core::search(&path, Input::File(&file), &Matcher::new(&query)?, MOST_HITS, &mut tell);
+                Reply::Done
             }
             Request::Preview { place, rule } => {
                 Reply::Preview(joblens_core::preview(&BlobFile::new(attachment, |_| ())?, &place, rule.as_ref())?)
@@ -95,6 +113,11 @@ impl Engine {
                 Reply::Timeline(self.report.timeline().ok_or(GONE)?.window(Some(span), columns))
             }
             Request::Locate { path, line } => Reply::Place(self.job.locate(&path, line).ok_or(GONE)?),
+            Request::Map { path } => Reply::Map(self.job.map_of(&path).ok_or(GONE)?),
+            Request::Merge { path, line, from } => Reply::Merge(
+                self.job.merge(&self.settings, &path, line, from).ok_or("no log of this run has timestamps")?,
+            ),
+            Request::Json => return Ok((Reply::Done, self.job.json(&self.settings).into())),
             Request::ExportTrace => {
                 self.job.write_trace(&self.settings, &mut bytes).map_err(|error| error.to_string())?;
                 Reply::Done

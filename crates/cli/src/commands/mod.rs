@@ -1,8 +1,12 @@
 //! One module for each command, and what those that make a report share.
 
+pub(crate) mod check;
+pub(crate) mod clean;
 pub(crate) mod compare;
+pub(crate) mod grep;
 pub(crate) mod paddle_analysis;
 pub(crate) mod report;
+pub(crate) mod state;
 pub(crate) mod sweep;
 pub(crate) mod trace;
 
@@ -16,7 +20,7 @@ use joblens_report::{Knob, Report, Settings, rules};
 
 use crate::{inputs, load, output};
 
-#[derive(Args)]
+#[derive(Args, Default)]
 struct Reporting {
     /// Print JSON
     #[arg(long)]
@@ -61,10 +65,13 @@ impl Reporting {
     /// Reads the paths, and prints the JSON or what `render` makes of the report.
     fn print(&self, paths: &[PathBuf], settings: &Settings, render: impl FnOnce(&Report) -> String) -> Result<Job> {
         let job = load::load(&inputs::list(paths), settings);
-        let report = job.analyse(settings);
-        output::print(&if self.json { report.json.clone().unwrap_or_default() } else { render(&report) })?;
-        let reason = report.findings.first().map_or("There are no files.", |finding| &finding.detail);
-        ensure!(job.understood_any(), "nothing could be read. {reason}");
+        output::print(&if self.json { job.json(settings) } else { render(&job.analyse(settings)) })?;
+        let problems = job.problems();
+        ensure!(
+            job.understood_any(),
+            "nothing could be read: {}",
+            problems.first().map_or("there are no files", String::as_str)
+        );
         Ok(job)
     }
 }

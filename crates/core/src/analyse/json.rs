@@ -2,46 +2,36 @@
 
 use serde_json::{Value, json};
 
+use super::Subjects;
 use crate::checkpoints::{Ledger, Product};
-use crate::compare::{self, Comparison, Configuration, Sweep, SweepCell};
+use crate::compare::{self, Comparison, Configuration, SweepCell};
 use crate::ctr::Set;
-use crate::read::Digest;
+use crate::health::{self, Completion, Outcome};
 use crate::runs::{Run, Studied};
 use crate::stats::Estimate;
-use crate::trace::Trainer;
-
-pub(super) struct Subjects<'a> {
-    pub files: &'a [&'a Digest],
-    pub logs: &'a [Studied<'a>],
-    pub runs: &'a [Run<'a>],
-    pub configurations: &'a [Configuration<'a>],
-    pub comparisons: &'a [Comparison<'a>],
-    pub sweep: &'a Sweep<'a>,
-    pub trainers: &'a [Trainer<'a>],
-    pub sets: &'a [Set<'a>],
-    pub ledger: &'a Ledger<'a>,
-}
 
 fn each<T>(items: impl IntoIterator<Item = T>, convert: impl FnMut(T) -> Value) -> Value {
     items.into_iter().map(convert).collect()
 }
 
 impl Subjects<'_> {
-    pub(super) fn to_json(&self) -> String {
-        let events: u64 = self.trainers.iter().map(|trainer| trainer.samples.events).sum();
+    pub(crate) fn to_json(&self) -> String {
+        let trainers = crate::trace::trainers(&self.sorted.net);
+        let events: u64 = trainers.iter().map(|trainer| trainer.samples.events).sum();
         let report = json!({
             "schema": 1,
             "files": each(self.files, |file| json!({"path": file.path, "kind": file.kind().name(), "bytes": file.bytes, "problems": file.problems.list()})),
             "logs": each(self.logs, log),
             "runs": each(self.runs, run),
+            "completion": self.completion.is_shown.then(|| completion(&self.completion)),
             "configurations": each(self.configurations, configuration),
-            "comparisons": each(self.comparisons, comparison),
+            "comparisons": each(&self.comparisons, comparison),
             "sweep": each(&self.sweep.cells, sweep_cell),
             "pending": each(self.sweep.pending(), |cell| json!({"model": cell.model, "parameters": cell.values})),
-            "timeline": (!self.trainers.is_empty()).then(|| json!({"events": events, "ranks": [], "stragglers": []})),
-            "ctr": each(self.sets, prediction_set),
+            "timeline": (!trainers.is_empty()).then(|| json!({"events": events, "ranks": [], "stragglers": []})),
+            "ctr": each(&crate::ctr::sets(&self.sorted.predictions, self.settings), prediction_set),
             "passes": [],
-            "checkpoints": checkpoints(self.ledger),
+            "checkpoints": checkpoints(&Ledger::of(&self.sorted.donefiles)),
         });
         format!("{report:#}\n")
     }
@@ -113,6 +103,9 @@ fn log(log: &Studied) -> Value {
         "path": log.path,
         "format": log.formats.first().map_or("generic", |format| &format.name),
         "status": log.fate.status,
+        "last_step": log.fate.last_step,
+        "last_time": log.last_time().map(crate::clock::spelled),
+        "last_line": log.last_line().map(|(line, _)| line),
         "failure": log.fate.failure.map(|failure| json!({"kind": failure.kind, "line": failure.line, "text": failure.text, "rank": failure.rank})),
         "series": each(listed, |(index, variable)| json!({
             "label": variable.title,
@@ -128,13 +121,43 @@ fn log(log: &Studied) -> Value {
 }
 
 fn run(run: &Run) -> Value {
+    let (verdict, saves) = (&run.verdict, &run.saves);
+    let place = |save: &health::Save| json!({"step": save.step, "path": save.location, "log": save.log.path, "line": save.line});
     json!({
         "name": run.name,
         "files": each(&run.logs, |log| log.path.into()),
-        "status": run.verdict.status,
-        "cause": run.verdict.cause.map(|cause| json!({"kind": cause.kind, "path": cause.path, "line": cause.line, "rank": cause.rank})),
+        "status": verdict.status,
+        "cause": verdict.cause.map(|cause| json!({
+            "kind": cause.kind, "path": cause.path, "line": cause.line, "rank": cause.rank,
+            "host": verdict.host, "rank_is_local": verdict.is_local,
+        })),
         "throughput": run.timed_log().and_then(throughput),
+        "last_step": verdict.last_step,
+        "attempts": run.attempts.len(),
+        "ranks": run.roster.ranks.len(),
+        "world_size": run.roster.world_size,
+        "errors": each(health::groups(run), |group| json!({
+            "kind": group.first.kind, "text": group.first.text, "path": group.first.path, "line": group.first.line,
+            "ranks": each(&group.ranks, |rank| rank.number.into()),
+        })),
+        "slow_rank": health::slow_rank(run).flatten().map(|slow| slow.rank.number),
+        "loss_spikes": each(health::loss_troubles(run).spikes, |spike| json!({"step": spike.step, "value": spike.value, "line": spike.line})),
+        "last_save": saves.resumable().map(place),
+        "interrupted_save": saves.interrupted().map(place),
+        "lost": saves.lost.map(|lost| json!({"steps": lost.steps, "seconds": lost.seconds})),
+        "restarted_from_scratch": saves.started_over.is_some(),
     })
+}
+
+fn completion(completion: &Completion) -> Value {
+    let side = |outcomes: &[Outcome]| {
+        let (complete, incomplete): (Vec<&Outcome>, Vec<&Outcome>) = outcomes.iter().partition(|log| log.is_complete);
+        json!({
+            "complete": each(complete, |log| log.path.into()),
+            "incomplete": each(incomplete, |log| json!({"path": log.path, "line": log.line, "last_call": log.last_call})),
+        })
+    };
+    json!({"workers": side(&completion.workers), "servers": side(&completion.servers), "invalid": each(&completion.invalid, |log| log.path.into())})
 }
 
 fn prediction_set(Set { name, files, metrics }: &Set) -> Value {

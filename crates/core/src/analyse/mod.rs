@@ -6,14 +6,17 @@ mod json;
 use joblens_report::{Block, Report, Section, Settings, Tab};
 
 use crate::checkpoints::{self, Donefile, Ledger};
-use crate::compare::{self, Sweep};
+use crate::compare::{self, Comparison, Configuration, Sweep};
 use crate::ctr::{self, Rows};
+use crate::health::{self, Completion};
 use crate::logs::Log;
+use crate::order::Order;
 use crate::outline::Outline;
 use crate::read::{Content, Digest};
-use crate::runs::{self, Studied};
+use crate::runs::{self, Run, Studied};
+use crate::state::{self, Store};
 use crate::trace::{self, NetSamples};
-use crate::{health, paddle, throughput};
+use crate::{paddle, throughput};
 
 /// The files by kind, each with its path.
 #[derive(Default)]
@@ -22,6 +25,7 @@ pub(crate) struct Sorted<'a> {
     pub net: Vec<(&'a str, &'a NetSamples)>,
     predictions: Vec<(&'a str, &'a Rows)>,
     donefiles: Vec<(&'a str, &'a Donefile)>,
+    stores: Vec<(&'a str, &'a Store)>,
 }
 
 impl<'a> Sorted<'a> {
@@ -33,6 +37,7 @@ impl<'a> Sorted<'a> {
                 Content::Net(samples) => sorted.net.push((path, samples)),
                 Content::Predictions(rows) => sorted.predictions.push((path, rows)),
                 Content::Donefile(donefile) => sorted.donefiles.push((path, donefile)),
+                Content::State(store) => sorted.stores.push((path, store)),
                 Content::Unknown => {}
             }
         }
@@ -40,60 +45,65 @@ impl<'a> Sorted<'a> {
     }
 }
 
-pub(crate) fn report(files: &[&Digest], settings: &Settings) -> Report {
+/// All that follows from the files and the settings.
+pub(crate) struct Subjects<'a> {
+    settings: &'a Settings,
+    files: &'a [&'a Digest],
+    logs: &'a [Studied<'a>],
+    pub runs: &'a [Run<'a>],
+    pub completion: Completion<'a>,
+    configurations: &'a [Configuration<'a>],
+    pub comparisons: Vec<Comparison<'a>>,
+    sweep: Sweep<'a>,
+    sorted: &'a Sorted<'a>,
+}
+
+/// Each subject borrows from the one before, so they are lent and not returned.
+pub(crate) fn with_subjects<T>(files: &[&Digest], settings: &Settings, work: &dyn Fn(&Subjects) -> T) -> T {
     let sorted = Sorted::of(files);
-    let logs: Vec<Studied> = sorted.logs.iter().map(|(path, log)| Studied::new(path, log, settings)).collect();
+    let logs = runs::study(&sorted.logs, settings);
     let runs = runs::group(&logs, settings);
     let configurations = compare::configurations(&runs, settings);
-    let (comparisons, sweep) = (compare::comparisons(&configurations, settings), Sweep::of(&configurations, settings));
-    let trainers = trace::trainers(&sorted.net);
-    let sets = ctr::sets(&sorted.predictions, settings);
-    let ledger = Ledger::of(&sorted.donefiles);
-    let json = json::Subjects {
+    work(&Subjects {
+        settings,
         files,
         logs: &logs,
         runs: &runs,
+        completion: Completion::of(&logs, files, settings),
         configurations: &configurations,
-        comparisons: &comparisons,
-        sweep: &sweep,
-        trainers: &trainers,
-        sets: &sets,
-        ledger: &ledger,
+        comparisons: compare::comparisons(&configurations, settings),
+        sweep: Sweep::of(&configurations, settings),
+        sorted: &sorted,
+    })
+}
+
+impl Subjects<'_> {
+    pub(crate) fn to_report(&self) -> Report {
+        let &Self { settings, runs, sorted, .. } = self;
+        let mut speeds = throughput::present(runs, settings);
+        paddle::add_blocks(self.logs, settings, &mut speeds);
+        assemble(vec![
+            health::present(runs, &self.completion, settings),
+            compare::present(self.configurations, &self.comparisons, &self.sweep, settings),
+            speeds,
+            trace::present(&trace::trainers(&sorted.net)),
+            ctr::present(&ctr::sets(&sorted.predictions, settings)),
+            checkpoints::present(&Ledger::of(&sorted.donefiles)),
+            state::present(&sorted.stores, settings),
+            files::present(self.files),
+        ])
     }
-    .to_json();
-    let mut speeds = throughput::present(&runs, settings);
-    paddle::add_blocks(&logs, settings, &mut speeds);
-    let outlines = [
-        health::present(&runs),
-        compare::present(&configurations, &comparisons, &sweep, settings),
-        speeds,
-        trace::present(&trainers),
-        ctr::present(&sets),
-        checkpoints::present(&ledger),
-        files::present(files),
-    ];
-    assemble(outlines, json)
 }
 
-/// Why the second side of a comparison fails a gate that allows a slowdown of `allowed` percent, if it does.
-pub(crate) fn breach(files: &[&Digest], settings: &Settings, allowed: Option<f64>, is_strict: bool) -> Option<String> {
-    let logs: Vec<Studied> =
-        Sorted::of(files).logs.iter().map(|(path, log)| Studied::new(path, log, settings)).collect();
-    let runs = runs::group(&logs, settings);
-    let configurations = compare::configurations(&runs, settings);
-    let comparisons = compare::comparisons(&configurations, settings);
-    comparisons.first().map_or(Some("one side has no log".into()), |comparison| comparison.breach(allowed, is_strict))
-}
-
-fn assemble(outlines: impl IntoIterator<Item = Outline>, json: String) -> Report {
-    let mut report = Report { json: Some(json), ..Report::default() };
+fn assemble(outlines: Vec<Outline>) -> Report {
+    let mut report = Report::default();
     for Outline { tab, findings, blocks } in outlines {
         report.findings.extend(findings);
         report.sections.extend((!blocks.is_empty()).then_some(Section { tab, blocks }));
     }
     // A skipped line matters less than any answer, so what is said of the files comes last.
-    report.findings.sort_by_key(|finding| (finding.tab == Tab::Files, finding.tone));
-    report.sections.sort_by_key(|section| section.tab);
+    report.findings.order_by_key(|finding| (finding.tab == Tab::Files, finding.tone));
+    report.sections.order_by_key(|section| section.tab);
     debug_assert!(report.sections.iter().flat_map(|section| &section.blocks).all(|block| match block {
         Block::Table(table) => table.rows.iter().all(|row| row.len() == table.columns.len()),
         _ => true,

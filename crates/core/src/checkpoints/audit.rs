@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::records::{Donefile, Product, Record};
+use crate::order::Order;
 
 pub(crate) struct Ledger<'a> {
     pub(super) files: &'a [(&'a str, &'a Donefile)],
@@ -33,7 +34,7 @@ impl<'a> Ledger<'a> {
             .collect();
         for (path, file) in files {
             let mut faults = faults_of(path, file, &base_keys);
-            faults.sort_by_key(|fault| fault.line);
+            faults.order_by_key(|fault| fault.line);
             ledger.faults.extend(faults);
         }
         ledger

@@ -7,7 +7,7 @@ use joblens_report::{Knob, Settings};
 use super::history::{FEWEST_NIGHTS, History};
 use super::names::{GPUS, Parameters, without_date, without_repeat};
 use crate::health::Status;
-use crate::logs::{Meaning, Scope};
+use crate::logs::Scope;
 use crate::runs::Run;
 use crate::stats::{self, Estimate};
 use crate::throughput::Speed;
@@ -47,15 +47,10 @@ pub(crate) fn configurations<'a>(runs: &'a [Run<'a>], settings: &Settings) -> Ve
 impl<'a> Configuration<'a> {
     fn new(name: String, runs: Vec<&'a Run<'a>>) -> Self {
         let parameters = Parameters::of(&without_repeat(&name));
-        let events = runs[0].logs.iter().flat_map(|log| log.log.events.in_order());
-        let world_size = events
-            .filter(|event| event.cue().means == Meaning::WorldSize)
-            .filter_map(|event| event.number)
-            .reduce(f64::max);
         let gpus = parameters
             .number(GPUS)
             .or(Parameters::of(&without_repeat(&runs[0].name)).number(GPUS))
-            .or(world_size.map(|size| size as u64));
+            .or(runs[0].roster.world_size.map(u64::from));
         let has_survivor = runs.iter().any(|run| run.verdict.status != Status::Failed && run.speed().is_some());
         let counted = runs.iter().filter(|run| !has_survivor || run.verdict.status != Status::Failed);
         let mut timed: Vec<(&Run, &Speed)> = counted.filter_map(|run| Some((*run, run.speed()?))).collect();

@@ -10,6 +10,7 @@ use super::names::{BATCH_SIZE, GPUS, NODES, Parameters};
 use crate::health::Status;
 use crate::logs::measure::{Measure, Work};
 use crate::logs::{Meaning, Variable};
+use crate::order::Order;
 use crate::runs::Run;
 use crate::stats::{self, Estimate};
 
@@ -77,7 +78,7 @@ impl<'a> Sweep<'a> {
         let is_classic = method == Some("classic");
         let mut cells: Vec<SweepCell> =
             members.into_iter().map(|configuration| cell(configuration, is_classic)).collect();
-        cells.sort_by(|a, b| {
+        cells.order_by(|a, b| {
             natural_order(&a.configuration.parameters.model, &b.configuration.parameters.model)
                 .then((a.batch_size(), a.size()).cmp(&(b.batch_size(), b.size())))
         });
@@ -111,7 +112,7 @@ impl<'a> Sweep<'a> {
         for key in form.iter().filter(|key| *key != NODES || !form.iter().any(|key| key == GPUS)) {
             let mut values: Vec<&String> =
                 present.iter().map(|parameters| &parameters.values[key]).collect::<BTreeSet<_>>().into_iter().collect();
-            values.sort_by(|a, b| natural_order(a, b));
+            values.order_by(|a, b| natural_order(a, b));
             let with = |cell: &Parameters, value: &String| {
                 let mut cell = cell.clone();
                 cell.values.insert(key.clone(), value.clone());
@@ -171,14 +172,7 @@ fn classic_values<'a>(run: &Run<'a>) -> Option<(&'a Variable<'a>, Vec<f64>)> {
         .filter(|variable| variable.name.label.starts_with("Tflops"))
         .max_by_key(|variable| variable.total.count)
         .or(log.variables.get(log.speed.as_ref()?.variable))?;
-    let warm_until = log
-        .log
-        .events
-        .in_order()
-        .iter()
-        .filter(|event| event.cue().means == Meaning::WarmUp)
-        .map(|event| event.offset)
-        .max();
+    let warm_until = log.log.events.meaning(&[Meaning::WarmUp]).iter().map(|event| event.offset).max();
     let values: Vec<f64> = variable
         .main()
         .samples

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::logs::measure::{has_word, words};
+use crate::order::Order;
 use crate::source::{fields, lossy, number};
 
 /// Title rows above the header, at most.
@@ -155,7 +156,7 @@ impl Plan {
                 && share(*column, &|field| number(field).is_some_and(|value| value.fract() != 0.0)) >= 5
         };
         // A hard 0 or 1 prediction beside a probability is not the score.
-        scores.sort_by_key(is_label);
+        scores.order_by_key(is_label);
         let score =
             scores.first().copied().or_else(|| others().find(is_probability)).or_else(|| others().find(is_logit));
         let (Some(label), Some(score)) = (label_column, score) else {

@@ -1,6 +1,6 @@
 //! Which of several errors caused the others.
 
-use crate::logs::{Event, FailureKind, Meaning};
+use crate::logs::{Event, FailureKind, Meaning, Speaker};
 
 /// An error that the job did not get past.
 #[derive(Clone, Copy, Debug)]
@@ -11,42 +11,72 @@ pub(crate) struct Incident<'a> {
     pub line: u64,
     pub text: &'a str,
     pub rank: Option<u32>,
-    /// The signal that a launcher saw.
-    pub signal: Option<f64>,
+    pub speaker: &'a Speaker,
+    pub host: Option<&'a str>,
+    /// The signal that a launcher saw, the rank that a barrier missed, or the step at which the loss became NaN.
+    pub number: Option<f64>,
+    /// The innermost line of its traceback that is in the job's own code.
+    pub frame: Option<&'a Event>,
     /// NaN if the line has none.
     pub time: f64,
 }
 
 impl<'a> Incident<'a> {
-    pub(super) fn of(event: &'a Event, all: &[&Event], path: &'a str, file_rank: Option<u32>) -> Option<Self> {
+    /// `all` are the log's events in order.
+    pub(super) fn of(event: &'a Event, all: &[&'a Event], path: &'a str, file_rank: Option<u32>) -> Option<Self> {
         let cue = event.cue();
-        let own_rank = event.speaker.best_rank().or(event.rank).or(file_rank);
+        let entry = (cue.means == Meaning::Exit).then(|| entry_in_summary(event, all)).flatten();
         let rank = match cue.means {
-            Meaning::Exit => rank_in_summary(event, all).or(event.rank).or(file_rank),
+            Meaning::Exit => entry.and_then(|entry| all[entry].rank).or(event.rank).or(file_rank),
             Meaning::Stop => None,
-            _ => own_rank,
+            _ => event.speaker.best_rank().or(event.rank).or(file_rank),
         };
-        let Event { line, text, number: signal, time, .. } = event;
-        Some(Self { kind: cue.kind?, means: cue.means, path, line: *line, text, rank, signal: *signal, time: *time })
+        let listed_host = entry.and_then(|entry| all[entry.checked_sub(1)?].host.as_deref());
+        let host =
+            event.host.as_deref().or(listed_host).or(Some(event.speaker.host.as_str()).filter(|host| !host.is_empty()));
+        let Event { line, text, number, time, speaker, .. } = event;
+        let (kind, means, frame) = (cue.kind?, cue.means, frame_of(event, all));
+        Some(Self { kind, means, path, line: *line, text, rank, speaker, host, number: *number, frame, time: *time })
+    }
+
+    /// It was waiting for another rank.
+    pub(super) fn is_complaint(&self) -> bool {
+        self.means == Meaning::Consequence && self.kind != FailureKind::Signal
+    }
+
+    /// It says what went wrong in its own process.
+    pub(super) fn is_own(&self) -> bool {
+        // A broken link is what the other ranks see when one of them dies of anything.
+        (self.means == Meaning::Cause && self.kind != FailureKind::CollectiveError) || self.means == Meaning::Exception
     }
 
     /// Launchers end the survivors with SIGTERM and watchdogs abort them; other signals come from outside.
-    fn is_own_death(&self) -> bool {
-        let is_killed = self.signal.map_or(self.text.contains("Killed"), |signal| signal != 15.0 && signal != 6.0);
+    pub(super) fn is_own_death(&self) -> bool {
+        let is_killed = self.number.map_or(self.text.contains("Killed"), |signal| signal != 15.0 && signal != 6.0);
         self.means == Meaning::Exit && self.kind == FailureKind::Signal && is_killed
     }
 }
 
 /// torchrun's summary gives the global rank just above each exit code, and beside each local rank.
-fn rank_in_summary(exit: &Event, all: &[&Event]) -> Option<u32> {
-    let is_its_entry = |entry: &&&Event| match exit.rank {
-        Some(local) => entry.offset > exit.offset && entry.number == Some(local.into()),
-        None => entry.line + 1 == exit.line,
-    };
-    all.iter()
-        .filter(|entry| entry.cue().means == Meaning::Identity && entry.speaker == exit.speaker)
-        .find(is_its_entry)?
-        .rank
+fn entry_in_summary(exit: &Event, all: &[&Event]) -> Option<usize> {
+    let at = all.partition_point(|event| event.offset < exit.offset);
+    let is_entry =
+        |index: &usize| all[*index].cue().means == Meaning::SummaryRank && all[*index].speaker == exit.speaker;
+    match exit.rank {
+        Some(local) => (at..all.len()).filter(is_entry).find(|index| all[*index].number == Some(local.into())),
+        None => at.checked_sub(1).filter(is_entry).filter(|index| all[*index].line + 1 == exit.line),
+    }
+}
+
+/// Tracebacks of several ranks interleave, so only the same rank's lines count.
+fn frame_of<'a>(error: &Event, all: &[&'a Event]) -> Option<&'a Event> {
+    let earlier = all[..all.partition_point(|event| event.offset < error.offset)].iter().rev().take(5000);
+    let mut own = earlier.filter(|event| event.speaker.best_rank() == error.speaker.best_rank());
+    own.find(|event| event.cue().kind.is_some() || matches!(event.cue().means, Meaning::Frame | Meaning::Traceback))
+        .filter(|event| {
+            event.cue().means == Meaning::Frame && !matches!(error.cue().means, Meaning::Exit | Meaning::Stop)
+        })
+        .copied()
 }
 
 /// The likeliest cause among incidents in the order in which they happened.
@@ -56,20 +86,16 @@ pub(super) fn first_cause<'a>(incidents: &[Incident<'a>]) -> Option<Incident<'a>
     };
     let find = |wanted: &dyn Fn(&Incident) -> bool| incidents.iter().copied().find(|incident| wanted(incident));
     let is_cause = |incident: &Incident| incident.means == Meaning::Cause;
-    // A broken link is what the other ranks see when one of them dies of anything.
-    let is_own = |incident: &Incident| {
-        (is_cause(incident) && incident.kind != CollectiveError) || incident.means == Meaning::Exception
-    };
     let first = incidents.first()?;
     let was_stopped_first =
-        incidents.iter().take_while(|incident| incident.kind == Signal && !is_own(incident)).count();
+        incidents.iter().take_while(|incident| incident.kind == Signal && !incident.is_own()).count();
     if let Some(stop) = incidents.get(was_stopped_first).filter(|stop| stop.means == Meaning::Stop) {
         // srun cancels the step after a task has died; and Slurm's verdict on memory comes last.
         if stop.kind != Cancelled || !incidents[..was_stopped_first].iter().any(Incident::is_own_death) {
             return find(&|incident| incident.kind == HostOom && stop.kind == Cancelled).or(Some(*stop));
         }
     }
-    let own = find(&is_own);
+    let own = find(&|incident| incident.is_own());
     if own.is_some_and(|own| own.kind == NanLoss) {
         return own;
     }

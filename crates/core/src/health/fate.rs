@@ -1,13 +1,12 @@
 //! How one log ends.
 
-use super::Status;
 use super::blame::{Incident, first_cause};
-use crate::logs::measure::{Measure, words};
-use crate::logs::{Cadence, Event, FailureKind, Log, Meaning, Phase, Point, Role, Series, Variable};
+use super::losses::training_loss;
+use super::{Duty, Status};
+use crate::logs::measure::words;
+use crate::logs::{Cadence, Event, FailureKind, Log, Meaning, Point, Role, Series, Variable};
 use crate::throughput::Course;
 
-/// This many further steps show that the job got past an error. One or two may have been under way.
-const STEPS_OF_RECOVERY: usize = 3;
 /// Python holds back this much of its standard output, and writes it after the traceback.
 const HELD_BACK: u64 = 8192;
 
@@ -29,14 +28,14 @@ impl<'a> Fate<'a> {
         path: &'a str,
         log: &'a Log,
         variables: &[Variable<'a>],
-        progress: Option<&Variable<'a>>,
+        series: Option<&'a Series>,
         rank: Option<u32>,
+        duty: Option<Duty>,
     ) -> Self {
-        let events = log.events.in_order();
-        let series = progress.map(Variable::main);
+        let events = log.events.of(&|cue| !matches!(cue.means, Meaning::Identity | Meaning::WorldSize));
         let points = series.map_or(&[][..], |series| series.samples.points());
         let course = series.map(Course::of);
-        let recovered_until = points.len().checked_sub(STEPS_OF_RECOVERY).map_or(0, |index| points[index].offset);
+        let recovered_until = series.map_or(0, |series| series.samples.recovered_until());
         let last_step_offset = points.last().map_or(0, |point| point.offset);
         let last_of = |means, from: u64| {
             events.iter().rev().find(|event| event.cue().means == means && event.offset >= from).copied()
@@ -60,11 +59,14 @@ impl<'a> Fate<'a> {
             errors.retain(|error| error.offset > launch.offset || (fails_again && error.cue().means == Meaning::Cause));
         }
 
-        let end = events
-            .iter()
-            .find(|event| event.cue().means == Meaning::End && event.offset >= recovered_until.max(launch_offset));
+        let end = match duty {
+            Some(duty) => events.iter().find(|event| event.cue().means == duty.end()),
+            None => events
+                .iter()
+                .find(|event| event.cue().means == Meaning::End && event.offset >= recovered_until.max(launch_offset)),
+        };
         let is_save_torn = last_of(Meaning::SaveStart, last_step_offset).is_some_and(|save| {
-            last_of(Meaning::SaveEnd, save.offset).is_none()
+            [Meaning::SaveEnd, Meaning::SavePart].iter().all(|means| last_of(*means, save.offset).is_none())
                 && errors.first().is_some_and(|error| error.offset > save.offset)
         });
         let died_before = |end: &Event| {
@@ -79,7 +81,9 @@ impl<'a> Fate<'a> {
         let diverged = lasting_nan(path, variables, launch_offset, rank);
         incidents.splice(0..0, diverged);
         let failure = if end.is_some() { diverged } else { first_cause(&incidents) };
-        let end_line = end.map(|end| end.line).or_else(|| reached_plan(variables, series?, course.as_ref()?));
+        let end_line = end
+            .map(|end| end.line)
+            .or_else(|| reached_plan(variables, series.filter(|_| duty.is_none())?, course.as_ref()?));
         let status = match (failure, end_line) {
             (Some(_), _) => Status::Failed,
             (None, Some(_)) => Status::Complete,
@@ -92,6 +96,7 @@ impl<'a> Fate<'a> {
 
 /// The errors from an offset on, without those that were caught, or that only led to the next in a chain.
 fn fatal_errors<'a>(events: &[&'a Event], from: u64) -> Vec<&'a Event> {
+    let events: Vec<&Event> = events.iter().copied().filter(|event| event.cue().means != Meaning::Frame).collect();
     let is_fatal = |index: usize| {
         let event = events[index];
         if !matches!(event.cue().means, Meaning::Exception | Meaning::Cause | Meaning::Consequence) {
@@ -121,17 +126,30 @@ fn fatal_errors<'a>(events: &[&'a Event], from: u64) -> Vec<&'a Event> {
 }
 
 /// The first NaN of a training loss that ends as NaN.
-fn lasting_nan<'a>(path: &'a str, variables: &[Variable], from: u64, rank: Option<u32>) -> Option<Incident<'a>> {
-    let losses =
-        variables.iter().filter(|variable| variable.measure == Measure::Loss && variable.name.phase == Phase::Train);
-    let series = losses.rev().max_by_key(|variable| variable.main().samples.len())?.main();
+fn lasting_nan<'a>(path: &'a str, variables: &[Variable<'a>], from: u64, rank: Option<u32>) -> Option<Incident<'a>> {
+    let series = training_loss(variables)?;
+    let (tail, length) = series.samples.bad_tail().filter(|(_, length)| *length >= 2)?;
     let points = series.samples.points();
-    let tail = points.iter().rev().take_while(|point| !point.value.is_finite()).count();
+    let at = points.partition_point(|point| point.offset < tail.offset);
     // Overflows that the job recovered from long before are not where it broke.
-    let is_bad = |point: &&Point| !point.value.is_finite() && point.offset >= from;
-    let first = points[points.len().saturating_sub(2 * tail)..].iter().find(is_bad).filter(|_| tail >= 2)?;
-    let (kind, means, rank) = (FailureKind::NanLoss, Meaning::Cause, series.speaker.best_rank().or(rank));
-    Some(Incident { kind, means, path, line: first.line, text: LASTING_NAN, rank, signal: None, time: first.time })
+    let near = if series.samples.is_pooled() { at } else { at.saturating_sub(length as usize) };
+    let is_bad = |point: &Point| !point.value.is_finite() && point.offset >= from;
+    let index = (near..points.len()).find(|index| is_bad(&points[*index]))?;
+    let (course, first) = (Course::of(series), if series.samples.is_pooled() { tail } else { points[index] });
+    let step = (course.noun == "step").then(|| course.steps[index] - (points[index].step - first.step));
+    Some(Incident {
+        kind: FailureKind::NanLoss,
+        means: Meaning::Cause,
+        path,
+        line: first.line,
+        text: LASTING_NAN,
+        rank: series.speaker.best_rank().or(rank),
+        speaker: &series.speaker,
+        host: None,
+        number: step,
+        frame: None,
+        time: first.time,
+    })
 }
 
 /// The last step's line, if that step is the last that was planned.

@@ -1,21 +1,24 @@
-//! The Health tab and its findings.
+//! The Health tab, and the verdict on each run.
 
-use joblens_report::text::{counted, file_name, shortest_names};
-use joblens_report::{Cell, Control, Evidence, Finding, Input, Knob, Tab, Table, Tone, number};
+use joblens_report::text::{counted, file_name, shortened, shortest_names};
+use joblens_report::{Cell, Control, Evidence, Finding, Input, Knob, Settings, Tab, Table, Tone, number};
 
 use super::fate::LASTING_NAN;
-use super::{Incident, Status};
+use super::{Completion, Incident, Status, advice, groups, loss_troubles, present_ranks, present_saves};
 use crate::clock;
 use crate::logs::FailureKind;
 use crate::outline::Outline;
-use crate::runs::{Run, Studied};
+use crate::runs::{Rank, Run, Studied};
 use crate::source::for_report;
 
 /// Of each status; the table has the rest.
 const MOST_SENTENCES: usize = 5;
 
-pub(crate) fn present(runs: &[Run]) -> Outline {
+pub(crate) fn present(runs: &[Run], completion: &Completion, settings: &Settings) -> Outline {
     let mut outline = Outline::new(Tab::Health);
+    if runs.is_empty() {
+        return outline;
+    }
     for (status, verb) in [
         (Status::Failed, "failed"),
         (Status::Incomplete, "stop with no end and no cause"),
@@ -27,16 +30,34 @@ pub(crate) fn present(runs: &[Run]) -> Outline {
             outline.findings.push(Finding::new(status.tone(), Tab::Health, text));
         }
         if alike.len() <= MOST_SENTENCES || status == Status::Failed {
-            outline.findings.extend(alike.iter().take(MOST_SENTENCES).map(|run| finding(run)));
+            for run in alike.iter().take(MOST_SENTENCES) {
+                // With one run, the sentence above has named it.
+                let name = (runs.len() > 1).then_some(run.name.as_str());
+                outline.findings.push(finding(run));
+                outline.findings.extend(present_saves::findings(run, name));
+                outline.findings.extend(loss_findings(run).into_iter().chain(present_ranks::slow_finding(run)));
+            }
         }
     }
+    if completion.is_shown {
+        completion.add_to(&mut outline, settings);
+    }
+    present_ranks::add(runs, settings, &mut outline);
     outline.add_table(log_table(runs));
+    if !completion.is_shown && runs.iter().flat_map(|run| &run.logs).count() > 1 {
+        completion.add_to(&mut outline, settings);
+    }
     outline
 }
 
-/// That a table of metrics has no end marker is no news.
+/// That a table of metrics has no end marker is no news, and the completion check speaks for its logs.
 fn is_telling(run: &Run) -> bool {
-    run.verdict.status != Status::Incomplete || !run.logs.iter().all(|log| log.log.is_metrics_table())
+    match run.verdict.status {
+        Status::Failed => true,
+        _ if run.logs.iter().any(|log| log.duty.is_some()) => false,
+        Status::Incomplete => !run.logs.iter().all(|log| log.log.is_metrics_table()),
+        Status::Complete => true,
+    }
 }
 
 impl Status {
@@ -53,53 +74,124 @@ impl Status {
     }
 }
 
+/// "These are 8 of 256 logs."
+fn coverage(run: &Run) -> Option<String> {
+    let (found, size) = (run.roster.ranks.len(), run.roster.world_size?);
+    let is_partial = found < size as usize && run.roster.has_file_each();
+    is_partial.then(|| format!("This is from {} of {}.", number::count(found as u64), counted(size, "log")))
+}
+
+fn sentences(parts: impl IntoIterator<Item = Option<String>>) -> String {
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
 fn finding(run: &Run) -> Finding {
     let verdict = &run.verdict;
-    let at_step = verdict.last_step.map_or(String::new(), |step| format!(" at step {}", number::plain(step)));
+    let at = |step: Option<f64>| step.map_or(String::new(), |step| format!(" at step {}", number::plain(step)));
     let sentence = |text| Finding::new(verdict.status.tone(), Tab::Health, text);
+    let attempts =
+        (run.attempts.len() > 1).then(|| format!("This is the last of {}.", counted(run.attempts.len(), "attempt")));
     if let Some(cause) = &verdict.cause {
-        let (what, advice) = describe(cause.kind);
-        let who = cause.rank.map_or("a process".into(), |rank| format!("rank {rank}"));
-        let at_step = if cause.kind == FailureKind::NanLoss { "" } else { &at_step };
-        let others = match verdict.followers.len() {
-            count @ 1.. if cause.rank.is_some() => format!(" {} also reported errors.", counted(count, "other rank")),
-            _ => String::new(),
-        };
+        let (what, remedy) = advice::describe(cause.kind);
+        let step =
+            if cause.kind == FailureKind::NanLoss { cause.number.or(verdict.last_step) } else { verdict.last_step };
+        let node = verdict.host.as_ref().map_or("a node".into(), |host| format!("the node {host}"));
+        let what = what.replace("a node", &node).replace("WHO", &culprit(run, cause));
         let place = format!("{}, line {}", file_name(cause.path), number::count(cause.line));
-        let text = format!("{} failed{at_step}: {} ({place}).{others}", run.name, what.replace("WHO", &who));
-        return sentence(text).detail(advice).evidence(evidence(cause));
+        let text = format!("{} failed{}: {what} ({place}).{}", run.name, at(step), followers(run));
+        let frame = cause.frame.map(|frame| format!("It was raised under {}.", frame.text));
+        let doubt = verdict.doubt.as_ref().map(|doubt| advice::doubt(doubt, &run.roster));
+        let remedy = frame.filter(|_| cause.kind == FailureKind::Exception).or(Some(remedy.into()));
+        return sentence(text).detail(sentences([doubt, remedy, coverage(run), attempts])).evidence(evidence(cause));
     }
-    if let Some((log, line)) = run.logs.iter().find_map(|log| Some((log, log.fate.end_line?))) {
+    let at_step = at(verdict.last_step);
+    let current = run.attempts.last().map_or(&[][..], Vec::as_slice);
+    if let Some((log, line)) = current.iter().find_map(|log| Some((log, log.fate.end_line?))) {
         let late_error = log.fate.incidents.iter().find(|incident| incident.line > line);
-        let detail = late_error.map_or(String::new(), |error| {
-            format!("An error after the end does not count: line {}.", number::count(error.line))
-        });
+        let late_error = late_error
+            .map(|error| format!("An error after the end does not count: line {}.", number::count(error.line)));
+        let detail = sentences([late_error, coverage(run), attempts]);
         return sentence(format!("{} completed{at_step}.", run.name))
             .detail(detail)
             .evidence(Evidence::new(log.path, line));
     }
-    let last = run.timed_log().unwrap_or(run.logs[0]);
+    let last = current.iter().copied().max_by_key(|log| log.log.length()).unwrap_or(run.logs[0]);
+    let guess = Some("It may still be running, or was stopped from outside.".into());
     sentence(format!("{} stops{at_step} with no end marker and no cause in the log.", run.name))
-        .detail("It may still be running, or was stopped from outside.")
-        .evidence(last_line(last).map(|(line, _)| Evidence::new(last.path, line)))
+        .detail(sentences([guess, coverage(run), attempts]))
+        .evidence(last.last_line().map(|(line, _)| Evidence::new(last.path, line)))
 }
 
-fn evidence(incident: &Incident) -> Evidence {
+pub(super) fn culprit(run: &Run, cause: &Incident) -> String {
+    let (verdict, roster) = (&run.verdict, &run.roster);
+    let ranks: Vec<&Rank> = verdict.culprits.iter().map(|seat| &roster.ranks[*seat]).collect();
+    let on_host = verdict.host.as_ref().map_or(String::new(), |host| format!(" on {host}"));
+    match (ranks.len(), cause.rank) {
+        (2.., _) if ranks.len() == roster.ranks.len() => format!("all {}{on_host}", counted(ranks.len(), "rank")),
+        (2.., _) => match groups::spelled(&ranks).split_once(": ") {
+            Some((count, numbers)) => format!("{count} ({numbers})"),
+            None => groups::spelled(&ranks),
+        },
+        (_, Some(rank)) => format!("{}rank {rank}{on_host}", if verdict.is_local { "local " } else { "" }),
+        (_, None) if cause.kind == FailureKind::MissingRank => "a rank".into(),
+        (_, None) => format!("a process{on_host}"),
+    }
+}
+
+/// " 63 other ranks then timed out."
+fn followers(run: &Run) -> String {
+    let verdict = &run.verdict;
+    let endings = verdict.endings.iter().enumerate().filter(|(seat, _)| !verdict.culprits.contains(seat));
+    let endings: Vec<&Incident> = endings.filter_map(|(_, ending)| ending.as_ref()).collect();
+    let all_are = |kind| endings.iter().all(|ending| ending.kind == kind);
+    let what = match () {
+        () if all_are(FailureKind::CollectiveTimeout) => "timed out",
+        () if all_are(FailureKind::CollectiveError) => "lost the connection",
+        () => "failed or were stopped",
+    };
+    match endings.len() {
+        0 => String::new(),
+        1 if verdict.culprits.is_empty() => String::new(),
+        count if verdict.culprits.is_empty() => format!(" {} {what}.", counted(count, "rank")),
+        count => format!(
+            " {} then {}.",
+            counted(count, "other rank"),
+            what.replace("were", if count == 1 { "was" } else { "were" })
+        ),
+    }
+}
+
+fn loss_findings(run: &Run) -> Vec<Finding> {
+    let troubles = loss_troubles(run);
+    let finding = |text: String, count: usize, what: &str, line| {
+        let more = if count > 1 { format!("There are {} in all.", counted(count, what)) } else { String::new() };
+        Finding::new(Tone::Warning, Tab::Health, text).detail(more).evidence(Evidence::new(troubles.path, line))
+    };
+    let worst = troubles.spikes.iter().max_by(|a, b| (a.value - a.usual).total_cmp(&(b.value - b.usual)));
+    let spike = worst.map(|spike| {
+        let ([value, usual], step) =
+            ([spike.value, spike.usual].map(|loss| number::significant(loss, 3)), number::plain(spike.step));
+        let text =
+            format!("The loss of {} spikes at {} {step}, from about {usual} to {value}.", run.name, troubles.noun);
+        finding(text, troubles.spikes.len(), "spike", spike.line)
+    });
+    let nan = troubles.passing_nans.first().map(|nan| {
+        let text = format!("The loss of {} is not finite at {} {}.", run.name, troubles.noun, number::plain(nan.step));
+        finding(text, troubles.passing_nans.len(), "such value", nan.line)
+    });
+    spike.into_iter().chain(nan).collect()
+}
+
+pub(super) fn evidence(incident: &Incident) -> Evidence {
     let quote = if incident.text == LASTING_NAN { "" } else { incident.text };
     Evidence::new(incident.path, incident.line).quote(&for_report(quote.as_bytes(), 400))
-}
-
-fn last_line(log: &Studied) -> Option<(u64, String)> {
-    let voice = log.log.voices.iter().filter(|voice| voice.last_line > 0).max_by_key(|voice| voice.last_line)?;
-    Some((voice.last_line, for_report(&voice.last_text, 400)))
 }
 
 fn log_table(runs: &[Run]) -> Table {
     let logs: Vec<(&Run, &Studied)> = runs.iter().flat_map(|run| run.logs.iter().map(move |log| (run, *log))).collect();
     let names = shortest_names(&logs.iter().map(|(_, log)| log.path).collect::<Vec<_>>());
     let row = |((run, log), name): (&(&Run, &Studied), &str)| {
-        let shown = log.fate.failure.map(|failure| (failure.line, failure.text.to_owned())).or_else(|| last_line(log));
-        let last_time = log.log.voices.iter().filter_map(|voice| voice.last_time).max_by_key(|(offset, _)| *offset);
+        let shown = log.fate.failure.map(|failure| (failure.line, failure.text.to_owned())).or_else(|| log.last_line());
         vec![
             Cell::from(name),
             Cell::from(&run.name).control(Control::new(
@@ -110,9 +202,9 @@ fn log_table(runs: &[Run]) -> Table {
             )),
             log.fate.status.cell(),
             log.fate.last_step.map_or_else(Cell::unknown, |step| Cell::number(step, number::plain(step))),
-            last_time.map_or_else(Cell::unknown, |(_, time)| clock::spelled(time).into()),
+            log.last_time().map_or_else(Cell::unknown, |time| clock::spelled(time).into()),
             shown.as_ref().map_or_else(Cell::unknown, |(line, _)| Cell::line(log.path, *line)),
-            joblens_report::text::shortened(&shown.unwrap_or_default().1, 160).into(),
+            shortened(&shown.unwrap_or_default().1, 160).into(),
         ]
     };
     Table::new(
@@ -124,58 +216,4 @@ fn log_table(runs: &[Run]) -> Table {
         "Incomplete: the log has neither an end marker nor a failure. Logs with the same run are the ranks of one job.",
     )
     .without_empty_columns()
-}
-
-/// What happened, with WHO for the rank, and what to try.
-fn describe(kind: FailureKind) -> (&'static str, &'static str) {
-    use FailureKind::*;
-    match kind {
-        GpuOom => (
-            "WHO ran out of GPU memory",
-            "Lower the micro-batch size or the sequence length, or turn on activation checkpointing.",
-        ),
-        HostOom => (
-            "WHO ran out of host memory",
-            "Ask for more memory, or use fewer data-loader workers and less prefetching.",
-        ),
-        CollectiveTimeout => (
-            "a collective timed out",
-            "These logs do not show which rank the others waited for. Check that all ranks run the same collectives.",
-        ),
-        CollectiveError => (
-            "communication failed on WHO",
-            "A peer died or the network failed. Look for a rank whose log is missing, or run with NCCL_DEBUG=WARN.",
-        ),
-        CudaError => (
-            "WHO hit a CUDA error",
-            "Kernels report errors late. Run with CUDA_LAUNCH_BLOCKING=1, and check indices such as token ids and labels.",
-        ),
-        GpuHardware => ("the GPU of WHO failed", "Exclude the node, report it, and resume from the last checkpoint."),
-        NodeFailure => ("a node failed", "Resume from the last checkpoint on other nodes."),
-        TimeLimit => ("it reached its time limit", "Resume from the last checkpoint, or ask for more time."),
-        Preempted => ("it was preempted", "Resume from the last checkpoint."),
-        Cancelled => ("it was cancelled", "Someone stopped it, or the scheduler did; `sacct` says who."),
-        Signal => (
-            "WHO was ended by a signal",
-            "SIGKILL often means that the kernel ran out of memory (see `dmesg`), SIGSEGV a fault in native code, and SIGTERM a stop from outside.",
-        ),
-        NanLoss => (
-            "the loss became NaN and stayed so",
-            "Resume from before that step with a lower learning rate or gradient clipping, and check the batch.",
-        ),
-        Exception => ("WHO stopped with an error", "The lines above it show where."),
-        Disk => (
-            "WHO could not write to disk",
-            "Free some space or quota; the checkpoint that was being written may be torn.",
-        ),
-        Dataloader => (
-            "WHO lost a data loader",
-            "A killed loader usually ran out of memory or of /dev/shm. Run with num_workers=0 to see its own error.",
-        ),
-        Hang => (
-            "WHO went silent while the others timed out",
-            "It alone has no error of its own. Take its stack with `py-spy dump` when it happens again.",
-        ),
-        MissingRank => ("WHO never joined", "Check that its node started, and that it can reach the master's address."),
-    }
 }

@@ -2,83 +2,208 @@
 
 use std::collections::BTreeSet;
 
-use super::Status;
 use super::blame::{Incident, first_cause};
+use super::{Duty, Status};
 use crate::logs::{FailureKind, Meaning};
-use crate::runs::Studied;
+use crate::order::Order;
+use crate::pattern::pattern;
+use crate::runs::{Rank, Roster, Studied};
 
 pub(crate) struct Verdict<'a> {
     pub status: Status,
+    /// Its rank is absent where the logs single out none.
     pub cause: Option<Incident<'a>>,
-    /// The other ranks that reported an error of their own.
-    pub followers: BTreeSet<u32>,
+    /// The roster's positions of the ranks that the cause is in.
+    pub culprits: Vec<usize>,
+    /// The host that they share.
+    pub host: Option<String>,
+    /// The cause's rank counts within that host.
+    pub is_local: bool,
+    /// For each rank of the roster, the error that ended it.
+    pub endings: Vec<Option<Incident<'a>>>,
+    /// Errors that no rank of the roster printed, such as a launcher's.
+    pub others: Vec<Incident<'a>>,
+    /// Why the evidence is thin.
+    pub doubt: Option<Doubt>,
     pub last_step: Option<f64>,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Doubt {
+    /// Only a launcher or a shell saw the process die.
+    OnlyExit,
+    AllWaited,
+    /// The positions of several ranks without an error.
+    SeveralSilent(Vec<usize>),
+    /// These ranks have no log.
+    Absent(Vec<u32>),
+    OnlyVictims,
+    /// Named for what it did not print.
+    BySilence,
+}
+
 impl<'a> Verdict<'a> {
-    pub(crate) fn of(logs: &[&'a Studied<'a>]) -> Self {
-        // After a restart only the last attempt counts, and the launcher's log if that attempt failed too.
-        let last_attempt = logs.iter().filter_map(|log| log.naming.attempt).max();
-        let has = |logs: &[&Studied], status| logs.iter().any(|log| log.fate.status == status);
-        let mut current: Vec<&Studied> =
-            logs.iter().copied().filter(|log| log.naming.attempt == last_attempt).collect();
-        let has_ended = has(&current, Status::Complete) && !has(&current, Status::Failed);
-        if last_attempt.is_some() && !has_ended {
-            current.extend(logs.iter().filter(|log| log.naming.attempt.is_none()));
+    pub(crate) fn of(logs: &[&'a Studied<'a>], roster: &Roster<'a>) -> Self {
+        let failed = logs.iter().filter(|log| log.fate.status == Status::Failed);
+        let mut incidents: Vec<Incident> = Vec::new();
+        for log in failed {
+            let on_host =
+                |incident: &Incident<'a>| Incident { host: incident.host.or(log.naming.host.as_deref()), ..*incident };
+            incidents.extend(log.fate.incidents.iter().map(on_host));
         }
-        let failed = current.iter().filter(|log| log.fate.status == Status::Failed);
-        let mut incidents: Vec<Incident> = failed.flat_map(|log| log.fate.incidents.iter().copied()).collect();
-        if current.len() > 1 {
-            if incidents.iter().all(|incident| incident.time.is_finite()) {
-                incidents.sort_by(|a, b| a.time.total_cmp(&b.time));
-            }
+        if logs.len() > 1 {
             // Between files there is no order of lines, but who only saw a death comes after who died.
-            incidents.sort_by_key(|incident| incident.means == Meaning::Exit);
+            let is_timed = incidents.iter().all(|incident| incident.time.is_finite());
+            let order =
+                |incident: &Incident| (incident.means == Meaning::Exit, if is_timed { incident.time } else { 0.0 });
+            incidents.order_by(|a, b| order(a).partial_cmp(&order(b)).unwrap_or(std::cmp::Ordering::Equal));
         }
-        let complainers: BTreeSet<u32> = incidents
-            .iter()
-            .filter(|incident| incident.means != Meaning::Exit)
-            .filter_map(|incident| incident.rank)
-            .collect();
-        let cause = first_cause(&incidents).map(|cause| match cause.kind {
-            FailureKind::CollectiveTimeout => {
-                silent_rank(&current, &complainers).unwrap_or(Incident { rank: None, ..cause })
-            }
-            _ if cause.means == Meaning::Consequence => Incident { rank: None, ..cause },
-            _ => cause,
-        });
-        let status = match cause {
-            Some(_) => Status::Failed,
-            None if has(&current, Status::Complete) => Status::Complete,
-            None => Status::Incomplete,
+        let (mut by_rank, mut others) = (vec![Vec::new(); roster.ranks.len()], Vec::new());
+        for incident in &incidents {
+            seat_of(incident, roster).map_or(&mut others, |seat| &mut by_rank[seat]).push(*incident);
+        }
+        let has = |status| logs.iter().any(|log| log.fate.status == status);
+        let owes_end =
+            |log: &&Studied| log.duty.is_some_and(|duty| duty != Duty::Invalid) && log.fate.end_line.is_none();
+        let mut verdict = Self {
+            status: match incidents.is_empty() {
+                false => Status::Failed,
+                true if has(Status::Complete) && !logs.iter().any(owes_end) => Status::Complete,
+                true => Status::Incomplete,
+            },
+            cause: None,
+            culprits: Vec::new(),
+            host: None,
+            is_local: false,
+            endings: by_rank.iter().map(|incidents| first_cause(incidents)).collect(),
+            others,
+            doubt: None,
+            last_step: logs.iter().filter_map(|log| log.fate.last_step).reduce(f64::max),
         };
-        let followers =
-            complainers.into_iter().filter(|rank| cause.is_some_and(|cause| cause.rank != Some(*rank))).collect();
-        Self {
-            status,
-            cause,
-            followers,
-            last_step: current.iter().filter_map(|log| log.fate.last_step).reduce(f64::max),
+        match first_cause(&incidents) {
+            Some(cause) if cause.is_complaint() => verdict.find_awaited(cause, &incidents, roster),
+            Some(cause) => verdict.blame(cause, roster),
+            None => {}
+        }
+        verdict.settle_place(roster);
+        verdict
+    }
+
+    /// A stated cause is laid on each rank that states it.
+    fn blame(&mut self, cause: Incident<'a>, roster: &Roster<'a>) {
+        let is_alike = |ending: &Incident| ending.kind == cause.kind && ending.means == cause.means;
+        if cause.is_own() || cause.is_own_death() {
+            let is_struck = |ending: &Incident| is_alike(ending) && (ending.is_own() || ending.is_own_death());
+            let struck = (0..self.endings.len()).filter(|seat| self.endings[*seat].as_ref().is_some_and(is_struck));
+            let first = seat_of(&cause, roster);
+            self.culprits = first.into_iter().chain(struck.filter(|seat| Some(*seat) != first)).collect();
+        } else if cause.means != Meaning::Consequence {
+            self.culprits.extend(seat_of(&cause, roster));
+        }
+        let is_everyone = self.culprits.len() > 1 && self.culprits.len() == roster.ranks.len();
+        let is_shared = cause.means == Meaning::Consequence || is_everyone;
+        self.doubt = match cause.means {
+            Meaning::Exit => Some(Doubt::OnlyExit),
+            Meaning::Consequence => Some(Doubt::OnlyVictims),
+            _ => None,
+        };
+        self.cause = Some(Incident { rank: cause.rank.filter(|_| !is_shared), ..cause });
+    }
+
+    /// Every error says that its rank was waiting. Finds for whom, if the logs can show that.
+    fn find_awaited(&mut self, complaint: Incident<'a>, incidents: &[Incident<'a>], roster: &Roster<'a>) {
+        let has_complained = |seat: &usize| {
+            self.endings[*seat]
+                .is_some_and(|ending| ending.is_complaint() || ending.kind == FailureKind::CollectiveError)
+        };
+        let complainers = (0..roster.ranks.len()).filter(has_complained).count();
+        let highest = (0..roster.ranks.len()).filter(has_complained).map(|seat| roster.ranks[seat].number).max();
+        // A setting such as LoRA's `rank: 8` looks like one more rank that says little.
+        let is_real = |rank: &Rank| {
+            roster.world_size.is_some()
+                || Some(rank.number) <= highest
+                || rank.logs[0].naming.rank.is_some()
+                || rank.voices.iter().any(|(_, voice)| voice.lines >= 3 || voice.speaker.rank.is_none())
+        };
+        let silent: Vec<usize> =
+            (0..roster.ranks.len()).filter(|seat| !has_complained(seat) && is_real(&roster.ranks[*seat])).collect();
+        let mut absent = roster.absent();
+        absent.retain(|number| roster.world_size.is_some() || Some(*number) < highest);
+        let is_whole = absent.is_empty() && roster.world_size.is_none_or(|size| roster.ranks.len() >= size as usize);
+        let is_unsigned = self.others.iter().any(|other| other.kind == FailureKind::CollectiveTimeout);
+        let joining = pattern!(r"clients joined|initializing process group|RendezvousTimeout");
+        let is_joining =
+            self.last_step.is_none() && incidents.iter().any(|other| joining.is_match(other.text.as_bytes()));
+        let share_host = || silent.iter().all(|seat| roster.ranks[*seat].host == roster.ranks[silent[0]].host);
+        let is_whole_host = silent.len() > 1
+            && share_host()
+            && roster.ranks.iter().filter(|rank| rank.host == roster.ranks[silent[0]].host).count() == silent.len();
+        let accused: BTreeSet<u32> = incidents
+            .iter()
+            .filter(|other| other.is_complaint())
+            .filter_map(|other| Some(other.number? as u32))
+            .collect();
+
+        let kind = if is_joining { FailureKind::MissingRank } else { FailureKind::Hang };
+        let unnamed =
+            Incident { rank: None, host: None, kind: if is_joining { kind } else { complaint.kind }, ..complaint };
+        let (cause, doubt) = if let (1, Some(&rank)) = (accused.len(), accused.first()) {
+            self.culprits.extend(roster.of_number(rank, None));
+            (Incident { kind, rank: Some(rank), ..unnamed }, None)
+        } else if complainers > 0 && is_whole && !is_unsigned && (silent.len() == 1 || is_whole_host) {
+            let rank = &roster.ranks[silent[0]];
+            let (path, line, text) = match rank.last_words() {
+                Some((log, voice)) => {
+                    (log.path, voice.last_line, std::str::from_utf8(&voice.last_text).unwrap_or_default())
+                }
+                None => (rank.logs[0].path, 1, ""),
+            };
+            let kind = if self.last_step.is_none() && text.is_empty() { FailureKind::MissingRank } else { kind };
+            let rank = (silent.len() == 1).then_some(rank.number);
+            self.culprits = silent;
+            (Incident { kind, path, line, text, rank, frame: None, ..unnamed }, Some(Doubt::BySilence))
+        } else if let ([rank], true) = (&absent[..], silent.is_empty() && complainers > 1 && !is_unsigned)
+            // After the first step, a rank without a file is a file that was not dropped.
+            && (self.last_step.is_none() || !roster.has_file_each())
+        {
+            let kind = if self.last_step.is_none() { FailureKind::MissingRank } else { kind };
+            (Incident { kind, rank: Some(*rank), ..unnamed }, Some(Doubt::BySilence))
+        } else if complainers == 0 || is_unsigned {
+            (unnamed, Some(Doubt::OnlyVictims))
+        } else if !is_whole {
+            (unnamed, Some(Doubt::Absent(absent)))
+        } else if silent.is_empty() {
+            (unnamed, Some(if complainers > 1 { Doubt::AllWaited } else { Doubt::OnlyVictims }))
+        } else {
+            (unnamed, Some(Doubt::SeveralSilent(silent)))
+        };
+        (self.cause, self.doubt) = (Some(cause), doubt);
+    }
+
+    /// The roster knows a rank's global number and its host better than one line does.
+    fn settle_place(&mut self, roster: &Roster) {
+        let Some(cause) = &mut self.cause else { return };
+        let hosts: BTreeSet<&str> = self.culprits.iter().map(|seat| roster.ranks[*seat].host.as_str()).collect();
+        let shared = hosts.first().copied().filter(|host| !host.is_empty());
+        self.host = shared.or(cause.host).filter(|_| hosts.len() <= 1).map(String::from);
+        if let Some(rank) = self.culprits.first().map(|seat| &roster.ranks[*seat]).filter(|_| cause.rank.is_some()) {
+            let is_stated = rank.is_local && cause.means == Meaning::Exit && cause.rank != Some(rank.number);
+            if !is_stated {
+                (cause.rank, self.is_local) = (Some(rank.number), rank.is_local);
+            }
         }
     }
 }
 
-/// The one rank that spoke before and had no error of its own, while all the others timed out.
-fn silent_rank<'a>(logs: &[&'a Studied<'a>], complainers: &BTreeSet<u32>) -> Option<Incident<'a>> {
-    let voices = logs.iter().flat_map(|log| log.log.voices.iter().map(move |voice| (log, voice)));
-    let ranked =
-        voices.filter_map(|(log, voice)| Some((voice.speaker.best_rank().or(log.naming.rank)?, log.path, voice)));
-    let silent: Vec<_> = ranked.filter(|(rank, ..)| !complainers.contains(rank)).collect();
-    let &(rank, path, voice) = silent.iter().max_by_key(|(.., voice)| voice.last_line)?;
-    let is_alone = !complainers.is_empty() && silent.iter().all(|(other, ..)| *other == rank);
-    is_alone.then(|| Incident {
-        kind: FailureKind::Hang,
-        means: Meaning::Cause,
-        path,
-        line: voice.last_line.max(1),
-        text: std::str::from_utf8(&voice.last_text).unwrap_or_default(),
-        rank: Some(rank),
-        signal: None,
-        time: f64::NAN,
-    })
+/// A launcher speaks of a rank; anyone else speaks for itself.
+fn seat_of<'a>(incident: &Incident<'a>, roster: &Roster<'a>) -> Option<usize> {
+    let own = roster.of_speaker(incident.path, incident.speaker);
+    match incident.means {
+        Meaning::Stop => None,
+        Meaning::Exit => match incident.rank.and_then(|rank| roster.of_number(rank, incident.host)) {
+            Some(seat) if own.is_none() || incident.speaker.task.is_some() => Some(seat),
+            _ => own,
+        },
+        _ => own.or_else(|| roster.of_number(incident.rank?, incident.host)),
+    }
 }

@@ -6,10 +6,13 @@ use aho_corasick::AhoCorasick;
 use regex::bytes::{Captures, Regex};
 use serde::Deserialize;
 
+use crate::order::Order;
 use crate::pattern;
 
-const FORMATS: &[&str] = include!(concat!(env!("OUT_DIR"), "/formats.rs"));
-const COMMON: &str = include_str!("../../knowledge/signatures.toml");
+#[cfg(not(test))]
+const KNOWLEDGE: &str = include_str!(concat!(env!("OUT_DIR"), "/knowledge.json"));
+#[cfg(test)]
+const KNOWLEDGE: &str = include_str!(concat!(env!("OUT_DIR"), "/with_samples.json"));
 
 /// docs/log-formats.md explains the fields.
 #[derive(Deserialize)]
@@ -27,8 +30,8 @@ pub(crate) struct Format {
     line: Vec<KnownLine>,
     #[serde(default)]
     cue: Vec<Cue>,
-    #[cfg_attr(not(test), expect(dead_code, reason = "only tests run the sample"))]
-    pub sample: Option<toml::Table>,
+    #[cfg(test)]
+    pub sample: Option<serde_json::Value>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -91,7 +94,7 @@ pub(crate) struct Cue {
     text: Vec<String>,
     pattern: Option<Pattern>,
     unless: Option<Pattern>,
-    #[cfg_attr(not(test), expect(dead_code, reason = "only tests run the sample"))]
+    #[cfg(test)]
     pub sample: String,
 }
 
@@ -109,21 +112,35 @@ pub(crate) enum Meaning {
     /// The scheduler or the user ended the job.
     Stop,
     Traceback,
+    /// A line of a traceback, in the job's own code.
+    Frame,
     /// The exception above led to the one below.
     Chained,
     /// An error was caught, and the job goes on.
     Handled,
     Launch,
     End,
+    /// The end of a worker, and of a parameter server, where each must print its own.
+    WorkerEnd,
+    ServerEnd,
     SaveStart,
+    /// One file of a checkpoint was written; others may follow.
+    SavePart,
     SaveEnd,
+    /// A checkpoint was loaded.
+    Resume,
+    /// A checkpoint was looked for, and none was found.
+    Scratch,
     WorldSize,
     /// The line is a step that the job itself calls a warm-up.
     WarmUp,
     /// A row of Paddle's profiler summary.
     Profiler,
-    /// A launcher gives the global rank of a local one.
+    /// Gives the host of a rank, and the size of its group.
     Identity,
+    /// torchrun's summary gives a host, and on the next line a global and a local rank.
+    SummaryHost,
+    SummaryRank,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, serde::Serialize)]
@@ -195,8 +212,7 @@ pub(crate) fn catalog() -> &'static Catalog {
 
 impl Catalog {
     fn load() -> Self {
-        let parse = |text: &&str| toml::from_str::<Format>(text).expect("a test loads the built-in formats");
-        let mut formats: Vec<Format> = [COMMON].iter().chain(FORMATS).map(parse).collect();
+        let mut formats: Vec<Format> = serde_json::from_str(KNOWLEDGE).expect("a test loads the built-in formats");
         let cues: Vec<Cue> = formats.iter_mut().flat_map(|format| std::mem::take(&mut format.cue)).collect();
         let mut lines: Vec<KnownLine> =
             formats.iter_mut().flat_map(|format| std::mem::take(&mut format.line)).collect();
@@ -220,7 +236,7 @@ impl Catalog {
     pub(super) fn triggers(&self, skeleton: &[u8]) -> Vec<Trigger> {
         let mut found: Vec<Trigger> =
             self.texts.find_overlapping_iter(skeleton).map(|hit| self.triggers[hit.pattern()]).collect();
-        found.sort_unstable();
+        found.order_by(Ord::cmp);
         found.dedup();
         found
     }

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::catalog::{Cue, catalog};
+use super::catalog::{Cue, Meaning, catalog};
 use super::prefix::Speaker;
+use crate::order::Order;
 
 /// Of one cue from one speaker, this many of the first and of the last are kept.
 const KEPT_AT_EACH_END: usize = 12;
+/// Past this many, what a line says of another rank or host no longer earns it a place of its own.
+const MOST_SOURCES: usize = 100_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Event {
@@ -23,7 +26,11 @@ pub(crate) struct Event {
     /// What the cue's groups of these names matched.
     pub rank: Option<u32>,
     pub number: Option<f64>,
+    pub host: Option<String>,
 }
+
+/// A cue, its speaker, and what the line is about, so that 500 victims do not crowd out the one that was killed.
+type Source = (usize, Speaker, Option<u32>, Option<String>, Option<u32>);
 
 impl Event {
     pub(crate) fn cue(&self) -> &'static Cue {
@@ -33,12 +40,17 @@ impl Event {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Events {
-    by_source: BTreeMap<(usize, Speaker), Vec<Event>>,
+    by_source: BTreeMap<Source, Vec<Event>>,
 }
 
 impl Events {
     pub(super) fn push(&mut self, event: Event) {
-        let kept = self.by_source.entry((event.cue, event.speaker.clone())).or_default();
+        let signal = event.number.filter(|_| event.cue().means == Meaning::Exit).map(|signal| signal as u32);
+        let mut source = (event.cue, event.speaker.clone(), event.rank, event.host.clone(), signal);
+        if self.by_source.len() >= MOST_SOURCES && !self.by_source.contains_key(&source) {
+            source = (source.0, source.1, None, None, None);
+        }
+        let kept = self.by_source.entry(source).or_default();
         if kept.len() == 2 * KEPT_AT_EACH_END {
             kept.remove(KEPT_AT_EACH_END);
         }
@@ -51,10 +63,16 @@ impl Events {
         }
     }
 
-    pub(crate) fn in_order(&self) -> Vec<&Event> {
-        let mut events: Vec<&Event> = self.by_source.values().flatten().collect();
-        events.sort_by_key(|event| (event.offset, event.cue));
+    /// Those whose cue is wanted, in the order of the file.
+    pub(crate) fn of(&self, is_wanted: &dyn Fn(&Cue) -> bool) -> Vec<&Event> {
+        let sources = self.by_source.iter().filter(|(source, _)| is_wanted(&catalog().cues[source.0]));
+        let mut events: Vec<&Event> = sources.flat_map(|(_, events)| events).collect();
+        events.order_by_key(|event| (event.offset, event.cue));
         events
+    }
+
+    pub(crate) fn meaning(&self, any_of: &[Meaning]) -> Vec<&Event> {
+        self.of(&|cue| any_of.contains(&cue.means))
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::catalog::catalog;
 use super::events::Event;
 use super::layout::{Cadence, Field, Phase, Role, says_evaluation};
-use super::measure::{Measure, words};
+use super::measure::words;
 use super::metrics_table::MetricsTable;
 use super::prefix::Speaker;
 use super::samples::Point;
@@ -65,7 +65,7 @@ impl Facts {
             return None;
         }
         let detail = self.log.plan.detail;
-        let is_minor = key.0.role == Role::Value && key.0.measure() == Measure::Other;
+        let is_minor = key.0.is_minor();
         let speaker = self.log.voices[voice].speaker.clone();
         self.log.series.push(Series::new(key.0.clone(), speaker, if is_minor { detail.minor } else { detail.major }));
         self.series.insert(key, self.log.series.len() - 1);
@@ -160,7 +160,7 @@ impl Facts {
         for &index in cues {
             let cue = &catalog().cues[index];
             // Failure signatures stand in order of precedence, and a line is one failure at most.
-            if has_failure && cue.kind.is_some() {
+            if (has_failure && cue.kind.is_some()) || self.log.plan.markers.replaces(cue.means) {
                 continue;
             }
             let Some(found) = cue.confirm(line.text) else { continue };
@@ -170,15 +170,25 @@ impl Facts {
             let start = if start > LONGEST_QUOTE / 2 { start - 60 } else { 0 };
 
             self.log.events.push(Event {
-                cue: index,
-                speaker: self.log.voices[voice].speaker.clone(),
-                offset: line.offset,
-                line: line.number,
-                time,
-                text: for_report(&line.text[start..], LONGEST_QUOTE),
                 rank: group("rank").and_then(|rank| rank.parse().ok()),
                 number: group("number").and_then(|number| number.replace(',', "").parse().ok()),
+                host: group("host").map(|host| for_report(host.as_bytes(), 64)),
+                ..self.event(index, Line { text: &line.text[start..], ..line }, voice, time)
             });
+        }
+    }
+
+    pub(super) fn event(&self, cue: usize, line: Line, voice: usize, time: f64) -> Event {
+        Event {
+            cue,
+            speaker: self.log.voices[voice].speaker.clone(),
+            offset: line.offset,
+            line: line.number,
+            time,
+            text: for_report(line.text, LONGEST_QUOTE),
+            rank: None,
+            number: None,
+            host: None,
         }
     }
 }

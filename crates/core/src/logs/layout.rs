@@ -215,9 +215,10 @@ impl Layout {
         let is_rank = |slot: &&Slot| {
             slot.index < 4 && matches!(slot.label.text.to_lowercase().as_str(), "rank" | "global_rank" | "worker")
         };
-        // torchrun's summary speaks of ranks, and not for them.
-        self.rank =
-            slots.iter().find(is_rank).filter(|slot| !slot.after.starts_with(" (local_rank")).map(|slot| slot.index);
+        // torchrun's summary and a failed barrier speak of ranks, and not for them.
+        let is_speaking =
+            |slot: &&Slot| ![" (local_rank", " failed to pass"].iter().any(|rest| slot.after.starts_with(rest));
+        self.rank = slots.iter().find(is_rank).filter(is_speaking).map(|slot| slot.index);
         let taken = [self.rank, self.steps_planned, self.epochs_planned, self.step];
         slots.retain(|slot| likelihood(slot) == 0 && !is_epoch(slot) && !taken.contains(&Some(slot.index)));
     }

@@ -6,10 +6,12 @@ mod events;
 mod facts;
 mod label;
 mod layout;
+mod markers;
 pub(crate) mod measure;
 mod metrics_table;
 mod prefix;
 mod reader;
+mod repertoire;
 mod samples;
 mod series;
 mod shapes;
@@ -17,6 +19,7 @@ mod stamp;
 mod taught;
 #[cfg(test)]
 mod tests;
+mod timed;
 mod tokens;
 mod variable;
 
@@ -33,12 +36,16 @@ pub(crate) use self::layout::{Cadence, Phase, Role};
 pub(crate) use self::metrics_table::MetricsTable;
 pub(crate) use self::prefix::Speaker;
 pub(crate) use self::reader::{Detail, Plan, Reader};
+use self::repertoire::Repertoire;
+pub(crate) use self::repertoire::{MOST_PRINTERS, shape_of};
 pub(crate) use self::samples::{Point, Pool};
 use self::series::Name;
 pub(crate) use self::series::Series;
 pub(crate) use self::taught::Extractor;
 pub use self::taught::{check_rule, rule_from_example};
+pub(crate) use self::timed::Timekeeper;
 pub(crate) use self::variable::Variable;
+use crate::order::Order;
 use crate::source::{Line, Problems};
 
 const MOST_SERIES: usize = 100_000;
@@ -54,6 +61,9 @@ pub(crate) struct Log {
     pub events: Events,
     pub arguments: Arguments,
     pub voices: Vec<Voice>,
+    pub repertoire: Repertoire,
+    /// The first line with words in it.
+    pub first_line: Option<Vec<u8>>,
     formats: BTreeSet<usize>,
     /// Numbers at the very end of an unfinished line, which may have lost digits.
     doubtful: Vec<(Name, Speaker, Point)>,
@@ -64,6 +74,8 @@ pub(crate) struct Log {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Voice {
     pub speaker: Speaker,
+    /// How many of its lines have words in them.
+    pub lines: u64,
     /// The last line with words in it; 0 if there is none.
     pub last_line: u64,
     pub last_text: Vec<u8>,
@@ -74,10 +86,11 @@ pub(crate) struct Voice {
 
 impl Voice {
     fn new(speaker: Speaker) -> Self {
-        Self { speaker, last_line: 0, last_text: Vec::new(), first_times: [None; 2], last_time: None }
+        Self { speaker, lines: 0, last_line: 0, last_text: Vec::new(), first_times: [None; 2], last_time: None }
     }
 
     fn hear(&mut self, line: Line, text: &[u8], time: f64, is_unix: bool) {
+        self.lines += 1;
         self.last_line = line.number;
         self.last_text.clear();
         self.last_text.extend_from_slice(text);
@@ -88,6 +101,7 @@ impl Voice {
     }
 
     fn append(&mut self, later: Self, lines_before: u64) {
+        self.lines += later.lines;
         if later.last_line > 0 {
             (self.last_line, self.last_text) = (later.last_line + lines_before, later.last_text);
         }
@@ -105,6 +119,8 @@ impl Log {
             events: Events::default(),
             arguments: Arguments::default(),
             voices: Vec::new(),
+            repertoire: Repertoire::default(),
+            first_line: None,
             formats: BTreeSet::new(),
             doubtful: Vec::new(),
             has_too_many_series: false,
@@ -114,13 +130,34 @@ impl Log {
     /// The frameworks whose marks are in the log, those that yield last.
     pub(crate) fn formats(&self) -> Vec<&'static Format> {
         let mut formats: Vec<&Format> = self.formats.iter().map(|&index| &catalog::catalog().formats[index]).collect();
-        formats.sort_by_key(|format| format.yields);
+        formats.order_by_key(|format| format.yields);
         formats
     }
 
     /// Such a file has no place for an end marker.
     pub(crate) fn is_metrics_table(&self) -> bool {
         self.plan.table.is_some()
+    }
+
+    /// The values in its longest series.
+    pub(crate) fn length(&self) -> u64 {
+        self.series.iter().map(|series| series.samples.len()).max().unwrap_or(0)
+    }
+
+    pub(crate) fn coarsen(&mut self, size: u64) {
+        let Detail { major, minor } = Detail::COARSE;
+        for series in &mut self.series {
+            series.samples.coarsen(if series.name.is_minor() { minor } else { major }, size);
+        }
+    }
+
+    /// The time and line of each line whose time is kept, in no order.
+    pub(crate) fn moments(&self) -> Vec<(f64, u64)> {
+        let points = self.series.iter().filter(|series| series.name.role != Role::Bar);
+        let points = points.flat_map(|series| series.samples.points()).map(|point| (point.time, point.line));
+        let events = self.events.of(&|_| true).into_iter().map(|event| (event.time, event.line));
+        let ends = self.voices.iter().filter_map(|voice| Some((voice.last_time?.1, voice.last_line)));
+        points.chain(events).chain(ends).filter(|(time, _)| time.is_finite()).collect()
     }
 
     pub(crate) fn append(&mut self, later: Self, lines_before: u64) {
@@ -139,13 +176,17 @@ impl Log {
             self.series[index].append(series, lines_before, self.size);
         }
         let known: FxHashMap<Speaker, usize> = self.voices.iter().map(|voice| voice.speaker.clone()).zip(0..).collect();
+        let mut positions = Vec::new();
         for voice in later.voices {
             let index = known.get(&voice.speaker).copied().unwrap_or_else(|| {
                 self.voices.push(Voice::new(voice.speaker.clone()));
                 self.voices.len() - 1
             });
             self.voices[index].append(voice, lines_before);
+            positions.push(index);
         }
+        self.repertoire.append(later.repertoire, &positions, lines_before);
+        self.first_line = self.first_line.take().or(later.first_line);
         self.events.append(later.events, lines_before);
         self.arguments.append(later.arguments, lines_before);
         self.formats.extend(later.formats);

@@ -44,8 +44,8 @@ pub(super) fn split(line: &[u8], with_tasks: bool) -> Prefixed<'_> {
     } else if let Some((rank, rest)) = line.get(DATE..).and_then(mpirun_tag) {
         (found.speaker.rank, found.date, found.body) = (Some(rank), &line[..DATE], rest);
     }
-    while let Some((role, number, rest)) = torch_tag(found.body) {
-        *(if role == b"rank" { &mut found.speaker.rank } else { &mut found.speaker.local_rank }) = Some(number);
+    while let Some((is_global, number, rest)) = torch_tag(found.body) {
+        *(if is_global { &mut found.speaker.rank } else { &mut found.speaker.local_rank }) = Some(number);
         found.body = rest;
     }
     found
@@ -74,13 +74,14 @@ fn mpirun_tag(text: &[u8]) -> Option<(u32, &[u8])> {
     Some((rank, rest.strip_prefix(b"]<stdout>:").or_else(|| rest.strip_prefix(b"]<stderr>:"))?))
 }
 
-/// `[rank2]: ` or `[default2]:`
-fn torch_tag(text: &[u8]) -> Option<(&[u8], u32, &[u8])> {
+/// A traceback's `[rank2]: ` is a global rank. `--tee` writes `[default2]:` or `[rank2]:`, which count within a host.
+fn torch_tag(text: &[u8]) -> Option<(bool, u32, &[u8])> {
     let text = text.strip_prefix(b"[")?;
     let role = [&b"rank"[..], b"default", b"trainer", b"worker"].into_iter().find(|role| text.starts_with(role))?;
     let (number, rest) = number(&text[role.len()..])?;
     let rest = rest.strip_prefix(b"]:")?;
-    Some((role, number, rest.strip_prefix(b" ").unwrap_or(rest)))
+    let is_global = role == b"rank" && (rest.is_empty() || rest.starts_with(b" "));
+    Some((is_global, number, rest.strip_prefix(b" ").unwrap_or(rest)))
 }
 
 /// `[pod/NAME/CONTAINER] `, `(Worker pid=7) ` or `vm-07-14: `

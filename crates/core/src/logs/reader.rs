@@ -1,5 +1,6 @@
 //! Turns the lines of a log, or of one range of it, into facts that need no context.
 
+use joblens_report::Settings;
 use joblens_report::rules::Rule;
 use serde::{Deserialize, Serialize};
 
@@ -7,8 +8,10 @@ use super::Log;
 use super::arguments::START_OF_LOG;
 use super::facts::{Facts, LONGEST_QUOTE};
 use super::layout::{Field, Role};
+use super::markers::Markers;
 use super::metrics_table::MetricsTable;
 use super::prefix;
+use super::repertoire::shape_of;
 use super::samples::Point;
 use super::shapes::Shapes;
 use super::stamp::Stamp;
@@ -25,6 +28,8 @@ pub(crate) struct Detail {
 
 impl Detail {
     pub(crate) const FULL: Self = Self { major: 1 << 15, minor: 1 << 12 };
+    /// For the ranks of a large run that do not speak for it.
+    pub(crate) const COARSE: Self = Self { major: 1 << 6, minor: 1 << 3 };
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -35,6 +40,7 @@ pub(crate) struct Plan {
     pub(super) table: Option<MetricsTable>,
     /// As JSON, since a rule's optional fields need names.
     rules: String,
+    pub(super) markers: Markers,
     pub(super) detail: Detail,
 }
 
@@ -43,13 +49,14 @@ impl Plan {
         head: &[&[u8]],
         is_certain: bool,
         table: Option<MetricsTable>,
-        rules: &[Rule],
+        settings: &Settings,
         detail: Detail,
     ) -> Self {
         // Tasks repeat; a number that only ever grows counts steps.
         let numbers: Vec<u32> = head.iter().filter_map(|line| prefix::task(line)).map(|(number, _)| number).collect();
         let counts_steps = numbers.len() >= 3 && numbers.is_sorted_by(|a, b| a < b);
-        Self { is_certain, with_tasks: !counts_steps, table, rules: joblens_report::rules::to_text(rules), detail }
+        let (rules, markers) = (joblens_report::rules::to_text(&settings.rules), Markers::of(settings));
+        Self { is_certain, with_tasks: !counts_steps, table, rules, markers, detail }
     }
 }
 
@@ -91,6 +98,14 @@ impl Reader {
         let voice = self.facts.voice(speaker);
         let time = shape.layout.stamp.map_or(f64::NAN, |stamp| stamp.read(&self.values));
         if shape.has_words {
+            let log = &mut self.facts.log;
+            if shape.entry.is_none_or(|(_, last_voice)| last_voice != voice) {
+                let look_up = || log.repertoire.position(&shape_of(&shape.template.skeleton));
+                let position = shape.entry.map_or_else(look_up, |(position, _)| position);
+                position.inspect(|position| log.repertoire.note(*position, voice, line.number));
+                shape.entry = Some((position, voice));
+                log.first_line.get_or_insert_with(|| line.text[..line.text.len().min(LONGEST_QUOTE)].to_vec());
+            }
             self.facts.log.voices[voice].hear(
                 line,
                 &body[..body.len().min(LONGEST_QUOTE)],
@@ -130,6 +145,10 @@ impl Reader {
                     problems.of_file(format!("the rule {} was not used: {reason}", quoted(rule.label.as_bytes())))
                 }
             }
+        }
+        for cue in self.facts.log.plan.markers.found_in(line.text) {
+            let event = self.facts.event(cue, line, voice, time);
+            self.facts.log.events.push(event);
         }
         if !shape.cues.is_empty() {
             self.facts.add_events(&shape.cues, Line { text: body, ..line }, voice, time);

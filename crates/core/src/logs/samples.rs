@@ -5,6 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// This many further steps show that a job got past an error. One or two may have been under way.
+const LATEST: usize = 3;
+
 /// NaN stands for what the line did not say.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Point {
@@ -74,17 +77,36 @@ pub(crate) struct Samples {
     pools: Vec<Pool>,
     /// A stretch is `1 << shift` bytes.
     shift: u32,
+    /// The offsets of the last values, the latest first, which pooling would blur.
+    latest: [u64; LATEST],
+    /// The first of the values up to the last that are all NaN or infinite, and their number.
+    bad_tail: Option<(Point, u64)>,
 }
 
 impl Samples {
     pub(super) fn new(cap: u64) -> Self {
-        Self { cap, seen: 0, first: None, points: Vec::new(), pools: Vec::new(), shift: 0 }
+        Self {
+            cap,
+            seen: 0,
+            first: None,
+            points: Vec::new(),
+            pools: Vec::new(),
+            shift: 0,
+            latest: [0; LATEST],
+            bad_tail: None,
+        }
     }
 
     /// `size` is the file's, or 0 while that is not known.
     #[inline]
     pub(super) fn push(&mut self, point: Point, size: u64) {
         self.seen += 1;
+        self.latest = [point.offset, self.latest[0], self.latest[1]];
+        if point.value.is_finite() {
+            self.bad_tail = None;
+        } else {
+            self.bad_tail.get_or_insert((point, 0)).1 += 1;
+        }
         if self.seen <= self.cap {
             self.first.get_or_insert(point);
             self.points.push(point);
@@ -124,12 +146,35 @@ impl Samples {
         let moved = |point: &Point| Point { line: point.line + lines_before, ..*point };
         self.first = self.first.or(later.first.as_ref().map(moved));
         self.seen += later.seen;
+        let new = later.seen.min(LATEST as u64) as usize;
+        self.latest.rotate_right(new);
+        self.latest[..new].copy_from_slice(&later.latest[..new]);
+        self.bad_tail = match (self.bad_tail, later.bad_tail) {
+            (tail, _) if later.seen == 0 => tail,
+            (Some((first, count)), Some((_, more))) if more == later.seen => Some((first, count + more)),
+            (_, tail) => tail.map(|(first, count)| (moved(&first), count)),
+        };
         if self.seen <= self.cap {
             self.points.extend(later.points.iter().map(moved));
         } else {
             self.pool(size);
             later.iter().for_each(|(point, pool)| self.add(moved(point), pool));
         }
+    }
+
+    pub(super) fn coarsen(&mut self, cap: u64, size: u64) {
+        self.cap = self.cap.min(cap);
+        self.pool(size);
+        self.points.shrink_to_fit();
+    }
+
+    /// An error before this offset is one that the job got past.
+    pub(crate) fn recovered_until(&self) -> u64 {
+        self.latest[LATEST - 1]
+    }
+
+    pub(crate) fn bad_tail(&self) -> Option<(Point, u64)> {
+        self.bad_tail
     }
 
     pub(super) fn invert(&mut self) {

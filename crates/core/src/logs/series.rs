@@ -20,6 +20,11 @@ pub(crate) struct Name {
 }
 
 impl Name {
+    /// No rate, time or loss, so fewer of its values are kept.
+    pub(super) fn is_minor(&self) -> bool {
+        self.role == Role::Value && self.measure() == Measure::Other
+    }
+
     pub(crate) fn measure(&self) -> Measure {
         if self.role == Role::Counter { Measure::Other } else { measure::of(&self.label, &self.unit) }
     }

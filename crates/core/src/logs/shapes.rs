@@ -12,13 +12,15 @@ use super::tokens::{self, Template};
 const MOST_BYTES: usize = 4 << 20;
 
 pub(super) struct Shape {
-    template: Template,
+    pub template: Template,
     pub layout: Layout,
     /// The cues that such a line may match.
     pub cues: Vec<usize>,
     pub has_words: bool,
     /// No line of this shape has been looked at for arguments.
     pub is_new: bool,
+    /// Its place in the log's repertoire, once that was looked up, and the voice that printed it last.
+    pub entry: Option<(Option<usize>, usize)>,
     /// The series of the layout's fields, by speaker and bar length.
     pub series: FxHashMap<(usize, u64), Vec<Option<usize>>>,
     /// The shape that last followed this one.
@@ -74,6 +76,7 @@ impl Shapes {
             cues,
             has_words: self.skeleton.iter().any(u8::is_ascii_alphabetic),
             is_new: true,
+            entry: None,
             series: FxHashMap::default(),
             next: index,
         });

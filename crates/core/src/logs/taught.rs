@@ -24,13 +24,7 @@ impl Extractor {
         if rule.regex.len() > LONGEST_PATTERN {
             return Err(format!("a regex may have {LONGEST_PATTERN} characters at most"));
         }
-        let regex = (!rule.regex.is_empty()).then(|| pattern::compile(&rule.regex)).transpose();
-        let regex = regex.map_err(|error| {
-            format!(
-                "the regex is not valid: {}",
-                error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ")
-            )
-        })?;
+        let regex = (!rule.regex.is_empty()).then(|| pattern::compile_typed(&rule.regex)).transpose()?;
         let (start, end) = rule.range.split_once(':').unwrap_or(("", &rule.range));
         let bound = |text: &str| {
             (!text.trim().is_empty())

@@ -78,7 +78,7 @@ fn every_cue_finds_its_sample_and_no_earlier_signature_takes_it() {
 #[test]
 fn every_format_reads_its_sample() {
     for format in &catalog().formats[1..] {
-        let sample = serde_json::to_value(format.sample.as_ref().expect("each format has a sample")).unwrap();
+        let sample = format.sample.as_ref().expect("each format has a sample");
         let found = log(sample["log"].as_str().unwrap());
         let headline = found["series"].as_array().unwrap().iter().find(|series| series["headline"] == true);
         assert_eq!(

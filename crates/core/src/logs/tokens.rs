@@ -56,7 +56,7 @@ pub(super) fn date_and_time(text: &[u8]) -> Option<f64> {
 
 /// A skeleton, ready to be laid over further lines.
 pub(super) struct Template {
-    skeleton: Box<[u8]>,
+    pub skeleton: Box<[u8]>,
     placeholders: Box<[usize]>,
 }
 

@@ -7,6 +7,7 @@ use joblens_report::{Block, Cell, Figure, Settings, Table, number};
 
 pub use self::script::{PaddleAnalysis, PaddleOutput};
 use crate::logs::{Role, Variable};
+use crate::order::Order;
 use crate::outline::Outline;
 use crate::pattern::pattern;
 use crate::runs::Studied;
@@ -60,7 +61,7 @@ pub(crate) fn add_blocks(logs: &[Studied], settings: &Settings, outline: &mut Ou
             let is_its = |variable: &&Variable| variable.name.role == Role::Taught && variable.name.label == rule.label;
             let Some(variable) = log.variables.iter().find(is_its) else { continue };
             let mut pools: Vec<_> = variable.series.iter().flat_map(|series| series.samples.iter()).collect();
-            pools.sort_by_key(|(point, _)| point.offset);
+            pools.order_by_key(|(point, _)| point.offset);
             let mut skipped = 0;
             let kept = pools.iter().map(|(_, pool)| *pool).skip_while(|pool| {
                 let is_skipped = skipped < paddle.skip_steps;
@@ -77,8 +78,7 @@ pub(crate) fn add_blocks(logs: &[Studied], settings: &Settings, outline: &mut Ou
     outline.blocks.extend((!figures.is_empty()).then_some(Block::Figures(figures)));
 
     let rows = logs.iter().flat_map(|log| {
-        let summary =
-            log.log.events.in_order().into_iter().filter(|event| event.cue().means == crate::logs::Meaning::Profiler);
+        let summary = log.log.events.meaning(&[crate::logs::Meaning::Profiler]).into_iter();
         summary.filter_map(|event| {
             let (part, total, share) = profiler_row(event.text.as_bytes())?;
             let share = share.map_or_else(Cell::unknown, |share| Cell::number(share, format!("{share}%")));

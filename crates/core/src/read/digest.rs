@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::source::{LineIndex, Problems};
-use crate::{checkpoints, ctr, logs, trace};
+use crate::{checkpoints, ctr, logs, state, trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -11,11 +11,13 @@ pub(crate) enum Kind {
     Net,
     Predictions,
     Donefile,
+    State,
     Unknown,
 }
 
 impl Kind {
-    pub(crate) const ALL: [Self; 5] = [Self::Log, Self::Net, Self::Predictions, Self::Donefile, Self::Unknown];
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Log, Self::Net, Self::Predictions, Self::Donefile, Self::State, Self::Unknown];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
@@ -23,6 +25,7 @@ impl Kind {
             Self::Net => "net",
             Self::Predictions => "predictions",
             Self::Donefile => "donefile",
+            Self::State => "state",
             Self::Unknown => "unknown",
         }
     }
@@ -48,6 +51,7 @@ pub(crate) enum Content {
     Net(trace::NetSamples),
     Predictions(ctr::Rows),
     Donefile(checkpoints::Donefile),
+    State(state::Store),
     /// The reason is among the problems.
     Unknown,
 }
@@ -65,6 +69,7 @@ impl Digest {
             Content::Net(_) => Kind::Net,
             Content::Predictions(_) => Kind::Predictions,
             Content::Donefile(_) => Kind::Donefile,
+            Content::State(_) => Kind::State,
             Content::Unknown => Kind::Unknown,
         }
     }
@@ -83,6 +88,12 @@ impl Digest {
         }
     }
 
+    pub(crate) fn coarsen(&mut self) {
+        if let Content::Log(log) = &mut self.content {
+            log.coarsen(self.index.bytes);
+        }
+    }
+
     /// Settles what needs the whole file, once all ranges are in.
     pub(crate) fn close(&mut self) {
         let outcome = match &mut self.content {
@@ -90,7 +101,7 @@ impl Digest {
             Content::Net(samples) => samples.close(),
             Content::Predictions(rows) => rows.close(&mut self.problems),
             Content::Donefile(records) => records.close(),
-            Content::Unknown => Ok(()),
+            Content::State(_) | Content::Unknown => Ok(()),
         };
         if let Err(reason) = outcome {
             self.problems.of_file(reason);

@@ -1,50 +1,74 @@
-//! Reads lines again, to show evidence in its context.
+//! Reads lines again, for the log viewer.
 
 use std::io::{self, Read};
 use std::ops::ControlFlow;
 
-use joblens_report::protocol::{Line, Place};
+use joblens_report::protocol::{Line, Place, TimedLine};
 use joblens_report::text::{printable, shortened};
 
-use crate::source::{self, Cursor, Extent, Input, Problems, ReadAt, for_each_line, lossy};
+use crate::clock;
+use crate::logs::Timekeeper;
+use crate::source::{self, Cursor, Extent, Problems, ReadAt, for_each_line, lossy};
 
 const LONGEST_SHOWN: usize = 4000;
+/// Reading a whole block would take longer than the few lines are worth.
+const SMALL_READS: Option<u64> = Some(256 << 10);
+
+pub(super) fn shown(text: &[u8]) -> String {
+    shortened(&printable(&lossy(text)), LONGEST_SHOWN)
+}
 
 /// Up to `count` lines from `place` on. A compressed file is unpacked again to reach them.
 pub fn excerpt(file: &dyn ReadAt, place: &Place, count: u64) -> Result<Vec<Line>, String> {
-    let extent = Extent { start: place.known_offset, end: u64::MAX };
-    let mut result = None;
-    source::walk(&place.input, Input::File(file), &mut |found| match found {
-        _ if result.is_some() => {}
-        Ok(member) if member.path == place.path && member.plain_size.is_some() => {
-            result = Some(Ok(collect(&mut Cursor::at(file, extent.first_byte()), extent, place, count)));
-        }
-        Ok(member) if member.path == place.path => {
-            let skipped = io::copy(&mut member.stream.take(extent.first_byte()), &mut io::sink());
-            result =
-                Some(skipped.map(|_| collect(member.stream, extent, place, count)).map_err(|error| error.to_string()));
-        }
-        Err((path, reason)) if path == place.path => result = Some(Err(reason)),
-        _ => {}
-    });
-    result.unwrap_or_else(|| Err(format!("{} is no longer in {}", place.path, place.input)))
-}
-
-fn collect(stream: &mut dyn Read, extent: Extent, place: &Place, count: u64) -> Vec<Line> {
     let mut lines: Vec<Line> = Vec::new();
-    for_each_line(stream, extent, None, &mut Problems::default(), |piece, _| {
-        let number = place.known_line + piece.number - 1;
-        if number >= place.line.saturating_add(count) {
-            return ControlFlow::Break(());
-        }
-        if number >= place.line {
-            let text = shortened(&printable(&lossy(piece.text)), LONGEST_SHOWN);
-            match lines.last_mut().filter(|line| line.number == number) {
-                Some(redrawn) => redrawn.text = shortened(&format!("{} ↵ {text}", redrawn.text), LONGEST_SHOWN),
-                None => lines.push(Line { number, text }),
-            }
+    from_place(file, place, &mut |number, text| {
+        match lines.last_mut().filter(|line| line.number == number) {
+            _ if number >= place.line.saturating_add(count) => return ControlFlow::Break(()),
+            // What a terminal would show of a redrawn bar is its end.
+            Some(redrawn) => redrawn.text = shortened(&format!("{} ↵ {}", redrawn.text, shown(text)), LONGEST_SHOWN),
+            None => lines.push(Line { number, text: shown(text) }),
         }
         ControlFlow::Continue(())
-    });
-    lines
+    })?;
+    Ok(lines)
+}
+
+/// Up to `count` lines from the time `from` on. A line without a time has that of the line above.
+pub fn timed_excerpt(file: &dyn ReadAt, place: &Place, from: f64, count: usize) -> Result<Vec<TimedLine>, String> {
+    let (mut lines, mut keeper, mut time) = (Vec::new(), Timekeeper::default(), f64::NEG_INFINITY);
+    from_place(file, place, &mut |number, text| {
+        time = keeper.time_of(text).map_or(time, clock::without_year);
+        if time >= from {
+            let (path, line) = (place.path.clone(), Line { number, text: shown(text) });
+            lines.push(TimedLine { time, clock: clock::to_the_millisecond(time), path, line });
+        }
+        if lines.len() < count { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    })?;
+    Ok(lines)
+}
+
+fn from_place(
+    file: &dyn ReadAt,
+    place: &Place,
+    visit: &mut dyn FnMut(u64, &[u8]) -> ControlFlow<()>,
+) -> Result<(), String> {
+    let extent = Extent { start: place.known_offset, end: u64::MAX };
+    source::with_text(&place.input, file, &place.path, |member| {
+        let mut plain = Cursor::at(file, extent.first_byte());
+        let stream: &mut dyn Read = if member.plain_size.is_some() {
+            &mut plain
+        } else {
+            io::copy(&mut member.stream.take(extent.first_byte()), &mut io::sink())
+                .map_err(|error| error.to_string())?;
+            member.stream
+        };
+        let mut problems = Problems::default();
+        for_each_line(stream, extent, SMALL_READS, &mut problems, |piece, _| {
+            match place.known_line + piece.number - 1 {
+                number if number >= place.line => visit(number, piece.text),
+                _ => ControlFlow::Continue(()),
+            }
+        });
+        Ok(())
+    })
 }

@@ -1,36 +1,49 @@
 //! From an input to digests: tells each text's kind and runs its reader, over the whole or over one range.
 
+mod crowd;
 mod digest;
 mod excerpt;
 mod preview;
+mod search;
 mod sniff;
 #[cfg(test)]
 mod tests;
 
 use std::io::Read;
 use std::ops::ControlFlow;
+use std::sync::Mutex;
 
 use joblens_report::{Knob, Settings};
 use serde::{Deserialize, Serialize};
 
+pub use self::crowd::Crowd;
 pub(crate) use self::digest::{Content, Digest, Kind};
-pub use self::excerpt::excerpt;
+pub use self::excerpt::{excerpt, timed_excerpt};
 pub use self::preview::preview;
+pub use self::search::{Matcher, search};
 use self::sniff::Plan;
-use crate::source::{self, Cursor, Extent, Input, Problems, ReadAt, for_each_line};
-use crate::{checkpoints, ctr, logs, trace};
+pub(crate) use self::sniff::is_named_log;
+use crate::source::{self, Cursor, Extent, Input, LineIndex, Problems, ReadAt, for_each_line};
+use crate::{checkpoints, ctr, logs, state, trace};
 
 /// How files are read. Tests shrink the sizes.
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
     settings: &'a Settings,
+    /// What this reader has seen so far.
+    crowd: Option<&'a Mutex<Crowd>>,
     range_bytes: u64,
     detail: logs::Detail,
 }
 
 impl<'a> Options<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Self { settings, range_bytes: 32 << 20, detail: logs::Detail::FULL }
+        Self { settings, crowd: None, range_bytes: 32 << 20, detail: logs::Detail::FULL }
+    }
+
+    /// Makes the parts of a large run smaller. The report is the same without it.
+    pub fn among(self, crowd: &'a Mutex<Crowd>) -> Self {
+        Self { crowd: Some(crowd), ..self }
     }
 }
 
@@ -84,10 +97,16 @@ pub fn open(path: &str, input: Input, options: Options) -> Opened {
             let chosen = options.settings.get(Knob::Kind, member.path).and_then(Kind::from_name);
             match (sniff::plan(&member, chosen, options), member.plain_size) {
                 (Err(reason), _) => digests.push(Digest::unread(member.path, 0, &reason)),
-                (Ok(plan), Some(size)) if size > options.range_bytes => {
+                (Ok(plan), Some(size)) if size > options.range_bytes && plan.is_by_lines() => {
                     ranges = split(&plan, size, options.range_bytes)
                 }
-                (Ok(plan), size) => digests.push(digest(member.path, member.stream, &plan, Extent::ALL, size)),
+                (Ok(plan), size) => {
+                    let mut digest = digest(member.path, member.stream, &plan, Extent::ALL, size);
+                    if let Some(Ok(mut crowd)) = options.crowd.map(Mutex::lock) {
+                        crowd.admit(path, &mut digest);
+                    }
+                    digests.push(digest);
+                }
             }
         }
     });
@@ -130,6 +149,10 @@ fn digest(path: &str, stream: &mut dyn Read, plan: &Plan, extent: Extent, size: 
         Plan::Net => run!(trace::NetReader::default(), Content::Net),
         Plan::Predictions(plan) => run!(ctr::Reader::new(plan), Content::Predictions),
         Plan::Donefile => run!(checkpoints::Reader::default(), Content::Donefile),
+        Plan::State => match state::read(stream, &source::plain_name(path), &mut problems) {
+            Ok(store) => (Content::State(store), LineIndex::default()),
+            Err(reason) => return Digest::unread(path, size.unwrap_or(0), &reason),
+        },
     };
     Digest { path: path.into(), bytes: size.unwrap_or(index.bytes), index, problems, content }
 }

@@ -10,7 +10,7 @@ use joblens_report::text::{printable, shortened};
 use rustc_hash::FxHashMap;
 
 use crate::logs::{Extractor, check_rule};
-use crate::source::{self, Extent, Input, Problems, ReadAt, for_each_line, lossy};
+use crate::source::{self, Extent, Problems, ReadAt, for_each_line, lossy};
 
 const BYTES_TRIED: u64 = 2 << 20;
 const LINES_SHOWN: usize = 6;
@@ -20,8 +20,7 @@ pub fn preview(file: &dyn ReadAt, place: &Place, rule: Option<&Rule>) -> Result<
     let extractor = rule.map(|rule| check_rule(rule).and_then(|()| Extractor::new(rule))).transpose()?;
     let mut preview = Preview::default();
     let mut shapes: FxHashMap<Vec<u8>, (u64, Line)> = FxHashMap::default();
-    source::walk(&place.input, Input::File(file), &mut |found| {
-        let Some(member) = found.ok().filter(|member| member.path == place.path) else { return };
+    source::with_text(&place.input, file, &place.path, |member| {
         for_each_line(&mut member.stream.take(BYTES_TRIED), Extent::ALL, None, &mut Problems::default(), |line, _| {
             let shown = || Line { number: line.number, text: shortened(&printable(&lossy(line.text)), 600) };
             if let Some(extractor) = &extractor {
@@ -37,7 +36,8 @@ pub fn preview(file: &dyn ReadAt, place: &Place, rule: Option<&Rule>) -> Result<
             }
             ControlFlow::Continue(())
         });
-    });
+        Ok(())
+    })?;
     let commonest: BTreeMap<_, _> = shapes.into_values().map(|(count, line)| ((count, line.number), line)).collect();
     preview.lines.extend(commonest.into_values().rev().take(LINES_SHOWN).map(|line| (line, None)));
     Ok(preview)

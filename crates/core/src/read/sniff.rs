@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Kind, Options};
 use crate::source::{Member, head_lines, plain_name};
-use crate::{checkpoints, ctr, logs, trace};
+use crate::{checkpoints, ctr, logs, state, trace};
 
 /// How to read a text.
 #[derive(Clone, Serialize, Deserialize)]
@@ -13,6 +13,14 @@ pub(super) enum Plan {
     Net,
     Predictions(ctr::Plan),
     Donefile,
+    State,
+}
+
+impl Plan {
+    /// Only lines can be read in ranges.
+    pub(super) fn is_by_lines(&self) -> bool {
+        !matches!(self, Self::State)
+    }
 }
 
 const DOCUMENT_ENDINGS: [&str; 16] = [
@@ -28,18 +36,19 @@ pub(super) fn plan(member: &Member, chosen: Option<Kind>, options: Options) -> R
         !lines.is_empty() && lines.iter().filter(|line| is_record(line)).count() * 2 >= lines.len()
     };
     let table = logs::MetricsTable::sniff(&numbered, joblens_report::text::file_name(member.path));
-    let log = |is_certain| {
-        Plan::Log(logs::Plan::new(&lines, is_certain, table.clone(), &options.settings.rules, options.detail))
-    };
+    let log =
+        |is_certain| Plan::Log(logs::Plan::new(&lines, is_certain, table.clone(), options.settings, options.detail));
     let is_named_log = is_named_log(&name);
     match chosen {
         Some(Kind::Log) => Ok(log(true)),
         Some(Kind::Net) => Ok(Plan::Net),
         Some(Kind::Predictions) => ctr::Plan::sniff(&numbered).map(Plan::Predictions).map_err(|miss| miss.to_string()),
         Some(Kind::Donefile) => Ok(Plan::Donefile),
+        Some(Kind::State) => Ok(Plan::State),
         Some(Kind::Unknown) => Err("it was set to be ignored".into()),
         None if most_are(trace::is_net_record) => Ok(Plan::Net),
         None if most_are(checkpoints::is_record) => Ok(Plan::Donefile),
+        None if state::is_dump(member.head, &name) => Ok(Plan::State),
         None if table.is_some() => Ok(log(true)),
         None => match ctr::Plan::sniff(&numbered) {
             Ok(plan) if plan.has_header() || !is_named_log => Ok(Plan::Predictions(plan)),
@@ -57,7 +66,7 @@ pub(super) fn plan(member: &Member, chosen: Option<Kind>, options: Options) -> R
 }
 
 /// `train.log`, `workerlog.3`, `slurm-1.out`, `stderr`, `job.o4711`.
-fn is_named_log(name: &str) -> bool {
+pub(crate) fn is_named_log(name: &str) -> bool {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     let has_job_number = stem.len() + 3 < name.len();
     name.starts_with("log.")

@@ -82,7 +82,7 @@ fn result_of(file: &dyn ReadAt, range_bytes: u64) -> Value {
         &mut job,
         "file",
         file,
-        Options { settings: &settings, range_bytes, detail: logs::Detail { major: 32, minor: 8 } },
+        Options { crowd: None, settings: &settings, range_bytes, detail: logs::Detail { major: 32, minor: 8 } },
     );
     assert!(job.understood_any());
     let mut trace = Vec::new();

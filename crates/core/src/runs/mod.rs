@@ -1,14 +1,19 @@
 //! Studies each log, and groups the logs of one job into a run.
 
+mod chain;
 mod naming;
+mod roster;
 
-use joblens_report::text::shortest_names;
+use joblens_report::text::{file_name, shortest_names};
 use joblens_report::{Knob, Settings};
 use rustc_hash::FxHashMap;
 
-use self::naming::{Naming, naming};
-use crate::health::{Fate, Verdict};
-use crate::logs::{Format, Log, Variable};
+use self::naming::Naming;
+pub(crate) use self::naming::naming;
+pub(crate) use self::roster::{Rank, Roster};
+use crate::health::{Duty, Fate, Saves, Verdict};
+use crate::logs::{Format, Log, Series, Variable};
+use crate::source::for_report;
 use crate::throughput::{self, Speed};
 
 /// A log with all that follows from it alone.
@@ -19,16 +24,42 @@ pub(crate) struct Studied<'a> {
     pub formats: Vec<&'static Format>,
     pub variables: Vec<Variable<'a>>,
     pub speed: Option<Speed<'a>>,
+    /// The series that shows how far it got.
+    pub progress: Option<&'a Series>,
+    pub duty: Option<Duty>,
     pub fate: Fate<'a>,
 }
 
+pub(crate) fn study<'a>(logs: &[(&'a str, &'a Log)], settings: &Settings) -> Vec<Studied<'a>> {
+    let mut logs: Vec<Studied> = logs.iter().map(|(path, log)| Studied::new(path, log, settings)).collect();
+    naming::find_hosts(&mut logs);
+    logs
+}
+
 impl<'a> Studied<'a> {
-    pub(crate) fn new(path: &'a str, log: &'a Log, settings: &Settings) -> Self {
-        let (formats, variables, naming) = (log.formats(), log.variables(), naming(path));
+    fn new(path: &'a str, log: &'a Log, settings: &Settings) -> Self {
+        let (formats, variables, mut naming) = (log.formats(), log.variables(), naming(path));
         let speed = Speed::of(path, &variables, &formats, settings);
         let headline = speed.as_ref().map(|speed| &variables[speed.variable]).filter(|variable| variable.is_series());
-        let fate = Fate::of(path, log, &variables, headline.or(throughput::progress(&variables)), naming.rank);
-        Self { path, log, naming, formats, variables, speed, fate }
+        let progress = headline.or(throughput::progress(&variables)).map(Variable::main);
+        let duty = Duty::of(file_name(path), log, &formats, settings);
+        if duty.is_some() {
+            // Workers and their parameter servers are one job, whatever their names.
+            (naming.run, naming.is_part) = (naming.folder.clone(), true);
+        }
+        let fate = Fate::of(path, log, &variables, progress, naming.rank, duty);
+        Self { path, log, naming, formats, variables, speed, progress, duty, fate }
+    }
+
+    /// The last with words in it.
+    pub(crate) fn last_line(&self) -> Option<(u64, String)> {
+        let voice = self.log.voices.iter().filter(|voice| voice.last_line > 0).max_by_key(|voice| voice.last_line)?;
+        Some((voice.last_line, for_report(&voice.last_text, 400)))
+    }
+
+    pub(crate) fn last_time(&self) -> Option<f64> {
+        let times = self.log.voices.iter().filter_map(|voice| voice.last_time);
+        times.max_by_key(|(offset, _)| *offset).map(|(_, time)| time)
     }
 }
 
@@ -40,18 +71,35 @@ pub(crate) struct Run<'a> {
     /// The side of a comparison that the user put it on.
     pub side: Option<String>,
     pub logs: Vec<&'a Studied<'a>>,
+    /// The logs of each restart or requeue that has files of its own, in order. The verdict is on the last.
+    pub attempts: Vec<Vec<&'a Studied<'a>>>,
+    pub roster: Roster<'a>,
     pub verdict: Verdict<'a>,
+    pub saves: Saves<'a>,
 }
 
 impl<'a> Run<'a> {
+    fn new(name: &str, given_name: &str, side: Option<&str>, logs: Vec<&'a Studied<'a>>, links: &chain::Links) -> Self {
+        let attempts = chain::attempts(&logs, links);
+        let current = attempts.last().map_or(&[][..], Vec::as_slice);
+        let roster = Roster::of(current);
+        let verdict = Verdict::of(current, &roster);
+        let saves = Saves::of(&attempts, &verdict);
+        let (name, given_name, side) = (name.into(), given_name.into(), side.map(String::from));
+        Self { name, given_name, side, logs, attempts, roster, verdict, saves }
+    }
+
     pub(crate) fn speed(&self) -> Option<&'a Speed<'a>> {
         self.timed_log()?.speed.as_ref()
     }
 
     /// The log that speaks for the run's speed. Ranks wait for each other, so any that is whole will do.
     pub(crate) fn timed_log(&self) -> Option<&'a Studied<'a>> {
-        let merit = |log: &&Studied| (log.naming.attempt, log.speed.as_ref().map(|speed| speed.series.samples.len()));
-        self.logs.iter().rev().copied().filter(|log| log.speed.is_some()).max_by_key(merit)
+        let length = |log: &&Studied| log.speed.as_ref().map(|speed| speed.series.samples.len());
+        let timed = |logs: &Vec<&'a Studied<'a>>| {
+            logs.iter().rev().copied().filter(|log| log.speed.is_some()).max_by_key(length)
+        };
+        self.attempts.iter().rev().find_map(timed)
     }
 }
 
@@ -74,6 +122,7 @@ pub(crate) fn group<'a>(logs: &'a [Studied<'a>], settings: &Settings) -> Vec<Run
         });
         members[position].1.push(log);
     }
+    let links = chain::join(&mut members);
     let full_names: Vec<&str> = members
         .iter()
         .map(|((_, key), logs)| if logs.len() == 1 && !logs[0].naming.is_part { logs[0].path } else { key })
@@ -94,14 +143,7 @@ pub(crate) fn group<'a>(logs: &'a [Studied<'a>], settings: &Settings) -> Vec<Run
             named[position].2.push(log);
         }
     }
-    let run = |((side, name), given_name, logs): (Key, &str, Vec<&'a Studied<'a>>)| Run {
-        name: name.into(),
-        given_name: given_name.into(),
-        side: side.map(String::from),
-        verdict: Verdict::of(&logs),
-        logs,
-    };
-    named.into_iter().map(run).collect()
+    named.into_iter().map(|((side, name), given_name, logs)| Run::new(name, given_name, side, logs, &links)).collect()
 }
 
 /// A side, and a name within it.

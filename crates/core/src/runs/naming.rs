@@ -1,5 +1,8 @@
 //! What a path says about the run that a log belongs to.
 
+use std::collections::BTreeMap;
+
+use super::Studied;
 use crate::pattern::pattern;
 use crate::source::lossy;
 
@@ -27,43 +30,77 @@ pub(crate) fn naming(path: &str) -> Naming {
     // Only the nearest folders can stand for a rank or a host; further up, `node1` is just where things are kept.
     for (index, folder) in folders.iter().enumerate() {
         let depth = folders.len() - index;
-        let found = pattern!(r"(?i)^(attempt_|rank[-_.]?|worker[-_.]?|(?:[a-z]+-)?(?:node|host|machine)[-_.]?)?(\d+)$")
+        let found = pattern!(concat!(
+            r"(?i)^(attempt_|(?:local_?)?rank[-_.]?|worker[-_.]?|(?:[a-z]+[-_]?)?(?:node|host|machine|compute|dgx|nid)[-_.]?",
+            r"|(?:ip-)?(?:\d{1,3}[.-]){3})?(\d+)$"
+        ))
             .captures(folder.as_bytes());
-        match found
-            .filter(|_| depth <= 3)
-            .map(|found| (found.get(1).map_or(0, |word| word.as_bytes()[0] | 0x20), number(&found[2])))
-        {
-            Some(_) if folder.starts_with("attempt_") => attempt = number(&folder.as_bytes()[8..]),
-            Some((0, value)) if attempt.is_some() => rank = value,
-            Some((b'r' | b'w', value)) => rank = value,
-            Some((1.., _)) => host = Some((*folder).to_owned()),
+        let found = found.filter(|_| depth <= 3).map(|found| {
+            (found.get(1).map_or(String::new(), |word| lossy(word.as_bytes()).to_lowercase()), number(&found[2]))
+        });
+        match found.as_ref().map(|(word, value)| (word.trim_end_matches(['-', '_', '.']), *value)) {
+            Some(("attempt", value)) => attempt = value,
+            Some(("", value)) if attempt.is_some() => rank = value,
+            Some((word, value)) if word == "worker" || word.ends_with("rank") => rank = value,
+            Some((word, _)) if !word.is_empty() => host = Some((*folder).to_owned()),
             _ => kept.push((*folder).into()),
         }
     }
     let folder = kept.join("/");
-    let stem = pattern!(r"(?i)([._-](log|txt|out|err|stdout|stderr|jsonl?))+$")
+    let mut stem = pattern!(r"(?i)([._-](log|txt|out|err|stdout|stderr|jsonl?))+$")
         .replace(name.as_bytes(), &b""[..])
         .into_owned();
     let marker = pattern!(
         r"(?i)(?:^|[._-])(?:(?:local_?)?(rank|workerlog|worker|task|proc|trainer)|node|host)[._-]?(\d+)(?:$|[._-])|^(log|out|err|stdout|stderr)\.(\d+)$"
     );
-    let mut stem = match marker.captures(&stem) {
-        Some(found) => {
-            is_part = true;
-            match (found.get(1).or(found.get(3)), found.get(2).or(found.get(4))) {
-                (Some(_), Some(digits)) => rank = number(digits.as_bytes()),
-                _ => host = Some(lossy(&found[0]).trim_matches(['.', '_', '-']).into()),
+    // `node3_rank1` has two.
+    while let Some(found) = marker.captures(&stem) {
+        is_part = true;
+        match (found.get(1).or(found.get(3)), found.get(2).or(found.get(4))) {
+            (Some(_), Some(digits)) => {
+                // `worker-3/workerlog.1`: the folder is a pod.
+                let is_in_pod = found[0].starts_with(b"workerlog") || rank != number(digits.as_bytes());
+                host = host.or(rank.filter(|_| is_in_pod).map(|outer| format!("worker {outer}")));
+                rank = number(digits.as_bytes());
             }
-            lossy(&marker.replace(&stem, &b"."[..])).trim_matches('.').to_owned()
+            _ => host = Some(lossy(&found[0]).trim_matches(['.', '_', '-']).into()),
         }
-        None => lossy(&stem).into_owned(),
-    };
+        stem = lossy(&marker.replace(&stem, &b"."[..])).trim_matches('.').into();
+    }
+    let mut stem = lossy(&stem).into_owned();
     if matches!(stem.as_str(), "stdout" | "stderr") {
         stem.clear();
     }
     let is_part = is_part || rank.is_some() || host.is_some();
     let run = [folder.as_str(), &stem].iter().filter(|part| !part.is_empty()).copied().collect::<Vec<_>>().join("/");
     Naming { run, folder, rank, host, attempt, is_part }
+}
+
+/// Folders of rank logs whose names differ only in a number are one job's hosts if just one of them has steps.
+/// Repeats would each have their own.
+pub(super) fn find_hosts(logs: &mut [Studied]) {
+    let mut families: BTreeMap<(String, String), BTreeMap<String, bool>> = BTreeMap::new();
+    let family = |log: &Studied| {
+        let (parent, folder) = log.naming.folder.rsplit_once('/').unwrap_or(("", &log.naming.folder));
+        let is_repeat = pattern!(r"(?i)run|rep|seed|trial|job|exp|slurm|version|^[\d_-]*$").is_match(folder.as_bytes());
+        let stem: String = folder.chars().filter(|c| !c.is_ascii_digit()).collect();
+        let is_candidate = log.naming.rank.is_some() && log.naming.host.is_none() && !is_repeat;
+        is_candidate.then(|| ((parent.to_owned(), stem), folder.to_owned()))
+    };
+    for log in logs.iter() {
+        let Some((family, folder)) = family(log) else { continue };
+        *families.entry(family).or_default().entry(folder).or_default() |= log.fate.last_step.is_some();
+    }
+    families.retain(|_, folders| folders.len() >= 3 && folders.values().filter(|has_steps| **has_steps).count() <= 1);
+    for log in logs {
+        let Some(((parent, _), folder)) = family(log).filter(|(family, _)| families.contains_key(family)) else {
+            continue;
+        };
+        let rest = &log.naming.run[log.naming.folder.len()..];
+        log.naming.run =
+            if parent.is_empty() { rest.trim_start_matches('/').into() } else { format!("{parent}{rest}") };
+        (log.naming.folder, log.naming.host) = (parent, Some(folder));
+    }
 }
 
 #[cfg(test)]
@@ -78,6 +115,9 @@ mod tests {
             ("job/attempt_1/3/stderr.log", "job", Some(3)),
             ("job/train_rank07.log.gz", "job/train", Some(7)),
             ("job/rank-2/train.log", "job/train", Some(2)),
+            ("job/10.0.0.17/workerlog.1", "job", Some(1)),
+            ("job/worker-17/workerlog.1", "job", Some(1)),
+            ("job/node3_rank1.log", "job", Some(1)),
             ("slurm-71.err", "slurm-71", None),
             ("a/run2.log", "a/run2", None),
             ("a/20250102/train.log", "a/20250102/train", None),

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use joblens_report::text::{printable, shortened};
 
 const ESCAPE: u8 = 0x1b;
@@ -21,23 +20,7 @@ pub(crate) fn quoted(bytes: &[u8]) -> String {
     format!("“{}”", for_report(bytes, 120))
 }
 
-/// By the byte order mark, or by the zero half of each ASCII character.
-pub(super) fn utf16(head: &[u8]) -> Option<&'static Encoding> {
-    let pairs = || head.chunks_exact(2).take(512);
-    let mostly_zero = |half: usize| {
-        pairs().count() >= 2
-            && pairs().filter(|pair| pair[half] == 0 && is_text(pair[1 - half])).count() * 10 >= pairs().count() * 8
-    };
-    match head {
-        [0xff, 0xfe, ..] => Some(UTF_16LE),
-        [0xfe, 0xff, ..] => Some(UTF_16BE),
-        _ if mostly_zero(1) => Some(UTF_16LE),
-        _ if mostly_zero(0) => Some(UTF_16BE),
-        _ => None,
-    }
-}
-
-fn is_text(byte: u8) -> bool {
+pub(super) fn is_text(byte: u8) -> bool {
     byte >= b' ' || matches!(byte, 0x07..=0x0d | ESCAPE)
 }
 

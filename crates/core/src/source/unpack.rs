@@ -3,12 +3,11 @@
 use std::cell::Cell;
 use std::io::{self, BufRead, BufReader, Read, Seek};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
-use super::{Cursor, Input, tensorboard, text};
+use super::{Cursor, Input, ReadAt, tensorboard, text, utf16};
 
 /// Enough of a file to tell its kind.
 const HEAD: usize = 64 << 10;
@@ -40,9 +39,29 @@ impl Member<'_> {
 pub(crate) type Found<'a> = Result<Member<'a>, (&'a str, String)>;
 
 pub(crate) fn walk(path: &str, input: Input, visit: &mut dyn FnMut(Found)) {
+    walk_to(path, input, None, visit);
+}
+
+/// Opens the one text at `wanted`, which is the input or a member of it.
+pub(crate) fn with_text<T>(
+    path: &str,
+    file: &dyn ReadAt,
+    wanted: &str,
+    read: impl FnOnce(Member) -> Result<T, String>,
+) -> Result<T, String> {
+    let (mut read, mut result) = (Some(read), Err(format!("{wanted} is no longer in {path}")));
+    walk_to(path, Input::File(file), Some(wanted), &mut |found| match (found, read.take()) {
+        (Ok(member), Some(read)) => result = read(member),
+        (Err((_, reason)), Some(_)) => result = Err(reason),
+        _ => {}
+    });
+    result
+}
+
+fn walk_to(path: &str, input: Input, wanted: Option<&str>, visit: &mut dyn FnMut(Found)) {
     let size = if let Input::File(file) = input { file.size() } else { u64::MAX };
     let allowance = Cell::new(size.saturating_mul(MOST_EXPANSION).saturating_add(EXPANSION_ALLOWANCE));
-    let mut walker = Walker { visit, allowance: &allowance, members: 0 };
+    let mut walker = Walker { visit, allowance: &allowance, members: 0, wanted };
     match input {
         Input::Pipe(pipe) => walker.stream(path, pipe, 0, None),
         Input::File(file) => {
@@ -57,6 +76,10 @@ pub(crate) fn walk(path: &str, input: Input, visit: &mut dyn FnMut(Found)) {
     }
 }
 
+fn has_binary_reader(head: &[u8]) -> bool {
+    [&b"REDIS0"[..], b"VALKEY0"].iter().any(|magic| head.starts_with(magic))
+}
+
 fn is_zip(head: &[u8]) -> bool {
     head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
 }
@@ -66,6 +89,8 @@ struct Walker<'a> {
     /// Bytes that may still be unpacked.
     allowance: &'a Cell<u64>,
     members: u64,
+    /// The only path to open, if not all are.
+    wanted: Option<&'a str>,
 }
 
 impl Walker<'_> {
@@ -101,11 +126,14 @@ impl Walker<'_> {
             _ if tensorboard::is_event_file(&head) => {
                 self.open(path, &mut tensorboard::Scalars::new(whole), depth + 1, None)
             }
+            _ if has_binary_reader(&head) => {
+                (self.visit)(Ok(Member { path, head: &head, stream: &mut whole, plain_size }));
+                Ok(())
+            }
             _ if head.get(257..262) == Some(b"ustar") => self.tar(path, &mut whole, depth),
             _ => {
-                if let Some(encoding) = text::utf16(&head) {
-                    let mut builder = DecodeReaderBytesBuilder::new();
-                    return self.open(path, &mut builder.encoding(Some(encoding)).build(whole), depth + 1, None);
+                if let Some(order) = utf16::byte_order(&head) {
+                    return self.open(path, &mut utf16::Decoder::new(&mut whole, order), depth + 1, None);
                 }
                 if let Some(reason) = refusal(&head) {
                     return Err(io::Error::other(reason));
@@ -124,6 +152,12 @@ impl Walker<'_> {
         Ok(format!("{archive}/{}", name.trim_start_matches("./").trim_start_matches('/')))
     }
 
+    fn skips(&self, member: &str) -> bool {
+        let holds =
+            |wanted: &str| wanted.strip_prefix(member).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        self.wanted.is_some_and(|wanted| !holds(wanted))
+    }
+
     fn zip(&mut self, path: &str, source: impl Read + Seek, depth: u32) -> io::Result<()> {
         let mut archive = zip::ZipArchive::new(source).map_err(|error| damaged("zip", error))?;
         let before = self.members;
@@ -133,7 +167,9 @@ impl Walker<'_> {
                 continue;
             }
             let member = self.member_path(path, &name)?;
-            self.reporting(&member, |walker| walker.open(&member, &mut archive.by_index(index)?, depth + 1, None));
+            if !self.skips(&member) {
+                self.reporting(&member, |walker| walker.open(&member, &mut archive.by_index(index)?, depth + 1, None));
+            }
         }
         self.require_members(before)
     }
@@ -148,8 +184,13 @@ impl Walker<'_> {
                 continue;
             }
             let member = self.member_path(path, &name)?;
-            if kind.is_file() || kind.is_gnu_sparse() {
+            if self.skips(&member) {
+                continue;
+            } else if kind.is_file() || kind.is_gnu_sparse() {
                 self.stream(&member, &mut entry, depth + 1, None);
+                if self.wanted.is_some() {
+                    break;
+                }
             } else {
                 (self.visit)(Err((
                     &member,
@@ -175,10 +216,9 @@ fn is_macos_clutter(name: &str) -> bool {
 
 /// Why this is no text, if it is none.
 fn refusal(head: &[u8]) -> Option<String> {
-    const KNOWN: [(&[u8], &str); 7] = [
+    const KNOWN: [(&[u8], &str); 6] = [
         (b"PAR1", "Parquet"),
         (b"\x93NUMPY", "NumPy"),
-        (b"REDIS00", "Redis dump"),
         (b"\xfd7zXZ", "xz"),
         (b"BZh91AY", "bzip2"),
         (b"7z\xbc\xaf", "7z"),

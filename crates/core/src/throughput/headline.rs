@@ -45,6 +45,8 @@ pub(crate) fn progress<'a, 'b>(variables: &'b [Variable<'a>]) -> Option<&'b Vari
         name.phase == Phase::Train
             && name.cadence != Cadence::None
             && (name.role != Role::Counter || length(variable) > 2)
+            // One `3/4 clients joined` is no step.
+            && (length(variable) > 1 || name.role == Role::Bar || matches!(variable.measure, Measure::Loss | Measure::Rate { .. }))
     };
     variables.iter().rev().filter(trains).max_by_key(|variable| length(variable))
 }

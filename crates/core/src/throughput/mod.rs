@@ -185,7 +185,7 @@ impl<'a> Speed<'a> {
                 self.steady()[0].index..self.course.last_launch().end,
             )),
         };
-        seconds.sort_by(f64::total_cmp);
+        seconds.sort_unstable_by(f64::total_cmp);
         let p99 = *seconds.get((seconds.len() * 99).div_ceil(100).checked_sub(1)?)?;
         Some(StepTimes { mean: stats::mean(&seconds), median: stats::median(&seconds), p99 })
     }

@@ -8,6 +8,7 @@ use super::strides::Stride;
 use super::{Course, Speed, details};
 use crate::clock;
 use crate::logs::{Scope, Series};
+use crate::order::Order;
 use crate::outline::Outline;
 use crate::runs::{Run, Studied};
 
@@ -78,7 +79,7 @@ fn add_rates(timed: &[Timed], settings: &Settings, outline: &mut Outline) {
             None => units.push(vec![*entry]),
         }
     }
-    units.sort_by_key(|group| std::cmp::Reverse(group.len()));
+    units.order_by_key(|group| std::cmp::Reverse(group.len()));
     for group in &units {
         outline.blocks.push(Block::Chart(by_step(group, settings)));
         outline.blocks.extend((group.len() > 1).then(|| Block::Chart(intervals(group))));

@@ -1,0 +1,113 @@
+//! `joblens state`.
+
+mod live;
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::ArgGroup;
+use joblens_core::{Input, StateQuery, StateStore};
+use joblens_report::text::counted;
+
+use crate::inputs::{DiskFile, name_of};
+use crate::{output, warn};
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("source").args(["path", "host", "port"]).required(true).multiple(true))]
+pub(crate) struct Arguments {
+    /// A dump.rdb or a JSON dump, packed or not, or - for standard input
+    #[arg(conflicts_with_all = ["host", "port"])]
+    path: Option<PathBuf>,
+    /// Ask a running server, with the password in REDISCLI_AUTH if it has one [with --port alone: localhost]
+    #[arg(long)]
+    host: Option<String>,
+    /// The server's port [with --host alone: 6379]
+    #[arg(long)]
+    port: Option<u16>,
+    /// The number of the database
+    #[arg(long, alias = "db", default_value_t = 0, value_name = "N")]
+    database: u32,
+    /// List the keys, as when nothing else is asked
+    #[arg(short, long)]
+    keys: bool,
+    /// Print the edge counts
+    #[arg(short, long)]
+    edges: bool,
+    /// Print a session object; not needed for a dump of one key
+    #[arg(short, long, value_name = "KEY")]
+    sess: Option<String>,
+    /// Print a value, JSON or not
+    #[arg(short, long, value_name = "KEY", conflicts_with = "sess")]
+    variable: Option<String>,
+    /// Print only this property of the object
+    #[arg(short, long, value_name = "NAME")]
+    property: Option<String>,
+    /// Print only the names of its properties
+    #[arg(long)]
+    properties: bool,
+    /// Leave these properties out
+    #[arg(short, long, num_args = 1.., value_name = "NAME")]
+    ignore: Vec<String>,
+    /// Leave out parameters, gradients and multistep
+    #[arg(short, long)]
+    minimal: bool,
+    /// Also print the stored size of the whole value
+    #[arg(short = 'z', long)]
+    size: bool,
+    /// Keep a dump's keys that have expired by now
+    #[arg(long, conflicts_with_all = ["host", "port"])]
+    expired: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(arguments: Arguments) -> Result<ExitCode> {
+    let Arguments { keys, edges, sess: session, variable, property, properties, ignore, minimal, size, .. } = arguments;
+    let database = arguments.database.into();
+    let query = StateQuery { database, keys, edges, session, variable, size, property, properties, ignore, minimal };
+    let (mut store, mut problems) = match &arguments.path {
+        Some(path) => load(path, &query)?,
+        None => {
+            let (host, port) = (arguments.host.as_deref().unwrap_or("localhost"), arguments.port.unwrap_or(6379));
+            (live::fetch(host, port, &query).with_context(|| format!("{host}:{port}"))?, Vec::new())
+        }
+    };
+    if arguments.path.is_some()
+        && !arguments.expired
+        && let count @ 1.. = query.drop_expired(&mut store, now_ms())
+    {
+        problems.push(format!("left out {}; --expired keeps such keys", counted(count, "expired key")));
+    }
+    problems.iter().for_each(|problem| warn(problem));
+    match query.answer(&store) {
+        Ok(answer) => output::print(&if arguments.json { answer.json(&problems) } else { answer.text() })?,
+        Err(lack) => {
+            warn(&lack);
+            return Ok(ExitCode::FAILURE);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn load(path: &Path, query: &StateQuery) -> Result<(StateStore, Vec<String>)> {
+    let name = name_of(path);
+    let read = |input: Input| StateStore::load(&name, input, query).map_err(|reason| anyhow!(reason));
+    if name == "-" {
+        return read(Input::Pipe(&mut io::stdin().lock()));
+    }
+    ensure!(!path.is_dir(), "{name} is a folder; name the dump in it");
+    if path.is_file() {
+        read(Input::File(&DiskFile::open(path).with_context(|| name.clone())?))
+    } else {
+        read(Input::Pipe(&mut File::open(path).with_context(|| name.clone())?))
+    }
+}
+
+fn now_ms() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64)
+}

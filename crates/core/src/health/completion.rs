@@ -1,0 +1,186 @@
+//! The completion check: which workers and parameter servers reached their end.
+
+use joblens_report::text::{counted, file_name, shortest_names};
+use joblens_report::{
+    Block, Cell, Control, Evidence, Figure, Finding, Input, Knob, Settings, Tab, Table, Tone, number,
+};
+
+use super::Status;
+use crate::logs::{Format, Log, Meaning};
+use crate::outline::Outline;
+use crate::pattern::pattern;
+use crate::read::{Content, Digest, is_named_log};
+use crate::runs::Studied;
+use crate::source::{lossy, plain_name};
+
+/// One of these is in the first line of each of smpl's workers.
+const SMPL_OPENINGS: [&str; 2] = ["train_hyperedge", "api:establish_session"];
+
+/// What a log is for, where each must print an end of its own.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Duty {
+    Worker,
+    Server,
+    /// It does not begin as a worker's log must.
+    Invalid,
+}
+
+fn is_server(name: &str, settings: &Settings) -> bool {
+    match settings.get(Knob::ServerName, "") {
+        Some(text) => name.contains(text),
+        None => pattern!(r"(?i)(^|[^a-z])(ps|p?server(log)?)($|[^a-z])").is_match(name.as_bytes()),
+    }
+}
+
+fn is_smpl(formats: &[&Format]) -> bool {
+    formats.iter().any(|format| format.name == "smpl")
+}
+
+fn opens_well(log: &Log, is_smpl: bool, settings: &Settings) -> bool {
+    let first = lossy(log.first_line.as_deref().unwrap_or_default());
+    match settings.get(Knob::FirstLine, "") {
+        Some(text) => first.contains(text),
+        None => !is_smpl || SMPL_OPENINGS.iter().any(|text| first.contains(text)),
+    }
+}
+
+impl Duty {
+    pub(crate) fn of(name: &str, log: &Log, formats: &[&Format], settings: &Settings) -> Option<Self> {
+        let (duty, marker) = match is_server(name, settings) {
+            true => (Self::Server, Knob::ServerMarker),
+            false if opens_well(log, is_smpl(formats), settings) => (Self::Worker, Knob::WorkerMarker),
+            false => (Self::Invalid, Knob::WorkerMarker),
+        };
+        (is_smpl(formats) || settings.get(marker, "").is_some()).then_some(duty)
+    }
+
+    pub(super) fn end(self) -> Meaning {
+        if self == Self::Server { Meaning::ServerEnd } else { Meaning::WorkerEnd }
+    }
+}
+
+pub(crate) struct Outcome<'a> {
+    pub path: &'a str,
+    pub is_complete: bool,
+    pub line: Option<u64>,
+    /// The function that printed the last line, or else that line.
+    pub last_call: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Completion<'a> {
+    pub workers: Vec<Outcome<'a>>,
+    pub servers: Vec<Outcome<'a>>,
+    pub invalid: Vec<&'a Studied<'a>>,
+    pub is_shown: bool,
+}
+
+impl<'a> Completion<'a> {
+    pub(crate) fn of(logs: &'a [Studied<'a>], files: &[&'a Digest], settings: &Settings) -> Self {
+        let is_asked = [Knob::Check, Knob::FirstLine, Knob::ServerName]
+            .iter()
+            .any(|knob| settings.get(*knob, "").is_some_and(|value| value != "no"));
+        let mut found = Self { is_shown: is_asked || logs.iter().any(|log| log.duty.is_some()), ..Self::default() };
+        if !found.is_shown {
+            return found;
+        }
+        // An empty log shows no format of its own.
+        let has_smpl = logs.iter().any(|log| is_smpl(&log.formats));
+        for log in logs {
+            let (line, text) = log.last_line().unzip();
+            let text = text.unwrap_or_default();
+            let call = pattern!(r"([\w.]+\(\))\]").captures(text.as_bytes()).map(|found| lossy(&found[1]).into_owned());
+            let is_complete = log.fate.status == Status::Complete;
+            let outcome = Outcome { path: log.path, is_complete, line, last_call: call.unwrap_or(text.clone()) };
+            match is_server(file_name(log.path), settings) {
+                true => found.servers.push(outcome),
+                false if opens_well(log.log, has_smpl, settings) => found.workers.push(outcome),
+                false => found.invalid.push(log),
+            }
+        }
+        let unread = files
+            .iter()
+            .filter(|file| matches!(file.content, Content::Unknown) && is_named_log(&plain_name(&file.path)));
+        let outcome = |file: &&'a Digest| Outcome {
+            path: &file.path,
+            is_complete: false,
+            line: None,
+            last_call: "(could not be read)".into(),
+        };
+        found.workers.extend(unread.map(outcome));
+        found
+    }
+
+    pub(crate) fn is_all_complete(&self) -> bool {
+        !self.workers.is_empty() && self.workers.iter().chain(&self.servers).all(|outcome| outcome.is_complete)
+    }
+
+    pub(super) fn add_to(&self, outline: &mut Outline, settings: &Settings) {
+        let text = |label: &str, knob: Knob| {
+            Control::new(label, knob.of(""), Input::Text, settings.get(knob, "").unwrap_or_default())
+        };
+        let switch = Control::new(
+            "Check that every log completed",
+            Knob::Check.of(""),
+            Input::Switch,
+            if self.is_shown { "yes" } else { "no" },
+        );
+        if !self.is_shown {
+            return outline.blocks.push(Block::Controls(vec![switch]));
+        }
+        let sides = [("worker", &self.workers), ("parameter server", &self.servers)];
+        let sides = sides.into_iter().filter(|(noun, outcomes)| *noun == "worker" || !outcomes.is_empty());
+        let (mut parts, mut figures) = (Vec::new(), Vec::new());
+        for (noun, outcomes) in sides {
+            let done = outcomes.iter().filter(|outcome| outcome.is_complete).count();
+            let share = number::percent(done as f64 / outcomes.len().max(1) as f64);
+            parts.push(format!("{} of {} ({share})", number::count(done as u64), counted(outcomes.len(), noun)));
+            figures.push(Figure::new(format!("Complete {noun}s"), format!("{done}/{} ({share})", outcomes.len()), ""));
+        }
+        let open = self.workers.iter().chain(&self.servers).find(|outcome| !outcome.is_complete);
+        let tone = if self.is_all_complete() { Tone::Good } else { Tone::Warning };
+        let detail =
+            open.map(|open| format!("{} is incomplete; its last call: {}", file_name(open.path), open.last_call));
+        let evidence = open.and_then(|open| Some(Evidence::new(open.path, open.line?)));
+        let finding = Finding::new(tone, Tab::Health, format!("{} completed.", parts.join(" and ")));
+        outline.findings.push(finding.detail(detail.unwrap_or_default()).evidence(evidence));
+        outline.blocks.extend([Block::Heading("Completion".into()), Block::Figures(figures)]);
+        let mut controls = vec![
+            text("A worker’s end", Knob::WorkerMarker),
+            text("A server’s end", Knob::ServerMarker),
+            text("In a worker’s first line", Knob::FirstLine),
+            text("In a server’s file name", Knob::ServerName),
+        ];
+        controls.extend(settings.get(Knob::Check, "").map(|_| switch));
+        outline.blocks.push(Block::Controls(controls));
+        outline.add_table(self.table());
+    }
+
+    /// The incomplete first.
+    fn table(&self) -> Table {
+        let roles = self
+            .workers
+            .iter()
+            .map(|outcome| ("worker", outcome))
+            .chain(self.servers.iter().map(|outcome| ("parameter server", outcome)));
+        let (done, open): (Vec<_>, Vec<_>) = roles.partition(|(_, outcome)| outcome.is_complete);
+        let listed: Vec<(&str, &Outcome)> = open.into_iter().chain(done).collect();
+        let paths = listed.iter().map(|(_, outcome)| outcome.path).chain(self.invalid.iter().map(|log| log.path));
+        let names = shortest_names(&paths.collect::<Vec<_>>());
+        let rows = listed.iter().zip(&names).map(|((role, outcome), name)| {
+            let last_call = Cell::from(if outcome.is_complete { "" } else { &outcome.last_call });
+            let status = if outcome.is_complete { Status::Complete } else { Status::Incomplete };
+            vec![
+                (*name).into(),
+                (*role).into(),
+                status.cell(),
+                last_call.evidence(outcome.line.map(|line| Evidence::new(outcome.path, line))),
+            ]
+        });
+        let invalid = names[listed.len()..]
+            .iter()
+            .map(|name| vec![(*name).into(), Cell::unknown(), "invalid".into(), Cell::default()]);
+        Table::new("Completion", &["Log", "Role", "Status", "Last call"], rows.chain(invalid))
+            .note("An invalid log does not begin as a worker’s must. It is listed, and not counted.")
+    }
+}

@@ -1,0 +1,64 @@
+//! Spikes of the training loss, and NaNs that it came back from.
+
+use crate::logs::measure::Measure;
+use crate::logs::{Phase, Series, Variable};
+use crate::runs::Run;
+use crate::stats::centre_and_spread;
+use crate::throughput::Course;
+
+/// A value is held against this many before it.
+const WINDOW: usize = 30;
+const FEWEST_BEFORE: usize = 12;
+
+pub(crate) struct Trouble {
+    pub step: f64,
+    pub line: u64,
+    pub value: f64,
+    pub usual: f64,
+}
+
+#[derive(Default)]
+pub(crate) struct LossTroubles<'a> {
+    pub path: &'a str,
+    /// What the steps count.
+    pub noun: &'static str,
+    pub spikes: Vec<Trouble>,
+    pub passing_nans: Vec<Trouble>,
+}
+
+pub(super) fn training_loss<'a>(variables: &[Variable<'a>]) -> Option<&'a Series> {
+    let losses =
+        variables.iter().filter(|variable| variable.measure == Measure::Loss && variable.name.phase == Phase::Train);
+    losses.rev().map(Variable::main).max_by_key(|series| series.samples.len())
+}
+
+pub(crate) fn loss_troubles<'a>(run: &Run<'a>) -> LossTroubles<'a> {
+    let logs = run.attempts.last().into_iter().flatten().rev();
+    let losses = logs.filter_map(|log| Some((log, training_loss(&log.variables)?)));
+    let Some((log, series)) = losses.max_by_key(|(_, series)| series.samples.len()) else {
+        return LossTroubles::default();
+    };
+    let (course, points) = (Course::of(series), series.samples.points());
+    let mut found = LossTroubles { path: log.path, noun: course.noun, ..LossTroubles::default() };
+    let broke_at =
+        log.fate.failure.filter(|failure| failure.text == super::fate::LASTING_NAN).map(|failure| failure.line);
+    let mut before: Vec<f64> = Vec::new();
+    for index in course.last_launch().take_while(|index| broke_at.is_none_or(|line| points[*index].line < line)) {
+        let (pool, window) = (series.samples.pool_at(index), &before[before.len().saturating_sub(WINDOW)..]);
+        let trouble = |value, usual| Trouble { step: course.steps[index], line: points[index].line, value, usual };
+        if !points[index].value.is_finite() {
+            found.passing_nans.push(trouble(points[index].value, f64::NAN));
+            continue;
+        }
+        let highest = window.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        // Cheap tests first: a long series has tens of thousands of windows.
+        if window.len() >= FEWEST_BEFORE && highest > 0.0 && pool.max > 1.2 * highest {
+            let (usual, spread) = centre_and_spread(window);
+            // Near 0, a loss jumps many times over with every hard batch.
+            let is_large = pool.max - usual > (12.0 * spread).max(0.3 * usual).max(0.15 * before[0]);
+            found.spikes.extend(is_large.then(|| trouble(pool.max, usual)));
+        }
+        before.push(pool.max);
+    }
+    found
+}
