@@ -1,7 +1,7 @@
 //! Saves what the page made as a file.
 
 use gloo::timers::callback::Timeout;
-use js_sys::{Array, Promise};
+use js_sys::{Array, Function, Promise, Reflect};
 use leptos::prelude::document;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
@@ -51,4 +51,20 @@ pub(crate) async fn png_of(svg: &str) -> Result<JsValue, JsValue> {
     context.draw_image_with_html_image_element_and_dw_and_dh(&image, 0.0, 0.0, width, height)?;
     Url::revoke_object_url(&url)?;
     JsFuture::from(Promise::new(&mut |resolve, _| drop(canvas.to_blob(&resolve)))).await
+}
+
+pub(crate) async fn gzipped(blob: Blob) -> Result<JsValue, JsValue> {
+    // web-sys has compression streams only behind a flag for unstable interfaces.
+    let call = |target: &JsValue, name: &str, arguments: &Array| {
+        Reflect::apply(Reflect::get(target, &name.into())?.unchecked_ref::<Function>(), target, arguments)
+    };
+    let make = |name: &str, argument: &JsValue| {
+        Reflect::construct(
+            Reflect::get(&js_sys::global(), &name.into())?.unchecked_ref::<Function>(),
+            &Array::of1(argument),
+        )
+    };
+    let packer = make("CompressionStream", &"gzip".into())?;
+    let packed = call(&call(&blob, "stream", &Array::new())?, "pipeThrough", &Array::of1(&packer))?;
+    JsFuture::from(make("Response", &packed)?.unchecked_into::<web_sys::Response>().blob()?).await
 }

@@ -8,7 +8,7 @@ use gloo::timers::future::TimeoutFuture;
 use joblens_report::protocol::{Reply, Request};
 use joblens_report::rules::{self, Rule};
 use joblens_report::text::counted;
-use joblens_report::{Evidence, Field, Knob, Report, Settings, Tab, link};
+use joblens_report::{Evidence, Field, Knob, Report, Settings, Tab, Viewport, link};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use web_sys::File;
@@ -27,6 +27,8 @@ pub(crate) struct State {
     pub evidence: RwSignal<Option<Evidence>>,
     /// The label of the control that was used last, which keeps the focus when the report is drawn anew.
     pub focus: StoredValue<Option<String>>,
+    /// What was last seen of a timeline, or what a finding points to. It outlives the view, which is drawn anew often.
+    pub viewport: StoredValue<Option<Viewport>>,
     pub is_teaching: RwSignal<bool>,
     pub is_searching: RwSignal<bool>,
     /// They outlive the report, unlike the other settings.
@@ -45,6 +47,7 @@ impl State {
             notice: RwSignal::default(),
             evidence: RwSignal::default(),
             focus: StoredValue::default(),
+            viewport: StoredValue::default(),
             is_teaching: RwSignal::default(),
             is_searching: RwSignal::default(),
             rules: RwSignal::new(crate::rules::remembered().unwrap_or_default()),
@@ -102,6 +105,7 @@ impl State {
         self.settings.set_value(Settings::default());
         self.settings.write_value().rules = self.rules.get_untracked();
         self.is_teaching.set(false);
+        self.viewport.set_value(None);
         self.is_searching.set(false);
         self.report.set(None);
         self.progress.set(None);
@@ -125,6 +129,7 @@ impl State {
         });
         self.session.set_value(Some(session.clone()));
         self.notice.set(None);
+        self.viewport.set_value(None);
         let paths = session.admit(files);
         self.settings.update_value(|settings| {
             let is_back = |subject: &&str| session.input_of(subject).is_some_and(|input| paths.contains(&input));

@@ -65,9 +65,10 @@ export async function dragAcross(page: Page, element: Locator, from: number, to:
   await page.mouse.up();
 }
 
+export const cliPath = join(process.env.CARGO_TARGET_DIR ?? join(import.meta.dirname, "../target"), "release/joblens");
+
 export function cli(args: string[], cwd = fixtures): string {
-  const program = join(process.env.CARGO_TARGET_DIR ?? join(import.meta.dirname, "../target"), "release/joblens");
-  return execFileSync(program, args, { cwd, encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 28 });
+  return execFileSync(cliPath, args, { cwd, encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 28 });
 }
 
 /** The paths at which two JSON values differ, floats by more than 1e-9 of their size. */

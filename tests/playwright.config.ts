@@ -6,10 +6,10 @@ const xtask = process.env.XTASK ? `"${process.env.XTASK}"` : "cargo xtask";
 
 export default defineConfig({
   outputDir: "../test-results",
-  testMatch: process.env.BENCH ? "*.bench.ts" : "*.spec.ts",
+  testMatch: process.env.BENCH ? "bench/*.bench.ts" : "*.spec.ts",
   reporter: "list",
   workers: 1,
-  timeout: 120_000,
+  timeout: process.env.BENCH ? 3_600_000 : 120_000,
   expect: { timeout: 30_000 },
   use: { baseURL, actionTimeout: 20_000, launchOptions: { executablePath: process.env.CHROMIUM } },
   webServer: { command: `${xtask} serve --no-build --port ${port}`, url: baseURL },

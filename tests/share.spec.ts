@@ -11,7 +11,7 @@ async function contentOf(page: Page): Promise<string[]> {
     await expect(tab.locator("div[role=img]:empty, canvas:not([width])")).toHaveCount(0);
     const parts = await tab.locator(".sentence, td, svg, canvas").evaluateAll((elements) =>
       elements.map((element) => {
-        if (element instanceof HTMLCanvasElement) return element.toDataURL();
+        if (element instanceof HTMLCanvasElement) return element.ariaLabel!;
         if (element instanceof SVGElement) return element.outerHTML;
         return element.querySelector<HTMLInputElement>("input, select")?.value ?? element.textContent!.replace(/^Remove$/, "");
       }),

@@ -1,4 +1,4 @@
-import { chooseFolder, cli, download, dragAcross, expect, openTab, test } from "./helpers.js";
+import { chooseFolder, download, dragAcross, expect, openTab, test } from "./helpers.js";
 
 test.beforeEach(({ page }) => chooseFolder(page, "job"));
 
@@ -36,19 +36,6 @@ test("a chart zooms, resets and downloads", async ({ page }) => {
   expect(String(await saved("CSV"))).toContain('"fast.log",7,810\n');
   expect(String(await saved("SVG"))).toMatch(/^<svg/);
   expect((await saved("PNG")).subarray(1, 4).toString()).toBe("PNG");
-});
-
-test("the timeline zooms, reads out and exports the CLI's trace", async ({ page }) => {
-  const tab = await openTab(page, "Timeline");
-  const canvas = tab.locator("canvas");
-  await expect(canvas).toHaveAccessibleName("Timeline from 0 s to 0.9 s");
-  const { width } = (await canvas.boundingBox())!;
-  await canvas.hover({ position: { x: 96 + (width - 108) * (0.25 / 0.9), y: 35 } });
-  await expect(tab).toContainText("trainer 0 tx: 20.00 Gbit/s");
-  await dragAcross(page, canvas, 0.3, 0.5);
-  await expect(canvas).toHaveAccessibleName(/from 0\.2\d* s to 0\.4\d* s/);
-  const exported = await download(page, tab.getByRole("button", { name: "Export Chrome trace" }));
-  expect(String(exported)).toBe(cli(["trace", "job", "-o", "-"]));
 });
 
 test("a skipped record is shown with its line", async ({ page }) => {

@@ -1,6 +1,6 @@
 //! The verdict, and the headline chart below it.
 
-use joblens_report::{Block, Finding, Report};
+use joblens_report::{Block, Finding, Report, Viewport, Zoom};
 use leptos::prelude::*;
 
 use super::blocks;
@@ -8,8 +8,12 @@ use crate::state::State;
 
 pub(super) fn overview(state: State, report: &Report) -> AnyView {
     let all_blocks = report.sections.iter().flat_map(|section| &section.blocks);
-    let headline: Vec<Block> =
-        all_blocks.filter(|block| matches!(block, Block::Chart(_) | Block::Timeline(_))).take(1).cloned().collect();
+    // A finding on a timeline is worth more than the throughput that it explains.
+    let points_at_timeline = report.findings.first().is_some_and(|finding| finding.zoom.is_some());
+    let is_picture = |block: &&Block| {
+        matches!(block, Block::Timeline(_)) || (matches!(block, Block::Chart(_)) && !points_at_timeline)
+    };
+    let headline: Vec<Block> = all_blocks.filter(is_picture).take(1).cloned().collect();
     view! {
         <ul class="findings">{report.findings.iter().map(|content| finding(state, content.clone())).collect_view()}</ul>
         {blocks::blocks(&headline)}
@@ -17,12 +21,18 @@ pub(super) fn overview(state: State, report: &Report) -> AnyView {
     .into_any()
 }
 
-fn finding(state: State, Finding { tone, tab, text, detail, evidence }: Finding) -> impl IntoView {
+fn finding(state: State, Finding { tone, tab, text, detail, evidence, zoom }: Finding) -> impl IntoView {
     let quote = evidence.as_ref().map(|evidence| evidence.quote.clone()).filter(|quote| !quote.is_empty());
     let to_line = evidence.filter(|_| state.session().is_some()).map(|evidence| {
         let label = format!("Line {}", joblens_report::number::count(evidence.line));
         view! { <button class="link" on:click=move |_| state.evidence.set(Some(evidence.clone()))>{label}</button> }
     });
+    let show = move |_| {
+        if let Some(Zoom { id, span }) = zoom {
+            state.viewport.set_value(Some(Viewport { id, span, ..Viewport::default() }));
+        }
+        state.show_tab(tab);
+    };
     view! {
         <li class=tone.name()>
             <span class="symbol" role="img" aria-label=tone.name()>{tone.symbol()}</span>
@@ -33,7 +43,7 @@ fn finding(state: State, Finding { tone, tab, text, detail, evidence }: Finding)
             </div>
             <div class="leads">
                 {to_line}
-                <button class="link" on:click=move |_| state.show_tab(tab)>{tab.title()}" →"</button>
+                <button class="link" on:click=show>{tab.title()}" →"</button>
             </div>
         </li>
     }

@@ -17,7 +17,7 @@ pub(super) fn welcome(state: State, pickers: Pickers) -> impl IntoView {
                 <button on:click=move |_| intake::example(state)>"Try an example"</button>
             </div>
             <p class="note">
-                "Logs, tx/rx traces, predictions and donefiles, plain or in .gz, .zst, .zip or .tar. Or paste some lines."
+                "Logs, profiler traces, tx/rx files, predictions and donefiles, plain or in .gz, .zst, .zip or .tar. Or paste some lines."
             </p>
             <p><strong>"Your files stay on this computer."</strong></p>
         </section>

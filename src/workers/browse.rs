@@ -1,11 +1,15 @@
-//! Reads the dropped files again on demand: lines, merged lines, previews and searches.
+//! Reads the dropped files again on demand: lines, merged lines, previews, searches and exports.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use joblens_report::protocol::{FileMap, Line, Merge, Place, Preview, Query, Reply, Request, Searched, TimedLine};
+use joblens_report::protocol::{
+    FileMap, Line, Merge, Place, Preview, Query, Reply, Request, Searched, Selection, TimedLine,
+};
 use joblens_report::rules::Rule;
 use joblens_report::text::natural_order;
 use leptos::task::spawn_local;
+use wasm_bindgen::JsValue;
 
 use super::Session;
 use super::handle::Handle;
@@ -34,7 +38,7 @@ impl Session {
     async fn view(&self, input: &str, request: Request) -> Result<Reply, String> {
         let file = self.files.borrow().get(input).map(|dropped| dropped.file.clone());
         let viewer =
-            self.viewer.take().filter(|viewer| !viewer.is_dead()).unwrap_or_else(|| Rc::new(Handle::spawn(|_| ())));
+            self.viewer.take().filter(|viewer| !viewer.is_dead()).unwrap_or_else(|| Rc::new(Handle::spawn(|_, _| ())));
         self.viewer.replace(Some(viewer.clone()));
         Ok(viewer.ask(&request, file.into()).await?.0)
     }
@@ -69,6 +73,30 @@ impl Session {
         Ok(MergedPage { merge, lines, next })
     }
 
+    pub(crate) async fn arguments(&self, path: String, offset: u64) -> Result<Vec<(String, String)>, String> {
+        let input = self.input_of(&path).unwrap_or_default();
+        let reply = self.view(&input.clone(), Request::Arguments { input, path, offset }).await?;
+        Ok(if let Reply::Arguments(arguments) = reply { arguments } else { Vec::new() })
+    }
+
+    /// The text in pieces. Each is a blob, which the browser may keep on disk.
+    pub(crate) async fn export(&self, selection: Selection) -> Result<Vec<JsValue>, String> {
+        let (Reply::ExportPlan(plan), _) = self.ask(Request::ExportPlan(selection)).await? else {
+            return Err(String::new());
+        };
+        let pieces = Rc::new(RefCell::new(vec![Ok(plan.head.into())]));
+        let collected = pieces.clone();
+        let writer = Handle::spawn(move |_, chunk| {
+            collected.borrow_mut().push(crate::download::blob(&[chunk], "").map(JsValue::from))
+        });
+        for part in plan.parts {
+            let file = self.files.borrow().get(&part.input).map(|dropped| dropped.file.clone());
+            writer.ask(&Request::Export(part), file.into()).await?;
+        }
+        let all = pieces.take().into_iter().chain([Ok(plan.tail.into())]);
+        all.collect::<Result<_, _>>().map_err(|_| "the browser has no room for it".into())
+    }
+
     /// In a worker of its own, so that a new search need not wait for the last.
     pub(crate) fn search(
         &self,
@@ -76,7 +104,7 @@ impl Session {
         tell: impl Fn(Searched) + 'static,
         on_end: impl FnOnce(Result<(), String>) + 'static,
     ) -> Search {
-        let searcher = Rc::new(Handle::spawn(move |news| {
+        let searcher = Rc::new(Handle::spawn(move |news, _| {
             if let Reply::Searched(found) = news {
                 tell(found);
             }

@@ -31,7 +31,7 @@ pub(super) struct Handle(Rc<RefCell<Inner>>);
 
 impl Handle {
     /// `on_news` takes the replies that another follows.
-    pub(super) fn spawn(on_news: impl Fn(Reply) + 'static) -> Self {
+    pub(super) fn spawn(on_news: impl Fn(Reply, JsValue) + 'static) -> Self {
         let inner = Rc::new(RefCell::new(Inner::default()));
         let shared = inner.clone();
         spawn_local(async move {
@@ -40,7 +40,9 @@ impl Handle {
             let on_message = EventListener::new(&worker, "message", move |event| {
                 let message: Array = event.unchecked_ref::<MessageEvent>().data().unchecked_into();
                 let answer = match serde_json::from_str(&message.get(0).as_string().unwrap_or_default()) {
-                    Ok(news @ (Reply::Progress(_) | Reply::Searched(_))) => return on_news(news),
+                    Ok(news @ (Reply::Progress(_) | Reply::Searched(_) | Reply::Chunk)) => {
+                        return on_news(news, message.get(1));
+                    }
                     Ok(Reply::Failed(reason)) => Err(reason),
                     Ok(reply) => Ok((reply, message.get(1))),
                     Err(error) => Err(error.to_string()),

@@ -60,7 +60,7 @@ pub(crate) struct Session {
 impl Session {
     pub(crate) fn new(progress: RwSignal<Option<Progress>>) -> Self {
         Self {
-            engine: Handle::spawn(|_| ()),
+            engine: Handle::spawn(|_, _| ()),
             viewer: RefCell::default(),
             busy: RefCell::default(),
             files: RefCell::default(),
@@ -124,7 +124,7 @@ impl Session {
         let wanted = cores.saturating_sub(self.busy.borrow().len()).min(self.queue.borrow().len());
         for _ in 0..wanted {
             let progress = self.progress;
-            let reader = Rc::new(Handle::spawn(move |news| {
+            let reader = Rc::new(Handle::spawn(move |news, _| {
                 let Reply::Progress(bytes) = news else { return };
                 progress.update(|progress| {
                     progress.iter_mut().for_each(|progress| progress.done = (progress.done + bytes).min(progress.total))

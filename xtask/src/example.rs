@@ -1,4 +1,4 @@
-//! The synthetic job behind *Try an example*: two runs, their traffic, predictions and donefiles.
+//! The synthetic job behind *Try an example*: two runs, their traces and traffic, predictions and donefiles.
 
 use std::fmt::Write;
 
@@ -24,6 +24,7 @@ pub(crate) fn archive() -> Result<Vec<u8>> {
             format!("fused-kernels/workerlog.{worker}"),
             format!("{}{}", if worker == 0 { &fused } else { "" }, last_words(worker)),
         ));
+        files.push((format!("fused-kernels/rank{worker}.pt.trace.json"), trace(&mut random, worker)));
         files.push((format!("net/net.{worker}"), traffic(&mut random, worker)?));
         files.push((format!("predictions/worker-{worker}.csv"), predictions(&mut random)?));
     }
@@ -90,6 +91,31 @@ fn traffic(random: &mut SmallRng, trainer: u32) -> Result<String> {
         }
     }
     Ok(records)
+}
+
+/// Twelve steps of 278 ms. One rank's backward pass is slow, and every clock is a little off.
+fn trace(random: &mut SmallRng, rank: u32) -> String {
+    let mut events = Vec::new();
+    let mut add = |category: &str, name: &str, stream: u32, [from, to]: [u64; 2]| {
+        let (pid, start) = (if stream > 0 { 0 } else { 400 }, (START + 62) * 1_000_000 + u64::from(rank) * 3100 + from);
+        let length = to - from;
+        events.push(format!(
+            r#"{{"ph":"X","cat":"{category}","name":"{name}","pid":{pid},"tid":{stream},"ts":{start},"dur":{length}}}"#
+        ));
+    };
+    for step in 0..12 {
+        let (start, jitter) = (step * 278_000, (1500.0 * noise(random).abs()) as u64);
+        let ready = start + if rank == FAILING_RANK { 236_000 } else { 188_000 } + jitter;
+        add("user_annotation", &format!("ProfilerStep#{}", 176 + step), 0, [start, start + 277_900]);
+        add("cpu_op", "aten::linear", 0, [start + 9000, start + 15_000]);
+        add("gpu_memcpy", "Memcpy HtoD", 7, [start + 4000, start + 10_000]);
+        add("kernel", "embedding_forward", 7, [start + 12_000, start + 40_000]);
+        add("kernel", "sgemm_128x64", 7, [start + 41_000, start + 120_000]);
+        add("kernel", "embedding_backward", 7, [start + 122_000, ready + 6000]);
+        add("kernel", "ncclDevKernel_AllReduce_Sum_f32", 20, [ready, start + 256_000]);
+        add("kernel", "fused_adam", 7, [start + 257_000, start + 272_000]);
+    }
+    format!(r#"{{"distributedInfo":{{"rank":{rank},"world_size":{WORKERS}}},"traceEvents":[{}]}}"#, events.join(",\n"))
 }
 
 fn predictions(random: &mut SmallRng) -> Result<String> {

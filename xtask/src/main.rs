@@ -27,8 +27,11 @@ enum Task {
     Test,
     /// Write the site to dist/, and check its size
     Dist,
-    /// Time the page and the CLI on a 1 GB log, beside awk
-    Bench,
+    /// Time the page and the CLI beside their peers
+    Bench {
+        /// Only the benchmarks whose file or title has this text
+        only: Option<String>,
+    },
     /// Check formatting, lints and types
     Lint,
     /// Trunk's hook
@@ -43,7 +46,13 @@ fn main() -> Result<()> {
         Task::Serve { port, no_build: false } => site::build().and_then(|()| serve::serve(port)),
         Task::Test => test(),
         Task::Dist => site::build(),
-        Task::Bench => in_browser(&tools::chromium()?, "1"),
+        Task::Bench { only } => {
+            let (chromium, python) = (tools::chromium()?, tools::peers()?);
+            run(in_browser(&chromium)?
+                .env("BENCH", "1")
+                .env("PEER_PYTHON", python)
+                .args(only.iter().flat_map(|only| ["--grep", only])))
+        }
         Task::Lint => lint(),
         Task::PostBuild => {
             site::finish(Path::new(&std::env::var_os("TRUNK_STAGING_DIR").context("only Trunk runs this")?))
@@ -77,17 +86,16 @@ fn test() -> Result<()> {
     run(&mut command(
         "cargo test --locked --workspace --exclude joblens-page --exclude joblens-worker --features joblens-report/svg",
     ))?;
-    in_browser(&chromium, "")
+    run(&mut in_browser(&chromium)?)
 }
 
-/// Runs the browser tests, or with `bench` set the benchmarks. Both compare the page with the CLI.
-fn in_browser(chromium: &Path, bench: &str) -> Result<()> {
+/// Builds the page and the CLI, which the browser tests compare, and gives the command that runs those.
+fn in_browser(chromium: &Path) -> Result<Command> {
     run(&mut command("cargo build --locked --release --package joblens-cli"))?;
     site::build()?;
-    run(command("npx playwright test --config tests")
-        .env("BENCH", bench)
-        .env("CHROMIUM", chromium)
-        .env("XTASK", std::env::current_exe()?))
+    let mut playwright = command("npx playwright test --config tests");
+    playwright.env("CHROMIUM", chromium).env("XTASK", std::env::current_exe()?);
+    Ok(playwright)
 }
 
 fn lint() -> Result<()> {

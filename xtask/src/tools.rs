@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -67,6 +68,19 @@ pub(crate) fn redis() -> Result<()> {
     }
     ensure!(is_there(), "install redis-server: `apt-get install redis-server` or `brew install redis`");
     Ok(())
+}
+
+/// The Python that has the benchmarks' peers.
+pub(crate) fn peers() -> Result<PathBuf> {
+    let folder = tools_folder().join("peers");
+    run(command("python3 -m venv").arg(&folder)).context("the benchmarks need Python 3 with venv")?;
+    run(Command::new(folder.join("bin/pip")).args([
+        "install",
+        "--quiet",
+        "--requirement",
+        "tests/bench/requirements.txt",
+    ]))?;
+    Ok(folder.join("bin/python"))
 }
 
 /// The program must be of the same version as the crate.

@@ -6,6 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use joblens_core::ReadAt;
+use tempfile::NamedTempFile;
 use walkdir::WalkDir;
 
 pub(crate) struct Input {
@@ -26,6 +27,18 @@ pub(crate) enum Source {
 }
 
 impl Input {
+    /// Turns a pipe into a temporary file, which lasts as long as the result.
+    pub(crate) fn spool(&mut self) -> io::Result<Option<NamedTempFile>> {
+        let mut pipe: Box<dyn Read> = match &self.source {
+            Source::Pipe(path) => Box::new(File::open(path)?),
+            Source::StandardInput => Box::new(io::stdin()),
+            Source::File { .. } | Source::Unreadable(_) => return Ok(None),
+        };
+        let mut copy = NamedTempFile::new()?;
+        self.source = Source::File { bytes: io::copy(&mut pipe, &mut copy)?, path: copy.path().into() };
+        Ok(Some(copy))
+    }
+
     pub(crate) fn with_content(&self, read: &mut dyn FnMut(joblens_core::Input)) -> io::Result<()> {
         use joblens_core::Input as Content;
         match &self.source {

@@ -27,8 +27,10 @@ enum Command {
     /// Tabulate runs by the model, batch size and GPUs in their names
     #[command(after_help = "Example:\n  joblens sweep logs/ --method classic")]
     Sweep(sweep::Arguments),
-    /// Merge per-trainer tx/rx files into one Chrome trace
-    #[command(after_help = "Example:\n  joblens trace net/ -o trace.json")]
+    /// Merge the ranks' traces, tx/rx files and GPU counters into one Chrome trace, on one clock
+    #[command(
+        after_help = "Examples:\n  joblens trace traces/ net/ -o merged.json.gz\n  joblens trace traces/ --ranks 0-3 --from 1.5 --to 2 -o part.json"
+    )]
     Trace(trace::Arguments),
     /// Find a text or a regex in every file, also inside archives
     #[command(after_help = "Example:\n  joblens grep -i 'out of memory' logs/")]

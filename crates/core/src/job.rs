@@ -1,16 +1,15 @@
 //! All that has been read so far. Parts may arrive in any order.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::{self, Write};
 use std::sync::Arc;
 
-use joblens_report::protocol::Place;
+use joblens_report::protocol::{ExportPlan, Place, Selection};
 use joblens_report::text::natural_order;
 use joblens_report::{Knob, Report, Settings};
 
 use crate::order::Order;
 use crate::read::{Content, Crowd, Digest, Part};
-use crate::{analyse, trace};
+use crate::{Scene, analyse, trace};
 
 const MOST_FILES_WITH_JSON: usize = 100;
 
@@ -157,11 +156,13 @@ impl Job {
         found.into_iter().map(start).collect()
     }
 
-    /// Writes the merged timeline as a Chrome trace. Fails without writing if there is none.
-    pub fn write_trace(&self, settings: &Settings, out: &mut dyn Write) -> io::Result<()> {
-        match trace::trainers(&analyse::Sorted::of(&self.files(settings)).net)[..] {
-            [] => Err(io::Error::other("none of the files has tx or rx records")),
-            ref trainers => trace::write_chrome_trace(trainers, out),
-        }
+    /// Each timeline, ready to be looked at closely. A `Timeline`'s id is its position.
+    pub fn scenes(&self, settings: &Settings) -> Vec<Scene> {
+        analyse::with_subjects(&self.files(settings), settings, &|subjects| subjects.recordings().scenes(subjects.runs))
+    }
+
+    pub fn export_plan(&self, settings: &Settings, selection: &Selection) -> Result<ExportPlan, String> {
+        let input_of = |path: &str| self.find(path).map_or(path, |(input, _)| input).to_owned();
+        trace::export_plan(&self.scenes(settings), selection, &input_of)
     }
 }

@@ -11,6 +11,7 @@ mod compare;
 mod ctr;
 mod health;
 mod job;
+mod json;
 mod logs;
 mod order;
 mod outline;
@@ -35,4 +36,4 @@ pub use read::{
 };
 pub use source::{Input, ReadAt};
 pub use state::{Answer as StateAnswer, Entry as StateEntry, Query as StateQuery, Store as StateStore};
-pub use trace::{PaddleGroup, write_paddle_trace};
+pub use trace::{PaddleGroup, Scene, arguments_at, export_part, write_paddle_trace};

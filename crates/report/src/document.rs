@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Chart, Control, Grid, Table, Timeline, Tree, is_default};
+use crate::{Chart, Control, Grid, Table, Timeline, Tree, Zoom, is_default};
 
 /// Everything that a view or an export shows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -110,11 +110,20 @@ pub struct Finding {
     pub detail: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub evidence: Option<Evidence>,
+    /// Where on a timeline it shows.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub zoom: Option<Zoom>,
 }
 
 impl Finding {
     pub fn new(tone: Tone, tab: Tab, text: impl Into<String>) -> Self {
-        Self { tone, tab, text: text.into(), detail: String::new(), evidence: None }
+        Self { tone, tab, text: text.into(), detail: String::new(), evidence: None, zoom: None }
+    }
+
+    /// With some room around the stretch.
+    pub fn zoom(self, Zoom { id, span: [from, to] }: Zoom) -> Self {
+        let room = (to - from) / 4.0;
+        Self { zoom: Some(Zoom { id, span: [from - room, to + room] }), ..self }
     }
 
     pub fn detail(self, detail: impl Into<String>) -> Self {
@@ -208,18 +217,10 @@ impl Report {
         })
     }
 
-    pub fn timeline(&self) -> Option<&Timeline> {
-        self.blocks().find_map(|block| match block {
-            Block::Timeline(timeline) => Some(timeline),
-            _ => None,
-        })
-    }
-
     /// A copy whose size follows the screen and not the data.
     pub fn coarse(&self) -> Self {
         let thin = |block: &Block| match block {
             Block::Chart(chart) => Block::Chart(chart.window(None, COARSE_COLUMNS)),
-            Block::Timeline(timeline) => Block::Timeline(timeline.window(None, COARSE_COLUMNS)),
             other => other.clone(),
         };
         let thin_all =

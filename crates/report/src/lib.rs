@@ -21,7 +21,7 @@ pub use document::{Block, Evidence, Figure, Finding, Report, Section, Tab, Tone}
 pub use grid::{Grid, GridHost, RankState};
 pub use settings::{Control, Field, Input, Knob, Settings};
 pub use table::{Cell, Table};
-pub use timeline::{Timeline, Track};
+pub use timeline::{Lane, Row, Timeline, Viewport, Zoom};
 pub use tree::Tree;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

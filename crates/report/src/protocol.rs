@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::chart::Span;
 use crate::rules::Rule;
-use crate::{Chart, Report, Settings, Timeline};
+use crate::{Chart, Evidence, Report, Settings, Table, Timeline, Viewport, Zoom};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
@@ -28,6 +28,14 @@ pub enum Request {
         from: f64,
         lines: usize,
     },
+    /// Reads the arguments of one event of the attached trace.
+    Arguments {
+        input: String,
+        path: String,
+        offset: u64,
+    },
+    /// Rewrites the attached trace. Its text comes in `Reply::Chunk`s.
+    Export(ExportPart),
     /// Searches the attached file.
     Search {
         path: String,
@@ -67,10 +75,17 @@ pub enum Request {
         span: Option<Span>,
         columns: usize,
     },
-    Timeline {
-        span: Span,
-        columns: usize,
+    Timeline(Viewport),
+    Pick {
+        view: Viewport,
+        row: usize,
+        seconds: f64,
     },
+    Find {
+        view: Viewport,
+        index: usize,
+    },
+    Summary(Zoom),
     Locate {
         path: String,
         line: u64,
@@ -84,7 +99,7 @@ pub enum Request {
         from: Option<f64>,
     },
     Json,
-    ExportTrace,
+    ExportPlan(Selection),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -93,6 +108,8 @@ pub enum Reply {
     Progress(u64),
     /// A search found something, or finished a text. Another reply follows.
     Searched(Searched),
+    /// Part of an export is attached. Another reply follows.
+    Chunk,
     /// The file is large: read these ranges, each in a request of its own.
     Split(Vec<Vec<u8>>),
     /// The answer, if there is one, is attached.
@@ -100,6 +117,11 @@ pub enum Reply {
     Report(Report),
     Chart(Chart),
     Timeline(Timeline),
+    Picked(Option<Picked>),
+    Sighting(Option<Sighting>),
+    Tables(Vec<Table>),
+    Arguments(Vec<(String, String)>),
+    ExportPlan(ExportPlan),
     Place(Place),
     Lines(Vec<Line>),
     TimedLines(Vec<TimedLine>),
@@ -199,4 +221,54 @@ pub enum Searched {
         hits: Option<u64>,
         problem: Option<String>,
     },
+}
+
+/// What is under the pointer on a timeline.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Picked {
+    pub name: String,
+    pub facts: String,
+    pub span: Span,
+    /// The trace and the offset of its event.
+    pub event: Option<(String, u64)>,
+    pub evidence: Option<Evidence>,
+}
+
+/// One of the slices that a search found: in which row it is once `key` is unfolded.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub index: usize,
+    pub count: usize,
+    pub key: String,
+    pub row: usize,
+    pub span: Span,
+}
+
+/// What to export. Each part is everything if it is absent or empty.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Selection {
+    pub id: Option<usize>,
+    pub span: Option<Span>,
+    pub ranks: Vec<u32>,
+}
+
+/// An export is the head, then what comes of each part, then the tail.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ExportPlan {
+    pub head: String,
+    pub parts: Vec<ExportPart>,
+    pub tail: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ExportPart {
+    pub input: String,
+    pub path: String,
+    pub name: String,
+    /// Nanoseconds to add to each time, and the times to keep after that.
+    pub shift: i64,
+    pub range: Option<[i64; 2]>,
+    /// The block of process ids that it has in an earlier export, and the one that it gets.
+    pub from_block: Option<u64>,
+    pub block: u64,
 }

@@ -37,6 +37,12 @@ pub enum Knob {
     LogScale,
     /// The prediction set that a file belongs to.
     PredictionSet,
+    /// The set that a trace belongs to, and the set that is looked at.
+    TraceSet,
+    InspectedSet,
+    /// Microseconds that one rank's clock is ahead, and whether any clock is corrected.
+    ClockOffset,
+    AlignClocks,
     /// The run whose ranks are shown, and the rank that is looked at.
     InspectedRun,
     InspectedRank,

@@ -35,6 +35,19 @@ pub fn ranges(numbers: &[u32]) -> String {
     shown.join(", ")
 }
 
+/// The numbers in "0-3, 7".
+pub fn numbers_in(ranges: &str) -> Result<Vec<u32>, String> {
+    let mut numbers = Vec::new();
+    for part in ranges.split([',', ' ']).filter(|part| !part.is_empty()) {
+        let (first, last) = part.split_once('-').unwrap_or((part, part));
+        match (first.parse::<u32>(), last.parse::<u32>()) {
+            (Ok(first), Ok(last)) if first <= last && last - first < 1 << 16 => numbers.extend(first..=last),
+            _ => return Err(format!("“{}” is no rank or range; write them as 0-3,7", printable(part))),
+        }
+    }
+    Ok(numbers)
+}
+
 /// Replaces what a terminal would obey, and the marks that reorder text.
 pub fn printable(text: &str) -> String {
     let harmless = |c: char| match c {

@@ -2,9 +2,10 @@
 
 mod blob;
 
+use std::io::{self, BufWriter, Write};
 use std::sync::Mutex;
 
-use joblens_core::{Crowd, Input, Job, Matcher, Opened, Options, Part};
+use joblens_core::{Crowd, Input, Job, Matcher, Opened, Options, Part, Scene};
 use joblens_report::protocol::{Reply, Request};
 use joblens_report::{Report, Settings};
 use js_sys::{Array, Uint8Array};
@@ -15,6 +16,8 @@ use crate::blob::BlobFile;
 
 /// Lines shown of each file; all are counted.
 const MOST_HITS: u64 = 20;
+
+const GONE: &str = "that is no longer in the report";
 
 fn scope() -> DedicatedWorkerGlobalScope {
     js_sys::global().unchecked_into()
@@ -49,12 +52,12 @@ struct Engine {
     settings: Settings,
     /// The latest report at full resolution, for closer looks.
     report: Report,
+    /// Made when a timeline is first looked at.
+    scenes: Option<Vec<Scene>>,
 }
 
 impl Engine {
     fn answer(&mut self, request: Request, attachment: JsValue) -> Result<(Reply, Vec<u8>), String> {
-        const GONE: &str = "that is no longer in the report";
-        let mut bytes = Vec::new();
         let reply = match request {
             Request::Read { path, settings, range } => {
                 let file = BlobFile::new(attachment, |count| send(&Reply::Progress(count), &[]))?;
@@ -83,6 +86,19 @@ impl Engine {
                 joblens_core::search(&path, Input::File(&file), &Matcher::new(&query)?, MOST_HITS, &mut tell);
                 Reply::Done
             }
+            Request::Arguments { input, path, offset } => Reply::Arguments(joblens_core::arguments_at(
+                &BlobFile::new(attachment, |_| ())?,
+                &input,
+                &path,
+                offset,
+            )?),
+            Request::Export(part) => {
+                let (file, mut out) = (BlobFile::new(attachment, |_| ())?, BufWriter::with_capacity(8 << 20, Chunks));
+                joblens_core::export_part(&file, &part, &mut out)
+                    .and_then(|()| out.flush())
+                    .map_err(|error| error.to_string())?;
+                Reply::Done
+            }
             Request::Preview { place, rule } => {
                 Reply::Preview(joblens_core::preview(&BlobFile::new(attachment, |_| ())?, &place, rule.as_ref())?)
             }
@@ -103,26 +119,42 @@ impl Engine {
                 Reply::Done
             }
             Request::Analyse { settings } => {
-                (self.report, self.settings) = (self.job.analyse(&settings), settings);
+                (self.report, self.settings, self.scenes) = (self.job.analyse(&settings), settings, None);
                 Reply::Report(self.report.coarse())
             }
             Request::Chart { id, span, columns } => {
                 Reply::Chart(self.report.chart(&id).ok_or(GONE)?.window(span, columns))
             }
-            Request::Timeline { span, columns } => {
-                Reply::Timeline(self.report.timeline().ok_or(GONE)?.window(Some(span), columns))
-            }
+            Request::Timeline(view) => Reply::Timeline(self.scene(view.id)?.frame(&view)),
+            Request::Pick { view, row, seconds } => Reply::Picked(self.scene(view.id)?.pick(&view, row, seconds)),
+            Request::Find { view, index } => Reply::Sighting(self.scene(view.id)?.find(&view, index)),
+            Request::Summary(zoom) => Reply::Tables(self.scene(zoom.id)?.summary(zoom.span)),
             Request::Locate { path, line } => Reply::Place(self.job.locate(&path, line).ok_or(GONE)?),
             Request::Map { path } => Reply::Map(self.job.map_of(&path).ok_or(GONE)?),
             Request::Merge { path, line, from } => Reply::Merge(
                 self.job.merge(&self.settings, &path, line, from).ok_or("no log of this run has timestamps")?,
             ),
             Request::Json => return Ok((Reply::Done, self.job.json(&self.settings).into())),
-            Request::ExportTrace => {
-                self.job.write_trace(&self.settings, &mut bytes).map_err(|error| error.to_string())?;
-                Reply::Done
-            }
+            Request::ExportPlan(selection) => Reply::ExportPlan(self.job.export_plan(&self.settings, &selection)?),
         };
-        Ok((reply, bytes))
+        Ok((reply, Vec::new()))
+    }
+
+    fn scene(&mut self, id: usize) -> Result<&Scene, &'static str> {
+        self.scenes.get_or_insert_with(|| self.job.scenes(&self.settings)).get(id).ok_or(GONE)
+    }
+}
+
+/// Sends what is written to the page.
+struct Chunks;
+
+impl Write for Chunks {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        send(&Reply::Chunk, bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

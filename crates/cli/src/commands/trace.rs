@@ -4,11 +4,13 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Error, Result, ensure};
 use joblens_core::PaddleGroup;
-use joblens_report::Settings;
+use joblens_report::protocol::Selection;
+use joblens_report::text::numbers_in;
+use joblens_report::{Knob, Settings};
 
-use crate::inputs::{self, DiskFile};
+use crate::inputs::{self, DiskFile, Input, Source};
 use crate::{load, output, warn};
 
 #[derive(clap::Args)]
@@ -19,6 +21,18 @@ pub(crate) struct Arguments {
     /// The file to write, gzipped if it ends in .gz, or - for standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    /// Only from this many seconds after the start of the trace
+    #[arg(long, conflicts_with = "paddle", allow_negative_numbers = true, value_name = "SECONDS")]
+    from: Option<f64>,
+    /// Only up to this many
+    #[arg(long, conflicts_with = "paddle", allow_negative_numbers = true, value_name = "SECONDS")]
+    to: Option<f64>,
+    /// Only these ranks, as in 0-3,7
+    #[arg(long, conflicts_with = "paddle", value_name = "LIST")]
+    ranks: Option<String>,
+    /// Keep the clocks as they were recorded
+    #[arg(long, conflicts_with = "paddle")]
+    no_align: bool,
     /// Write the records of Paddle's NetFileReader unchanged; viewers misread them
     #[arg(long)]
     paddle: bool,
@@ -49,10 +63,34 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         })?;
         warnings.iter().for_each(|warning| warn(warning));
     } else {
-        let settings = Settings::default();
-        let job = load::load(&inputs, &settings);
-        job.problems().iter().for_each(|problem| warn(problem));
-        output::write(&arguments.output, &inputs, |out| job.write_trace(&settings, out))?;
+        export(arguments, inputs)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn export(
+    &Arguments { ref output, from, to, ref ranks, no_align, .. }: &Arguments,
+    mut inputs: Vec<Input>,
+) -> Result<()> {
+    let span = from.or(to).map(|_| [from.unwrap_or(f64::MIN), to.unwrap_or(f64::MAX)]);
+    ensure!(span.is_none_or(|[from, to]| from < to), "--from must be less than --to");
+    let ranks = numbers_in(ranks.as_deref().unwrap_or_default()).map_err(Error::msg)?;
+    let mut settings = Settings::default();
+    settings.set(Knob::AlignClocks.of(""), if no_align { "no" } else { "" });
+    // Traces are read twice, which a pipe does not allow.
+    let _copies = inputs.iter_mut().map(Input::spool).collect::<io::Result<Vec<_>>>()?;
+    let job = load::load(&inputs, &settings);
+    job.problems().iter().for_each(|problem| warn(problem));
+    let plan = job.export_plan(&settings, &Selection { id: None, span, ranks }).map_err(Error::msg)?;
+    output::write(output, &inputs, |out| {
+        out.write_all(plan.head.as_bytes())?;
+        for part in &plan.parts {
+            if let Some(Input { source: Source::File { path, .. }, .. }) =
+                inputs.iter().find(|input| input.name == part.input)
+            {
+                joblens_core::export_part(&DiskFile::open(path)?, part, out)?;
+            }
+        }
+        out.write_all(plan.tail.as_bytes())
+    })
 }

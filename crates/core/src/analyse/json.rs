@@ -1,38 +1,33 @@
 //! The JSON that programs rely on (docs/cli.md). Add fields freely; rename and remove none.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Subjects;
 use crate::checkpoints::{Ledger, Product};
 use crate::compare::{self, Comparison, Configuration, SweepCell};
 use crate::ctr::Set;
 use crate::health::{self, Completion, Outcome};
+use crate::json::{each, object};
 use crate::runs::{Run, Studied};
 use crate::stats::Estimate;
 
-fn each<T>(items: impl IntoIterator<Item = T>, convert: impl FnMut(T) -> Value) -> Value {
-    items.into_iter().map(convert).collect()
-}
-
 impl Subjects<'_> {
     pub(crate) fn to_json(&self) -> String {
-        let trainers = crate::trace::trainers(&self.sorted.net);
-        let events: u64 = trainers.iter().map(|trainer| trainer.samples.events).sum();
-        let report = json!({
+        let report = object! {
             "schema": 1,
-            "files": each(self.files, |file| json!({"path": file.path, "kind": file.kind().name(), "bytes": file.bytes, "problems": file.problems.list()})),
+            "files": each(self.files, |file| object!{"path": file.path, "kind": file.kind().name(), "bytes": file.bytes, "problems": file.problems.list()}),
             "logs": each(self.logs, log),
             "runs": each(self.runs, run),
             "completion": self.completion.is_shown.then(|| completion(&self.completion)),
             "configurations": each(self.configurations, configuration),
             "comparisons": each(&self.comparisons, comparison),
             "sweep": each(&self.sweep.cells, sweep_cell),
-            "pending": each(self.sweep.pending(), |cell| json!({"model": cell.model, "parameters": cell.values})),
-            "timeline": (!trainers.is_empty()).then(|| json!({"events": events, "ranks": [], "stragglers": []})),
+            "pending": each(self.sweep.pending(), |cell| object!{"model": cell.model, "parameters": cell.values}),
+            "timeline": self.recordings().to_json(),
             "ctr": each(&crate::ctr::sets(&self.sorted.predictions, self.settings), prediction_set),
-            "passes": [],
+            "passes": Vec::<u8>::new(),
             "checkpoints": checkpoints(&Ledger::of(&self.sorted.donefiles)),
-        });
+        };
         format!("{report:#}\n")
     }
 }
@@ -45,7 +40,7 @@ fn throughput(log: &Studied) -> Option<Value> {
     let speed = log.speed.as_ref()?;
     let ([low, high], (warmup, count), times) =
         (ends(Some(speed.rate)), speed.counts(), speed.step_times(&log.variables));
-    Some(json!({
+    Some(object! {
         "value": speed.rate.value, "low": low, "high": high, "unit": speed.unit, "warmup": warmup, "count": count,
         "notes": speed.notes,
         "steady": speed.is_steady,
@@ -53,38 +48,38 @@ fn throughput(log: &Studied) -> Option<Value> {
         "p99_step_s": times.map(|times| times.p99),
         "shifts": each(&speed.shifts, |shift| {
             let [low, high] = ends(Some(shift.ratio));
-            json!({"step": shift.step, "line": shift.line, "ratio": shift.ratio.value, "low": low, "high": high})
+            object!{"step": shift.step, "line": shift.line, "ratio": shift.ratio.value, "low": low, "high": high}
         }),
-        "stalls": speed.stalls().map(|stalls| json!({"count": stalls.count, "period": stalls.period, "share": stalls.share})),
-        "restarts": each(speed.restarts(), |restart| json!({"line": restart.line, "from": restart.from, "to": restart.to})),
+        "stalls": speed.stalls().map(|stalls| object!{"count": stalls.count, "period": stalls.period, "share": stalls.share}),
+        "restarts": each(speed.restarts(), |restart| object!{"line": restart.line, "from": restart.from, "to": restart.to}),
         "goodput": speed.goodput(log.log).map(|parts| {
-            json!({"undisturbed_s": parts.undisturbed, "start_up_s": parts.start_up, "stalls_s": parts.stalls, "repeated_s": parts.repeated})
+            object!{"undisturbed_s": parts.undisturbed, "start_up_s": parts.start_up, "stalls_s": parts.stalls, "repeated_s": parts.repeated}
         }),
-    }))
+    })
 }
 
 fn configuration(configuration: &Configuration) -> Value {
     let history = configuration.history.as_ref().map(|history| {
         let first_bad = history.first_bad.map(|night| &history.nights[night].0);
-        json!({"nights": history.nights.len(), "trend": history.trend.value, "noise_floor": history.noise_floor, "first_bad": first_bad})
+        object!{"nights": history.nights.len(), "trend": history.trend.value, "noise_floor": history.noise_floor, "first_bad": first_bad}
     });
-    json!({"name": configuration.name, "runs": each(&configuration.runs, |run| run.name.as_str().into()), "history": history})
+    object! {"name": configuration.name, "runs": each(&configuration.runs, |run| run.name.as_str().into()), "history": history}
 }
 
 fn comparison(Comparison { base, other, ratio, outcome, repeats_needed, .. }: &Comparison) -> Value {
     let [low, high] = ends(ratio.clone().ok());
-    json!({
+    object! {
         "base": base.name, "other": other.name, "ratio": ratio.as_ref().ok().map(|ratio| ratio.value), "low": low, "high": high,
         "verdict": outcome,
         "reason": ratio.as_ref().err(),
         "repeats_needed": repeats_needed,
-        "changes": each(compare::changes(base, other), |change| json!({"name": change.name, "base": change.values[0].0, "other": change.values[1].0})),
-    })
+        "changes": each(compare::changes(base, other), |change| object!{"name": change.name, "base": change.values[0].0, "other": change.values[1].0}),
+    }
 }
 
 fn sweep_cell(cell: &SweepCell) -> Value {
     let ([low, high], configuration) = (ends(cell.rate), cell.configuration);
-    json!({
+    object! {
         "model": configuration.parameters.model, "batch_size": cell.batch_size(), "gpus": configuration.gpus, "status": configuration.status(),
         "mean": cell.rate.map(|rate| rate.value), "low": low, "high": high,
         "unit": cell.unit,
@@ -92,22 +87,22 @@ fn sweep_cell(cell: &SweepCell) -> Value {
         "efficiency": cell.efficiency,
         "runs": configuration.runs.len(),
         "parameters": configuration.parameters.values,
-    })
+    }
 }
 
 fn log(log: &Studied) -> Value {
     let headline = log.speed.as_ref().map(|speed| speed.variable);
     let listed =
         log.variables.iter().enumerate().filter(|(index, variable)| variable.is_series() || Some(*index) == headline);
-    json!({
+    object! {
         "path": log.path,
         "format": log.formats.first().map_or("generic", |format| &format.name),
         "status": log.fate.status,
         "last_step": log.fate.last_step,
         "last_time": log.last_time().map(crate::clock::spelled),
         "last_line": log.last_line().map(|(line, _)| line),
-        "failure": log.fate.failure.map(|failure| json!({"kind": failure.kind, "line": failure.line, "text": failure.text, "rank": failure.rank})),
-        "series": each(listed, |(index, variable)| json!({
+        "failure": log.fate.failure.map(|failure| object!{"kind": failure.kind, "line": failure.line, "text": failure.text, "rank": failure.rank}),
+        "series": each(listed, |(index, variable)| object!{
             "label": variable.title,
             "unit": variable.name.unit,
             "headline": Some(index) == headline,
@@ -115,55 +110,55 @@ fn log(log: &Studied) -> Value {
             "mean": variable.total.mean(),
             "first": variable.first(),
             "last": variable.last(),
-        })),
+        }),
         "throughput": throughput(log),
-    })
+    }
 }
 
 fn run(run: &Run) -> Value {
     let (verdict, saves) = (&run.verdict, &run.saves);
-    let place = |save: &health::Save| json!({"step": save.step, "path": save.location, "log": save.log.path, "line": save.line});
-    json!({
+    let place = |save: &health::Save| object! {"step": save.step, "epoch": save.epoch, "path": save.location, "log": save.log.path, "line": save.line};
+    object! {
         "name": run.name,
         "files": each(&run.logs, |log| log.path.into()),
         "status": verdict.status,
-        "cause": verdict.cause.map(|cause| json!({
+        "cause": verdict.cause.map(|cause| object!{
             "kind": cause.kind, "path": cause.path, "line": cause.line, "rank": cause.rank,
             "host": verdict.host, "rank_is_local": verdict.is_local,
-        })),
+        }),
         "throughput": run.timed_log().and_then(throughput),
         "last_step": verdict.last_step,
         "attempts": run.attempts.len(),
         "ranks": run.roster.ranks.len(),
         "world_size": run.roster.world_size,
-        "errors": each(health::groups(run), |group| json!({
+        "errors": each(health::groups(run), |group| object!{
             "kind": group.first.kind, "text": group.first.text, "path": group.first.path, "line": group.first.line,
             "ranks": each(&group.ranks, |rank| rank.number.into()),
-        })),
+        }),
         "slow_rank": health::slow_rank(run).flatten().map(|slow| slow.rank.number),
-        "loss_spikes": each(health::loss_troubles(run).spikes, |spike| json!({"step": spike.step, "value": spike.value, "line": spike.line})),
+        "loss_spikes": each(health::loss_troubles(run).spikes, |spike| object!{"step": spike.step, "value": spike.value, "line": spike.line}),
         "last_save": saves.resumable().map(place),
         "interrupted_save": saves.interrupted().map(place),
-        "lost": saves.lost.map(|lost| json!({"steps": lost.steps, "seconds": lost.seconds})),
+        "lost": saves.lost.map(|lost| object!{"steps": lost.steps, "seconds": lost.seconds}),
         "restarted_from_scratch": saves.started_over.is_some(),
-    })
+    }
 }
 
 fn completion(completion: &Completion) -> Value {
     let side = |outcomes: &[Outcome]| {
         let (complete, incomplete): (Vec<&Outcome>, Vec<&Outcome>) = outcomes.iter().partition(|log| log.is_complete);
-        json!({
+        object! {
             "complete": each(complete, |log| log.path.into()),
-            "incomplete": each(incomplete, |log| json!({"path": log.path, "line": log.line, "last_call": log.last_call})),
-        })
+            "incomplete": each(incomplete, |log| object!{"path": log.path, "line": log.line, "last_call": log.last_call}),
+        }
     };
-    json!({"workers": side(&completion.workers), "servers": side(&completion.servers), "invalid": each(&completion.invalid, |log| log.path.into())})
+    object! {"workers": side(&completion.workers), "servers": side(&completion.servers), "invalid": each(&completion.invalid, |log| log.path.into())}
 }
 
 fn prediction_set(Set { name, files, metrics }: &Set) -> Value {
     let [auc_low, auc_high] = ends(metrics.auc);
     let probabilities = metrics.probabilities.as_ref();
-    json!({
+    object! {
         "name": name,
         "files": each(files, |(path, _)| (*path).into()),
         "count": metrics.count,
@@ -172,7 +167,7 @@ fn prediction_set(Set { name, files, metrics }: &Set) -> Value {
         "auc_high": auc_high,
         "logloss": probabilities.map(|metrics| metrics.logloss),
         "average_precision": metrics.average_precision,
-        "gauc": null,
+        "gauc": None::<f64>,
         "bucket_auc": probabilities.map(|metrics| metrics.bucket_auc),
         "bucket_error": probabilities.map(|metrics| metrics.bucket_error.unwrap_or(0.0)),
         "mae": probabilities.map(|metrics| metrics.mae),
@@ -181,18 +176,18 @@ fn prediction_set(Set { name, files, metrics }: &Set) -> Value {
         "predicted_ctr": probabilities.map(|metrics| metrics.predicted_ctr),
         "copc": probabilities.and_then(|metrics| metrics.copc),
         "mean_q": probabilities.map(|metrics| metrics.mean_q),
-    })
+    }
 }
 
 fn checkpoints(ledger: &Ledger) -> Option<Value> {
     let newest = [Product::Model, Product::Base, Product::Patch].map(|product| {
         ledger
             .newest(product)
-            .map(|(_, record)| json!({"day": record.day, "pass": record.pass, "path": record.path, "key": record.key}))
+            .map(|(_, record)| object! {"day": record.day, "pass": record.pass, "path": record.path, "key": record.key})
     });
     let [model, base, patch] = &newest;
     newest
         .iter()
         .any(Option::is_some)
-        .then(|| json!({"last_model": model, "last_base": base, "last_patch": patch, "problems": ledger.faults}))
+        .then(|| object! {"last_model": model, "last_base": base, "last_patch": patch, "problems": ledger.faults})
 }

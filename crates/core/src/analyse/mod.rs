@@ -3,6 +3,8 @@
 mod files;
 mod json;
 
+use std::sync::Arc;
+
 use joblens_report::{Block, Report, Section, Settings, Tab};
 
 use crate::checkpoints::{self, Donefile, Ledger};
@@ -15,21 +17,23 @@ use crate::outline::Outline;
 use crate::read::{Content, Digest};
 use crate::runs::{self, Run, Studied};
 use crate::state::{self, Store};
-use crate::trace::{self, NetSamples};
+use crate::trace::{self, Gauges, NetSamples, Recordings, Trace};
 use crate::{paddle, throughput};
 
 /// The files by kind, each with its path.
 #[derive(Default)]
-pub(crate) struct Sorted<'a> {
+struct Sorted<'a> {
     logs: Vec<(&'a str, &'a Log)>,
-    pub net: Vec<(&'a str, &'a NetSamples)>,
+    traces: Vec<(&'a str, &'a Arc<Trace>)>,
+    gauges: Vec<(&'a str, &'a Gauges)>,
+    net: Vec<(&'a str, &'a NetSamples)>,
     predictions: Vec<(&'a str, &'a Rows)>,
     donefiles: Vec<(&'a str, &'a Donefile)>,
     stores: Vec<(&'a str, &'a Store)>,
 }
 
 impl<'a> Sorted<'a> {
-    pub(crate) fn of(files: &[&'a Digest]) -> Self {
+    fn of(files: &[&'a Digest]) -> Self {
         let mut sorted = Self::default();
         for Digest { path, content, .. } in files {
             match content {
@@ -38,6 +42,8 @@ impl<'a> Sorted<'a> {
                 Content::Predictions(rows) => sorted.predictions.push((path, rows)),
                 Content::Donefile(donefile) => sorted.donefiles.push((path, donefile)),
                 Content::State(store) => sorted.stores.push((path, store)),
+                Content::Traces(traces) => sorted.traces.extend(traces.iter().map(|trace| (path.as_str(), trace))),
+                Content::Gauges(gauges) => sorted.gauges.push((path, gauges)),
                 Content::Unknown => {}
             }
         }
@@ -78,7 +84,12 @@ pub(crate) fn with_subjects<T>(files: &[&Digest], settings: &Settings, work: &dy
 }
 
 impl Subjects<'_> {
+    pub(crate) fn recordings(&self) -> Recordings<'_> {
+        Recordings::of(&self.sorted.traces, &self.sorted.net, &self.sorted.gauges, self.settings)
+    }
+
     pub(crate) fn to_report(&self) -> Report {
+        let recordings = self.recordings();
         let &Self { settings, runs, sorted, .. } = self;
         let mut speeds = throughput::present(runs, settings);
         paddle::add_blocks(self.logs, settings, &mut speeds);
@@ -86,7 +97,7 @@ impl Subjects<'_> {
             health::present(runs, &self.completion, settings),
             compare::present(self.configurations, &self.comparisons, &self.sweep, settings),
             speeds,
-            trace::present(&trace::trainers(&sorted.net)),
+            trace::present(&recordings, &recordings.scenes(runs), settings),
             ctr::present(&ctr::sets(&sorted.predictions, settings)),
             checkpoints::present(&Ledger::of(&sorted.donefiles)),
             state::present(&sorted.stores, settings),

@@ -56,6 +56,10 @@ pub(crate) fn loss_troubles<'a>(run: &Run<'a>) -> LossTroubles<'a> {
             let (usual, spread) = centre_and_spread(window);
             // Near 0, a loss jumps many times over with every hard batch.
             let is_large = pool.max - usual > (12.0 * spread).max(0.3 * usual).max(0.15 * before[0]);
+            // An epoch's running mean starts from one batch.
+            let since_wrap =
+                course.wraps[..course.wraps.partition_point(|wrap| *wrap <= index)].last().map(|wrap| index - wrap);
+            let is_large = is_large && since_wrap.is_none_or(|count| count >= FEWEST_BEFORE);
             found.spikes.extend(is_large.then(|| trouble(pool.max, usual)));
         }
         before.push(pool.max);

@@ -8,7 +8,8 @@ use crate::logs::Meaning;
 use crate::runs::Run;
 
 fn of_step(save: &Save) -> String {
-    save.step.map_or(String::new(), |step| format!(" of step {}", number::plain(step)))
+    let (noun, count) = if save.epoch.is_some() { ("epoch", save.epoch) } else { ("step", save.step) };
+    count.map_or(String::new(), |count| format!(" of {noun} {}", number::plain(count)))
 }
 
 /// `name` is the run's, where there are several.

@@ -12,10 +12,12 @@ pub(crate) struct Save<'a> {
     pub log: &'a Studied<'a>,
     pub line: u64,
     pub step: Option<f64>,
+    /// Where the log's steps begin anew in each epoch, so that `step` is joblens's own count.
+    pub epoch: Option<f64>,
     pub location: Option<String>,
     pub is_complete: bool,
     /// When the step that it holds was reached; NaN if the log does not say.
-    time: f64,
+    pub time: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -86,10 +88,17 @@ fn saves_of<'a>(log: &'a Studied<'a>) -> Vec<Save<'a>> {
                 points.get(at..).unwrap_or_default().iter().any(|point| at == 0 || point.step != points[at - 1].step)
                     || log.fate.end_line.is_some_and(|_| log.fate.incidents.is_empty());
             let (step, time) = (stated.or(counted.copied()), if time.is_nan() { event.time } else { time });
+            let counts_by_epoch = stated.is_none()
+                && course.as_ref().is_some_and(|course| !course.wraps.is_empty() || course.noun == "epoch");
+            let epoch = at
+                .checked_sub(1)
+                .map(|before| points[before].epoch.into())
+                .filter(|epoch: &f64| counts_by_epoch && epoch.is_finite());
             saves.push(Save {
                 log,
                 line: event.line,
                 step,
+                epoch,
                 location: None,
                 is_complete: went_on && !says_when_done,
                 time,

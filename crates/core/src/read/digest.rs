@@ -1,5 +1,7 @@
 //! What is kept of a file once it has been read.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::source::{LineIndex, Problems};
@@ -8,7 +10,9 @@ use crate::{checkpoints, ctr, logs, state, trace};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Log,
+    Trace,
     Net,
+    Dcgm,
     Predictions,
     Donefile,
     State,
@@ -16,13 +20,15 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    pub(crate) const ALL: [Self; 6] =
-        [Self::Log, Self::Net, Self::Predictions, Self::Donefile, Self::State, Self::Unknown];
+    pub(crate) const ALL: [Self; 8] =
+        [Self::Log, Self::Trace, Self::Net, Self::Dcgm, Self::Predictions, Self::Donefile, Self::State, Self::Unknown];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Log => "log",
+            Self::Trace => "trace",
             Self::Net => "net",
+            Self::Dcgm => "dcgm",
             Self::Predictions => "predictions",
             Self::Donefile => "donefile",
             Self::State => "state",
@@ -48,7 +54,10 @@ pub(crate) struct Digest {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Content {
     Log(Box<logs::Log>),
+    /// One, unless the file is an export of several ranks.
+    Traces(Vec<Arc<trace::Trace>>),
     Net(trace::NetSamples),
+    Gauges(trace::Gauges),
     Predictions(ctr::Rows),
     Donefile(checkpoints::Donefile),
     State(state::Store),
@@ -66,7 +75,9 @@ impl Digest {
     pub(crate) fn kind(&self) -> Kind {
         match self.content {
             Content::Log(_) => Kind::Log,
+            Content::Traces(_) => Kind::Trace,
             Content::Net(_) => Kind::Net,
+            Content::Gauges(_) => Kind::Dcgm,
             Content::Predictions(_) => Kind::Predictions,
             Content::Donefile(_) => Kind::Donefile,
             Content::State(_) => Kind::State,
@@ -82,6 +93,7 @@ impl Digest {
         match (&mut self.content, later.content) {
             (Content::Log(log), Content::Log(later)) => log.append(*later, lines_before),
             (Content::Net(samples), Content::Net(later)) => samples.append(later, lines_before),
+            (Content::Gauges(gauges), Content::Gauges(later)) => gauges.append(later),
             (Content::Predictions(rows), Content::Predictions(later)) => rows.append(later),
             (Content::Donefile(records), Content::Donefile(later)) => records.append(later, lines_before),
             _ => self.problems.of_file("its parts were read as different kinds"),
@@ -101,7 +113,8 @@ impl Digest {
             Content::Net(samples) => samples.close(),
             Content::Predictions(rows) => rows.close(&mut self.problems),
             Content::Donefile(records) => records.close(),
-            Content::State(_) | Content::Unknown => Ok(()),
+            Content::Gauges(gauges) => gauges.close(),
+            Content::Traces(_) | Content::State(_) | Content::Unknown => Ok(()),
         };
         if let Err(reason) = outcome {
             self.problems.of_file(reason);

@@ -1,6 +1,5 @@
 //! Reads lines again, for the log viewer.
 
-use std::io::{self, Read};
 use std::ops::ControlFlow;
 
 use joblens_report::protocol::{Line, Place, TimedLine};
@@ -8,7 +7,7 @@ use joblens_report::text::{printable, shortened};
 
 use crate::clock;
 use crate::logs::Timekeeper;
-use crate::source::{self, Cursor, Extent, Problems, ReadAt, for_each_line, lossy};
+use crate::source::{self, Extent, Problems, ReadAt, for_each_line, lossy};
 
 const LONGEST_SHOWN: usize = 4000;
 /// Reading a whole block would take longer than the few lines are worth.
@@ -53,15 +52,7 @@ fn from_place(
     visit: &mut dyn FnMut(u64, &[u8]) -> ControlFlow<()>,
 ) -> Result<(), String> {
     let extent = Extent { start: place.known_offset, end: u64::MAX };
-    source::with_text(&place.input, file, &place.path, |member| {
-        let mut plain = Cursor::at(file, extent.first_byte());
-        let stream: &mut dyn Read = if member.plain_size.is_some() {
-            &mut plain
-        } else {
-            io::copy(&mut member.stream.take(extent.first_byte()), &mut io::sink())
-                .map_err(|error| error.to_string())?;
-            member.stream
-        };
+    source::from_offset(&place.input, file, &place.path, extent.first_byte(), &mut |stream| {
         let mut problems = Problems::default();
         for_each_line(stream, extent, SMALL_READS, &mut problems, |piece, _| {
             match place.known_line + piece.number - 1 {
@@ -69,6 +60,5 @@ fn from_place(
                 _ => ControlFlow::Continue(()),
             }
         });
-        Ok(())
     })
 }

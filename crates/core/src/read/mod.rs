@@ -149,6 +149,11 @@ fn digest(path: &str, stream: &mut dyn Read, plan: &Plan, extent: Extent, size: 
         Plan::Net => run!(trace::NetReader::default(), Content::Net),
         Plan::Predictions(plan) => run!(ctr::Reader::new(plan), Content::Predictions),
         Plan::Donefile => run!(checkpoints::Reader::default(), Content::Donefile),
+        Plan::Dcgm(plan) => run!(trace::dcgm::Reader::new(plan), Content::Gauges),
+        Plan::Trace => match trace::chrome::read(stream, &mut problems) {
+            Ok((traces, index)) => (Content::Traces(traces), index),
+            Err(reason) => return Digest::unread(path, size.unwrap_or(0), &reason),
+        },
         Plan::State => match state::read(stream, &source::plain_name(path), &mut problems) {
             Ok(store) => (Content::State(store), LineIndex::default()),
             Err(reason) => return Digest::unread(path, size.unwrap_or(0), &reason),

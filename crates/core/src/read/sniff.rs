@@ -10,7 +10,9 @@ use crate::{checkpoints, ctr, logs, state, trace};
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Plan {
     Log(logs::Plan),
+    Trace,
     Net,
+    Dcgm(trace::dcgm::Plan),
     Predictions(ctr::Plan),
     Donefile,
     State,
@@ -19,7 +21,7 @@ pub(super) enum Plan {
 impl Plan {
     /// Only lines can be read in ranges.
     pub(super) fn is_by_lines(&self) -> bool {
-        !matches!(self, Self::State)
+        !matches!(self, Self::State | Self::Trace)
     }
 }
 
@@ -39,14 +41,19 @@ pub(super) fn plan(member: &Member, chosen: Option<Kind>, options: Options) -> R
     let log =
         |is_certain| Plan::Log(logs::Plan::new(&lines, is_certain, table.clone(), options.settings, options.detail));
     let is_named_log = is_named_log(&name);
+    let dcgm = trace::dcgm::Plan::sniff(&lines).map(|plan| plan.map(Plan::Dcgm));
     match chosen {
         Some(Kind::Log) => Ok(log(true)),
+        Some(Kind::Trace) => Ok(Plan::Trace),
+        Some(Kind::Dcgm) => dcgm.unwrap_or(Err("it has no header of dcgmi dmon".into())),
         Some(Kind::Net) => Ok(Plan::Net),
         Some(Kind::Predictions) => ctr::Plan::sniff(&numbered).map(Plan::Predictions).map_err(|miss| miss.to_string()),
         Some(Kind::Donefile) => Ok(Plan::Donefile),
         Some(Kind::State) => Ok(Plan::State),
         Some(Kind::Unknown) => Err("it was set to be ignored".into()),
         None if most_are(trace::is_net_record) => Ok(Plan::Net),
+        None if trace::chrome::is_trace(member.head) => Ok(Plan::Trace),
+        None if let Some(plan) = dcgm => plan,
         None if most_are(checkpoints::is_record) => Ok(Plan::Donefile),
         None if state::is_dump(member.head, &name) => Ok(Plan::State),
         None if table.is_some() => Ok(log(true)),

@@ -85,9 +85,8 @@ fn result_of(file: &dyn ReadAt, range_bytes: u64) -> Value {
         Options { crowd: None, settings: &settings, range_bytes, detail: logs::Detail { major: 32, minor: 8 } },
     );
     assert!(job.understood_any());
-    let mut trace = Vec::new();
-    let has_trace = job.write_trace(&settings, &mut trace).is_ok();
-    json!([json_of(&job, &settings), job.analyse(&settings).findings, has_trace, String::from_utf8(trace).unwrap()])
+    let trace = job.export_plan(&settings, &Default::default()).map(|plan| plan.head).unwrap_or_default().into_bytes();
+    json!([json_of(&job, &settings), job.analyse(&settings).findings, String::from_utf8(trace).unwrap()])
 }
 
 proptest! {

@@ -50,6 +50,10 @@ pub(crate) struct LineIndex {
 }
 
 impl LineIndex {
+    pub(crate) fn of_length(line_feeds: u64, bytes: u64) -> Self {
+        Self { line_feeds, bytes, starts: Vec::new() }
+    }
+
     pub(crate) fn append(&mut self, later: Self) {
         self.starts.extend(later.starts.into_iter().map(|(offset, line)| (offset, line + self.line_feeds)));
         self.line_feeds += later.line_feeds;

@@ -17,7 +17,7 @@ pub(crate) use self::lines::{Extent, Line, LineIndex, for_each_line, head_lines}
 pub(crate) use self::problems::Problems;
 pub(crate) use self::table::{fields, number};
 pub(crate) use self::text::{for_report, lossy, quoted};
-pub(crate) use self::unpack::{Member, walk, with_text};
+pub(crate) use self::unpack::{Member, from_offset, walk, with_text};
 
 /// A file that can be read at any offset.
 pub trait ReadAt {

@@ -58,6 +58,25 @@ pub(crate) fn with_text<T>(
     result
 }
 
+/// The same, from an offset on. A compressed text is unpacked again to get there.
+pub(crate) fn from_offset(
+    path: &str,
+    file: &dyn ReadAt,
+    wanted: &str,
+    offset: u64,
+    read: &mut dyn FnMut(&mut dyn Read),
+) -> Result<(), String> {
+    with_text(path, file, wanted, |member| {
+        if member.plain_size.is_some() {
+            read(&mut Cursor::at(file, offset));
+        } else {
+            io::copy(&mut member.stream.take(offset), &mut io::sink()).map_err(|error| error.to_string())?;
+            read(member.stream);
+        }
+        Ok(())
+    })
+}
+
 fn walk_to(path: &str, input: Input, wanted: Option<&str>, visit: &mut dyn FnMut(Found)) {
     let size = if let Input::File(file) = input { file.size() } else { u64::MAX };
     let allowance = Cell::new(size.saturating_mul(MOST_EXPANSION).saturating_add(EXPANSION_ALLOWANCE));

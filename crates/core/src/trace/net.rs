@@ -60,7 +60,7 @@ impl Record<'_> {
         let direction =
             DIRECTIONS.iter().position(|known| known.eq_ignore_ascii_case(name)).ok_or("it is neither tx nor rx")?;
         let milliseconds = self.ts.as_ref().ok_or("it has no ts")?.as_f64().ok_or("its ts is not a number")?;
-        if !(0.0..1e14).contains(&milliseconds) {
+        if !(0.0..4e12).contains(&milliseconds) {
             return Err("its ts is not in milliseconds since 1970");
         }
         let rate = match self.args.as_ref().and_then(|args| args.rate.as_ref()) {

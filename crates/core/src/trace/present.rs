@@ -1,77 +1,244 @@
-//! The Timeline tab and its findings.
+//! The Timeline tab, and the findings on traces.
 
-use joblens_report::text::counted;
-use joblens_report::{Block, Cell, Evidence, Finding, Tab, Table, Timeline, Tone, Track, number};
+use joblens_report::text::{counted, shortest_names};
+use joblens_report::{Block, Cell, Control, Finding, Input, Knob, Settings, Tab, Table, Tone, Viewport, Zoom, number};
 
-use super::net::{DIRECTIONS, Sample, Trainer, stretches};
-use crate::clock;
+use super::scene::Scene;
+use super::sets::{Member, Set, offset_subject};
+use super::{Recordings, present_counters, tables};
 use crate::outline::Outline;
+use crate::stats::mean;
 
-pub(crate) fn present(trainers: &[Trainer]) -> Outline {
+/// The picture that the report carries, until the engine gives a finer one.
+const COARSE_COLUMNS: usize = 240;
+const COARSE_ROWS: usize = 64;
+const MOST_SHOWN: usize = 4;
+const TOP: usize = 15;
+
+pub(crate) fn present(recordings: &Recordings, scenes: &[Scene], settings: &Settings) -> Outline {
     let mut outline = Outline::new(Tab::Timeline);
-    let all = || trainers.iter().flat_map(|trainer| &trainer.samples.directions);
-    let Some(start) = all().filter_map(|samples| stretches(samples).next()).map(|(start, _)| start).min() else {
-        return outline;
-    };
-    let end = all().filter_map(|samples| samples.last()).map(|sample| sample.time).max().unwrap_or(start);
-    let second = |time: i64| (time - start) as f64 / 1e6;
-    let peak = all().filter_map(|samples| highest(samples)).map(|sample| sample.mbit_per_second).fold(0.0, f64::max);
-    let (unit, mbit_in_unit) = if peak >= 1e4 { ("Gbit/s", 1e3) } else { ("Mbit/s", 1.0) };
-
-    let mut tracks = Vec::new();
-    for trainer in trainers {
-        for (color, samples) in trainer.samples.directions.iter().enumerate() {
-            let mut points: Vec<[f64; 2]> = Vec::new();
-            for (from, sample) in stretches(samples) {
-                if points.last().is_none_or(|last| last[0] < second(from)) {
-                    points.push([second(from), 0.0]);
-                }
-                points.push([second(sample.time), sample.mbit_per_second / mbit_in_unit]);
-            }
-            tracks.push(Track { name: format!("{} {}", trainer.name, DIRECTIONS[color]), color, points });
-        }
+    let sets = &recordings.sets;
+    let chosen = sets
+        .iter()
+        .position(|set| Some(set.name.as_str()) == settings.get(Knob::InspectedSet, ""))
+        .unwrap_or(sets.len().min(2).saturating_sub(1));
+    for (id, scene) in scenes.iter().enumerate().filter(|(id, _)| *id == 0 || *id == chosen || *id >= sets.len()) {
+        let view = Viewport {
+            id,
+            span: scene.span(scene.home),
+            columns: COARSE_COLUMNS,
+            rows: COARSE_ROWS,
+            ..Viewport::default()
+        };
+        outline.blocks.push(Block::Timeline(scene.frame(&view)));
     }
-    let (title, origin) = ("Network traffic".into(), format!("{} UTC", clock::spelled(start as f64 / 1e6)));
-    outline.blocks.push(Block::Timeline(Timeline {
-        title,
-        origin,
-        seconds: second(end),
-        unit: unit.into(),
-        peak: peak / mbit_in_unit,
-        tracks,
-    }));
-
-    let row = |trainer: &Trainer| {
-        let mut row = vec![Cell::from(&trainer.name)];
-        for samples in &trainer.samples.directions {
-            let mbit: f64 = stretches(samples)
-                .map(|(from, sample)| sample.mbit_per_second * (sample.time - from) as f64 / 1e6)
-                .sum();
-            row.push(Cell::measure(mbit / second(end) / mbit_in_unit));
-            let cell = |peak: &Sample| {
-                Cell::measure(peak.mbit_per_second / mbit_in_unit).evidence(Evidence::new(trainer.path, peak.line))
-            };
-            row.push(highest(samples).map_or_else(Cell::unknown, cell));
+    for (id, set) in sets.iter().enumerate().filter(|(id, _)| *id < MOST_SHOWN || *id == chosen) {
+        let of_set = if sets.len() > 1 { format!(" in {}", set.name) } else { String::new() };
+        outline.findings.extend(findings(set, &scenes[id], id, &of_set));
+    }
+    if let Some(set) = sets.get(chosen) {
+        if sets.len() > 1 {
+            let names = Input::Choice(sets.iter().map(|set| set.name.clone()).collect());
+            outline.blocks.push(Block::Controls(vec![Control::new(
+                "Traces to look at",
+                Knob::InspectedSet.of(""),
+                names,
+                &set.name,
+            )]));
         }
-        row.extend([Cell::count(trainer.samples.len() as u64), Cell::count(trainer.samples.skipped)]);
-        row
-    };
-    let columns = ["Trainer", "Mean tx", "Peak tx", "Mean rx", "Peak rx", "Records", "Skipped"];
-    let note = "Means are over the whole timeline; time without a record is idle. Hosts' clocks are taken as they are.";
-    outline
-        .blocks
-        .push(Block::Table(Table::new(format!("Rates in {unit}"), &columns, trainers.iter().map(row)).note(note)));
-
-    let (count, length, top) = (
-        counted(trainers.len(), "trainer"),
-        number::duration(second(end)),
-        number::significant(peak / mbit_in_unit, 3),
-    );
-    let text = format!("Network traffic of {count} over {length} peaks at {top} {unit}.");
-    outline.findings.push(Finding::new(Tone::Neutral, Tab::Timeline, text));
+        if chosen > 0 {
+            outline.findings.extend(change_finding(&sets[0], set));
+            outline.add_table(tables::change_table(&sets[0], set));
+        }
+        add_tables(set, settings, &mut outline);
+    }
+    present_counters::add(recordings, scenes, &mut outline);
+    outline.add_table(file_table(sets));
     outline
 }
 
-fn highest(samples: &[Sample]) -> Option<&Sample> {
-    samples.iter().max_by(|a, b| a.mbit_per_second.total_cmp(&b.mbit_per_second))
+fn duration(nanoseconds: f64) -> String {
+    number::duration(nanoseconds / 1e9)
+}
+
+fn findings(set: &Set, scene: &Scene, id: usize, of_set: &str) -> Vec<Finding> {
+    let (members, waits) = (&set.members, &set.waits);
+    let finding = |tone, text| Finding::new(tone, Tab::Timeline, text);
+    let partial = set.world_size().filter(|size| *size as usize > members.len()).map_or(String::new(), |size| {
+        format!("These are {} of {}; a straggler may be among the others.", members.len(), counted(size, "rank"))
+    });
+    let mut findings = Vec::new();
+    for position in waits.stragglers.iter().take(3) {
+        let (member, tally) = (&members[*position], &waits.tallies[*position]);
+        let share = member.trace.activity.breakdown().map_or(String::new(), |traced| {
+            format!(" ({} of its traced time)", number::percent(tally.caused / traced.total))
+        });
+        let text = format!(
+            "Rank {} is the straggler{of_set}: it is last into {} of {}, and the others wait {} for it{share}.",
+            member.rank,
+            tally.times_last,
+            counted(tally.collectives, "collective"),
+            duration(tally.caused)
+        );
+        let span = scene.span(tally.worst.1.map(|time| time.saturating_sub(member.correction)));
+        let detail = format!("{} {partial}", why_late(members, *position));
+        findings.push(finding(Tone::Warning, text).detail(detail.trim()).zoom(Zoom { id, span }));
+    }
+    if waits.stragglers.is_empty() && members.len() > 1 {
+        let matched = counted(waits.collectives, "matched collective");
+        findings.push(match waits.can_tell {
+            true => finding(
+                Tone::Good,
+                format!("No straggler{of_set}: in {matched}, no rank is last often enough to matter."),
+            )
+            .detail(partial),
+            false => finding(
+                Tone::Neutral,
+                format!("With {matched}{of_set}, the traces cannot tell whether a rank straggles."),
+            )
+            .detail(partial),
+        });
+    }
+    let parts: Vec<_> = members
+        .iter()
+        .filter_map(|member| member.trace.activity.breakdown())
+        .filter(|parts| parts.total > 0.0)
+        .collect();
+    if !parts.is_empty() {
+        let share = |part: fn(&super::cover::Breakdown) -> f64| {
+            number::percent(mean(&parts.iter().map(|parts| part(parts) / parts.total).collect::<Vec<_>>()))
+        };
+        let text = format!(
+            "On {}{of_set}, the {} computes {} of the time, communicates {} and is idle {}.",
+            counted(members.len(), "rank"),
+            if members[0].trace.activity.is_of_gpu { "GPU" } else { "CPU" },
+            share(|parts| parts.compute),
+            share(|parts| parts.communication),
+            share(|parts| parts.idle)
+        );
+        let largest = members.iter().map(|member| member.correction.abs()).max().filter(|largest| *largest >= 100_000);
+        let detail = largest
+            .map(|largest| format!("Their clocks differed by up to {}, and were corrected.", duration(largest as f64)));
+        findings.push(finding(Tone::Neutral, text).detail(detail.unwrap_or_default()));
+    }
+    findings
+}
+
+/// What the straggler does for longer than the others, if that explains much of the wait.
+fn why_late(members: &[Member], position: usize) -> String {
+    let others: Vec<Member> = [&members[..position], &members[position + 1..]].concat();
+    let sides = [&others[..], &members[position..=position]];
+    let changes = tables::changes(sides);
+    let waited: f64 =
+        changes.iter().filter(|change| change.is_communication).map(|change| change.times[0] - change.times[1]).sum();
+    let grown =
+        changes.iter().find(|change| !change.is_communication && change.times[1] - change.times[0] > 0.2 * waited);
+    let each = if tables::is_per_step(sides) { " a step" } else { "" };
+    match grown {
+        Some(change) => format!(
+            "It spends {}{each} in {}, against {} on the others.",
+            duration(change.times[1]),
+            tables::short_name(change.name),
+            duration(change.times[0])
+        ),
+        None => "No kernel or operator explains it: the time goes between them, as in data loading or Python.".into(),
+    }
+}
+
+fn change_finding(base: &Set, other: &Set) -> Option<Finding> {
+    let changes = tables::changes([&base.members, &other.members]);
+    let &tables::Change { name, times: [before, after], .. } = changes.first()?;
+    let (verb, [before, after]) = (if after > before { "grew" } else { "shrank" }, [before, after].map(duration));
+    let text = format!(
+        "From {} to {}, {} {verb} most: from {before} to {after}.",
+        base.name,
+        other.name,
+        tables::short_name(name)
+    );
+    Some(Finding::new(Tone::Neutral, Tab::Timeline, text))
+}
+
+fn add_tables(set: &Set, settings: &Settings, outline: &mut Outline) {
+    let members = &set.members;
+    let breakdowns = members.iter().filter_map(|member| Some((member, member.trace.activity.breakdown()?)));
+    let basis = match members[0].trace.activity.is_of_gpu {
+        true => "From the first kernel to the last, as HolisticTraceAnalysis defines it.",
+        false => "There are no kernels, so this is from the CPU’s operators.",
+    };
+    outline.add_table(tables::breakdown("Where the time went", breakdowns.collect()).note(format!(
+        "{basis} Not computing: busy with communication or copies alone. Overlap: the share of communication that runs beside compute."
+    )));
+    if members.len() > 1 {
+        outline.add_table(clock_table(set));
+        let is_on = settings.get(Knob::AlignClocks, "").unwrap_or("yes");
+        outline.blocks.push(Block::Controls(vec![Control::new(
+            "Correct the clocks",
+            Knob::AlignClocks.of(""),
+            Input::Switch,
+            is_on,
+        )]));
+    }
+    outline.add_table(tables::top("Top kernels", tables::usages(members, true), TOP).note("On all ranks together."));
+    outline.add_table(
+        tables::top("Top operators", tables::usages(members, false), TOP)
+            .note("On the CPUs of all ranks together. Self time is without what runs inside."),
+    );
+}
+
+fn clock_table(set: &Set) -> Table {
+    let row = |(position, member): (usize, &Member)| {
+        let (tally, microseconds) = (&set.waits.tallies[position], member.correction as f64 / 1e3);
+        let control = Control::new(
+            format!("Offset of {}", member.name()),
+            Knob::ClockOffset.of(&offset_subject(member)),
+            Input::Number,
+            microseconds.to_string(),
+        );
+        let tone = if set.waits.stragglers.contains(&position) { Tone::Warning } else { Tone::Neutral };
+        vec![
+            tables::rank(member),
+            Cell::number(tally.times_last as f64, format!("{} of {}", tally.times_last, tally.collectives)).tone(tone),
+            tables::time(tally.caused),
+            tables::time(tally.waited),
+            Cell::number(microseconds, number::fixed(microseconds, 1)).control(control),
+            member
+                .offset
+                .filter(|offset| offset.pairs > 0)
+                .map_or_else(Cell::unknown, |offset| tables::time(offset.residual)),
+            match member.offset {
+                None => "as recorded: no collectives pair".into(),
+                Some(offset) if offset.pairs == 0 => "the reference".into(),
+                Some(offset) if offset.nanoseconds == 0 => {
+                    format!("agrees, by {}", counted(offset.pairs, "pair")).into()
+                }
+                Some(offset) => format!(
+                    "{} µs off, by {}",
+                    number::fixed(offset.nanoseconds as f64 / 1e3, 1),
+                    counted(offset.pairs, "pair")
+                )
+                .into(),
+            },
+        ]
+    };
+    let columns = ["Rank", "Last to arrive", "Others waited", "It waited", "Offset, µs", "Residual", "Clock"];
+    Table::new("Collectives and clocks", &columns, set.members.iter().enumerate().map(row))
+        .note("The last rank into a collective has the shortest one. Ranks leave it together, which gives each clock’s offset; the residual is how far the pairs scatter.")
+}
+
+fn file_table(sets: &[Set]) -> Table {
+    let members: Vec<(&Set, &Member)> =
+        sets.iter().flat_map(|set| set.members.iter().map(move |member| (set, member))).collect();
+    let names = shortest_names(&members.iter().map(|(_, member)| member.path.as_str()).collect::<Vec<_>>());
+    let row = |((set, member), name): (&(&Set, &Member), &str)| {
+        let control = Control::new(format!("Set of {name}"), Knob::TraceSet.of(&member.path), Input::Text, &set.name);
+        vec![
+            name.into(),
+            Cell::from(&set.name).control(control),
+            tables::rank(member),
+            Cell::count(member.trace.events),
+            Cell::count(member.trace.steps.into()),
+        ]
+    };
+    Table::new("Traces", &["File", "Set", "Rank", "Events", "Steps"], members.iter().zip(names).map(row))
+        .note("Traces of one set are the ranks of one recording. A later set is compared with the first.")
 }

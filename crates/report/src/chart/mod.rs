@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub use self::scale::Scale;
 #[cfg(feature = "svg")]
 pub use self::svg::Drawing;
-pub(crate) use self::thin::thinned;
+use self::thin::thinned;
 use crate::{Field, is_default, text::csv_field};
 
 /// x and y.
@@ -33,7 +33,7 @@ const PALETTE: [(u8, u8, u8); 8] = [
 /// The colour of guides, which belong to no series.
 pub const GREY: usize = 1_000_000;
 
-fn rgb(color: usize) -> (u8, u8, u8) {
+pub fn rgb(color: usize) -> (u8, u8, u8) {
     if color == GREY { (0x8b, 0x94, 0x9e) } else { PALETTE[color % PALETTE.len()] }
 }
 
