@@ -98,7 +98,7 @@ fn add_ranks(run: &Run, settings: &Settings, outline: &mut Outline) {
         Some(Some(_)) => "",
         Some(None) => "No rank is slow by its own data or compute time.",
         None => {
-            "These logs cannot tell whether one rank is slow: collectives make all step times equal. To find out, \
+            "These logs cannot tell whether one rank is slow: collectives make all step times equal. Traces can: \
              wrap a few steps in torch.profiler.profile() on every rank, call export_chrome_trace, and drop those files here."
         }
     };

@@ -13,7 +13,7 @@ use super::{Gauges, traffic};
 use crate::clock;
 use crate::logs::Role;
 use crate::order::Order;
-use crate::runs::Run;
+use crate::runs::{Run, naming};
 use crate::throughput::Course;
 
 /// Later than this, nanoseconds are Unix time.
@@ -178,7 +178,11 @@ pub(crate) fn scenes(sets: &[Set], trainers: &[Trainer], gauges: &[(&str, &Gauge
         }
     }
     for scene in &mut scenes {
-        for run in runs {
+        // Another job may have run at the same time, so a run that lies beside the traces is the only one shown.
+        let folder = scene.members.first().map(|member| naming(&member.path).folder);
+        let is_beside = |run: &&Run| run.logs.iter().any(|log| Some(&log.naming.folder) == folder.as_ref());
+        let has_own = runs.iter().any(|run| is_beside(&run));
+        for run in runs.iter().filter(|run| !has_own || is_beside(run)) {
             scene.add_log(run);
         }
     }
