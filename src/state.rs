@@ -173,6 +173,8 @@ impl State {
         let answer = session.ask(Request::Analyse { settings: self.settings.get_value() }).await;
         match answer {
             _ if !self.is_current(session) => {}
+            // The engine was replaced while it thought.
+            Err(_) if !session.is_idle() => {}
             Ok((Reply::Report(report), _)) => self.report.set((!report.sections.is_empty()).then(|| Arc::new(report))),
             other => {
                 self.clear();
@@ -188,12 +190,13 @@ impl State {
 
     pub(crate) fn change(self, field: Field, value: &str) {
         let Some(session) = self.session() else { return };
-        let (changes_reading, input) = (field.knob.changes_reading(), session.input_of(&field.subject));
+        let (kind, input) =
+            (field.knob.kind_to_read(), session.input_of(&field.subject).filter(|_| field.knob == Knob::Kind));
         self.settings.update_value(|settings| settings.set(field, value));
-        match (changes_reading, input) {
-            (true, Some(input)) => self.read(session, vec![input]),
-            (true, None) => self.read_logs_again(),
-            (false, _) => spawn_local(async move { self.analyse(&session).await }),
+        match (kind, input) {
+            (_, Some(input)) => self.read(session, vec![input]),
+            (Some(kind), _) => self.read_again(kind),
+            _ => spawn_local(async move { self.analyse(&session).await }),
         }
     }
 
@@ -239,13 +242,13 @@ impl State {
         }
         self.settings.write_value().rules = rules.clone();
         self.rules.set(rules);
-        self.read_logs_again();
+        self.read_again("log");
     }
 
-    fn read_logs_again(self) {
+    fn read_again(self, kind: &'static str) {
         let Some(session) = self.session() else { return };
         spawn_local(async move {
-            let inputs: BTreeSet<String> = session.logs().await.into_iter().map(|place| place.input).collect();
+            let inputs: BTreeSet<String> = session.files_of(kind).await.into_iter().map(|place| place.input).collect();
             if self.is_current(&session) {
                 self.read(session, inputs.into_iter().collect());
             }

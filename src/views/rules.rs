@@ -32,7 +32,7 @@ pub(super) fn rules_dialog(state: State) -> AnyView {
     let preview = RwSignal::new(Ok::<Preview, String>(Preview::default()));
     let rule = Memo::new(move |_| Some(draft.get()).filter(|rule| !rule.keyword.is_empty() || !rule.regex.is_empty()));
     if let Some(session) = state.session() {
-        spawn_local(async move { drop(logs.try_set(session.logs().await)) });
+        spawn_local(async move { drop(logs.try_set(session.files_of("log").await)) });
     }
     Effect::new(move || {
         let (session, place, rule) = (state.session(), logs.read().get(chosen.get()).cloned(), rule.get());

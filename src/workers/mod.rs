@@ -45,7 +45,7 @@ struct Dropped {
 }
 
 pub(crate) struct Session {
-    engine: Handle,
+    engine: RefCell<Rc<Handle>>,
     /// Reads lines on demand, so that evidence never waits for a reader.
     viewer: RefCell<Option<Rc<Handle>>>,
     busy: RefCell<Vec<Rc<Handle>>>,
@@ -60,7 +60,7 @@ pub(crate) struct Session {
 impl Session {
     pub(crate) fn new(progress: RwSignal<Option<Progress>>) -> Self {
         Self {
-            engine: Handle::spawn(|_, _| ()),
+            engine: Rc::new(Handle::spawn(|_, _| ())).into(),
             viewer: RefCell::default(),
             busy: RefCell::default(),
             files: RefCell::default(),
@@ -112,7 +112,7 @@ impl Session {
                 reading: dropped.reading,
             });
         }
-        self.engine.tell(&Request::Forget { paths }, JsValue::UNDEFINED);
+        self.engine().tell(&Request::Forget { paths }, JsValue::UNDEFINED);
         self.progress.update(|progress| {
             progress.get_or_insert(Progress { done: 0, total: 0, started: js_sys::Date::now() }).total += bytes
         });
@@ -161,7 +161,27 @@ impl Session {
         }
     }
 
+    fn engine(&self) -> Rc<Handle> {
+        self.engine.borrow().clone()
+    }
+
+    /// Parts pass only between workers of one build, so all are replaced and every file is read again.
+    fn change_to_extras(self: &Rc<Self>, settings: Settings) {
+        program::use_extras();
+        self.queue.borrow_mut().clear();
+        self.busy.borrow().iter().for_each(|reader| reader.stop());
+        self.viewer.take();
+        self.engine.replace(Rc::new(Handle::spawn(|_, _| ()))).stop();
+        self.progress
+            .update(|progress| progress.iter_mut().for_each(|progress| (progress.done, progress.total) = (0, 0)));
+        let paths = self.files.borrow().keys().cloned().collect();
+        self.read(paths, settings);
+    }
+
     fn settle(self: &Rc<Self>, task: Task, answer: Answer) {
+        if matches!(answer, Ok((Reply::NeedsExtras, _))) && self.file_of(&task).is_some() {
+            return self.change_to_extras(task.settings);
+        }
         let mut files = self.files.borrow_mut();
         let Some(dropped) = files.get_mut(&task.path).filter(|dropped| dropped.reading == task.reading) else { return };
         dropped.open_tasks -= 1;
@@ -178,10 +198,10 @@ impl Session {
                     });
                 }
             }
-            Ok((_, part)) => self.engine.tell(&Request::Add, part),
+            Ok((_, part)) => self.engine().tell(&Request::Add, part),
             Err(reason) => {
                 (dropped.reading, dropped.open_tasks) = (0, 0);
-                self.engine.tell(
+                self.engine().tell(
                     &Request::AddFailure { path: task.path, bytes: dropped.file.size() as u64, reason },
                     JsValue::UNDEFINED,
                 );
@@ -215,20 +235,24 @@ impl Session {
             self.files.borrow_mut().extract_if(.., |_, dropped| dropped.open_tasks > 0).map(|(path, _)| path).collect();
         self.busy.borrow().iter().for_each(|reader| reader.stop());
         let count = paths.len();
-        self.engine.tell(&Request::Forget { paths }, JsValue::UNDEFINED);
+        self.engine().tell(&Request::Forget { paths }, JsValue::UNDEFINED);
         count
     }
 
     pub(crate) fn end(&self) {
         self.cancel();
-        self.engine.stop();
+        self.engine().stop();
     }
 
     pub(crate) async fn ask(&self, request: Request) -> Answer {
-        self.engine.ask(&request, JsValue::UNDEFINED).await
+        self.engine().ask(&request, JsValue::UNDEFINED).await
     }
 
-    pub(crate) async fn logs(&self) -> Vec<Place> {
-        if let Ok((Reply::Places(places), _)) = self.ask(Request::Logs).await { places } else { Vec::new() }
+    pub(crate) async fn files_of(&self, kind: &str) -> Vec<Place> {
+        if let Ok((Reply::Places(places), _)) = self.ask(Request::Files { kind: kind.into() }).await {
+            places
+        } else {
+            Vec::new()
+        }
     }
 }

@@ -3,7 +3,7 @@
 //! The page's content security policy binds only workers that start from a blob, and those cannot fetch
 //! relative URLs. So the page posts them the compiled module.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
@@ -26,6 +26,13 @@ type Loading = Shared<LocalBoxFuture<'static, Result<Program, JsValue>>>;
 
 thread_local! {
     static PROGRAM: RefCell<Option<Loading>> = const { RefCell::new(None) };
+    static BUILD: Cell<&'static str> = const { Cell::new("worker") };
+}
+
+/// Workers that start from now on have every reader.
+pub(super) fn use_extras() {
+    BUILD.set("extras");
+    PROGRAM.set(None);
 }
 
 /// The build writes the hashed names of files into `<meta>` tags.
@@ -40,8 +47,8 @@ pub(crate) async fn fetch(url: &str) -> Result<JsValue, JsValue> {
 }
 
 async fn load() -> Result<Program, JsValue> {
-    let (script, code) =
-        futures::future::try_join(fetch(&meta("worker-script")), fetch(&meta("worker-module"))).await?;
+    let url = |part: &str| meta(&format!("{}-{part}", BUILD.get()));
+    let (script, code) = futures::future::try_join(fetch(&url("script")), fetch(&url("module"))).await?;
     let script = crate::download::blob(&[script, BOOTSTRAP.into()], "text/javascript")?;
     Ok(Program {
         script_url: Url::create_object_url_with_blob(&script)?,

@@ -12,7 +12,7 @@ const traces = () =>
 
 test("1 GB of Kineto traces, to the breakdown", async ({ page }) => {
   const path = traces();
-  const peer = await python([join(import.meta.dirname, "hta.py"), path], folder);
+  const peer = await python([join(import.meta.dirname, "breakdown.py"), path], folder);
   const cli = await joblens(["report", "traces", "--json"], folder);
   table("1 GB of traces", { HolisticTraceAnalysis: peer, page: await inPage(page, path), CLI: cli });
 
@@ -31,6 +31,7 @@ test("panning 4 million events", async ({ page }) => {
   await tab.locator(".surface").focus();
   for (let rank = 0; rank < 8; rank++) {
     for (let row = 0; row < (rank ? 6 : 1); row++) await page.keyboard.press("ArrowDown");
+    await page.waitForTimeout(300);
     await page.keyboard.press("Enter");
     await expect(tab.locator("canvas")).toHaveAccessibleName(new RegExp(`${13 + 5 * rank} rows`));
   }

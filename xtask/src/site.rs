@@ -34,7 +34,14 @@ pub(crate) fn finish(site: &Path) -> Result<()> {
     fs::write(site.join("boot.js"), script)?;
     // Not named .gz, which some servers would unpack on the way.
     fs::write(site.join("example.bin"), example::archive()?)?;
-    for name in ["boot.js", "joblens-worker.js", "joblens-worker_bg.wasm", "example.bin"] {
+    for name in [
+        "boot.js",
+        "joblens-worker.js",
+        "joblens-worker_bg.wasm",
+        "joblens-extras.js",
+        "joblens-extras_bg.wasm",
+        "example.bin",
+    ] {
         let hash = crc32fast::hash(&fs::read(site.join(name)).with_context(|| format!("{name} was not built"))?);
         let hashed = name.replace('.', &format!("-{hash:08x}."));
         fs::rename(site.join(name), site.join(&hashed))?;
@@ -47,7 +54,8 @@ fn check_size(site: &Path) -> Result<()> {
     let (mut empty_page, mut first_report) = (0, 0);
     for entry in fs::read_dir(site)? {
         let entry = entry?;
-        if entry.file_type()?.is_dir() {
+        // The larger worker is loaded only for a Parquet file, a program or a Redis dump.
+        if entry.file_type()?.is_dir() || entry.file_name().to_string_lossy().starts_with("joblens-extras") {
             continue;
         }
         let mut packer = GzEncoder::new(Vec::new(), Compression::default());

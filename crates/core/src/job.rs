@@ -9,7 +9,7 @@ use joblens_report::{Knob, Report, Settings};
 
 use crate::order::Order;
 use crate::read::{Content, Crowd, Digest, Part};
-use crate::{Scene, analyse, trace};
+use crate::{Scene, analyse, ctr, trace};
 
 const MOST_FILES_WITH_JSON: usize = 100;
 
@@ -58,9 +58,23 @@ impl Job {
                 log.repertoire.share(&mut self.shapes);
             }
         }
+        if assembly.digests.iter().any(|digest| matches!(digest.content, Content::Predictions(_))) {
+            self.bound_rows();
+        }
         for (input, path) in pushed_out {
             let digests = self.inputs.get_mut(&input).into_iter().flat_map(|assembly| &mut assembly.digests);
             digests.filter(|digest| digest.path == path).for_each(Digest::coarsen);
+        }
+    }
+
+    /// Past the limit all files fold, so that the result does not depend on which came first.
+    fn bound_rows(&mut self) {
+        let digests = self.inputs.values_mut().flat_map(|assembly| &mut assembly.digests);
+        let files: Vec<_> = digests
+            .filter_map(|digest| if let Content::Predictions(rows) = &mut digest.content { Some(rows) } else { None })
+            .collect();
+        if files.iter().map(|rows| rows.len()).sum::<u64>() > ctr::MOST_EXACT_ROWS {
+            files.into_iter().for_each(|rows| rows.fold());
         }
     }
 
@@ -139,10 +153,10 @@ impl Job {
         })
     }
 
-    /// The files that a rule may find something in: the logs, the longest first, and then those not understood.
-    pub fn logs(&self) -> Vec<Place> {
+    /// The files of a kind, the longest first, and then those not understood, which a rule or a setting may change.
+    pub fn files_of(&self, kind: &str) -> Vec<Place> {
         let mut found = self.digests();
-        found.retain(|(_, digest)| matches!(digest.content, Content::Log(_) | Content::Unknown));
+        found.retain(|(_, digest)| digest.kind().name() == kind || matches!(digest.content, Content::Unknown));
         found.order_by_key(|(_, digest)| {
             (matches!(digest.content, Content::Unknown), std::cmp::Reverse(digest.index.line_feeds))
         });

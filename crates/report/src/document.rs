@@ -236,8 +236,12 @@ impl Report {
 impl Section {
     /// Without the controls, which need the files.
     pub(crate) fn read_only(&self) -> Self {
-        let mut blocks: Vec<Block> =
-            self.blocks.iter().filter(|block| !matches!(block, Block::Controls(_))).cloned().collect();
+        let mut blocks: Vec<Block> = self
+            .blocks
+            .iter()
+            .filter(|block| !matches!(block, Block::Controls(_) | Block::Table(Table { is_own: true, .. })))
+            .cloned()
+            .collect();
         for block in &mut blocks {
             match block {
                 Block::Table(table) => table.rows.iter_mut().flatten().for_each(|cell| cell.control = None),

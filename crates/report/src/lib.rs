@@ -10,7 +10,7 @@ pub mod link;
 pub mod number;
 pub mod protocol;
 pub mod rules;
-mod settings;
+pub mod settings;
 mod table;
 pub mod text;
 mod timeline;

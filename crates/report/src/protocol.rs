@@ -53,8 +53,10 @@ pub enum Request {
         line: String,
         start: usize,
     },
-    /// The files that rules apply to.
-    Logs,
+    /// The files of a kind, and those that were not understood.
+    Files {
+        kind: String,
+    },
     /// Takes the attached result of a `Read`.
     Add,
     /// Records that a file could not be read.
@@ -112,6 +114,8 @@ pub enum Reply {
     Chunk,
     /// The file is large: read these ranges, each in a request of its own.
     Split(Vec<Vec<u8>>),
+    /// Only the larger build of the worker reads this file.
+    NeedsExtras,
     /// The answer, if there is one, is attached.
     Done,
     Report(Report),

@@ -37,6 +37,11 @@ pub enum Knob {
     LogScale,
     /// The prediction set that a file belongs to.
     PredictionSet,
+    /// The name or number of the column that has a `ColumnRole`.
+    Column,
+    Buckets,
+    /// The model that the others are compared with.
+    BaseModel,
     /// The set that a trace belongs to, and the set that is looked at.
     TraceSet,
     InspectedSet,
@@ -62,6 +67,34 @@ pub enum Knob {
     StateMinimal,
 }
 
+/// What a column of predictions is for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ColumnRole {
+    Label,
+    Score,
+    SecondScore,
+    Q,
+    Weight,
+    User,
+    Id,
+    Segment,
+}
+
+impl ColumnRole {
+    pub const ALL: [Self; 8] =
+        [Self::Label, Self::Score, Self::SecondScore, Self::Q, Self::Weight, Self::User, Self::Id, Self::Segment];
+    /// In place of a column's name.
+    pub const NONE: &'static str = "none";
+
+    pub fn name(self) -> &'static str {
+        ["label", "score", "second score", "q", "weight", "user", "id", "segment"][self as usize]
+    }
+
+    pub fn title(self) -> &'static str {
+        ["Label", "Score", "Second score", "q", "Weight", "User", "Row id", "Segment"][self as usize]
+    }
+}
+
 /// A knob, and the file or run that it is turned for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Field {
@@ -70,9 +103,13 @@ pub struct Field {
 }
 
 impl Knob {
-    /// Changing it makes its subject be read again, or every log if it has none.
-    pub fn changes_reading(self) -> bool {
-        matches!(self, Self::Kind | Self::WorkerMarker | Self::ServerMarker)
+    /// The kind of file that is read again when it changes.
+    pub fn kind_to_read(self) -> Option<&'static str> {
+        match self {
+            Self::WorkerMarker | Self::ServerMarker => Some("log"),
+            Self::Column | Self::Buckets => Some("predictions"),
+            _ => None,
+        }
     }
 
     pub fn of(self, subject: &str) -> Field {

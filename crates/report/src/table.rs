@@ -13,6 +13,9 @@ pub struct Table {
     pub note: String,
     pub columns: Vec<String>,
     pub rows: Vec<Vec<Cell>>,
+    /// It shows rows of the user's data, and so is left out of whatever is shared.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_own: bool,
 }
 
 /// The names in links are short because a link holds thousands of cells.
@@ -89,11 +92,16 @@ impl Table {
             note: String::new(),
             columns: columns.iter().map(|&column| column.into()).collect(),
             rows: rows.into_iter().collect(),
+            is_own: false,
         }
     }
 
     pub fn note(self, note: impl Into<String>) -> Self {
         Self { note: note.into(), ..self }
+    }
+
+    pub fn own(self) -> Self {
+        Self { is_own: true, ..self }
     }
 
     /// GitHub's flavour, with users' text escaped.

@@ -16,6 +16,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use joblens_core::Job;
+use joblens_report::settings::ColumnRole;
 use joblens_report::{Knob, Report, Settings, rules};
 
 use crate::{inputs, load, output};
@@ -37,6 +38,40 @@ struct Reporting {
     /// Samples in a step, on all devices together; turns steps/s into samples/s
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     batch_size: Option<u64>,
+    #[command(flatten)]
+    columns: Columns,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Columns of predictions (a name, a number from 1, or none)")]
+struct Columns {
+    /// 0 or 1
+    #[arg(long, value_name = "COLUMN")]
+    label: Option<String>,
+    /// The predicted chance of a click, or its logit
+    #[arg(long, value_name = "COLUMN")]
+    score: Option<String>,
+    /// Another model's, to compare with
+    #[arg(long, value_name = "COLUMN")]
+    second_score: Option<String>,
+    /// For the mean q
+    #[arg(long, value_name = "COLUMN")]
+    q: Option<String>,
+    /// Each row's weight
+    #[arg(long, value_name = "COLUMN")]
+    weight: Option<String>,
+    /// For GAUC
+    #[arg(long, value_name = "COLUMN")]
+    user: Option<String>,
+    /// Joins two files' rows
+    #[arg(long, value_name = "COLUMN")]
+    id: Option<String>,
+    /// To break the metrics down by
+    #[arg(long, value_name = "COLUMN")]
+    segment: Option<String>,
+    /// Paddle's num_thresholds plus 1 [default: 4096]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(2..=1_048_577))]
+    buckets: Option<u64>,
 }
 
 impl Reporting {
@@ -50,6 +85,13 @@ impl Reporting {
         ] {
             settings.set(knob.of(""), &value.unwrap_or_default());
         }
+        let Columns { label, score, second_score, q, weight, user, id, segment, buckets } = &self.columns;
+        for (role, column) in
+            ColumnRole::ALL.into_iter().zip([label, score, second_score, q, weight, user, id, segment])
+        {
+            settings.set(Knob::Column.of(role.name()), column.as_deref().unwrap_or_default());
+        }
+        settings.set(Knob::Buckets.of(""), &text(*buckets).unwrap_or_default());
         if let Some(path) = &self.rules {
             let named = || path.display().to_string();
             settings.rules = rules::from_text(&fs::read_to_string(path).with_context(named)?)

@@ -5,7 +5,6 @@ use serde_json::Value;
 use super::Subjects;
 use crate::checkpoints::{Ledger, Product};
 use crate::compare::{self, Comparison, Configuration, SweepCell};
-use crate::ctr::Set;
 use crate::health::{self, Completion, Outcome};
 use crate::json::{each, object};
 use crate::runs::{Run, Studied};
@@ -24,7 +23,8 @@ impl Subjects<'_> {
             "sweep": each(&self.sweep.cells, sweep_cell),
             "pending": each(self.sweep.pending(), |cell| object!{"model": cell.model, "parameters": cell.values}),
             "timeline": self.recordings().to_json(),
-            "ctr": each(&crate::ctr::sets(&self.sorted.predictions, self.settings), prediction_set),
+            "ctr": self.evaluation().sets_json(),
+        "model_comparisons": self.evaluation().pairs_json(),
             "passes": Vec::<u8>::new(),
             "checkpoints": checkpoints(&Ledger::of(&self.sorted.donefiles)),
         };
@@ -153,30 +153,6 @@ fn completion(completion: &Completion) -> Value {
         }
     };
     object! {"workers": side(&completion.workers), "servers": side(&completion.servers), "invalid": each(&completion.invalid, |log| log.path.into())}
-}
-
-fn prediction_set(Set { name, files, metrics }: &Set) -> Value {
-    let [auc_low, auc_high] = ends(metrics.auc);
-    let probabilities = metrics.probabilities.as_ref();
-    object! {
-        "name": name,
-        "files": each(files, |(path, _)| (*path).into()),
-        "count": metrics.count,
-        "auc": metrics.auc.map(|auc| auc.value),
-        "auc_low": auc_low,
-        "auc_high": auc_high,
-        "logloss": probabilities.map(|metrics| metrics.logloss),
-        "average_precision": metrics.average_precision,
-        "gauc": None::<f64>,
-        "bucket_auc": probabilities.map(|metrics| metrics.bucket_auc),
-        "bucket_error": probabilities.map(|metrics| metrics.bucket_error.unwrap_or(0.0)),
-        "mae": probabilities.map(|metrics| metrics.mae),
-        "rmse": probabilities.map(|metrics| metrics.rmse),
-        "actual_ctr": metrics.actual_ctr,
-        "predicted_ctr": probabilities.map(|metrics| metrics.predicted_ctr),
-        "copc": probabilities.and_then(|metrics| metrics.copc),
-        "mean_q": probabilities.map(|metrics| metrics.mean_q),
-    }
 }
 
 fn checkpoints(ledger: &Ledger) -> Option<Value> {

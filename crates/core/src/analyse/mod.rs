@@ -3,19 +3,21 @@
 mod files;
 mod json;
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use joblens_report::{Block, Report, Section, Settings, Tab};
 
 use crate::checkpoints::{self, Donefile, Ledger};
 use crate::compare::{self, Comparison, Configuration, Sweep};
-use crate::ctr::{self, Rows};
+use crate::ctr::{self, Arrays, Evaluation, Rows};
 use crate::health::{self, Completion};
 use crate::logs::Log;
 use crate::order::Order;
 use crate::outline::Outline;
 use crate::read::{Content, Digest};
 use crate::runs::{self, Run, Studied};
+use crate::source::HAS_EXTRAS;
 use crate::state::{self, Store};
 use crate::trace::{self, Gauges, NetSamples, Recordings, Trace};
 use crate::{paddle, throughput};
@@ -28,6 +30,7 @@ struct Sorted<'a> {
     gauges: Vec<(&'a str, &'a Gauges)>,
     net: Vec<(&'a str, &'a NetSamples)>,
     predictions: Vec<(&'a str, &'a Rows)>,
+    arrays: Vec<(&'a str, &'a Arrays)>,
     donefiles: Vec<(&'a str, &'a Donefile)>,
     stores: Vec<(&'a str, &'a Store)>,
 }
@@ -44,6 +47,7 @@ impl<'a> Sorted<'a> {
                 Content::State(store) => sorted.stores.push((path, store)),
                 Content::Traces(traces) => sorted.traces.extend(traces.iter().map(|trace| (path.as_str(), trace))),
                 Content::Gauges(gauges) => sorted.gauges.push((path, gauges)),
+                Content::Buckets(arrays) => sorted.arrays.push((path, arrays)),
                 Content::Unknown => {}
             }
         }
@@ -62,6 +66,8 @@ pub(crate) struct Subjects<'a> {
     pub comparisons: Vec<Comparison<'a>>,
     sweep: Sweep<'a>,
     sorted: &'a Sorted<'a>,
+    /// Made when first needed, since it takes a pass over every row.
+    evaluation: OnceCell<Evaluation<'a>>,
 }
 
 /// Each subject borrows from the one before, so they are lent and not returned.
@@ -80,10 +86,15 @@ pub(crate) fn with_subjects<T>(files: &[&Digest], settings: &Settings, work: &dy
         comparisons: compare::comparisons(&configurations, settings),
         sweep: Sweep::of(&configurations, settings),
         sorted: &sorted,
+        evaluation: OnceCell::new(),
     })
 }
 
-impl Subjects<'_> {
+impl<'a> Subjects<'a> {
+    fn evaluation(&self) -> &Evaluation<'a> {
+        self.evaluation.get_or_init(|| Evaluation::of(&self.sorted.predictions, &self.sorted.arrays, self.settings))
+    }
+
     pub(crate) fn recordings(&self) -> Recordings<'_> {
         Recordings::of(&self.sorted.traces, &self.sorted.net, &self.sorted.gauges, self.settings)
     }
@@ -98,9 +109,9 @@ impl Subjects<'_> {
             compare::present(self.configurations, &self.comparisons, &self.sweep, settings),
             speeds,
             trace::present(&recordings, &recordings.scenes(runs), settings),
-            ctr::present(&ctr::sets(&sorted.predictions, settings)),
+            ctr::present(self.evaluation(), settings),
             checkpoints::present(&Ledger::of(&sorted.donefiles)),
-            state::present(&sorted.stores, settings),
+            if HAS_EXTRAS { state::present(&sorted.stores, settings) } else { Outline::new(Tab::State) },
             files::present(self.files),
         ])
     }

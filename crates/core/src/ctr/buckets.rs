@@ -1,25 +1,61 @@
 //! The two metrics that Paddle's fleet_util takes from score buckets, with its arithmetic.
 
-const COUNT: usize = 4096;
+use serde::{Deserialize, Serialize};
 
-/// Positives and negatives in each bucket.
-pub(super) struct Buckets(Vec<(f64, f64)>);
+use super::chunk::{CLICK, Chunk, Column, Scored, ZERO};
+
+/// The weight of each label in each bucket.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Buckets(Column<[f64; 3]>);
 
 impl Buckets {
-    pub(super) fn new() -> Self {
-        Self(vec![(0.0, 0.0); COUNT])
+    pub(super) fn new(count: usize) -> Self {
+        Self(Column(vec![[0.0; 3]; count]))
+    }
+
+    pub(super) fn of_counts(positives: &[f64], negatives: &[f64]) -> Self {
+        Self(Column(
+            positives.iter().zip(negatives).map(|(positives, negatives)| [*negatives, *positives, 0.0]).collect(),
+        ))
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.0.0.len()
     }
 
     /// The product is in 32 bits, as in Paddle's op; in 64, scores near an edge land one bucket lower.
-    pub(super) fn add(&mut self, score: f64, positives: f64, negatives: f64) {
-        let bucket = &mut self.0[((score as f32 * (COUNT - 1) as f32) as usize).min(COUNT - 1)];
-        *bucket = (bucket.0 + positives, bucket.1 + negatives);
+    pub(super) fn add(&mut self, rows: Scored) {
+        let last = self.len() - 1;
+        for (row, label, score) in rows.rows() {
+            self.0.0[((score as f32 * last as f32) as usize).min(last)][usize::from(label)] += rows.weight(row);
+        }
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.0.0.as_flattened_mut().iter_mut().zip(other.0.0.as_flattened()).for_each(|(own, other)| *own += other);
+    }
+
+    /// A row for each bucket and label, at the bucket's middle.
+    pub(super) fn to_chunk(&self) -> Chunk {
+        let mut chunk = Chunk::default();
+        for (index, weights) in self.0.0.iter().enumerate() {
+            for label in [ZERO, CLICK].into_iter().filter(|label| weights[usize::from(*label)] > 0.0) {
+                let count = weights[usize::from(label)];
+                chunk.push(label, ((index as f64 + 0.5) / (self.len() - 1) as f64).min(1.0), count, count);
+            }
+        }
+        chunk
+    }
+
+    /// Positives and negatives.
+    fn pairs(&self, negative: u8) -> impl DoubleEndedIterator<Item = (f64, f64)> {
+        self.0.0.iter().map(move |weights| (weights[usize::from(CLICK)], weights[usize::from(negative)]))
     }
 
     /// 0.5 for one class only, as fleet_util has it.
-    pub(super) fn auc(&self) -> f64 {
+    pub(super) fn auc(&self, negative: u8) -> f64 {
         let (mut area, mut above, mut all_negatives) = (0.0, 0.0, 0.0);
-        for (positives, negatives) in self.0.iter().rev() {
+        for (positives, negatives) in self.pairs(negative).rev() {
             area += negatives * (above + positives / 2.0);
             above += positives;
             all_negatives += negatives;
@@ -28,13 +64,13 @@ impl Buckets {
     }
 
     /// The mean relative error of the CTR, over narrow windows of scores with rows enough to tell. `None` if no window has.
-    pub(super) fn error(&self) -> Option<f64> {
+    pub(super) fn error(&self, negative: u8) -> Option<f64> {
         const WIDEST_WINDOW: f64 = 0.01;
         const LARGEST_NOISE: f64 = 0.05;
         let (mut start, mut shows, mut expected, mut clicks) = (-1.0, 0.0, 0.0, 0.0);
         let (mut error, mut weight) = (0.0, 0.0);
-        for (index, (positives, negatives)) in self.0.iter().enumerate() {
-            let edge = index as f64 / COUNT as f64;
+        for (index, (positives, negatives)) in self.pairs(negative).enumerate() {
+            let edge = index as f64 / self.len() as f64;
             if (edge - start).abs() > WIDEST_WINDOW {
                 (start, shows, expected, clicks) = (edge, 0.0, 0.0, 0.0);
             }

@@ -1,35 +1,47 @@
-//! Finds the separator, the header, and the columns of label and score.
+//! Finds a table's dialect and header, and guesses which column is which.
 
 use std::borrow::Cow;
 use std::fmt;
 
+use joblens_report::settings::ColumnRole as Role;
+use joblens_report::text::shortened;
+use joblens_report::{Knob, Settings};
 use serde::{Deserialize, Serialize};
 
+use super::chunk::{CLICK, MINUS_ONE, ZERO};
+use super::dialect::Dialect;
 use crate::logs::measure::{has_word, words};
 use crate::order::Order;
-use crate::source::{fields, lossy, number};
+use crate::source::{for_report, lossy, number};
 
 /// Title rows above the header, at most.
 const MOST_TITLES: usize = 20;
+const PREVIEW_ROWS: usize = 5;
 const LABEL_WORDS: &[&str] =
     &["label", "labels", "click", "clicked", "clk", "y", "target", "true", "truth", "actual", "gt"];
 const SCORE_WORDS: &[&str] =
     &["score", "scores", "prob", "proba", "probability", "pctr", "ctr", "p", "logit", "logits"];
+const PREDICTION_WORDS: &[&str] =
+    &["pred", "preds", "predict", "predicted", "prediction", "yhat", "hat", "sigmoid", "softmax"];
+const SEGMENT_WORDS: &[&str] =
+    &["segment", "group", "slot", "scene", "channel", "country", "device", "platform", "worker", "tag"];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Plan {
-    pub(super) separator: u8,
+    pub(super) dialect: Dialect,
     /// The header, and the titles above it, end before this offset.
     pub(super) first_row: u64,
     /// Kept, because joined files repeat it.
     pub(super) header: Option<Vec<u8>>,
-    pub(super) width: usize,
-    pub(super) label: usize,
-    pub(super) score: usize,
-    pub(super) weight: Option<usize>,
-    pub(super) q: Option<usize>,
-    /// What was guessed.
-    pub(super) description: String,
+    pub(super) names: Vec<String>,
+    /// In the order of `Role::ALL`.
+    columns: [Option<usize>; Role::ALL.len()],
+    pub(super) preview: Vec<Vec<String>>,
+    /// Names that the user gave and this table lacks.
+    pub(super) unmet: Vec<String>,
+    pub(super) buckets: usize,
+    /// Rows are kept up to this many.
+    pub(super) most_rows: u64,
 }
 
 pub(crate) enum Miss {
@@ -49,134 +61,223 @@ impl fmt::Display for Miss {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Label {
-    Positive,
-    Zero,
-    /// A negative beside +1, but unlabelled beside 0 and 1.
-    MinusOne,
-}
-
 #[inline]
-pub(super) fn label(field: &[u8]) -> Option<Label> {
+pub(super) fn label(field: &[u8]) -> Option<u8> {
     match field {
-        b"0" => Some(Label::Zero),
-        b"1" => Some(Label::Positive),
-        _ if field.eq_ignore_ascii_case(b"true") || field.eq_ignore_ascii_case(b"yes") => Some(Label::Positive),
-        _ if field.eq_ignore_ascii_case(b"false") || field.eq_ignore_ascii_case(b"no") => Some(Label::Zero),
+        b"0" => Some(ZERO),
+        b"1" => Some(CLICK),
+        _ if field.eq_ignore_ascii_case(b"true") || field.eq_ignore_ascii_case(b"yes") => Some(CLICK),
+        _ if field.eq_ignore_ascii_case(b"false") || field.eq_ignore_ascii_case(b"no") => Some(ZERO),
         _ => match number(field)? {
-            1.0 => Some(Label::Positive),
-            0.0 => Some(Label::Zero),
-            -1.0 => Some(Label::MinusOne),
+            1.0 => Some(CLICK),
+            0.0 => Some(ZERO),
+            -1.0 => Some(MINUS_ONE),
             _ => None,
         },
     }
 }
 
+type Row<'a> = Vec<Cow<'a, [u8]>>;
+
+/// The first rows of a table.
+struct Sample<'a> {
+    names: Vec<String>,
+    is_named: bool,
+    rows: Vec<Row<'a>>,
+}
+
 impl Plan {
-    pub(crate) fn has_header(&self) -> bool {
-        self.header.is_some()
+    pub(super) fn column(&self, role: Role) -> Option<usize> {
+        self.columns[role as usize]
     }
 
-    /// From the first lines and their offsets.
-    pub(crate) fn sniff(lines: &[(u64, Vec<u8>)]) -> Result<Self, Miss> {
-        let mut miss = Miss::NoTable;
-        for separator in *b"\t;,| " {
-            match Self::with_separator(lines, separator) {
-                Ok(plan) => return Ok(plan),
-                Err(found @ Miss::Columns(_)) if matches!(miss, Miss::NoTable) => miss = found,
-                Err(_) => {}
+    pub(crate) fn has_names(&self) -> bool {
+        self.header.is_some() || !matches!(self.dialect, Dialect::Delimited(_))
+    }
+
+    pub(super) fn is_usable(&self) -> bool {
+        self.column(Role::Label).and(self.column(Role::Score)).is_some()
+    }
+
+    /// From the first lines and their offsets. `is_certain`: any table will do, for the user to name its columns.
+    pub(crate) fn sniff(
+        lines: &[(u64, Vec<u8>)],
+        is_certain: bool,
+        settings: &Settings,
+        most_rows: u64,
+    ) -> Result<Self, Miss> {
+        let mut fallback = None;
+        for dialect in Dialect::ALL {
+            let Some((sample, header)) = Sample::of(lines, dialect) else { continue };
+            let (columns, unmet) = sample.columns(dialect, settings);
+            let shown = |row: &Row| row.iter().map(|cell| for_report(cell, 40)).collect();
+            let plan = Self {
+                dialect,
+                // Without a header, lines above the first good row may be bad rows, and are reported as such.
+                first_row: header.map_or(0, |header| lines[header].0 + 1),
+                header: header.map(|header| lines[header].1.clone()),
+                preview: sample.rows.iter().take(PREVIEW_ROWS).map(shown).collect(),
+                names: sample.names,
+                columns,
+                unmet,
+                buckets: settings
+                    .number(Knob::Buckets, "")
+                    .map_or(4096, |count| count.clamp(2.0, 1_048_577.0) as usize),
+                most_rows,
+            };
+            if plan.is_usable() {
+                return Ok(plan);
             }
+            let is_table =
+                header.is_some_and(|header| header < 3) && matches!(dialect, Dialect::Delimited(b'\t' | b';' | b','));
+            fallback = fallback.or((is_table || is_certain).then_some(plan));
         }
-        Err(miss)
+        match fallback {
+            Some(plan) if is_certain => Ok(plan),
+            Some(plan) => Err(Miss::Columns(shortened(&plan.names.join(", "), 100))),
+            None => Err(Miss::NoTable),
+        }
     }
+}
 
-    fn with_separator(lines: &[(u64, Vec<u8>)], separator: u8) -> Result<Self, Miss> {
-        let rows: Vec<Vec<Cow<[u8]>>> = lines.iter().map(|(_, text)| fields(text, separator)).collect();
-        let is_data = |row: &Vec<Cow<[u8]>>| {
-            row.iter().filter(|field| number(field).or(label(field).map(|_| 0.0)).is_some()).count() >= 2
-        };
-        let start = rows.iter().take(MOST_TITLES + 2).position(is_data).ok_or(Miss::NoTable)?;
-        let filled = |row: &[Cow<[u8]>]| row.iter().filter(|field| !field.is_empty()).count();
+impl<'a> Sample<'a> {
+    /// With the position of the header's line, if there is one.
+    fn of(lines: &'a [(u64, Vec<u8>)], dialect: Dialect) -> Option<(Self, Option<usize>)> {
+        let is_delimited = matches!(dialect, Dialect::Delimited(_));
+        let own_names =
+            if is_delimited { Vec::new() } else { dialect.names(lines.iter().map(|line| line.1.as_slice())) };
+        let rows: Vec<Row> = lines.iter().map(|(_, text)| dialect.cells(text, &own_names)).collect();
+        let is_data =
+            |row: &Row| row.iter().filter(|cell| number(cell).is_some() || label(cell).is_some()).count() >= 2;
+        let start = rows.iter().take(MOST_TITLES + 2).position(is_data)?;
+        let filled = |row: &Row| row.iter().filter(|cell| !cell.is_empty()).count();
         let width = rows[start].len();
-        let data: Vec<&Vec<Cow<[u8]>>> =
-            rows[start..].iter().filter(|row| row.len() == width && is_data(row)).collect();
-        if data.len() * 10 < rows[start..].iter().filter(|row| filled(row) > 0).count() * 6 {
-            return Err(Miss::NoTable);
-        }
-        let is_header = |&index: &usize| {
-            let row = &rows[index];
-            row.len() == width && filled(row) >= 2 && row.iter().all(|field| number(field).is_none())
+        let is_header = |index: &usize| {
+            let row = &rows[*index];
+            is_delimited && row.len() == width && filled(row) >= 2 && row.iter().all(|cell| number(cell).is_none())
         };
         // A row of units may stand between the names and the data.
-        let names_a_role = |&index: &usize| {
-            rows[index].iter().any(|field| has_word(&words(&lossy(field)), &[LABEL_WORDS, SCORE_WORDS].concat()))
+        let names_a_role = |index: &usize| {
+            rows[*index].iter().any(|cell| has_word(&words(&lossy(cell)), &[LABEL_WORDS, SCORE_WORDS].concat()))
         };
         let header = (0..start).rev().filter(is_header).take(2).find(names_a_role).or((0..start).rev().find(is_header));
-        let names: Vec<String> = match header {
-            Some(header) => rows[header].iter().map(|field| lossy(field).into_owned()).collect(),
-            None => (1..=width).map(|column| format!("column {column}")).collect(),
+        let names = match header {
+            Some(header) => rows[header].iter().map(|cell| for_report(cell, 80)).collect(),
+            None if is_delimited => (1..=width).map(|column| format!("column {column}")).collect(),
+            None => own_names,
         };
-        let share = |column: usize, holds: &dyn Fn(&[u8]) -> bool| {
-            data.iter().filter(|row| holds(&row[column])).count() * 10 / data.len()
-        };
-        let is_label = |column: &usize| share(*column, &|field| label(field).is_some()) >= 8;
-        let is_number = |column: &usize| share(*column, &|field| number(field).is_some()) >= 8;
-        let named = |any_of: &[&str], fits: &dyn Fn(&usize) -> bool| -> Vec<usize> {
-            (0..width)
-                .filter(|&column| has_word(&words(&names[column]), any_of))
-                .filter(|column| fits(column))
-                .collect()
-        };
-        let named_labels = named(LABEL_WORDS, &is_label);
-        let mut scores = named(SCORE_WORDS, &is_number);
-        scores.extend(named(&["pred", "preds", "predict", "predicted", "prediction", "yhat", "hat"], &is_number));
-        let named_label = named_labels.iter().copied().find(|column| !scores.contains(column));
-        // Without names, only a table of nothing but plain fields is taken for predictions.
-        let is_plain = (0..width).all(|column| {
-            is_number(&column)
-                || is_label(&column)
-                || share(column, &|field| !field.contains(&b' ') && !field.contains(&b':')) == 10
-        });
-        let may_guess = if header.is_some() {
-            named_label.is_some() || !scores.is_empty()
-        } else {
-            is_plain && width <= 6 && (separator != b' ' || width <= 3)
-        };
-        let label_column =
-            named_label.or_else(|| (0..width).filter(|column| may_guess && !scores.contains(column)).find(is_label));
-        let is_probability = |column: &usize| {
-            share(*column, &|field| number(field).is_some_and(|value| (0.0..=1.0).contains(&value))) >= 9
-                && (width == 2 || !is_label(column))
-        };
-        let others = || (0..width).filter(|&column| Some(column) != label_column && may_guess);
-        let is_logit = |column: &usize| {
-            width == 2
-                && is_number(column)
-                && share(*column, &|field| number(field).is_some_and(|value| value.fract() != 0.0)) >= 5
-        };
-        // A hard 0 or 1 prediction beside a probability is not the score.
-        scores.order_by_key(is_label);
-        let score =
-            scores.first().copied().or_else(|| others().find(is_probability)).or_else(|| others().find(is_logit));
-        let (Some(label), Some(score)) = (label_column, score) else {
-            let is_table = header.is_some() && start <= 3 && separator != b' ' && separator != b'|';
-            return Err(if is_table {
-                Miss::Columns(joblens_report::text::shortened(&names.join(", "), 100))
-            } else {
-                Miss::NoTable
-            });
-        };
-        let other =
-            |any_of: &[&str]| named(any_of, &is_number).into_iter().find(|&column| column != label && column != score);
-        let (weight, q) = (other(&["weight", "weights", "w"]), other(&["q"]));
-        let roles = [("label", Some(label)), ("score", Some(score)), ("weight", weight), ("q", q)];
-        let described: Vec<String> =
-            roles.iter().filter_map(|(role, column)| Some(format!("{role}: {}", names[(*column)?]))).collect();
+        let candidates = rows[start..].iter().filter(|row| filled(row) > 0 || !is_delimited).count();
+        let rows: Vec<Row> = rows.into_iter().skip(start).filter(|row| row.len() == width && is_data(row)).collect();
+        (rows.len() * 10 >= candidates * 6)
+            .then_some((Self { names, is_named: header.is_some() || !is_delimited, rows }, header))
+    }
 
-        // Without a header, lines above the first good row may be bad rows, and are reported as such.
-        let first_row = header.map_or(0, |header| lines[header].0 + 1);
-        let header = header.map(|header| lines[header].1.clone());
-        Ok(Self { separator, first_row, header, width, label, score, weight, q, description: described.join(", ") })
+    /// In tenths.
+    fn share(&self, column: usize, holds: &dyn Fn(&[u8]) -> bool) -> usize {
+        self.rows.iter().filter(|row| holds(&row[column])).count() * 10 / self.rows.len()
+    }
+
+    fn is_label(&self, column: usize) -> bool {
+        self.share(column, &|cell| label(cell).is_some()) >= 8
+    }
+
+    fn is_number(&self, column: usize) -> bool {
+        self.share(column, &|cell| number(cell).is_some()) >= 8
+    }
+
+    fn named(&self, any_of: &[&str]) -> Vec<usize> {
+        (0..self.names.len()).filter(|column| has_word(&words(&self.names[*column]), any_of)).collect()
+    }
+
+    /// The user's choices, then the guesses for the other roles; and the chosen names that are not here.
+    fn columns(&self, dialect: Dialect, settings: &Settings) -> ([Option<usize>; Role::ALL.len()], Vec<String>) {
+        let chosen = Role::ALL.map(|role| settings.get(Knob::Column, role.name()));
+        let find = |name: &str| {
+            let by_number = || name.parse::<usize>().ok()?.checked_sub(1).filter(|column| *column < self.names.len());
+            self.names.iter().position(|known| known.eq_ignore_ascii_case(name)).or_else(by_number)
+        };
+        let mut columns = chosen.map(|name| find(name?));
+        let is_open = |name: Option<&str>| name.is_none_or(|name| name != Role::NONE && find(name).is_none());
+        for role in Role::ALL.into_iter().filter(|role| is_open(chosen[*role as usize])) {
+            let guess =
+                self.candidates(role, dialect, &columns).into_iter().find(|column| !columns.contains(&Some(*column)));
+            columns[role as usize] = guess;
+        }
+        (columns, chosen.into_iter().filter(|name| is_open(*name)).flatten().map(String::from).collect())
+    }
+
+    /// The likeliest first.
+    fn candidates(&self, role: Role, dialect: Dialect, taken: &[Option<usize>]) -> Vec<usize> {
+        let width = self.names.len();
+        let keep = |mut columns: Vec<usize>, fits: &dyn Fn(usize) -> bool| {
+            columns.retain(|column| fits(*column));
+            columns
+        };
+        let mut scores =
+            keep([self.named(SCORE_WORDS), self.named(PREDICTION_WORDS)].concat(), &|column| self.is_number(column));
+        // A hard 0 or 1 prediction beside a probability is not the score.
+        scores.order_by_key(|column| self.is_label(*column));
+        let labels = keep(self.named(LABEL_WORDS), &|column| self.is_label(column) && !scores.contains(&column));
+        // Without names, only a table of nothing but plain cells is taken for predictions.
+        let is_plain = |column| {
+            self.is_number(column) || self.share(column, &|cell| !cell.contains(&b' ') && !cell.contains(&b':')) == 10
+        };
+        let may_guess = match dialect {
+            // A log in JSON lines may well have a flag and a share.
+            Dialect::JsonLines => !labels.is_empty(),
+            _ if self.is_named => !labels.is_empty() || !scores.is_empty() || dialect == Dialect::Dump,
+            _ => (0..width).all(is_plain) && width <= if dialect == Dialect::Delimited(b' ') { 3 } else { 6 },
+        };
+        let any = |fits: &dyn Fn(usize) -> bool| keep((0..width).collect(), &|column| may_guess && fits(column));
+        let is_probability = |column| {
+            self.share(column, &|cell| number(cell).is_some_and(|value| (0.0..=1.0).contains(&value))) >= 9
+                && (width == 2 || !self.is_label(column))
+        };
+        let is_fractional =
+            |column| self.share(column, &|cell| number(cell).is_some_and(|value| value.fract() != 0.0)) >= 5;
+        let is_filled = |column| self.share(column, &|cell| !cell.is_empty()) >= 5;
+        let distinct =
+            |column: usize| self.rows.iter().map(|row| &row[column][..]).collect::<rustc_hash::FxHashSet<_>>().len();
+        match role {
+            Role::Label => [labels, any(&|column| self.is_label(column) && !scores.contains(&column))].concat(),
+            Role::Score => [scores, any(&is_probability), any(&|column| width == 2 && is_fractional(column))].concat(),
+            // A logit beside its probability, or the chance of no click, is the same model again.
+            Role::SecondScore => keep(scores, &|column| {
+                let first = taken[Role::Score as usize].unwrap_or(column);
+                let mut pairs: Vec<(f64, f64)> =
+                    self.rows.iter().filter_map(|row| number(&row[first]).zip(number(&row[column]))).collect();
+                pairs.order_by(|a, b| a.0.total_cmp(&b.0));
+                let follows = |sign: f64| pairs.is_sorted_by(|a, b| a.0 == b.0 || sign * a.1 <= sign * b.1);
+                !self.is_label(column) && !(pairs.len() >= 20 && (follows(1.0) || follows(-1.0)))
+            }),
+            Role::Q => keep(self.named(&["q"]), &|column| self.is_number(column)),
+            Role::Weight => keep(self.named(&["weight", "weights", "w"]), &|column| self.is_number(column)),
+            Role::User => keep(self.named(&["user", "uid", "userid", "uin", "cuid"]), &|column| {
+                is_filled(column)
+                    && !is_fractional(column)
+                    && matches!(
+                        words(&self.names[column]).iter().map(String::as_str).collect::<Vec<_>>()[..],
+                        [_] | [.., "id" | "user"]
+                    )
+            }),
+            Role::Id => keep(self.named(&["id", "insid", "logid", "key", "index", "idx"]), &|column| {
+                is_filled(column) && distinct(column) == self.rows.len()
+            }),
+            Role::Segment => {
+                let is_category = |column| {
+                    is_filled(column)
+                        && !self.is_number(column)
+                        && (2..=12).contains(&distinct(column))
+                        && self.rows.len() >= 30
+                };
+                [
+                    keep(self.named(SEGMENT_WORDS), &|column| {
+                        is_filled(column) && !is_fractional(column) && distinct(column) <= 50
+                    }),
+                    any(&is_category),
+                ]
+                .concat()
+            }
+        }
     }
 }

@@ -1,39 +1,24 @@
-//! Exact metrics, in one walk down the distinct scores. So they cannot depend on the order or the split of the rows.
+//! One model's metrics over all of its rows.
 
 use joblens_report::chart::Point;
+use rustc_hash::FxHashSet;
 
-use super::Rows;
 use super::buckets::Buckets;
-use super::rows::Class;
-use crate::stats::{Estimate, Z_95};
+use super::chunk::{CLICK, Scored, key_of};
+use super::ranking::Ranking;
+use super::sums::Sums;
+use crate::stats::Estimate;
 
-const CALIBRATION_BINS: f64 = 10.0;
-const ROC_POINTS: f64 = 140.0;
+const HISTOGRAM_BINS: usize = 40;
 
-pub(crate) struct Metrics {
-    pub count: u64,
-    pub actual_ctr: Option<f64>,
-    /// Undefined with one class only.
-    pub auc: Option<Estimate>,
-    pub average_precision: Option<f64>,
-    /// Absent when the scores are logits.
-    pub probabilities: Option<Probabilities>,
-    pub(super) is_weighted: bool,
-    pub(super) has_minus_one_negatives: bool,
-    pub(super) roc: Vec<Point>,
-    pub(super) calibration: Vec<Bin>,
-}
-
-pub(crate) struct Probabilities {
-    pub bucket_auc: f64,
-    /// Absent for want of rows, where fleet_util says 0.
-    pub bucket_error: Option<f64>,
-    pub logloss: f64,
-    pub mae: f64,
-    pub rmse: f64,
-    pub predicted_ctr: f64,
-    pub copc: Option<f64>,
-    pub mean_q: f64,
+/// How finely the scores are known.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Grain {
+    Rows,
+    /// Too many rows were folded.
+    FineBuckets,
+    /// Only Paddle's arrays were given.
+    Buckets,
 }
 
 /// Rows of neighbouring scores, by weight.
@@ -44,155 +29,186 @@ pub(super) struct Bin {
     pub expected: f64,
 }
 
-/// One class of all files, by rising score.
-struct Sorted {
-    scores: Vec<f64>,
-    weights: Vec<f64>,
-    total: f64,
+/// What comes of comparing scores. NaN stands for what is undefined.
+pub(super) struct Ranked {
+    pub auc: Option<Estimate>,
+    /// How far the AUC may be from the exact one, if the scores are in buckets.
+    pub tied_share: f64,
+    pub average_precision: f64,
+    pub roc: Vec<Point>,
+    pub precision_recall: Vec<Point>,
+    /// From the highest scores down.
+    pub deciles: Vec<Bin>,
+    /// Each bin's middle, with its shares of the clicks and of the other rows.
+    pub histogram: Vec<(f64, [f64; 2])>,
 }
 
-impl Sorted {
-    fn of(classes: &[&Class]) -> Self {
-        let mut scores: Vec<f64> = classes.iter().map(|class| class.scores.as_slice()).collect::<Vec<_>>().concat();
-        if classes.iter().all(|class| class.weights.is_empty()) {
-            scores.sort_by(f64::total_cmp);
-            return Self { total: scores.len() as f64, scores, weights: Vec::new() };
-        }
-        let weights = classes
-            .iter()
-            .flat_map(|class| (0..class.scores.len()).map(|row| class.weights.get(row).copied().unwrap_or(1.0)));
-        let mut rows: Vec<(f64, f64)> = scores.into_iter().zip(weights).collect();
-        rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        let (scores, weights): (Vec<f64>, Vec<f64>) = rows.into_iter().unzip();
-        Self { total: weights.iter().sum(), scores, weights }
-    }
-
-    fn highest(&self) -> Option<f64> {
-        self.scores.last().copied()
-    }
-
-    /// Removes the rows of the highest score if it is `score`, and gives their weight.
-    fn take(&mut self, score: f64) -> f64 {
-        let mut weight = 0.0;
-        while self.scores.pop_if(|last| *last == score).is_some() {
-            weight += self.weights.pop().unwrap_or(1.0);
-        }
-        weight
-    }
+/// NaN stands for what is undefined or not known.
+pub(super) struct Metrics {
+    pub grain: Grain,
+    pub ranked: Ranked,
+    /// Of clicks and other rows together.
+    pub sums: Sums,
+    pub clicks: f64,
+    pub q: f64,
+    pub buckets: usize,
+    pub bucket_auc: f64,
+    /// Absent for want of rows, where fleet_util says 0.
+    pub bucket_error: Option<f64>,
+    pub gauc: Option<Gauc>,
 }
 
-#[derive(Default)]
-struct Sums {
-    /// Of each negative's share of positives above it, and each positive's share of negatives below: DeLong's terms.
-    placements: f64,
-    negative_squares: f64,
-    positive_squares: f64,
-    precision: f64,
-    logloss: f64,
-    absolute: f64,
-    squared: f64,
-    predicted: f64,
-    q: f64,
+#[derive(Clone, Copy, Default)]
+pub(super) struct Gauc {
+    pub value: f64,
+    pub users: u64,
+    pub rows: u64,
 }
 
 impl Metrics {
-    pub(super) fn of(files: &[&Rows]) -> Self {
-        let has_zeros = files.iter().any(|rows| !rows.zeros.scores.is_empty());
-        let positive_classes: Vec<&Class> = files.iter().map(|rows| &rows.positives).collect();
-        let negative_classes: Vec<&Class> =
-            files.iter().map(|rows| if has_zeros { &rows.zeros } else { &rows.minus_ones }).collect();
-        let (mut positives, mut negatives) = (Sorted::of(&positive_classes), Sorted::of(&negative_classes));
-        let (m, n) = (positives.total, negatives.total);
-        let count = (positives.scores.len() + negatives.scores.len()) as u64;
-        let is_weighted = !positives.weights.is_empty() || !negatives.weights.is_empty();
-        let ends = [&positives, &negatives].map(|class| [class.scores.first(), class.scores.last()]);
-        let are_probabilities =
-            m + n > 0.0 && ends.into_iter().flatten().flatten().all(|score| (0.0..=1.0).contains(score));
-
-        let (mut sums, mut buckets) = (Sums::default(), Buckets::new());
-        let (mut roc, mut calibration) = (vec![[0.0, 0.0]], vec![Bin::default()]);
-        let (mut positives_above, mut negatives_above) = (0.0, 0.0);
-        while let Some(score) = positives.highest().into_iter().chain(negatives.highest()).reduce(f64::max) {
-            let (clicks, misses) = (positives.take(score), negatives.take(score));
-            let (above, below) = ((positives_above + clicks / 2.0) / m, 1.0 - (negatives_above + misses / 2.0) / n);
-            sums.placements += misses * above;
-            sums.negative_squares += misses * above * above;
-            sums.positive_squares += clicks * below * below;
-            let is_bin_full =
-                positives_above + negatives_above >= calibration.len() as f64 * (m + n) / CALIBRATION_BINS;
-            positives_above += clicks;
-            negatives_above += misses;
-            if clicks > 0.0 {
-                sums.precision += clicks * positives_above / (positives_above + negatives_above);
-            }
-            let point = [negatives_above / n, positives_above / m];
-            if roc.last().is_some_and(|last| point[0] + point[1] - last[0] - last[1] >= 2.0 / ROC_POINTS) {
-                roc.push(point);
-            }
-            if are_probabilities {
-                sums.add_probability(score, clicks, misses);
-                buckets.add(score, clicks, misses);
-                calibration.extend(is_bin_full.then(Bin::default));
-                if let Some(bin) = calibration.last_mut() {
-                    *bin = Bin {
-                        shows: bin.shows + clicks + misses,
-                        clicks: bin.clicks + clicks,
-                        expected: bin.expected + score * (clicks + misses),
-                    };
-                }
-            }
-        }
-        roc.push([1.0, 1.0]);
-        calibration.retain(|bin| bin.shows > 0.0);
-        calibration.reverse();
-        if files.iter().all(|rows| rows.has_q) {
-            sums.q = positive_classes.iter().chain(&negative_classes).map(|class| class.q).sum();
-        }
+    /// `sums` are those of the clicks and of the other rows.
+    pub(super) fn of(
+        parts: &[Scored],
+        negative: u8,
+        grain: Grain,
+        sums: [Sums; 2],
+        q: Option<f64>,
+        buckets: &Buckets,
+    ) -> Self {
+        let total = sums[0].with(sums[1]);
+        let has_users = grain == Grain::Rows && parts.iter().all(|rows| rows.chunk.users.0.len() == rows.scores.len());
         Self {
-            count,
-            actual_ctr: (m + n > 0.0).then(|| m / (m + n)),
-            auc: (m > 0.0 && n > 0.0).then(|| sums.auc(m, n, is_weighted)),
-            average_precision: (m > 0.0).then(|| sums.precision / m),
-            probabilities: are_probabilities.then(|| Probabilities {
-                bucket_auc: buckets.auc(),
-                bucket_error: buckets.error(),
-                logloss: sums.logloss / (m + n),
-                mae: sums.absolute / (m + n),
-                rmse: (sums.squared / (m + n)).sqrt(),
-                predicted_ctr: sums.predicted / (m + n),
-                copc: (sums.predicted > 0.0).then(|| m / sums.predicted),
-                mean_q: sums.q / (m + n),
-            }),
-            is_weighted,
-            has_minus_one_negatives: !has_zeros && n > 0.0,
+            grain,
+            ranked: Ranked::of(parts, negative, total.outside == 0.0),
+            sums: total,
+            clicks: sums[0].weight,
+            q: q.unwrap_or(total.sigmoid),
+            buckets: buckets.len(),
+            bucket_auc: if total.outside == 0.0 { buckets.auc(negative) } else { f64::NAN },
+            bucket_error: if total.outside == 0.0 { buckets.error(negative) } else { Some(f64::NAN) },
+            gauc: has_users.then(|| gauc(parts, negative)).flatten(),
+        }
+    }
+
+    pub(super) fn has_logits(&self) -> bool {
+        self.sums.outside > 0.0
+    }
+
+    /// Logits are only ranked.
+    pub(super) fn mean(&self, sum: f64) -> f64 {
+        if self.has_logits() { f64::NAN } else { sum / self.sums.weight }
+    }
+
+    pub(super) fn actual_ctr(&self) -> f64 {
+        self.clicks / self.sums.weight
+    }
+
+    pub(super) fn copc(&self) -> f64 {
+        self.actual_ctr() / self.mean(self.sums.predicted)
+    }
+
+    pub(super) fn normalised_entropy(&self) -> f64 {
+        let ctr = self.actual_ctr();
+        self.mean(self.sums.logloss) / -(ctr * ctr.ln() + (1.0 - ctr) * (1.0 - ctr).ln())
+    }
+
+    pub(super) fn calibration_error(&self) -> f64 {
+        self.mean(self.ranked.deciles.iter().map(|bin| (bin.clicks - bin.expected).abs()).sum())
+    }
+
+    /// Paddle's arrays are too coarse for what is called exact.
+    pub(super) fn if_fine<T>(&self, value: T) -> Option<T> {
+        (self.grain != Grain::Buckets).then_some(value)
+    }
+
+    pub(super) fn exact_auc(&self) -> Option<Estimate> {
+        self.if_fine(self.ranked.auc)?
+    }
+}
+
+impl Ranked {
+    fn of(parts: &[Scored], negative: u8, are_probabilities: bool) -> Self {
+        let ranking = Ranking::of(parts, negative);
+        let ((average_precision, roc, precision_recall), edges) = (ranking.curves(), ranking.deciles());
+        // Keys are nearly the logarithm of a probability, which is the scale on which small CTRs show.
+        let straight = |score: f64| {
+            if are_probabilities { (key_of(score.max(1e-9)) >> 32) as f64 } else { score.clamp(-40.0, 40.0) }
+        };
+        let (mut low, mut high) = (f64::MAX, f64::MIN);
+        for score in parts.iter().flat_map(|rows| rows.scores) {
+            (low, high) = (if *score < low { *score } else { low }, if *score > high { *score } else { high });
+        }
+        let (start, per_unit) = (straight(low), HISTOGRAM_BINS as f64 / (straight(high) - straight(low)).max(1e-9));
+        let (mut deciles, mut counts) = ([Bin::default(); 10], [[0.0; 2]; HISTOGRAM_BINS]);
+        let mut bounds = [f64::MIN; 9];
+        bounds[..edges.len()].copy_from_slice(&edges);
+        for rows in parts {
+            for (row, label, score) in rows.rows().filter(|(_, label, _)| *label == CLICK || *label == negative) {
+                let (weight, bin) = (
+                    rows.weight(row),
+                    &mut deciles[bounds.iter().map(|edge| usize::from(score < *edge)).sum::<usize>()],
+                );
+                *bin = Bin {
+                    shows: bin.shows + weight,
+                    clicks: bin.clicks + weight * f64::from(label == CLICK),
+                    expected: bin.expected + weight * score,
+                };
+                counts[(((straight(score) - start) * per_unit) as usize).min(HISTOGRAM_BINS - 1)]
+                    [usize::from(label != CLICK)] += weight;
+            }
+        }
+        let bin = |(index, counts): (usize, [f64; 2])| {
+            let middle = start + (index as f64 + 0.5) / per_unit;
+            let score = if are_probabilities { super::chunk::score_of((middle as u64) << 32) } else { middle };
+            (score, [counts[0] / ranking.totals[0], counts[1] / ranking.totals[1]])
+        };
+        Self {
+            auc: ranking.auc(),
+            tied_share: ranking.tied_share(),
+            average_precision,
             roc,
-            calibration,
+            precision_recall,
+            deciles: deciles.into_iter().filter(|bin| bin.shows > 0.0).collect(),
+            histogram: counts.into_iter().enumerate().filter(|_| high > low).map(bin).collect(),
         }
     }
 }
 
-impl Sums {
-    fn add_probability(&mut self, score: f64, clicks: f64, misses: f64) {
-        let clipped = score.clamp(f64::EPSILON, 1.0 - f64::EPSILON);
-        for (weight, likelihood) in [(clicks, clipped), (misses, 1.0 - clipped)] {
-            if weight > 0.0 {
-                self.logloss -= weight * likelihood.ln();
-            }
+/// The mean of the users' own AUCs, by their weight. Users with one label only have none.
+fn gauc(parts: &[Scored], negative: u8) -> Option<Gauc> {
+    let clickers =
+        parts.iter().flat_map(|rows| rows.rows().filter(|row| row.1 == CLICK).map(|(row, ..)| rows.chunk.users.0[row]));
+    // Rows without a user have the hash 0.
+    let clickers: FxHashSet<u64> = clickers.filter(|user| *user != 0).collect();
+    let mut sorted: Vec<[u64; 3]> = Vec::new();
+    for rows in parts {
+        let wanted = rows.rows().filter(|(row, label, _)| {
+            (*label == CLICK || *label == negative) && clickers.contains(&rows.chunk.users.0[*row])
+        });
+        // The sign of a weight tells a click from another row.
+        let signed = |row, label| if label == CLICK { rows.weight(row) } else { -rows.weight(row) };
+        sorted.extend(
+            wanted.map(|(row, label, score)| [rows.chunk.users.0[row], key_of(score), signed(row, label).to_bits()]),
+        );
+    }
+    sorted.sort_unstable();
+    let (mut gauc, mut weight) = (Gauc::default(), 0.0);
+    for own in sorted.chunk_by(|a, b| a[0] == b[0]) {
+        let (mut wins, mut clicks, mut others) = (0.0, 0.0, 0.0);
+        for tied in own.chunk_by(|a, b| a[1] == b[1]) {
+            let [own_clicks, own_others] =
+                [1.0, -1.0].map(|sign| tied.iter().map(|row| (sign * f64::from_bits(row[2])).max(0.0)).sum::<f64>());
+            (wins, clicks, others) =
+                (wins + own_clicks * (others + own_others / 2.0), clicks + own_clicks, others + own_others);
         }
-        self.absolute += clicks * (1.0 - score) + misses * score;
-        self.squared += clicks * (1.0 - score).powi(2) + misses * score * score;
-        self.predicted += (clicks + misses) * score;
-        // Paddle's q is the sigmoid of what is already a probability.
-        self.q += (clicks + misses) / (1.0 + (-score).exp());
+        if clicks * others > 0.0 {
+            gauc = Gauc {
+                value: gauc.value + (clicks + others) * wins / (clicks * others),
+                users: gauc.users + 1,
+                rows: gauc.rows + own.len() as u64,
+            };
+            weight += clicks + others;
+        }
     }
-
-    /// With DeLong's interval, which does not hold for weighted rows.
-    fn auc(&self, m: f64, n: f64, is_weighted: bool) -> Estimate {
-        let value = self.placements / n;
-        let variance_of_mean = |squares: f64, count: f64| (squares / count - value * value).max(0.0) / (count - 1.0);
-        let margin =
-            Z_95 * (variance_of_mean(self.positive_squares, m) + variance_of_mean(self.negative_squares, n)).sqrt();
-        let is_honest = !is_weighted && m >= 2.0 && n >= 2.0;
-        Estimate { value, interval: is_honest.then(|| [(value - margin).max(0.0), (value + margin).min(1.0)]) }
-    }
+    (weight > 0.0).then_some(Gauc { value: gauc.value / weight, ..gauc })
 }

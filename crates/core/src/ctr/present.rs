@@ -1,162 +1,324 @@
 //! The CTR tab and its findings.
 
-use joblens_report::chart::{Axis, Curve, GREY, Mark};
-use joblens_report::text::{counted, shortest_names};
-use joblens_report::{Block, Cell, Chart, Control, Finding, Input, Knob, Tab, Table, Tone, number};
+use joblens_report::settings::ColumnRole as Role;
+use joblens_report::text::{counted, file_name, shortest_names};
+use joblens_report::{Block, Cell, Control, Finding, Input, Knob, Settings, Tab, Table, Tone, number};
 
-use super::metrics::{Bin, Probabilities};
-use super::{Metrics, Set};
+use super::breakdown::Breakdown;
+use super::metrics::{Grain, Metrics};
+use super::paired::Pair;
+use super::sets::Set;
+use super::{Evaluation, Rows, charts};
 use crate::outline::Outline;
 use crate::stats::Z_95;
 
 const MOST_SHOWN: usize = 8;
+/// A COPC within this of 1 is good enough, however sure the gap is.
+const COPC_TOLERANCE: f64 = 0.05;
+const MOST_PREVIEW_COLUMNS: usize = 30;
 
-pub(crate) fn present(sets: &[Set]) -> Outline {
+pub(crate) fn present(Evaluation { files, sets, pairs, refusals }: &Evaluation, settings: &Settings) -> Outline {
     let mut outline = Outline::new(Tab::Ctr);
-    if sets.is_empty() {
-        return outline;
-    }
-    outline.findings.extend(sets.iter().take(MOST_SHOWN).map(finding));
     let shown = &sets[..sets.len().min(MOST_SHOWN)];
-    outline
-        .blocks
-        .extend([roc(shown), calibration(shown)].into_iter().filter(|chart| chart.curves.len() > 1).map(Block::Chart));
+    outline.findings.extend(pairs.iter().map(|pair| pair_finding(pair, sets)));
+    for set in shown {
+        outline.findings.push(finding(set));
+        outline.findings.extend(set.breakdowns.iter().filter_map(|breakdown| outlier_finding(set, breakdown)));
+    }
+    outline.findings.extend(refusals.iter().take(MOST_SHOWN).map(|text| Finding::new(Tone::Warning, Tab::Ctr, text)));
+    outline.blocks.extend(refusals.iter().cloned().map(Block::Note));
+    if let Some(first) = pairs.first() {
+        let names = Input::Choice(sets.iter().map(|set| set.name.clone()).collect());
+        outline.add_table(pair_table(pairs, sets));
+        outline.blocks.push(Block::Controls(vec![Control::new(
+            "Base model",
+            Knob::BaseModel.of(""),
+            names,
+            &sets[first.base].name,
+        )]));
+    }
     outline.blocks.extend(sets.chunks(MOST_SHOWN).map(|sets| Block::Table(metric_table(sets))));
-    outline.blocks.push(Block::Table(file_table(sets)));
+    outline.blocks.extend(charts::charts(shown).into_iter().map(Block::Chart));
+    for set in shown {
+        set.breakdowns.iter().for_each(|breakdown| outline.add_table(breakdown_table(set, breakdown)));
+    }
+    if let Some(file) = files.iter().find(|(_, rows)| !rows.plan.is_usable()).or(files.first()) {
+        add_columns(*file, files, settings, &mut outline);
+        outline.add_table(file_table(files, sets));
+    }
     outline
 }
 
-fn finding(Set { name, files, metrics }: &Set) -> Finding {
-    let size = format!("{} in {}", counted(metrics.count, "row"), counted(files.len(), "file"));
-    let remarks = [
-        (
-            metrics.probabilities.is_none(),
-            "Some scores lie outside 0 to 1, so they were taken for logits and only ranked.",
-        ),
-        (metrics.is_weighted, "Rows are weighted, so there is no interval."),
-        (metrics.has_minus_one_negatives, "The label -1 was read as no click."),
-    ];
-    let detail = remarks.iter().filter(|(holds, _)| *holds).map(|(_, text)| *text).collect::<Vec<_>>().join(" ");
-    let Some(auc) = metrics.auc else {
-        return Finding::new(
-            Tone::Warning,
-            Tab::Ctr,
-            format!("{name}: AUC is undefined, as all {size} have the same label."),
-        )
-        .detail(detail);
+fn calibration(metrics: &Metrics) -> (Tone, String) {
+    let (copc, rows_in_weight) = (metrics.copc(), metrics.sums.rows / metrics.sums.weight);
+    let expected = metrics.sums.predicted * rows_in_weight;
+    let margin = Z_95 * (copc * (1.0 - metrics.actual_ctr()) / expected).sqrt();
+    let [value, low, high] = number::with_interval(copc, (copc - margin).max(0.0), copc + margin);
+    let stated = format!("COPC {value}, 95% CI {low} to {high}");
+    // Errors in opposite directions cancel in the COPC, and not in the tenths.
+    let bins = &metrics.ranked.deciles;
+    let misfit: f64 = bins.iter().map(|bin| (bin.clicks - bin.expected).powi(2) / bin.expected * rows_in_weight).sum();
+    let is_bent = misfit > 3.0 * bins.len().max(4) as f64
+        && metrics.calibration_error() > 2.0 * COPC_TOLERANCE * metrics.actual_ctr();
+    match copc {
+        _ if !copc.is_finite() => (Tone::Neutral, String::new()),
+        _ if (copc - 1.0).abs() > margin.max(COPC_TOLERANCE) => {
+            (Tone::Warning, format!(" It predicts too {} clicks ({stated}).", if copc > 1.0 { "few" } else { "many" }))
+        }
+        _ if is_bent && metrics.grain != Grain::Buckets => {
+            (Tone::Warning, format!(" It is calibrated in total ({stated}), but not at each score."))
+        }
+        _ if margin > 2.0 * COPC_TOLERANCE => {
+            (Tone::Neutral, format!(" There are too few clicks to judge its calibration ({stated})."))
+        }
+        _ => (Tone::Neutral, format!(" It is calibrated ({stated}).")),
+    }
+}
+
+fn finding(Set { name, paths, metrics, remarks, .. }: &Set) -> Finding {
+    let size = counted(metrics.sums.rows as u64, "row");
+    let (tone, text) = match metrics.ranked.auc {
+        None if metrics.sums.rows == 0.0 => (Tone::Warning, format!("{name}: AUC is undefined, as there are no rows.")),
+        None => (Tone::Warning, format!("{name}: AUC is undefined, as all {size} have the same label.")),
+        Some(auc) => {
+            let ((value, interval), (tone, calibration)) = (auc.spelled(), calibration(metrics));
+            let interval = interval.map_or(String::new(), |interval| format!(" (95% CI {interval})"));
+            let files = if paths.len() > 1 { format!(" in {}", counted(paths.len(), "file")) } else { String::new() };
+            (tone, format!("{name} has AUC {value}{interval}, over {size}{files}.{calibration}"))
+        }
     };
-    let (value, interval) = auc.spelled();
-    let interval = interval.map_or(String::new(), |interval| format!(" (95% CI {interval})"));
-    let copc = metrics.probabilities.as_ref().and_then(|metrics| metrics.copc);
-    let copc = copc.map_or(String::new(), |copc| format!(" and COPC {}", number::significant(copc, 3)));
-    Finding::new(Tone::Neutral, Tab::Ctr, format!("{name} has AUC {value}{interval}{copc}, over {size}."))
-        .detail(detail)
+    Finding::new(tone, Tab::Ctr, text).detail(remarks.join(" "))
+}
+
+/// The difference, and its interval.
+fn signed(pair: &Pair) -> [String; 2] {
+    let [low, high] = pair.difference.interval.unwrap_or([f64::NAN; 2]);
+    let decimals = (1.0 - (high - low).log10().floor()).clamp(3.0, 7.0);
+    let signed = |value: f64| {
+        format!(
+            "{}{}",
+            if value >= 0.0 { "+" } else { "" },
+            number::fixed(value, if decimals.is_nan() { 4 } else { decimals as i32 })
+        )
+    };
+    [
+        signed(pair.difference.value),
+        if low.is_nan() { "unknown".into() } else { format!("{} to {}", signed(low), signed(high)) },
+    ]
+}
+
+fn tone(pair: &Pair) -> Tone {
+    match pair.verdict() {
+        "better" => Tone::Good,
+        "worse" => Tone::Bad,
+        _ => Tone::Warning,
+    }
+}
+
+fn pair_finding(pair: &Pair, sets: &[Set]) -> Finding {
+    let ((base, other), [difference, interval]) = ((&sets[pair.base].name, &sets[pair.other].name), signed(pair));
+    let text = match pair.verdict() {
+        "unclear" => {
+            format!("It is unclear whether {other} is better than {base}: AUC {difference} (95% CI {interval}).")
+        }
+        verdict => format!("{other} is {verdict} than {base}: AUC {difference} (95% CI {interval})."),
+    };
+    let left_out = if pair.left_out > 0 {
+        format!(
+            " Left out, for an id that is unmatched, repeated or labelled otherwise: {}.",
+            counted(pair.left_out, "row")
+        )
+    } else {
+        String::new()
+    };
+    Finding::new(tone(pair), Tab::Ctr, text)
+        .detail(format!("By DeLong’s paired test on the same {}.{left_out}", counted(pair.rows, "row")))
+}
+
+fn pair_table(pairs: &[Pair], sets: &[Set]) -> Table {
+    let row = |pair: &Pair| {
+        let [difference, interval] = signed(pair);
+        let verdict = Cell::from(pair.verdict()).tone(tone(pair));
+        let (names, p) = (
+            [pair.other, pair.base].map(|set| Cell::from(&sets[set].name)),
+            Cell::number(pair.p, number::significant(pair.p, 2)),
+        );
+        [
+            names.into(),
+            vec![Cell::number(pair.difference.value, difference), interval.into(), verdict, p, Cell::count(pair.rows)],
+        ]
+        .concat()
+    };
+    Table::new(
+        "Models on the same rows",
+        &["Model", "Against", "AUC", "95% interval", "Verdict", "p", "Rows"],
+        pairs.iter().map(row),
+    )
+    .note("Better or worse: the whole interval of the difference lies on one side of 0.")
+}
+
+fn outlier_finding(set: &Set, breakdown: &Breakdown) -> Option<Finding> {
+    let outlier = breakdown.outlier.as_ref()?;
+    let [own, usual] = [outlier.own, outlier.usual].map(|value| number::significant(value, 3));
+    let (by, name, metric) = (&breakdown.by, &breakdown.parts[outlier.position].name, outlier.metric);
+    Some(Finding::new(
+        Tone::Warning,
+        Tab::Ctr,
+        format!("In {}, the {by} {name} stands out: {metric} {own}, against {usual} for the others.", set.name),
+    ))
+}
+
+fn exact(value: f64) -> Cell {
+    if value.is_finite() { Cell::number(value, number::significant(value, 6)) } else { Cell::unknown() }
 }
 
 fn metric_table(sets: &[Set]) -> Table {
-    let exact = |value: Option<f64>| {
-        value.map_or("undefined".into(), |value| Cell::number(value, number::significant(value, 6)))
-    };
-    let row = |name: &str, meaning: &str, cell: &dyn Fn(&Metrics) -> Cell| {
-        [name.into()]
-            .into_iter()
-            .chain(sets.iter().map(|set| cell(&set.metrics)))
-            .chain([meaning.into()])
-            .collect::<Vec<Cell>>()
-    };
-    let of_probabilities = |name, meaning, value: fn(&Probabilities) -> Option<f64>| {
-        row(name, meaning, &|metrics| exact(metrics.probabilities.as_ref().and_then(value)))
-    };
-    let bucket_error = |metrics: &Metrics| match &metrics.probabilities {
-        Some(Probabilities { bucket_error: None, .. }) => Cell::number(0.0, "0 (too few rows)"),
-        other => exact(other.as_ref().and_then(|metrics| metrics.bucket_error)),
-    };
-    let rows = [
-        row("AUC", "The chance that a click outscores a non-click; a tie counts half.", &|metrics| {
-            exact(metrics.auc.map(|auc| auc.value))
+    type Entry = (&'static str, &'static str, fn(&Metrics) -> Cell);
+    let entries: [Entry; 16] = [
+        ("AUC", "The chance that a click outscores a non-click; a tie counts half.", |metrics| {
+            match metrics.if_fine(metrics.ranked.auc) {
+                Some(None) => {
+                    if metrics.sums.rows > 0.0 { "undefined: one class" } else { "undefined: no rows" }.into()
+                }
+                auc => exact(auc.flatten().map_or(f64::NAN, |auc| auc.value)),
+            }
         }),
-        of_probabilities("Bucketed AUC", "The same from 4,096 buckets, as Paddle has it.", |metrics| {
-            Some(metrics.bucket_auc)
+        ("Bucketed AUC", "The same from buckets of scores, as Paddle has it; 0.5 with one class.", |metrics| {
+            exact(metrics.bucket_auc)
         }),
-        row("Bucket error", "The mean relative error of the CTR among rows of like scores.", &bucket_error),
-        of_probabilities("MAE", "The mean distance between score and label.", |metrics| Some(metrics.mae)),
-        of_probabilities("RMSE", "The root of the mean squared distance.", |metrics| Some(metrics.rmse)),
-        row("Actual CTR", "The share of rows with a click.", &|metrics| exact(metrics.actual_ctr)),
-        of_probabilities("Predicted CTR", "The mean score.", |metrics| Some(metrics.predicted_ctr)),
-        of_probabilities("COPC", "Actual over predicted CTR; above 1 the model predicts too few clicks.", |metrics| {
-            metrics.copc
+        ("Its error", "The bucketed AUC less the exact one.", |metrics| {
+            metrics.exact_auc().filter(|_| !metrics.has_logits()).map_or_else(Cell::unknown, |auc| {
+                Cell::number(metrics.bucket_auc - auc.value, number::fixed(metrics.bucket_auc - auc.value, 6))
+            })
         }),
-        of_probabilities("Mean q", "The mean of the q column or, as in Paddle, of the score's sigmoid.", |metrics| {
-            Some(metrics.mean_q)
+        ("GAUC", "The mean of each user’s own AUC, by their rows; users with one label have none.", |metrics| {
+            metrics.gauc.map_or_else(Cell::unknown, |gauc| {
+                Cell::number(gauc.value, format!("{} ({})", exact(gauc.value).text, counted(gauc.users, "user")))
+            })
         }),
-        of_probabilities("Log loss", "The mean of minus the log of the chance given to what happened.", |metrics| {
-            Some(metrics.logloss)
+        ("Average precision", "The area under the precision-recall curve.", |metrics| {
+            exact(metrics.if_fine(metrics.ranked.average_precision).unwrap_or(f64::NAN))
         }),
-        row("Average precision", "The area under the precision-recall curve.", &|metrics| {
-            exact(metrics.average_precision)
+        ("Log loss", "The mean of minus the log of the chance given to what happened.", |metrics| {
+            exact(metrics.mean(metrics.sums.logloss))
         }),
-        row("Instances", "Rows with a label and a score.", &|metrics| Cell::count(metrics.count)),
+        (
+            "Normalised entropy",
+            "The log loss over that of always predicting the mean CTR; lower is better.",
+            |metrics| exact(metrics.normalised_entropy()),
+        ),
+        ("Actual CTR", "The share of rows with a click.", |metrics| exact(metrics.actual_ctr())),
+        ("Predicted CTR", "The mean score.", |metrics| exact(metrics.mean(metrics.sums.predicted))),
+        ("COPC", "Actual over predicted CTR; above 1 the model predicts too few clicks.", |metrics| {
+            exact(metrics.copc())
+        }),
+        (
+            "Calibration error",
+            "The mean distance between actual and predicted CTR, over tenths of the rows.",
+            |metrics| exact(metrics.calibration_error()),
+        ),
+        ("Bucket error", "The mean relative error of the CTR among rows of like scores.", |metrics| {
+            metrics.bucket_error.map_or(Cell::number(0.0, "0 (too few rows)"), exact)
+        }),
+        ("MAE", "The mean distance between score and label.", |metrics| exact(metrics.mean(metrics.sums.absolute))),
+        ("RMSE", "The root of the mean squared distance.", |metrics| exact(metrics.mean(metrics.sums.squared).sqrt())),
+        ("Mean q", "The mean of the q column or, as in Paddle, of the score’s sigmoid.", |metrics| {
+            exact(metrics.mean(metrics.q))
+        }),
+        ("Instances", "Rows with a label and a score.", |metrics| Cell::count(metrics.sums.rows as u64)),
     ];
+    let rows = entries.into_iter().filter_map(|(name, meaning, cell)| {
+        let cells: Vec<Cell> = sets.iter().map(|set| cell(&set.metrics)).collect();
+        cells
+            .iter()
+            .any(|cell| *cell != Cell::unknown())
+            .then(|| [vec![name.into()], cells, vec![meaning.into()]].concat())
+    });
     let columns: Vec<&str> =
         ["Metric"].into_iter().chain(sets.iter().map(|set| set.name.as_str())).chain(["Meaning"]).collect();
     Table::new("Metrics", &columns, rows)
-        .note("Over the rows of all workers together, which is not the mean of the workers' metrics.")
+        .note("Over the rows of all workers together, which is not the mean of the workers’ metrics.")
 }
 
-fn file_table(sets: &[Set]) -> Table {
-    let files: Vec<_> =
-        sets.iter().flat_map(|set| set.files.iter().map(move |(path, rows)| (set, *path, *rows))).collect();
-    let names = shortest_names(&files.iter().map(|(_, path, _)| *path).collect::<Vec<_>>());
-    let rows = files.iter().zip(names).map(|((set, path, rows), name)| {
-        let control = Control::new(format!("Set of {name}"), Knob::PredictionSet.of(path), Input::Text, &set.name);
-        let set = Cell::from(&set.name).control(control);
-        vec![name.into(), set, Cell::count(rows.len() as u64), Cell::count(rows.skipped), Cell::from(&rows.description)]
+fn breakdown_table(set: &Set, breakdown: &Breakdown) -> Table {
+    let rows = breakdown.parts.iter().enumerate().map(|(position, part)| {
+        let is_outlier = breakdown.outlier.as_ref().is_some_and(|outlier| outlier.position == position);
+        let (auc, interval) = part
+            .auc
+            .map_or(("undefined".into(), None), |auc| (Cell::number(auc.value, auc.spelled().0), auc.spelled().1));
+        let known = |value: f64| Cell::measure(Some(value).filter(|value| value.is_finite()));
+        let name = Cell::from(&part.name).tone(if is_outlier { Tone::Warning } else { Tone::Neutral });
+        vec![
+            name,
+            auc,
+            interval.map_or_else(Cell::unknown, Cell::from),
+            known(part.copc),
+            known(part.ctr),
+            Cell::count(part.rows),
+        ]
+    });
+    Table::new(
+        format!("{} by {}", set.name, breakdown.by),
+        &["Part", "AUC", "95% interval", "COPC", "Actual CTR", "Rows"],
+        rows,
+    )
+    .note(if breakdown.outlier.is_some() { "" } else { "None differs from the others by more than chance explains." })
+    .without_empty_columns()
+}
+
+fn add_columns(
+    (path, Rows { plan, .. }): (&str, &Rows),
+    files: &[(&str, &Rows)],
+    settings: &Settings,
+    outline: &mut Outline,
+) {
+    let mut names = vec![Role::NONE.to_owned()];
+    for name in files.iter().flat_map(|(_, rows)| &rows.plan.names) {
+        names.extend((!names.contains(name)).then(|| name.clone()));
+    }
+    let control = |role: Role| {
+        let own = plan.column(role).map_or(Role::NONE, |column| &plan.names[column]);
+        let value = settings
+            .get(Knob::Column, role.name())
+            .filter(|chosen| names.iter().any(|name| name == chosen))
+            .unwrap_or(own);
+        Control::new(role.title(), Knob::Column.of(role.name()), Input::Choice(names.clone()), value)
+    };
+    let mut controls: Vec<Control> = Role::ALL.map(control).into();
+    controls.push(Control::new("Buckets", Knob::Buckets.of(""), Input::Number, plan.buckets.to_string()));
+    outline.blocks.extend([Block::Heading("Columns".into()), Block::Controls(controls)]);
+    let role_of = |column: usize| Role::ALL.into_iter().find(|role| plan.column(*role) == Some(column));
+    let shown: Vec<usize> =
+        (0..plan.names.len()).filter(|column| *column < MOST_PREVIEW_COLUMNS || role_of(*column).is_some()).collect();
+    let title = |column: &usize| {
+        role_of(*column)
+            .map_or(plan.names[*column].clone(), |role| format!("{} → {}", plan.names[*column], role.name()))
+    };
+    let rows = plan.preview.iter().map(|row| shown.iter().map(|column| Cell::from(&row[*column])).collect());
+    let table = Table {
+        columns: shown.iter().map(title).collect(),
+        ..Table::new(format!("The first rows of {}", file_name(path)), &[], rows)
+    };
+    outline.add_table(table.own());
+}
+
+fn file_table(files: &[(&str, &Rows)], sets: &[Set]) -> Table {
+    let names = shortest_names(&files.iter().map(|(path, _)| *path).collect::<Vec<_>>());
+    let rows = files.iter().zip(names).map(|((path, rows), name)| {
+        let group = sets.iter().find(|set| set.paths.contains(path)).map_or("", |set| &set.group);
+        let control = Control::new(format!("Set of {name}"), Knob::PredictionSet.of(path), Input::Text, group);
+        let columns: Vec<String> = Role::ALL
+            .into_iter()
+            .filter_map(|role| Some(format!("{}: {}", role.name(), rows.plan.names[rows.plan.column(role)?])))
+            .collect();
+        vec![
+            name.into(),
+            Cell::from(group).control(control),
+            Cell::count(rows.len()),
+            Cell::count(rows.skipped),
+            columns.join(", ").into(),
+        ]
     });
     Table::new("Prediction files", &["File", "Set", "Rows", "Skipped", "Columns"], rows)
         .note("Files of one set are merged.")
-}
-
-fn roc(sets: &[Set]) -> Chart {
-    let axis = |title| Axis { span: Some([0.0, 1.0]), ..Axis::titled(title) };
-    let defined = sets.iter().enumerate().filter(|(_, set)| set.metrics.auc.is_some());
-    let curves =
-        defined.map(|(color, set)| Curve { dots: false, ..Curve::new(&set.name, color, set.metrics.roc.clone()) });
-    Chart {
-        id: "roc".into(),
-        title: "ROC".into(),
-        note: "The area under the curve is the AUC.".into(),
-        x: axis("false positive rate"),
-        y: axis("true positive rate"),
-        curves: curves.chain([Curve::new("chance", GREY, [[0.0, 0.0], [1.0, 1.0]])]).collect(),
-        ..Chart::default()
-    }
-}
-
-/// Wilson's interval for a share.
-fn click_interval(bin: &Bin) -> [f64; 2] {
-    let z2 = Z_95 * Z_95;
-    let margin = Z_95 * (bin.clicks * (bin.shows - bin.clicks) / bin.shows + z2 / 4.0).max(0.0).sqrt();
-    [-margin, margin].map(|margin| (bin.clicks + z2 / 2.0 + margin) / (bin.shows + z2))
-}
-
-fn calibration(sets: &[Set]) -> Chart {
-    let point = |bin: &Bin| [bin.expected / bin.shows, bin.clicks / bin.shows];
-    let mut chart = Chart {
-        id: "calibration".into(),
-        title: "Calibration".into(),
-        note: "Each dot is a tenth of the rows, with the 95% interval of its CTR.".into(),
-        ..Chart::default()
-    };
-    for (color, set) in sets.iter().enumerate().filter(|(_, set)| !set.metrics.calibration.is_empty()) {
-        let bins = &set.metrics.calibration;
-        chart.curves.push(Curve::new(&set.name, color, bins.iter().map(point)));
-        let unweighted = bins.iter().filter(|_| !set.metrics.is_weighted);
-        chart.marks.extend(unweighted.map(|bin| Mark::Whisker { color, x: point(bin)[0], y: click_interval(bin) }));
-    }
-    let points = || chart.curves.iter().flat_map(|curve| &curve.points);
-    let log = points().flatten().all(|value| *value > 0.0);
-    let (low, high) = points().fold((1.0f64, 0.0f64), |(low, high), point| (low.min(point[0]), high.max(point[0])));
-    (chart.x, chart.y) = (Axis { log, ..Axis::titled("predicted CTR") }, Axis { log, ..Axis::titled("actual CTR") });
-    chart.curves.push(Curve::new("perfect", GREY, [[low * 0.85; 2], [high * 1.15; 2]]));
-    chart
 }

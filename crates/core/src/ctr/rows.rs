@@ -1,135 +1,175 @@
-//! Reads rows of predictions into one column of scores for each label.
+//! What is kept of a file of predictions: its rows, or past a limit fine buckets of them; and what adds up exactly.
 
+use joblens_report::settings::ColumnRole as Role;
 use joblens_report::text::counted;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::columns::{Label, Plan, label};
-use crate::source::{Line, Problems, fields, number, quoted};
+use super::buckets::Buckets;
+use super::chunk::{CLICK, Chunk, MINUS_ONE, Scored, ZERO, key_of, score_of};
+use super::columns::Plan;
+use super::sums::Sums;
+use crate::order::Order;
+use crate::source::Problems;
 
-/// 8 bytes each, and as much again while a set is merged.
-const MOST_ROWS: usize = 120_000_000;
+/// Of all files together. A row takes 9 bytes, and 8 more for each further column.
+pub(crate) const MOST_EXACT_ROWS: u64 = 100_000_000;
+/// A fine bucket keeps a score's sign, its exponent and 11 bits: a width of 0.05% at most.
+const DROPPED_BITS: u32 = 41;
+/// Smaller scores share a bucket, which bounds the number of buckets.
+const SMALLEST_SCORE: f64 = 1e-18;
+pub(super) const MOST_SEGMENTS: usize = 1000;
 
-/// The rows of one label.
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Class {
-    pub scores: Vec<f64>,
-    /// Empty without a weight column.
-    pub weights: Vec<f64>,
-    /// The weighted sum of the q column.
-    pub q: f64,
+#[derive(Serialize, Deserialize)]
+pub(super) struct Model {
+    pub name: String,
+    /// By label.
+    pub sums: [Sums; 3],
+    pub buckets: Buckets,
+    /// In place of the rows, once there are too many: a row for each fine bucket and label.
+    pub folded: Option<Chunk>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Rows {
-    pub(super) positives: Class,
-    pub(super) zeros: Class,
-    pub(super) minus_ones: Class,
-    pub(super) has_q: bool,
+    pub(super) plan: Plan,
+    pub(super) models: Vec<Model>,
+    pub(super) chunks: Vec<Chunk>,
+    pub(super) segment_names: Vec<String>,
+    /// The weighted sum of the q column, by label.
+    pub(super) q: [f64; 3],
+    /// Files of the same rows have the same least hash of an id.
+    pub(super) least_id: Option<u64>,
     pub(super) skipped: u64,
-    pub(super) description: String,
-}
-
-pub(crate) struct Reader<'a> {
-    plan: &'a Plan,
-    rows: Rows,
-}
-
-impl<'a> Reader<'a> {
-    pub(crate) fn new(plan: &'a Plan) -> Self {
-        Self { plan, rows: Rows { has_q: plan.q.is_some(), description: plan.description.clone(), ..Rows::default() } }
-    }
-
-    #[inline]
-    pub(crate) fn line(&mut self, line: Line, problems: &mut Problems) {
-        if line.offset < self.plan.first_row || self.rows.len() > MOST_ROWS {
-            return;
-        }
-        let separator = self.plan.separator;
-        let is_simple = separator != b' ' && !line.text.contains(&b'"');
-        let outcome = if is_simple {
-            self.row(line.text.split(|&byte| byte == separator).map(<[u8]>::trim_ascii))
-        } else {
-            self.row(fields(line.text, separator).iter().map(|field| &field[..]))
-        };
-        let Err(reason) = outcome else { return };
-        let is_blank = line.text.iter().all(|&byte| byte == separator || byte == b'"' || byte.is_ascii_whitespace());
-        if !is_blank && self.plan.header.as_deref() != Some(line.text) {
-            self.rows.skipped += 1;
-            problems.at_line(line.number, || format!("skipped, as {reason}: {}", quoted(line.text)));
-        }
-    }
-
-    #[inline]
-    fn row<'b>(&mut self, fields: impl Iterator<Item = &'b [u8]>) -> Result<(), &'static str> {
-        let plan = self.plan;
-        let (mut class, mut score, mut weight, mut q, mut width) = (None, None, Some(1.0), Some(0.0), 0);
-        for (column, field) in fields.enumerate() {
-            match column {
-                _ if column == plan.label => class = label(field),
-                _ if column == plan.score => score = number(field),
-                _ if Some(column) == plan.weight => weight = number(field).filter(|weight| *weight >= 0.0),
-                _ if Some(column) == plan.q => q = number(field),
-                _ => {}
-            }
-            width += usize::from(column < plan.width || !field.is_empty());
-        }
-        if width != plan.width {
-            return Err("it has another number of fields than the rest");
-        }
-        let class = match class.ok_or("its label is not 0, 1 or -1")? {
-            Label::Positive => &mut self.rows.positives,
-            Label::Zero => &mut self.rows.zeros,
-            Label::MinusOne => &mut self.rows.minus_ones,
-        };
-        let score = score.ok_or("its score is not a number")?;
-        let (weight, q) = (weight.ok_or("its weight is not a number from 0 up")?, q.ok_or("its q is not a number")?);
-        // Adding 0 makes -0 equal to 0 in a total order.
-        class.scores.push(score + 0.0);
-        class.weights.extend(plan.weight.map(|_| weight));
-        class.q += weight * q;
-        Ok(())
-    }
-
-    /// Sorting here spreads the work over the readers; merging sorted runs later is cheap.
-    pub(crate) fn finish(mut self) -> Rows {
-        for class in self.rows.classes().into_iter().filter(|class| class.weights.is_empty()) {
-            class.scores.sort_unstable_by(f64::total_cmp);
-        }
-        self.rows
-    }
 }
 
 impl Rows {
-    fn classes(&mut self) -> [&mut Class; 3] {
-        [&mut self.positives, &mut self.zeros, &mut self.minus_ones]
+    pub(super) fn new(plan: &Plan) -> Self {
+        let model = |column: usize| Model {
+            name: plan.names[column].clone(),
+            sums: Default::default(),
+            buckets: Buckets::new(plan.buckets),
+            folded: None,
+        };
+        let models =
+            [Role::Score, Role::SecondScore].into_iter().map_while(|role| plan.column(role)).map(model).collect();
+        Self {
+            plan: plan.clone(),
+            models,
+            chunks: Vec::new(),
+            segment_names: Vec::new(),
+            q: [0.0; 3],
+            least_id: None,
+            skipped: 0,
+        }
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.positives.scores.len() + self.zeros.scores.len() + self.minus_ones.scores.len()
+    pub(super) fn count(&self, label: u8) -> u64 {
+        self.models.first().map_or(0, |model| model.sums[usize::from(label)].rows as u64)
+    }
+
+    pub(crate) fn len(&self) -> u64 {
+        self.count(ZERO) + self.count(CLICK) + self.count(MINUS_ONE)
+    }
+
+    pub(super) fn is_folded(&self) -> bool {
+        self.models.iter().any(|model| model.folded.is_some())
+    }
+
+    pub(super) fn scored(&self, model: usize) -> Vec<Scored<'_>> {
+        let folded = self.models[model].folded.iter().map(|chunk| chunk.scored(0));
+        folded.chain(self.chunks.iter().map(|chunk| chunk.scored(model))).collect()
+    }
+
+    pub(super) fn push(&mut self, chunk: Chunk) {
+        for (index, model) in self.models.iter_mut().enumerate() {
+            for label in [ZERO, CLICK, MINUS_ONE].into_iter().filter(|label| chunk.labels.0.contains(label)) {
+                let sums = &mut model.sums[usize::from(label)];
+                *sums = sums.with(Sums::of(chunk.scored(index), label));
+            }
+            model.buckets.add(chunk.scored(index));
+        }
+        self.least_id = self.least_id.into_iter().chain(chunk.ids.0.iter().copied()).min();
+        self.chunks.push(chunk);
+        if self.len() > self.plan.most_rows {
+            self.fold();
+        }
+    }
+
+    /// Replaces the rows with fine buckets. Sums and Paddle's buckets stay exact.
+    pub(crate) fn fold(&mut self) {
+        if !self.chunks.is_empty() {
+            self.fold_with(&[]);
+        }
+    }
+
+    fn fold_with(&mut self, others: &[Model]) {
+        for index in 0..self.models.len() {
+            let mut buckets: FxHashMap<(u64, u8), [f64; 2]> = FxHashMap::default();
+            let other = others.get(index).and_then(|model| model.folded.as_ref()).map(|chunk| chunk.scored(0));
+            for rows in self.scored(index).into_iter().chain(other) {
+                for (row, label, score) in rows.rows() {
+                    let score = if score.abs() < SMALLEST_SCORE { SMALLEST_SCORE } else { score.clamp(-1e9, 1e9) };
+                    let bucket = buckets.entry((key_of(score) >> DROPPED_BITS, label)).or_default();
+                    *bucket = [bucket[0] + rows.weight(row), bucket[1] + rows.square(row)];
+                }
+            }
+            let (mut buckets, mut folded): (Vec<_>, _) = (buckets.into_iter().collect(), Chunk::default());
+            buckets.order_by_key(|(key, _)| *key);
+            for ((key, label), [weight, square]) in buckets {
+                folded.push(label, score_of((2 * key + 1) << (DROPPED_BITS - 1)), weight, square);
+            }
+            self.models[index].folded = Some(folded);
+        }
+        self.chunks.clear();
+    }
+
+    pub(super) fn segment(&mut self, name: &str) -> u16 {
+        let name = if self.segment_names.len() < MOST_SEGMENTS || self.segment_names.iter().any(|known| known == name) {
+            name
+        } else {
+            "(others)"
+        };
+        let position = self.segment_names.iter().position(|known| known == name).unwrap_or(self.segment_names.len());
+        self.segment_names.extend((position == self.segment_names.len()).then(|| name.into()));
+        position as u16
     }
 
     pub(crate) fn append(&mut self, mut later: Self) {
-        if self.len() <= MOST_ROWS {
-            for (class, later) in self.classes().into_iter().zip(later.classes()) {
-                class.scores.append(&mut later.scores);
-                class.weights.append(&mut later.weights);
-                class.q += later.q;
-            }
+        let positions: Vec<u16> = later.segment_names.iter().map(|name| self.segment(name)).collect();
+        for segment in later.chunks.iter_mut().flat_map(|chunk| &mut chunk.segments.0) {
+            *segment = positions[usize::from(*segment)];
         }
+        self.chunks.append(&mut later.chunks);
+        for (model, later) in self.models.iter_mut().zip(&later.models) {
+            model.sums = [0, 1, 2].map(|label| model.sums[label].with(later.sums[label]));
+            model.buckets.merge(&later.buckets);
+        }
+        self.q = [0, 1, 2].map(|label| self.q[label] + later.q[label]);
+        self.least_id = self.least_id.into_iter().chain(later.least_id).min();
         self.skipped += later.skipped;
+        if self.len() > self.plan.most_rows || self.is_folded() || later.is_folded() {
+            self.fold_with(&later.models);
+        }
     }
 
     pub(crate) fn close(&mut self, problems: &mut Problems) -> Result<(), String> {
-        if !self.zeros.scores.is_empty() && !self.minus_ones.scores.is_empty() {
+        if self.count(ZERO) > 0 && self.count(MINUS_ONE) > 0 {
             problems.of_file(format!(
                 "left out as unlabelled, with -1 beside 0 and 1: {}",
-                counted(self.minus_ones.scores.len(), "row")
+                counted(self.count(MINUS_ONE), "row")
             ));
         }
-        match self.len() {
-            0 => Err("it has no row with a label and a score".into()),
-            1..=MOST_ROWS => Ok(()),
-            _ => Err("it has more than 120 million rows".into()),
+        for name in &self.plan.unmet {
+            problems.of_file(format!("it has no column “{name}”, so one was guessed in its place"));
         }
+        if !self.plan.is_usable() {
+            problems.of_file(
+                "its label and score could not be guessed; name them in the CTR tab, or with --label and --score",
+            );
+        } else if self.len() == 0 {
+            return Err("it has no row with a label and a score".into());
+        }
+        Ok(())
     }
 }

@@ -14,14 +14,24 @@ pub(crate) enum Kind {
     Net,
     Dcgm,
     Predictions,
+    Buckets,
     Donefile,
     State,
     Unknown,
 }
 
 impl Kind {
-    pub(crate) const ALL: [Self; 8] =
-        [Self::Log, Self::Trace, Self::Net, Self::Dcgm, Self::Predictions, Self::Donefile, Self::State, Self::Unknown];
+    pub(crate) const ALL: [Self; 9] = [
+        Self::Log,
+        Self::Trace,
+        Self::Net,
+        Self::Dcgm,
+        Self::Predictions,
+        Self::Buckets,
+        Self::Donefile,
+        Self::State,
+        Self::Unknown,
+    ];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
@@ -30,6 +40,7 @@ impl Kind {
             Self::Net => "net",
             Self::Dcgm => "dcgm",
             Self::Predictions => "predictions",
+            Self::Buckets => "buckets",
             Self::Donefile => "donefile",
             Self::State => "state",
             Self::Unknown => "unknown",
@@ -58,7 +69,8 @@ pub(crate) enum Content {
     Traces(Vec<Arc<trace::Trace>>),
     Net(trace::NetSamples),
     Gauges(trace::Gauges),
-    Predictions(ctr::Rows),
+    Predictions(Box<ctr::Rows>),
+    Buckets(Box<ctr::Arrays>),
     Donefile(checkpoints::Donefile),
     State(state::Store),
     /// The reason is among the problems.
@@ -79,6 +91,7 @@ impl Digest {
             Content::Net(_) => Kind::Net,
             Content::Gauges(_) => Kind::Dcgm,
             Content::Predictions(_) => Kind::Predictions,
+            Content::Buckets(_) => Kind::Buckets,
             Content::Donefile(_) => Kind::Donefile,
             Content::State(_) => Kind::State,
             Content::Unknown => Kind::Unknown,
@@ -94,7 +107,7 @@ impl Digest {
             (Content::Log(log), Content::Log(later)) => log.append(*later, lines_before),
             (Content::Net(samples), Content::Net(later)) => samples.append(later, lines_before),
             (Content::Gauges(gauges), Content::Gauges(later)) => gauges.append(later),
-            (Content::Predictions(rows), Content::Predictions(later)) => rows.append(later),
+            (Content::Predictions(rows), Content::Predictions(later)) => rows.append(*later),
             (Content::Donefile(records), Content::Donefile(later)) => records.append(later, lines_before),
             _ => self.problems.of_file("its parts were read as different kinds"),
         }
@@ -114,7 +127,7 @@ impl Digest {
             Content::Predictions(rows) => rows.close(&mut self.problems),
             Content::Donefile(records) => records.close(),
             Content::Gauges(gauges) => gauges.close(),
-            Content::Traces(_) | Content::State(_) | Content::Unknown => Ok(()),
+            Content::Traces(_) | Content::Buckets(_) | Content::State(_) | Content::Unknown => Ok(()),
         };
         if let Err(reason) = outcome {
             self.problems.of_file(reason);

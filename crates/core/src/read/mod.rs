@@ -33,12 +33,24 @@ pub struct Options<'a> {
     /// What this reader has seen so far.
     crowd: Option<&'a Mutex<Crowd>>,
     range_bytes: u64,
+    most_rows: u64,
     detail: logs::Detail,
 }
 
 impl<'a> Options<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Self { settings, crowd: None, range_bytes: 32 << 20, detail: logs::Detail::FULL }
+        Self {
+            settings,
+            crowd: None,
+            range_bytes: 32 << 20,
+            most_rows: ctr::MOST_EXACT_ROWS,
+            detail: logs::Detail::FULL,
+        }
+    }
+
+    #[cfg(test)]
+    pub(crate) fn keeping(self, most_rows: u64) -> Self {
+        Self { most_rows, range_bytes: 500, ..self }
     }
 
     /// Makes the parts of a large run smaller. The report is the same without it.
@@ -73,6 +85,13 @@ pub struct Part {
 }
 
 impl Part {
+    /// It holds a file that only a build with the `extras` feature reads.
+    pub fn needs_extras(&self) -> bool {
+        let reason =
+            |digest: &Digest| digest.problems.list().iter().any(|problem| problem.message == source::NEEDS_EXTRAS);
+        !source::HAS_EXTRAS && self.digests.iter().any(reason)
+    }
+
     /// Stands for an input that could not be read at all.
     pub fn failed(path: &str, bytes: u64, reason: &str) -> Self {
         Self { input: path.into(), index: 0, count: 1, digests: vec![Digest::unread(path, bytes, reason)] }
@@ -144,20 +163,24 @@ fn digest(path: &str, stream: &mut dyn Read, plan: &Plan, extent: Extent, size: 
             ($content(reader.finish()), index)
         }};
     }
-    let (content, index) = match plan {
-        Plan::Log(plan) => run!(logs::Reader::new(plan, size), Content::Log),
-        Plan::Net => run!(trace::NetReader::default(), Content::Net),
-        Plan::Predictions(plan) => run!(ctr::Reader::new(plan), Content::Predictions),
-        Plan::Donefile => run!(checkpoints::Reader::default(), Content::Donefile),
-        Plan::Dcgm(plan) => run!(trace::dcgm::Reader::new(plan), Content::Gauges),
-        Plan::Trace => match trace::chrome::read(stream, &mut problems) {
-            Ok((traces, index)) => (Content::Traces(traces), index),
-            Err(reason) => return Digest::unread(path, size.unwrap_or(0), &reason),
-        },
-        Plan::State => match state::read(stream, &source::plain_name(path), &mut problems) {
-            Ok(store) => (Content::State(store), LineIndex::default()),
-            Err(reason) => return Digest::unread(path, size.unwrap_or(0), &reason),
-        },
+    let whole = |content: Result<Content, String>| content.map(|content| (content, LineIndex::default()));
+    let outcome = match plan {
+        Plan::Log(plan) => Ok(run!(logs::Reader::new(plan, size), Content::Log)),
+        Plan::Net => Ok(run!(trace::NetReader::default(), Content::Net)),
+        Plan::Predictions(plan) => Ok(run!(ctr::Reader::new(plan), Content::Predictions)),
+        Plan::Donefile => Ok(run!(checkpoints::Reader::default(), Content::Donefile)),
+        Plan::Dcgm(plan) => Ok(run!(trace::dcgm::Reader::new(plan), Content::Gauges)),
+        Plan::Trace => {
+            trace::chrome::read(stream, &mut problems).map(|(traces, index)| (Content::Traces(traces), index))
+        }
+        Plan::Buckets(plan) => whole(plan.read(stream, path, &mut problems).map(Box::new).map(Content::Buckets)),
+        _ if !source::HAS_EXTRAS => Err(source::NEEDS_EXTRAS.into()),
+        Plan::State => whole(state::read(stream, &source::plain_name(path), &mut problems).map(Content::State)),
     };
-    Digest { path: path.into(), bytes: size.unwrap_or(index.bytes), index, problems, content }
+    match outcome {
+        Ok((content, index)) => {
+            Digest { path: path.into(), bytes: size.unwrap_or(index.bytes), index, problems, content }
+        }
+        Err(reason) => Digest::unread(path, size.unwrap_or(0), &reason),
+    }
 }

@@ -13,7 +13,8 @@ pub(super) enum Plan {
     Trace,
     Net,
     Dcgm(trace::dcgm::Plan),
-    Predictions(ctr::Plan),
+    Predictions(Box<ctr::Plan>),
+    Buckets(ctr::ArraysPlan),
     Donefile,
     State,
 }
@@ -21,7 +22,7 @@ pub(super) enum Plan {
 impl Plan {
     /// Only lines can be read in ranges.
     pub(super) fn is_by_lines(&self) -> bool {
-        !matches!(self, Self::State | Self::Trace)
+        !matches!(self, Self::State | Self::Trace | Self::Buckets(_))
     }
 }
 
@@ -42,12 +43,16 @@ pub(super) fn plan(member: &Member, chosen: Option<Kind>, options: Options) -> R
         |is_certain| Plan::Log(logs::Plan::new(&lines, is_certain, table.clone(), options.settings, options.detail));
     let is_named_log = is_named_log(&name);
     let dcgm = trace::dcgm::Plan::sniff(&lines).map(|plan| plan.map(Plan::Dcgm));
+    let predictions =
+        |is_certain| ctr::Plan::sniff(&numbered, is_certain, options.settings, options.most_rows).map(Box::new);
+    let arrays = ctr::ArraysPlan::sniff(member.head, &lines, &name);
     match chosen {
         Some(Kind::Log) => Ok(log(true)),
         Some(Kind::Trace) => Ok(Plan::Trace),
         Some(Kind::Dcgm) => dcgm.unwrap_or(Err("it has no header of dcgmi dmon".into())),
         Some(Kind::Net) => Ok(Plan::Net),
-        Some(Kind::Predictions) => ctr::Plan::sniff(&numbered).map(Plan::Predictions).map_err(|miss| miss.to_string()),
+        Some(Kind::Predictions) => predictions(true).map(Plan::Predictions).map_err(|miss| miss.to_string()),
+        Some(Kind::Buckets) => Ok(Plan::Buckets(arrays.unwrap_or(ctr::ArraysPlan::Text))),
         Some(Kind::Donefile) => Ok(Plan::Donefile),
         Some(Kind::State) => Ok(Plan::State),
         Some(Kind::Unknown) => Err("it was set to be ignored".into()),
@@ -57,8 +62,9 @@ pub(super) fn plan(member: &Member, chosen: Option<Kind>, options: Options) -> R
         None if most_are(checkpoints::is_record) => Ok(Plan::Donefile),
         None if state::is_dump(member.head, &name) => Ok(Plan::State),
         None if table.is_some() => Ok(log(true)),
-        None => match ctr::Plan::sniff(&numbered) {
-            Ok(plan) if plan.has_header() || !is_named_log => Ok(Plan::Predictions(plan)),
+        None if let Some(plan) = arrays.filter(|_| !is_named_log) => Ok(Plan::Buckets(plan)),
+        None => match predictions(false) {
+            Ok(plan) if plan.has_names() || !is_named_log => Ok(Plan::Predictions(plan)),
             _ if checkpoints::is_named_donefile(&name) => Ok(Plan::Donefile),
             _ if is_named_log => Ok(log(true)),
             _ if member.head.trim_ascii().is_empty() => Err("it is empty".into()),

@@ -82,7 +82,7 @@ fn result_of(file: &dyn ReadAt, range_bytes: u64) -> Value {
         &mut job,
         "file",
         file,
-        Options { crowd: None, settings: &settings, range_bytes, detail: logs::Detail { major: 32, minor: 8 } },
+        Options { range_bytes, detail: logs::Detail { major: 32, minor: 8 }, ..Options::new(&settings) },
     );
     assert!(job.understood_any());
     let trace = job.export_plan(&settings, &Default::default()).map(|plan| plan.head).unwrap_or_default().into_bytes();

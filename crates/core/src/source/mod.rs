@@ -1,7 +1,10 @@
 //! From bytes to clean lines: unpacking, decoding and splitting. Knows nothing of what the lines mean.
 
 mod cursor;
+pub(crate) mod json;
 mod lines;
+#[cfg(feature = "extras")]
+mod parquet;
 mod problems;
 mod secrets;
 mod table;
@@ -18,6 +21,10 @@ pub(crate) use self::problems::Problems;
 pub(crate) use self::table::{fields, number};
 pub(crate) use self::text::{for_report, lossy, quoted};
 pub(crate) use self::unpack::{Member, from_offset, walk, with_text};
+
+/// Whether this build has the readers of rare files, and what it says of such a file if not.
+pub(crate) const HAS_EXTRAS: bool = cfg!(feature = "extras");
+pub(crate) const NEEDS_EXTRAS: &str = "its reader is not loaded";
 
 /// A file that can be read at any offset.
 pub trait ReadAt {

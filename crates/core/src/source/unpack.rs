@@ -16,8 +16,8 @@ const MOST_MEMBERS: u64 = 200_000;
 /// An input may unpack to this many times its size. Logs reach about 50, and gzip's best is 1,032.
 const MOST_EXPANSION: u64 = 2000;
 const EXPANSION_ALLOWANCE: u64 = 256 << 20;
-/// A zip's index is at its end, so one inside a stream has to be held in memory.
-const LARGEST_INNER_ZIP: u64 = 512 << 20;
+/// The index of a zip or Parquet file is at its end, so one inside a stream has to be held in memory.
+const LARGEST_HELD: u64 = 512 << 20;
 
 /// One text, as UTF-8 or something close to it.
 pub(crate) struct Member<'a> {
@@ -86,21 +86,26 @@ fn walk_to(path: &str, input: Input, wanted: Option<&str>, visit: &mut dyn FnMut
         Input::File(file) => {
             let mut cursor = Cursor::buffered(file);
             let mut magic = [0; 4];
-            let is_zip = cursor.read_exact(&mut magic).is_ok() && is_zip(&magic);
+            let has_index = cursor.read_exact(&mut magic).is_ok() && has_index_at_end(&magic);
             match cursor.rewind() {
-                Ok(()) if !is_zip => walker.stream(path, &mut cursor, 0, Some(size)),
-                _ => walker.reporting(path, |walker| walker.zip(path, cursor, 0)),
+                Ok(()) if !has_index => walker.stream(path, &mut cursor, 0, Some(size)),
+                _ => walker.reporting(path, |walker| walker.seekable(path, &magic, &mut cursor, 0)),
             }
         }
     }
 }
 
+trait Seekable: Read + Seek {}
+
+impl<T: Read + Seek> Seekable for T {}
+
 fn has_binary_reader(head: &[u8]) -> bool {
-    [&b"REDIS0"[..], b"VALKEY0"].iter().any(|magic| head.starts_with(magic))
+    [&b"REDIS0"[..], b"VALKEY0", b"\x93NUMPY"].iter().any(|magic| head.starts_with(magic))
 }
 
-fn is_zip(head: &[u8]) -> bool {
-    head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
+/// Zip and Parquet.
+fn has_index_at_end(head: &[u8]) -> bool {
+    [b"PK\x03\x04", b"PK\x05\x06", b"PAR1"].iter().any(|magic| head.starts_with(*magic))
 }
 
 struct Walker<'a> {
@@ -135,12 +140,14 @@ impl Walker<'_> {
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
                 self.open(path, &mut ZstdFrames { source: BufReader::new(whole), frame: None }, depth + 1, None)
             }
-            _ if is_zip(&head) => {
+            _ if has_index_at_end(&head) => {
                 let mut bytes = Vec::new();
-                if whole.take(LARGEST_INNER_ZIP + 1).read_to_end(&mut bytes)? as u64 > LARGEST_INNER_ZIP {
-                    return Err(io::Error::other("a zip inside an archive or a pipe may be 512 MiB at most"));
+                if whole.take(LARGEST_HELD + 1).read_to_end(&mut bytes)? as u64 > LARGEST_HELD {
+                    return Err(io::Error::other(
+                        "a zip or Parquet file inside an archive or a pipe may be 512 MiB at most",
+                    ));
                 }
-                self.zip(path, io::Cursor::new(bytes), depth)
+                self.seekable(path, &head, &mut io::Cursor::new(bytes), depth)
             }
             _ if tensorboard::is_event_file(&head) => {
                 self.open(path, &mut tensorboard::Scalars::new(whole), depth + 1, None)
@@ -177,7 +184,17 @@ impl Walker<'_> {
         self.wanted.is_some_and(|wanted| !holds(wanted))
     }
 
-    fn zip(&mut self, path: &str, source: impl Read + Seek, depth: u32) -> io::Result<()> {
+    fn seekable(&mut self, path: &str, head: &[u8], source: &mut dyn Seekable, depth: u32) -> io::Result<()> {
+        match head {
+            #[cfg(feature = "extras")]
+            [b'P', b'A', ..] => self.open(path, &mut super::parquet::Table::open(source)?, depth + 1, None),
+            #[cfg(not(feature = "extras"))]
+            [b'P', b'A', ..] => Err(io::Error::other(super::NEEDS_EXTRAS)),
+            _ => self.zip(path, source, depth),
+        }
+    }
+
+    fn zip(&mut self, path: &str, source: &mut dyn Seekable, depth: u32) -> io::Result<()> {
         let mut archive = zip::ZipArchive::new(source).map_err(|error| damaged("zip", error))?;
         let before = self.members;
         for index in 0..archive.len() {
@@ -235,14 +252,8 @@ fn is_macos_clutter(name: &str) -> bool {
 
 /// Why this is no text, if it is none.
 fn refusal(head: &[u8]) -> Option<String> {
-    const KNOWN: [(&[u8], &str); 6] = [
-        (b"PAR1", "Parquet"),
-        (b"\x93NUMPY", "NumPy"),
-        (b"\xfd7zXZ", "xz"),
-        (b"BZh91AY", "bzip2"),
-        (b"7z\xbc\xaf", "7z"),
-        (b"%PDF-", "PDF"),
-    ];
+    const KNOWN: [(&[u8], &str); 4] =
+        [(b"\xfd7zXZ", "xz"), (b"BZh91AY", "bzip2"), (b"7z\xbc\xaf", "7z"), (b"%PDF-", "PDF")];
     match KNOWN.iter().find(|(magic, _)| head.starts_with(magic)) {
         Some((_, format)) => Some(format!("joblens does not read {format} files")),
         None => text::is_binary(head).then(|| "it is binary, in no format that joblens reads".into()),

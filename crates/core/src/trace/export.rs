@@ -6,10 +6,10 @@ use std::io::{self, Write};
 use joblens_report::protocol::{ExportPart, ExportPlan, Selection};
 use rustc_hash::FxHashMap;
 
+use super::chrome::PID_BLOCK;
 use super::chrome::stream::{self, Event, Sink};
-use super::chrome::{PID_BLOCK, json};
 use super::scene::Scene;
-use crate::source::{self, Problems, ReadAt};
+use crate::source::{self, Problems, ReadAt, json};
 
 /// Each rank has this many flow ids. With 8,191 ranks they still fit a JavaScript number.
 const ID_BLOCK: u64 = 1 << 40;

@@ -3,8 +3,8 @@ use joblens_report::{Knob, Lane, Settings, Viewport};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::chrome::json::nanoseconds;
 use super::counter::Counter;
+use crate::source::json::nanoseconds;
 use crate::testing::{job_of, json_of, lines, report};
 use crate::{arguments_at, export_part};
 

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::json::{self, field, nanoseconds, text_of, unquoted, whole_number};
 use super::label::{Class, Label, without_duration};
 use super::stream::Event;
 use super::{Collective, Slice, Trace};
+use crate::source::json::{self, field, nanoseconds, text_of, unquoted, whole_number};
 use crate::trace::counter::Counter;
 
 /// Past this many, further names share one label.

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::json::text_of;
 use crate::pattern::pattern;
+use crate::source::json::text_of;
 use crate::source::lossy;
 
 const LONGEST_NAME: usize = 1000;

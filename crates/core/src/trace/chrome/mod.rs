@@ -1,7 +1,6 @@
 //! Chrome trace JSON, streamed into columns. Arguments stay in the file.
 
 mod builder;
-pub(super) mod json;
 mod label;
 mod settle;
 pub(super) mod stream;
@@ -17,7 +16,7 @@ pub(crate) use self::stream::is_trace;
 use self::stream::{Event, Sink};
 use super::counter::Counter;
 use super::cover::Activity;
-use crate::source::{LineIndex, Problems};
+use crate::source::{LineIndex, Problems, json};
 
 /// In joblens's own export, each rank has this many process ids.
 pub(super) const PID_BLOCK: u64 = 100_000;

@@ -2,8 +2,8 @@
 
 use std::io::{self, Read};
 
-use super::json::{self, Fault};
 use crate::pattern::pattern;
+use crate::source::json::{self, Fault};
 use crate::source::{Cursor, Problems};
 
 /// An event or a top-level value may be this long.

@@ -23,7 +23,8 @@ fn scope() -> DedicatedWorkerGlobalScope {
     js_sys::global().unchecked_into()
 }
 
-fn main() {
+/// Takes over the worker's messages.
+pub fn run() {
     let mut engine = Engine::default();
     let on_message = Closure::<dyn FnMut(MessageEvent)>::new(move |event: MessageEvent| {
         let message: Array = event.data().unchecked_into();
@@ -69,6 +70,7 @@ impl Engine {
                 };
                 match opened {
                     Opened::Split(ranges) => Reply::Split(ranges.iter().map(joblens_core::to_bytes).collect()),
+                    Opened::Read(part) if part.needs_extras() => Reply::NeedsExtras,
                     Opened::Read(part) => return Ok((Reply::Done, joblens_core::to_bytes(&part))),
                 }
             }
@@ -105,7 +107,7 @@ impl Engine {
             Request::Teach { line, start } => {
                 Reply::Rule(joblens_core::rule_from_example(&line, start).ok_or("no rule finds just that number")?)
             }
-            Request::Logs => Reply::Places(self.job.logs()),
+            Request::Files { kind } => Reply::Places(self.job.files_of(&kind)),
             Request::Add => {
                 self.job.add(joblens_core::from_bytes(&Uint8Array::new(&attachment).to_vec())?);
                 Reply::Done

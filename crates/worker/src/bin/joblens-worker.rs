@@ -1,0 +1,5 @@
+//! The worker without the readers of rare files.
+
+fn main() {
+    joblens_engine::run();
+}

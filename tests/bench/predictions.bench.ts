@@ -1,0 +1,26 @@
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+import { differences, downloadJson, expect, stepLines, test } from "../helpers.js";
+import { folder, made, seeded } from "./inputs.js";
+import { inPage, joblens, python, table } from "./measure.js";
+
+test("20 million predictions, to the exact AUC", async ({ page }) => {
+  const path = made("predictions.csv", (path) => {
+    const noise = seeded(1);
+    const row = () => {
+      const chance = 1 / (1 + Math.exp(3.6 - 2 * (noise() + noise() + noise() - 1.5)));
+      return `${Number(noise() < chance)},${chance.toFixed(13)}`;
+    };
+    appendFileSync(path, "label,score\n");
+    for (let part = 0; part < 200; part++) appendFileSync(path, stepLines(100_000, row));
+  });
+  const peer = (name: string) => python([join(import.meta.dirname, "auc.py"), name, path], folder);
+  const [pandas, duckdb] = [await peer("pandas"), await peer("duckdb")];
+  const cli = await joblens(["report", "predictions.csv", "--json"], folder);
+  table("20 million predictions", { "pandas and scikit-learn": pandas, DuckDB: duckdb, page: await inPage(page, path), CLI: cli });
+
+  const report = await downloadJson(page);
+  expect(differences(report, JSON.parse(cli.output))).toEqual([]);
+  expect(report.ctr[0].auc).toBeCloseTo(Number(pandas.output), 10);
+  expect(report.ctr[0].auc).toBeCloseTo(Number(duckdb.output), 10);
+});
