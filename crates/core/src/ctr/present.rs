@@ -83,7 +83,11 @@ fn finding(Set { name, paths, metrics, remarks, .. }: &Set) -> Finding {
         Some(auc) => {
             let ((value, interval), (tone, calibration)) = (auc.spelled(), calibration(metrics));
             let interval = interval.map_or(String::new(), |interval| format!(" (95% CI {interval})"));
-            let files = if paths.len() > 1 { format!(" in {}", counted(paths.len(), "file")) } else { String::new() };
+            let files = if paths.len() > 1 && metrics.grain != Grain::Buckets {
+                format!(" in {}", counted(paths.len(), "file"))
+            } else {
+                String::new()
+            };
             (tone, format!("{name} has AUC {value}{interval}, over {size}{files}.{calibration}"))
         }
     };
@@ -93,7 +97,7 @@ fn finding(Set { name, paths, metrics, remarks, .. }: &Set) -> Finding {
 /// The difference, and its interval.
 fn signed(pair: &Pair) -> [String; 2] {
     let [low, high] = pair.difference.interval.unwrap_or([f64::NAN; 2]);
-    let decimals = (1.0 - (high - low).log10().floor()).clamp(3.0, 7.0);
+    let decimals = (2.0 - (high - low).log10().floor()).clamp(3.0, 7.0);
     let signed = |value: f64| {
         format!(
             "{}{}",

@@ -64,6 +64,10 @@ fn shared_name(path: &str) -> String {
     }
 }
 
+fn is_alone(names: &[String], index: usize) -> bool {
+    names.iter().filter(|name| **name == names[index]).nth(1).is_none()
+}
+
 pub(super) fn of_rows<'a>(files: &[(&'a str, &'a Rows)], settings: &Settings) -> Vec<Set<'a>> {
     let files: Vec<_> = files.iter().copied().filter(|(_, rows)| rows.plan.is_usable()).collect();
     let shared: Vec<String> = files.iter().map(|(path, _)| shared_name(path)).collect();
@@ -73,8 +77,9 @@ pub(super) fn of_rows<'a>(files: &[(&'a str, &'a Rows)], settings: &Settings) ->
             .filter(|other| shared[*other] == shared[index] && files[*other].1.least_id == files[index].1.least_id);
         files[index].1.least_id.is_some() && files[index].1.len() > 1 && twins.count() > 1 && !is_worker(files[index].0)
     };
-    let guessed: Vec<&str> =
-        (0..files.len()).map(|index| if has_twin(index) { files[index].0 } else { &shared[index] }).collect();
+    let guessed: Vec<&str> = (0..files.len())
+        .map(|index| if is_alone(&shared, index) || has_twin(index) { files[index].0 } else { &shared[index] })
+        .collect();
     let mut groups: Vec<(&str, Vec<(&str, &Rows)>)> = Vec::new();
     for (file, guess) in files.iter().zip(shortest_names(&guessed)) {
         let name = settings.get(Knob::PredictionSet, file.0).unwrap_or(guess);
@@ -147,6 +152,9 @@ fn of_model<'a>(name: String, group: &str, files: &[(&'a str, &'a Rows)], model:
 
 pub(super) fn of_workers<'a>(workers: Vec<Worker<'a>>, refusals: &mut Vec<String>) -> Vec<Set<'a>> {
     let shared: Vec<String> = workers.iter().map(|worker| shared_name(&worker.name)).collect();
+    let shared: Vec<String> = (0..shared.len())
+        .map(|index| if is_alone(&shared, index) { &workers[index].name } else { &shared[index] }.clone())
+        .collect();
     let mut groups: Vec<(String, Vec<Worker>)> = Vec::new();
     for (worker, name) in
         workers.into_iter().zip(shortest_names(&shared.iter().map(String::as_str).collect::<Vec<_>>()))
