@@ -9,6 +9,8 @@ use joblens_core::ReadAt;
 use tempfile::NamedTempFile;
 use walkdir::WalkDir;
 
+use crate::commands::donefile::LOCK_FILE;
+
 pub(crate) struct Input {
     /// The path as given or as walked, with forward slashes.
     pub name: String,
@@ -65,7 +67,9 @@ pub(crate) fn list(paths: &[PathBuf]) -> Vec<Input> {
             continue;
         }
         let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-        for entry in walk.filter_entry(|entry| entry.depth() == 0 || entry.file_name() != ".git") {
+        for entry in walk.filter_entry(|entry| {
+            entry.depth() == 0 || ![".git", LOCK_FILE].iter().any(|name| entry.file_name() == *name)
+        }) {
             let (path, source) = match entry {
                 Ok(entry) if entry.file_type().is_dir() => continue,
                 Ok(entry) if entry.file_type().is_file() => {

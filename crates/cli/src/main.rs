@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use joblens_report::text::printable;
 
-use crate::commands::{check, clean, compare, grep, paddle_analysis, report, state, sweep, trace};
+use crate::commands::{check, clean, compare, donefile, grep, paddle_analysis, report, state, sweep, trace};
 
 /// The verdict on a distributed training job, from its files.
 #[derive(Parser)]
@@ -46,6 +46,12 @@ enum Command {
         after_help = "Examples:\n  joblens state dump.rdb --sess sess42 --minimal\n  joblens state --host ps0 --edges"
     )]
     State(state::Arguments),
+    /// Read, check and add to Paddle's donefiles
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  joblens donefile last output/\n  joblens donefile append model output/ --day 20250102 --pass 3 --key 17"
+    )]
+    Donefile(donefile::Action),
     /// Stand in for Paddle's benchmark script analysis.py
     PaddleAnalysis(paddle_analysis::Arguments),
 }
@@ -60,6 +66,7 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Clean(arguments) => clean::run(&arguments),
         Command::State(arguments) => state::run(arguments),
+        Command::Donefile(action) => donefile::run(&action),
         Command::PaddleAnalysis(arguments) => paddle_analysis::run(arguments),
     };
     match outcome {

@@ -9,7 +9,7 @@ use joblens_report::{Knob, Report, Settings};
 
 use crate::order::Order;
 use crate::read::{Content, Crowd, Digest, Part};
-use crate::{Scene, analyse, ctr, trace};
+use crate::{Scene, analyse, ctr, passes, trace};
 
 const MOST_FILES_WITH_JSON: usize = 100;
 
@@ -139,6 +139,11 @@ impl Job {
             Some(comparison) => comparison.breach(allowed, is_strict),
             None => Some("one side has no log".into()),
         })
+    }
+
+    /// Why the metrics by pass fail the drift gate, if they do.
+    pub fn drift(&self, settings: &Settings) -> Option<String> {
+        analyse::with_subjects(&self.files(settings), settings, &|subjects| passes::breach(&subjects.ledger().streams))
     }
 
     /// Whether there are workers, and they and the parameter servers all completed.

@@ -16,6 +16,7 @@ mod logs;
 mod order;
 mod outline;
 mod paddle;
+mod passes;
 mod pattern;
 mod read;
 mod runs;
@@ -26,6 +27,13 @@ mod stats;
 mod testing;
 mod throughput;
 mod trace;
+
+/// What scripts ask of donefiles, and add to them.
+pub mod donefile {
+    pub use crate::checkpoints::{
+        Addition, Answer, Appended, Entry, Product, Schedule, Xbox, is_named_donefile, job_id,
+    };
+}
 
 pub use job::Job;
 pub use logs::{check_rule, rule_from_example};

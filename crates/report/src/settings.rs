@@ -65,6 +65,11 @@ pub enum Knob {
     StateProperty,
     StateIgnore,
     StateMinimal,
+    /// An online job's schedule. The interval is in minutes.
+    Hours,
+    SplitInterval,
+    SplitsPerPass,
+    HourlyData,
 }
 
 /// What a column of predictions is for.

@@ -3,6 +3,7 @@
 pub(crate) mod check;
 pub(crate) mod clean;
 pub(crate) mod compare;
+pub(crate) mod donefile;
 pub(crate) mod grep;
 pub(crate) mod paddle_analysis;
 pub(crate) mod report;

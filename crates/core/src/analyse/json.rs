@@ -3,7 +3,6 @@
 use serde_json::Value;
 
 use super::Subjects;
-use crate::checkpoints::{Ledger, Product};
 use crate::compare::{self, Comparison, Configuration, SweepCell};
 use crate::health::{self, Completion, Outcome};
 use crate::json::{each, object};
@@ -12,6 +11,7 @@ use crate::stats::Estimate;
 
 impl Subjects<'_> {
     pub(crate) fn to_json(&self) -> String {
+        let ledger = self.ledger();
         let report = object! {
             "schema": 1,
             "files": each(self.files, |file| object!{"path": file.path, "kind": file.kind().name(), "bytes": file.bytes, "problems": file.problems.list()}),
@@ -24,9 +24,9 @@ impl Subjects<'_> {
             "pending": each(self.sweep.pending(), |cell| object!{"model": cell.model, "parameters": cell.values}),
             "timeline": self.recordings().to_json(),
             "ctr": self.evaluation().sets_json(),
-        "model_comparisons": self.evaluation().pairs_json(),
-            "passes": Vec::<u8>::new(),
-            "checkpoints": checkpoints(&Ledger::of(&self.sorted.donefiles)),
+            "model_comparisons": self.evaluation().pairs_json(),
+            "passes": crate::passes::to_json(&ledger.streams),
+            "checkpoints": crate::checkpoints::to_json(&ledger),
         };
         format!("{report:#}\n")
     }
@@ -153,17 +153,4 @@ fn completion(completion: &Completion) -> Value {
         }
     };
     object! {"workers": side(&completion.workers), "servers": side(&completion.servers), "invalid": each(&completion.invalid, |log| log.path.into())}
-}
-
-fn checkpoints(ledger: &Ledger) -> Option<Value> {
-    let newest = [Product::Model, Product::Base, Product::Patch].map(|product| {
-        ledger
-            .newest(product)
-            .map(|(_, record)| object! {"day": record.day, "pass": record.pass, "path": record.path, "key": record.key})
-    });
-    let [model, base, patch] = &newest;
-    newest
-        .iter()
-        .any(Option::is_some)
-        .then(|| object! {"last_model": model, "last_base": base, "last_patch": patch, "problems": ledger.faults})
 }

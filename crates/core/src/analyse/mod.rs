@@ -20,7 +20,7 @@ use crate::runs::{self, Run, Studied};
 use crate::source::HAS_EXTRAS;
 use crate::state::{self, Store};
 use crate::trace::{self, Gauges, NetSamples, Recordings, Trace};
-use crate::{paddle, throughput};
+use crate::{paddle, passes, throughput};
 
 /// The files by kind, each with its path.
 #[derive(Default)]
@@ -99,18 +99,25 @@ impl<'a> Subjects<'a> {
         Recordings::of(&self.sorted.traces, &self.sorted.net, &self.sorted.gauges, self.settings)
     }
 
+    pub(crate) fn ledger(&self) -> Ledger<'_> {
+        Ledger::of(&self.sorted.donefiles, passes::logged(&self.sorted.logs), self.settings)
+    }
+
     pub(crate) fn to_report(&self) -> Report {
         let recordings = self.recordings();
         let &Self { settings, runs, sorted, .. } = self;
         let mut speeds = throughput::present(runs, settings);
         paddle::add_blocks(self.logs, settings, &mut speeds);
+        let ledger = self.ledger();
+        let mut clicks = ctr::present(self.evaluation(), settings);
+        passes::add_to(&mut clicks, ledger.logged());
         assemble(vec![
             health::present(runs, &self.completion, settings),
             compare::present(self.configurations, &self.comparisons, &self.sweep, settings),
             speeds,
             trace::present(&recordings, &recordings.scenes(runs), settings),
-            ctr::present(self.evaluation(), settings),
-            checkpoints::present(&Ledger::of(&sorted.donefiles)),
+            clicks,
+            checkpoints::present(&ledger, settings),
             if HAS_EXTRAS { state::present(&sorted.stores, settings) } else { Outline::new(Tab::State) },
             files::present(self.files),
         ])

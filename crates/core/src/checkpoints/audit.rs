@@ -1,100 +1,102 @@
-//! The records of all donefiles together: the newest of each product, and what is wrong.
+//! What is wrong with the donefiles.
 
-use std::collections::{BTreeMap, BTreeSet};
+use joblens_report::number;
 
-use serde::Serialize;
-
+use super::lateness::late_patches;
+use super::ledger::Ledger;
 use super::records::{Donefile, Product, Record};
 use crate::order::Order;
+use crate::passes::{Slot, Span, gaps, spelled, spelled_span};
 
-pub(crate) struct Ledger<'a> {
-    pub(super) files: &'a [(&'a str, &'a Donefile)],
-    pub faults: Vec<Fault<'a>>,
-}
+/// Its name in the JSON, and the word for it in the calendar.
+pub(super) type Kind = (&'static str, &'static str);
+const TORN: Kind = ("truncated_line", "torn");
+const BLANK: Kind = ("blank_line", "blank");
+const DUPLICATE: Kind = ("duplicate", "twice");
+const OUT_OF_ORDER: Kind = ("out_of_order", "order");
+const MISSING: Kind = ("missing_pass", "gap");
+const NO_BASE: Kind = ("key_matches_no_base", "key");
+const LATE: Kind = ("late_publication", "late");
 
-#[derive(Serialize)]
-pub(crate) struct Fault<'a> {
-    pub kind: &'static str,
+pub(super) struct Fault<'a> {
+    pub kind: Kind,
     pub path: &'a str,
     pub line: u64,
+    /// The passes that it is about.
+    pub span: Option<Span>,
     pub message: String,
 }
 
-pub(super) fn when(day: u32, pass: i32) -> String {
-    if pass < 0 { format!("day {day}") } else { format!("day {day}, pass {pass}") }
-}
-
-impl<'a> Ledger<'a> {
-    pub(crate) fn of(files: &'a [(&'a str, &'a Donefile)]) -> Self {
-        let mut ledger = Self { files, faults: Vec::new() };
-        let base_keys: BTreeSet<u64> = ledger
-            .records()
-            .filter(|(_, record)| record.product == Product::Base)
-            .map(|(_, record)| record.key)
-            .collect();
-        for (path, file) in files {
-            let mut faults = faults_of(path, file, &base_keys);
-            faults.order_by_key(|fault| fault.line);
-            ledger.faults.extend(faults);
-        }
-        ledger
-    }
-
-    pub(super) fn records(&self) -> impl Iterator<Item = (&'a str, &'a Record)> + use<'a> {
-        self.files.iter().flat_map(|(path, file)| file.records.iter().map(move |record| (*path, record)))
-    }
-
-    /// By day and pass. fleet_util takes the last line, which may be stale or torn.
-    pub(crate) fn newest(&self, product: Product) -> Option<(&'a str, &'a Record)> {
-        self.records()
-            .filter(|(_, record)| record.product == product)
-            .max_by_key(|(_, record)| (record.day, record.pass))
+impl Fault<'_> {
+    /// Nothing is lost by it.
+    pub(super) fn is_harmless(&self) -> bool {
+        self.kind == BLANK
     }
 }
 
-fn faults_of<'a>(path: &'a str, file: &Donefile, base_keys: &BTreeSet<u64>) -> Vec<Fault<'a>> {
-    let mut faults = Vec::new();
-    let mut add = |kind, line, message| faults.push(Fault { kind, path, line, message });
-    file.torn.iter().for_each(|&line| add("truncated_line", line, "The line is not a whole record.".into()));
-    let mut lines: BTreeMap<(Product, u32, i32), u64> = BTreeMap::new();
-    let mut previous: Option<&Record> = None;
-    for record in &file.records {
-        let Record { product, day, pass, line, key, .. } = *record;
-        if let Some(first) = lines.get(&(product, day, pass)) {
-            add("duplicate", line, format!("The record for {} is already on line {first}.", when(day, pass)));
-            continue;
+pub(super) fn faults<'a>(ledger: &Ledger<'a>) -> Vec<Fault<'a>> {
+    let bases = ledger.records().filter(|(_, record)| record.product == Product::Base);
+    let mut base_keys: Vec<u64> = bases.map(|(_, record)| record.key).collect();
+    base_keys.order_by(Ord::cmp);
+    let mut all = Vec::new();
+    for (path, file) in ledger.files {
+        let mut faults = Vec::new();
+        let mut add = |kind, line, span, message| faults.push(Fault { kind, path, line, span, message });
+        check_lines(file, &mut add);
+        for product in Product::ALL {
+            let records = file.records.iter().filter(|record| record.product == product).collect();
+            check_records(records, &base_keys, ledger.scheduled_passes(), &mut add);
         }
-        lines.insert((product, day, pass), line);
-        if let Some(previous) = previous.filter(|previous| (previous.day, previous.pass) > (day, pass)) {
-            add(
-                "out_of_order",
-                line,
-                format!(
-                    "The record for {} comes after that for {}.",
-                    when(day, pass),
-                    when(previous.day, previous.pass)
-                ),
-            );
+        faults.order_by_key(|fault| fault.line);
+        all.append(&mut faults);
+    }
+    all
+}
+
+type Add<'a> = &'a mut dyn FnMut(Kind, u64, Option<Span>, String);
+
+fn check_lines(file: &Donefile, add: Add) {
+    file.torn.iter().for_each(|&line| add(TORN, line, None, "The line is not a whole record.".into()));
+    if !file.is_cache() {
+        let message = "The file ends in a blank line, which FleetUtil cannot read.";
+        file.blank_end.into_iter().for_each(|line| add(BLANK, line, None, message.into()));
+    } else if file.torn.is_empty() && file.cache.contains(&None) {
+        let last = file.cache.iter().flatten().fold(1, |last, (line, _)| last.max(*line));
+        add(TORN, last, None, "The cache file lacks one of file_prefix, part_num and key_num.".into());
+    }
+}
+
+/// The records are of one product, in the order of their file.
+fn check_records(mut records: Vec<&Record>, base_keys: &[u64], passes_per_day: Option<i32>, add: Add) {
+    let mut blame = |kind, record: &Record, predicate: String| {
+        let message = format!("The {} for {} {predicate}.", record.product.name(), spelled(record.slot()));
+        add(kind, record.line, Some([record.slot(); 2]), message);
+    };
+    records.order_by_key(|record| record.slot());
+    records.dedup_by(|later, first| {
+        let is_duplicate = later.slot() == first.slot();
+        if is_duplicate {
+            blame(DUPLICATE, later, format!("is already on line {}", first.line));
         }
-        previous = Some(record);
-        if product == Product::Patch && !base_keys.is_empty() && !base_keys.contains(&key) {
-            add(
-                "key_matches_no_base",
-                line,
-                format!("The patch for {} has the key {key}, which no base has.", when(day, pass)),
-            );
+        is_duplicate
+    });
+    let mut as_written = records.clone();
+    as_written.order_by_key(|record| record.line);
+    for pair in as_written.windows(2).filter(|pair| pair[0].slot() > pair[1].slot()) {
+        blame(OUT_OF_ORDER, pair[1], format!("comes after that for {}", spelled(pair[0].slot())));
+    }
+    for patch in records.iter().filter(|record| record.product == Product::Patch && !base_keys.is_empty()) {
+        if base_keys.binary_search(&patch.key).is_err() {
+            blame(NO_BASE, patch, format!("has the key {}, which no base has", patch.key));
         }
     }
-    // A job may save every nth pass, so a gap is a distance above the commonest.
-    let passes: Vec<_> = lines.iter().filter(|((_, _, pass), _)| *pass >= 0).collect();
-    let neighbours = || passes.windows(2).filter(|pair| pair[0].0.0 == pair[1].0.0 && pair[0].0.1 == pair[1].0.1);
-    let mut distances: BTreeMap<i32, usize> = BTreeMap::new();
-    neighbours().for_each(|pair| *distances.entry(pair[1].0.2 - pair[0].0.2).or_default() += 1);
-    let usual = distances.iter().rev().max_by_key(|(_, count)| **count).map_or(1, |(distance, _)| *distance);
-    for pair in neighbours().filter(|pair| pair[1].0.2 - pair[0].0.2 > usual) {
-        let (day, first, last) = (pair[0].0.1, pair[0].0.2 + usual, pair[1].0.2 - usual);
-        let missing = if last > first { format!("passes {first} to {last}") } else { format!("pass {first}") };
-        add("missing_pass", *pair[1].1, format!("There is no record for day {day}, {missing}."));
+    records.retain(|record| record.pass >= 0);
+    for (patch, seconds) in late_patches(&records) {
+        blame(LATE, patch, format!("was published about {} late", number::duration(seconds)));
     }
-    faults
+    let slots: Vec<Slot> = records.iter().map(|record| record.slot()).collect();
+    for (at, span) in gaps(&slots, passes_per_day) {
+        let message = format!("There is no {} for {}.", records[at].product.name(), spelled_span(span));
+        add(MISSING, records[at].line, Some(span), message);
+    }
 }

@@ -1,51 +1,131 @@
 //! The Checkpoints tab and its findings.
 
-use std::collections::BTreeMap;
-
 use joblens_report::text::{counted, file_name};
-use joblens_report::{Block, Cell, Evidence, Figure, Finding, Tab, Table, Tone};
+use joblens_report::{Block, Cell, Evidence, Figure, Finding, Settings, Tab, Table, Tone};
 
-use super::audit::{Ledger, when};
+use super::calendar::calendar;
+use super::ledger::{Filed, Ledger};
 use super::records::Product;
+use super::resume::Basis;
+use super::schedule;
+use crate::order::Order;
 use crate::outline::Outline;
+use crate::passes::{self, day_after, spelled};
 
-const PRODUCTS: [(Product, &str); 3] = [(Product::Model, "model"), (Product::Base, "base"), (Product::Patch, "patch")];
+/// The JSON has the rest.
+const MOST_ROWS: usize = 300;
 
-pub(crate) fn present(ledger: &Ledger) -> Outline {
+pub(crate) fn present(ledger: &Ledger, settings: &Settings) -> Outline {
     let mut outline = Outline::new(Tab::Checkpoints);
-    let newest: Vec<_> = PRODUCTS.iter().filter_map(|&(product, name)| Some((name, ledger.newest(product)?))).collect();
-    let Some(&(name, (path, record))) = newest.first() else { return outline };
-    let text = format!("The last saved {name} is from {}: {}", when(record.day, record.pass), record.path);
-    let tone = if ledger.faults.is_empty() { Tone::Good } else { Tone::Neutral };
-    outline.findings.push(Finding::new(tone, Tab::Checkpoints, text).evidence(Evidence::new(path, record.line)));
-    let figures = newest
-        .iter()
-        .map(|(name, (_, record))| Figure::new(format!("Last {name}"), when(record.day, record.pass), &record.path));
-    outline.blocks.push(Block::Figures(figures.collect()));
-
-    if let Some(first) = ledger.faults.first() {
-        let text = format!("The donefiles have {}. {}", counted(ledger.faults.len(), "problem"), first.message);
-        outline
-            .findings
-            .push(Finding::new(Tone::Warning, Tab::Checkpoints, text).evidence(Evidence::new(first.path, first.line)));
-        let rows = ledger.faults.iter().map(|fault| {
-            vec![file_name(fault.path).into(), Cell::line(fault.path, fault.line), Cell::from(&fault.message)]
+    let newest: Vec<Filed> = Product::ALL.into_iter().filter_map(|product| ledger.newest(product)).collect();
+    if let Some(&first) = newest.first() {
+        add_resume(ledger, first, &mut outline);
+        let figures = newest.iter().map(|(_, record)| {
+            Figure::new(format!("Last {}", record.product.name()), spelled(record.slot()), &record.path)
         });
-        outline.blocks.push(Block::Table(Table::new("Problems", &["File", "Line", "Problem"], rows)));
+        outline.blocks.push(Block::Figures(figures.collect()));
+        outline.add_table(calendar(ledger));
     }
-
-    let mut by_pass: BTreeMap<(u32, i32), Vec<Cell>> = BTreeMap::new();
-    for (path, record) in ledger.records() {
-        let row = by_pass.entry((record.day, record.pass)).or_insert_with(|| {
-            let pass = if record.pass < 0 { "day start".into() } else { record.pass.to_string() };
-            let [day, pass] = [Cell::from(record.day.to_string()), Cell::number(record.pass.into(), pass)];
-            vec![day, pass, Cell::unknown(), Cell::unknown(), Cell::unknown(), record.key.to_string().into()]
-        });
-        row[2 + record.product as usize] =
-            Cell::from("saved").tone(Tone::Good).evidence(Evidence::new(path, record.line));
+    add_faults(ledger, &mut outline);
+    if !newest.is_empty() {
+        add_schedule(ledger, settings, &mut outline);
     }
-    let table =
-        Table::new("By day and pass", &["Day", "Pass", "Model", "Base", "Patch", "Key"], by_pass.into_values().rev());
-    outline.blocks.push(Block::Table(table.note("The newest first.").without_empty_columns()));
+    add_caches(ledger, &mut outline);
+    passes::add_to(&mut outline, ledger.monitored());
     outline
+}
+
+fn finding(tone: Tone, text: String, path: &str, line: u64) -> Finding {
+    Finding::new(tone, Tab::Checkpoints, text).evidence(Evidence::new(path, line))
+}
+
+fn add_resume(ledger: &Ledger, newest: Filed, outline: &mut Outline) {
+    let advice = |tone, lead: &str, which: &str, (path, record): Filed| {
+        let (name, saved) = (record.product.name(), spelled(record.slot()));
+        if record.product != Product::Model {
+            let text = format!("The last {which} {name} is from {saved}: {}", record.path);
+            return finding(tone, text, path, record.line)
+                .detail("Training resumes from a model, which donefile.txt lists.");
+        }
+        let (next, basis) = ledger.next_pass(record.slot());
+        let doubt = match basis {
+            Basis::Certain => String::new(),
+            Basis::EarlierDays => " The day is taken to have as many passes as the earlier ones.".into(),
+            Basis::Unknown => {
+                format!(" If that was the day's last pass, the next is {}.", spelled((day_after(record.day), 1)))
+            }
+        };
+        let text = format!("{lead} from {} and go on with {}.", record.path, spelled(next));
+        finding(tone, text, path, record.line)
+            .detail(format!("The last {which} model is from {saved}, with the key {}.{doubt}", record.key))
+    };
+    let (path, record) = newest;
+    if let Some(flag) = ledger.trouble(record.slot()) {
+        let mut doubted = advice(Tone::Warning, "Resume", "saved", newest);
+        let healthy = ledger.newest_healthy(record.product);
+        let other = if healthy.is_some() { "" } else { " So are all before it." };
+        doubted.text += &format!(" But the pass that it saved is flagged: {}.{other}", flag.names().1);
+        outline.findings.push(doubted);
+        outline.findings.extend(healthy.map(|healthy| advice(Tone::Warning, "To be safe, resume", "healthy", healthy)));
+    } else {
+        outline.findings.push(advice(Tone::Good, "Resume", "saved", newest));
+    }
+    if let Some((other, rival)) =
+        ledger.records().find(|(other, rival)| rival.product == record.product && *other != path)
+    {
+        let text = format!("Both {path} and {other} list saves. They are taken for one job's; open two jobs apart.");
+        outline.findings.push(finding(Tone::Warning, text, other, rival.line));
+    }
+}
+
+fn add_faults(ledger: &Ledger, outline: &mut Outline) {
+    let Some(first) = ledger.faults.iter().min_by_key(|fault| fault.is_harmless()) else { return };
+    let tone = if first.is_harmless() { Tone::Neutral } else { Tone::Warning };
+    let (count, file) = (counted(ledger.faults.len(), "problem"), file_name(first.path));
+    let text = format!("The donefiles have {count}. {file}, line {}: {}", first.line, first.message);
+    outline.findings.push(finding(tone, text, first.path, first.line));
+    let rows = ledger.faults.iter().take(MOST_ROWS).map(|fault| {
+        vec![file_name(fault.path).into(), Cell::line(fault.path, fault.line), Cell::from(&fault.message)]
+    });
+    let note = if ledger.faults.len() > MOST_ROWS { "The JSON has those that are not listed." } else { "" };
+    outline.add_table(Table::new("Problems", &["File", "Line", "Problem"], rows).note(note));
+}
+
+fn add_schedule(ledger: &Ledger, settings: &Settings, outline: &mut Outline) {
+    outline.blocks.extend([Block::Heading("Schedule".into()), Block::Controls(schedule::controls(settings))]);
+    let mut warn = |text: String| {
+        outline.blocks.push(Block::Note(text.clone()));
+        outline.findings.push(Finding::new(Tone::Warning, Tab::Checkpoints, text));
+    };
+    let schedule = match &ledger.schedule {
+        Ok(Some(schedule)) => schedule,
+        Ok(None) => return,
+        Err(reason) => return warn(format!("The schedule is not used: {reason}.")),
+    };
+    if !schedule.left_over.is_empty() {
+        warn(format!("No pass trains on the splits {}.", schedule.left_over.join(", ")));
+    }
+    if let Some((_, beyond)) = ledger.newest_that(&|record| record.pass > schedule.passes.len() as i32) {
+        let count = counted(schedule.passes.len(), "pass");
+        warn(format!("The schedule has {count} a day, but there is a record for {}.", spelled(beyond.slot())));
+    }
+    let rows = schedule.passes.iter().zip(1..).map(|(splits, pass)| vec![Cell::count(pass), splits.join(" ").into()]);
+    outline.add_table(Table::new("Data of each pass", &["Pass", "Splits"], rows));
+}
+
+fn add_caches(ledger: &Ledger, outline: &mut Outline) {
+    let mut caches = ledger.caches();
+    caches.order_by_key(|cache| cache.slot);
+    if let Some(last) = caches.last().filter(|_| ledger.records().next().is_none()) {
+        let text = format!("{}, and no donefile that lists a model.", counted(caches.len(), "cache file"));
+        outline.findings.push(finding(Tone::Neutral, text, last.path, 1));
+    }
+    let rows = caches.iter().rev().take(MOST_ROWS).map(|cache| {
+        let place = Cell::from(cache.slot.map_or(cache.path.into(), spelled)).evidence(Evidence::new(cache.path, 1));
+        let [table, parts, keys] =
+            [cache.table, cache.parts, cache.keys].map(|count| count.map_or_else(Cell::unknown, Cell::count));
+        vec![place, table, cache.prefix.map_or_else(Cell::unknown, Cell::from), parts, keys]
+    });
+    let table = Table::new("Sparse caches", &["Of", "Table", "File prefix", "Parts", "Keys"], rows);
+    outline.add_table(table.note("The newest first."));
 }

@@ -1,18 +1,29 @@
-//! Reads donefile.txt and the xbox donefiles.
+//! Reads donefile.txt, the xbox donefiles and sparse_cache.meta.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::passes::{MetricLine, Slot};
 use crate::pattern::pattern;
-use crate::source::{Line, Problems, lossy, quoted};
+use crate::source::{Line, Problems, for_report, lossy, quoted};
 
 const MOST_LINES: usize = 1_000_000;
+pub(super) const CACHE_FILE: &str = "sparse_cache.meta";
+const CACHE_FIELDS: [&str; 3] = ["file_prefix:", "part_num:", "key_num:"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) enum Product {
+pub enum Product {
     Model,
     Base,
     Patch,
+}
+
+impl Product {
+    pub(super) const ALL: [Self; 3] = [Self::Model, Self::Base, Self::Patch];
+
+    pub(super) fn name(self) -> &'static str {
+        ["model", "base", "patch"][self as usize]
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,6 +36,14 @@ pub(crate) struct Record {
     pub path: String,
     pub key: u64,
     pub line: u64,
+    /// When a patch was published, in Unix time.
+    pub written: Option<u64>,
+}
+
+impl Record {
+    pub(super) fn slot(&self) -> Slot {
+        (self.day, self.pass)
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -32,36 +51,57 @@ pub(crate) struct Donefile {
     pub(super) records: Vec<Record>,
     /// The lines that hold no whole record.
     pub(super) torn: Vec<u64>,
+    /// The first of the blank lines at the end.
+    pub(super) blank_end: Option<u64>,
+    /// What the records' `monitor_data` says.
+    pub(super) monitored: Vec<MetricLine>,
+    /// The lines and values of a cache file, in the order of `CACHE_FIELDS`.
+    pub(super) cache: [Option<(u64, String)>; 3],
 }
 
-pub(crate) fn is_named_donefile(name: &str) -> bool {
-    name.contains("donefile") || (name.starts_with("xbox_") && name.contains("done"))
+pub fn is_named_donefile(name: &str) -> bool {
+    name.contains("donefile") || (name.starts_with("xbox_") && name.contains("done")) || name == CACHE_FILE
 }
 
 pub(crate) fn is_record(line: &[u8]) -> bool {
-    parse(line, 0).is_some()
+    parse(line, 0).is_some() || cache_field(line).is_some()
 }
 
-fn parse(text: &[u8], line: u64) -> Option<Record> {
+fn cache_field(text: &[u8]) -> Option<(usize, String)> {
+    let text = text.trim_ascii();
+    let field = CACHE_FIELDS.iter().position(|name| text.starts_with(name.as_bytes()))?;
+    let value = for_report(text[CACHE_FIELDS[field].len()..].trim_ascii(), 200);
+    (if field == 0 { !value.is_empty() } else { value.parse::<u64>().is_ok() }).then_some((field, value))
+}
+
+/// The day and pass of the folder `DAY/base` or `DAY/delta-PASS`, which are stored nowhere else.
+pub(super) fn slot_of_folder(folder: &str) -> Option<Slot> {
+    let found = pattern!(r"(?:^|/)(\d{8})/+(?:base|delta-(\d+))$").captures(folder.as_bytes())?;
+    let pass = found.get(2).map_or(Some(-1), |pass| lossy(pass.as_bytes()).parse().ok())?;
+    Some((lossy(&found[1]).parse().ok()?, pass))
+}
+
+/// The record, and its `monitor_data`.
+pub(super) fn parse(text: &[u8], line: u64) -> Option<(Record, String)> {
     let text = text.trim_ascii();
     if text.starts_with(b"{") {
         let object: Value = serde_json::from_slice(text).ok()?;
         let input = object.get("input")?.as_str()?;
-        let key = object.get("key").and_then(|key| key.as_u64().or_else(|| key.as_str()?.parse().ok()))?;
-        // Day and pass are stored nowhere but in the path.
-        let found = pattern!(r"^((?:.*/)?(\d{8})/+(?:base|delta-(\d+)))(?:/+\d*)?/*$").captures(input.as_bytes())?;
-        let (product, pass) = match found.get(3) {
-            Some(pass) => (Product::Patch, lossy(pass.as_bytes()).parse().ok()?),
-            None => (Product::Base, -1),
+        let number = |name| object.get(name).and_then(|value| value.as_u64().or_else(|| value.as_str()?.parse().ok()));
+        let input = input.trim_end_matches('/');
+        let part = input.rsplit_once('/').filter(|(_, part)| part.bytes().all(|byte| byte.is_ascii_digit()));
+        let path = part.map_or(input, |(folder, _)| folder.trim_end_matches('/'));
+        let (day, pass) = slot_of_folder(path)?;
+        let product = if pass < 0 { Product::Base } else { Product::Patch };
+        // Other writers number their records.
+        let written =
+            number("id").filter(|id| product == Product::Patch && (1_000_000_000..10_000_000_000).contains(id));
+        let monitored = match &object["monitor_data"] {
+            Value::String(text) => text.clone(),
+            Value::Object(fields) if !fields.is_empty() => object["monitor_data"].to_string(),
+            _ => String::new(),
         };
-        return Some(Record {
-            product,
-            day: lossy(&found[2]).parse().ok()?,
-            pass,
-            path: lossy(&found[1]).into(),
-            key,
-            line,
-        });
+        return Some((Record { product, day, pass, path: path.into(), key: number("key")?, line, written }, monitored));
     }
     // All five fields are required: a line cut inside its pass number would otherwise read as an earlier pass.
     let found = pattern!(
@@ -70,7 +110,10 @@ fn parse(text: &[u8], line: u64) -> Option<Record> {
     .captures(text)?;
     let (day, key, pass) =
         (lossy(&found[1]).parse().ok()?, lossy(&found[2]).parse().ok()?, lossy(&found[4]).parse().ok()?);
-    Some(Record { product: Product::Model, day, pass, path: lossy(&found[3]).into(), key, line })
+    Some((
+        Record { product: Product::Model, day, pass, path: lossy(&found[3]).into(), key, line, written: None },
+        String::new(),
+    ))
 }
 
 #[derive(Default)]
@@ -78,16 +121,29 @@ pub(crate) struct Reader(Donefile);
 
 impl Reader {
     pub(crate) fn line(&mut self, line: Line, problems: &mut Problems) {
-        if line.text.iter().all(|byte| b" \t,;".contains(byte)) || self.0.len() > MOST_LINES {
+        let file = &mut self.0;
+        if line.text.iter().all(|byte| b" \t,;".contains(byte)) || file.len() > MOST_LINES {
             return;
         }
-        match parse(line.text, line.number) {
-            Some(record) => self.0.records.push(record),
-            None => {
-                self.0.torn.push(line.number);
-                problems
-                    .at_line(line.number, || format!("skipped, as it is not a whole record: {}", quoted(line.text)));
+        if let Some((record, monitored)) = parse(line.text, line.number) {
+            if let Some(mut metrics) = MetricLine::of_pairs(monitored.as_bytes()) {
+                (metrics.line, metrics.day, metrics.pass) = (line.number, Some(record.day), Some(record.pass));
+                metrics.label = record.product.name().into();
+                file.monitored.push(metrics);
+            } else if !monitored.trim().is_empty() {
+                problems.at_line(line.number, || {
+                    format!("its monitor_data is not plotted, as it has no valid AUC: {}", quoted(monitored.as_bytes()))
+                });
             }
+            file.records.push(record);
+        } else if let Some((field, value)) = cache_field(line.text) {
+            file.cache[field] = Some((line.number, value));
+            if !line.ended {
+                problems.at_line(line.number, || "the line is unfinished, so its value may be cut".into());
+            }
+        } else {
+            file.torn.push(line.number);
+            problems.at_line(line.number, || format!("skipped, as it is not a whole record: {}", quoted(line.text)));
         }
     }
 
@@ -101,18 +157,31 @@ impl Donefile {
         self.records.len() + self.torn.len()
     }
 
+    pub(super) fn is_cache(&self) -> bool {
+        self.records.is_empty() && self.cache.iter().any(Option::is_some)
+    }
+
     pub(crate) fn append(&mut self, later: Self, lines_before: u64) {
+        for (own, later) in self.cache.iter_mut().zip(later.cache) {
+            *own = later.map(|(line, value)| (line + lines_before, value)).or(own.take());
+        }
         if self.len() <= MOST_LINES {
+            for mut metrics in later.monitored {
+                metrics.line += lines_before;
+                self.monitored.push(metrics);
+            }
             self.records
                 .extend(later.records.into_iter().map(|record| Record { line: record.line + lines_before, ..record }));
             self.torn.extend(later.torn.into_iter().map(|line| line + lines_before));
         }
     }
 
-    pub(crate) fn close(&self) -> Result<(), String> {
+    pub(crate) fn close(&mut self, line_feeds: u64) -> Result<(), String> {
+        let last = self.records.last().map(|record| record.line).max(self.torn.last().copied());
+        self.blank_end = last.filter(|last| *last < line_feeds).map(|last| last + 1);
         if self.len() > MOST_LINES {
             Err("a donefile may have a million lines at most".into())
-        } else if self.records.is_empty() {
+        } else if self.records.is_empty() && !self.is_cache() {
             Err("it has no whole donefile record".into())
         } else {
             Ok(())

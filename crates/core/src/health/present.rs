@@ -117,7 +117,9 @@ fn finding(run: &Run) -> Finding {
     }
     let last = current.iter().copied().max_by_key(|log| log.log.length()).unwrap_or(run.logs[0]);
     let guess = Some("It may still be running, or was stopped from outside.".into());
-    sentence(format!("{} stops{at_step} with no end marker and no cause in the log.", run.name))
+    // An online job has no end, so its passes are the news.
+    let tone = if run.logs.iter().all(|log| log.log.passes.lines.is_empty()) { Tone::Warning } else { Tone::Neutral };
+    Finding::new(tone, Tab::Health, format!("{} stops{at_step} with no end marker and no cause in the log.", run.name))
         .detail(sentences([guess, coverage(run), attempts]))
         .evidence(last.last_line().map(|(line, _)| Evidence::new(last.path, line)))
 }

@@ -136,6 +136,8 @@ pub(crate) enum Meaning {
     WarmUp,
     /// A row of Paddle's profiler summary.
     Profiler,
+    /// The CTR metrics of a pass. All such lines are kept.
+    PassMetrics,
     /// Gives the host of a rank, and the size of its group.
     Identity,
     /// torchrun's summary gives a host, and on the next line a global and a local rank.

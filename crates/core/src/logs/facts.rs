@@ -3,7 +3,7 @@
 use joblens_report::text::printable;
 use rustc_hash::FxHashMap;
 
-use super::catalog::catalog;
+use super::catalog::{Meaning, catalog};
 use super::events::Event;
 use super::layout::{Cadence, Field, Phase, Role, says_evaluation};
 use super::measure::words;
@@ -155,7 +155,7 @@ impl Facts {
         }
     }
 
-    pub(super) fn add_events(&mut self, cues: &[usize], line: Line, voice: usize, time: f64) {
+    pub(super) fn add_events(&mut self, cues: &[usize], line: Line, voice: usize, time: f64, problems: &mut Problems) {
         let mut has_failure = false;
         for &index in cues {
             let cue = &catalog().cues[index];
@@ -164,6 +164,9 @@ impl Facts {
                 continue;
             }
             let Some(found) = cue.confirm(line.text) else { continue };
+            if cue.means == Meaning::PassMetrics {
+                self.log.passes.read(line, problems);
+            }
             has_failure |= cue.kind.is_some();
             let group = |name| found.as_ref()?.name(name).map(|group| lossy(group.as_bytes()));
             let start = found.as_ref().and_then(|found| found.get(0)).map_or(0, |whole| whole.start());

@@ -46,6 +46,7 @@ pub use self::taught::{check_rule, rule_from_example};
 pub(crate) use self::timed::Timekeeper;
 pub(crate) use self::variable::Variable;
 use crate::order::Order;
+use crate::passes::MetricLines;
 use crate::source::{Line, Problems};
 
 const MOST_SERIES: usize = 100_000;
@@ -59,6 +60,7 @@ pub(crate) struct Log {
     /// In order of appearance.
     pub series: Vec<Series>,
     pub events: Events,
+    pub passes: MetricLines,
     pub arguments: Arguments,
     pub voices: Vec<Voice>,
     pub repertoire: Repertoire,
@@ -117,6 +119,7 @@ impl Log {
             size,
             series: Vec::new(),
             events: Events::default(),
+            passes: MetricLines::default(),
             arguments: Arguments::default(),
             voices: Vec::new(),
             repertoire: Repertoire::default(),
@@ -188,6 +191,7 @@ impl Log {
         self.repertoire.append(later.repertoire, &positions, lines_before);
         self.first_line = self.first_line.take().or(later.first_line);
         self.events.append(later.events, lines_before);
+        self.passes.append(later.passes, lines_before);
         self.arguments.append(later.arguments, lines_before);
         self.formats.extend(later.formats);
         let moved = |(name, speaker, point): (Name, Speaker, Point)| {
@@ -210,6 +214,7 @@ impl Log {
                 }),
             }
         }
+        self.passes.close(problems);
         self.series.iter_mut().for_each(|series| series.close(size));
         self.series.retain(|series| series.samples.len() > 0);
         if self.has_too_many_series {

@@ -151,7 +151,7 @@ impl Reader {
             self.facts.log.events.push(event);
         }
         if !shape.cues.is_empty() {
-            self.facts.add_events(&shape.cues, Line { text: body, ..line }, voice, time);
+            self.facts.add_events(&shape.cues, Line { text: body, ..line }, voice, time, problems);
         }
     }
 

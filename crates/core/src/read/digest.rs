@@ -125,7 +125,7 @@ impl Digest {
             Content::Log(log) => log.close(self.index.bytes, &mut self.problems),
             Content::Net(samples) => samples.close(),
             Content::Predictions(rows) => rows.close(&mut self.problems),
-            Content::Donefile(records) => records.close(),
+            Content::Donefile(records) => records.close(self.index.line_feeds),
             Content::Gauges(gauges) => gauges.close(),
             Content::Traces(_) | Content::Buckets(_) | Content::State(_) | Content::Unknown => Ok(()),
         };

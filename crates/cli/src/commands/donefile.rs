@@ -1,0 +1,163 @@
+//! `joblens donefile`.
+
+mod append;
+mod locked;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use anyhow::{Context, Result, anyhow};
+use joblens_core::Job;
+use joblens_core::donefile::{Answer, Product, Schedule, is_named_donefile};
+use joblens_report::{Knob, Settings};
+use walkdir::{DirEntry, WalkDir};
+
+pub(crate) use self::locked::LOCK_FILE;
+use crate::{inputs, load, output, warn};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Action {
+    /// Print the newest save: day, pass, path, key, next day and next pass, with tabs between. Exit 1 if there is none
+    Last {
+        #[command(flatten)]
+        reading: Reading,
+        #[arg(long, default_value = "model")]
+        kind: Kind,
+        /// Pass over saves whose pass was flagged, in monitor_data or in a log among the paths
+        #[arg(long)]
+        healthy: bool,
+    },
+    /// List missing, duplicate, out-of-order, torn and late records, and patches without a base. Exit 1 if there are any
+    Check(Reading),
+    /// Add a record, atomically and under a lock. Exit 1 if the rule against duplicates forbids it
+    #[command(subcommand)]
+    Append(append::Record),
+    /// Print each pass of a day with its data splits
+    Passes {
+        #[command(flatten)]
+        timing: Timing,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Kind {
+    Model,
+    Base,
+    Patch,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Reading {
+    /// The job's output folder, donefiles, logs, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    timing: Timing,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Timing {
+    /// The hours that have data: 5, 8..17 or '{8..17}' [default: 0..23]
+    #[arg(long, requires = "split_interval")]
+    hours: Option<String>,
+    /// The minutes of data in one split
+    #[arg(long, value_name = "MINUTES")]
+    split_interval: Option<String>,
+    /// [default: 1]
+    #[arg(long, alias = "split-per-pass", value_name = "N", requires = "split_interval")]
+    splits_per_pass: Option<String>,
+    /// The data is in folders named HH, not HHMM
+    #[arg(long, requires = "split_interval")]
+    hourly: bool,
+}
+
+impl Timing {
+    fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        for (knob, value) in [
+            (Knob::Hours, self.hours.as_deref()),
+            (Knob::SplitInterval, self.split_interval.as_deref()),
+            (Knob::SplitsPerPass, self.splits_per_pass.as_deref()),
+            (Knob::HourlyData, self.hourly.then_some("yes")),
+        ] {
+            settings.set(knob.of(""), value.unwrap_or_default());
+        }
+        settings
+    }
+}
+
+pub(crate) fn run(action: &Action) -> Result<ExitCode> {
+    match action {
+        Action::Last { reading, kind, healthy } => {
+            let product = match kind {
+                Kind::Model => Product::Model,
+                Kind::Base => Product::Base,
+                Kind::Patch => Product::Patch,
+            };
+            reading.answer(TOP, |job, settings| job.last_saved(settings, product, *healthy, now()))
+        }
+        Action::Check(reading) => reading.answer(CACHES, Job::check_donefiles),
+        Action::Append(record) => append::run(record),
+        Action::Passes { timing, json } => print_passes(timing, *json),
+    }
+}
+
+fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
+}
+
+/// How deep in an output folder the donefiles lie, and `DAY/base/000_cache/sparse_cache.meta`.
+const TOP: usize = 1;
+const CACHES: usize = 4;
+
+impl Reading {
+    fn answer(&self, depth: usize, ask: impl FnOnce(&Job, &Settings) -> Result<Answer, String>) -> Result<ExitCode> {
+        let mut files = Vec::new();
+        for path in &self.paths {
+            files.extend(if path.is_dir() { donefiles_in(path, depth)? } else { vec![path.clone()] });
+        }
+        let settings = self.timing.settings();
+        let answer = ask(&load::load(&inputs::list(&files), &settings), &settings).map_err(|reason| anyhow!(reason))?;
+        answer.warnings.iter().for_each(|warning| warn(warning));
+        output::print(if self.json { &answer.json } else { &answer.text })?;
+        Ok(if answer.is_yes { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+/// Keeps out of the models themselves, which may be terabytes.
+fn donefiles_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
+    let is_on_the_way = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        match entry.depth() {
+            0 => true,
+            _ if !entry.file_type().is_dir() => is_named_donefile(&name) && !name.starts_with('.'),
+            1 => name.bytes().all(|byte| byte.is_ascii_digit()),
+            2 => name == "base" || name.starts_with("delta-"),
+            _ => name.ends_with("_cache"),
+        }
+    };
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder).max_depth(depth).into_iter().filter_entry(is_on_the_way) {
+        let path = entry.with_context(|| format!("could not list {}", folder.display()))?.into_path();
+        files.extend((!path.is_dir()).then_some(path));
+    }
+    Ok(files)
+}
+
+fn print_passes(timing: &Timing, json: bool) -> Result<ExitCode> {
+    let schedule = Schedule::of(&timing.settings()).map_err(|reason| anyhow!(reason))?;
+    let schedule = schedule.context("give the minutes in a split with --split-interval")?;
+    if !schedule.left_over.is_empty() {
+        warn(&format!("no pass trains on the splits {}", schedule.left_over.join(", ")));
+    }
+    let lines = schedule.passes.iter().zip(1..).map(|(splits, pass)| format!("{pass}\t{}\n", splits.join(" ")));
+    output::print(&if json { format!("{}\n", schedule.to_json()) } else { lines.collect() })?;
+    Ok(ExitCode::SUCCESS)
+}

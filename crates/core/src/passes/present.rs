@@ -1,0 +1,119 @@
+//! The charts and the table of the metrics by pass.
+
+use joblens_report::chart::{Axis, Curve, Mark};
+use joblens_report::text::counted;
+use joblens_report::{Block, Cell, Chart, Evidence, Finding, Table, Tone, number};
+
+use super::episodes::{findings, name_of, originals, tone_of};
+use super::lines::{COUNT, METRICS};
+use super::streams::Pass;
+use super::{Slot, Stream, spelled};
+use crate::order::Order;
+use crate::outline::Outline;
+
+/// In the order of `METRICS`.
+const TITLES: [&str; METRICS.len()] =
+    ["AUC", "COPC", "Actual CTR", "Predicted CTR", "Bucket error", "MAE", "RMSE", "Mean Q", "Rows"];
+const CHARTED: [usize; 8] = [0, 1, COUNT, 2, 3, 4, 5, 6];
+const MOST_CURVES: usize = 8;
+const MOST_DAY_MARKS: usize = 10;
+const MOST_ROWS: usize = 300;
+
+pub(crate) fn add_to(outline: &mut Outline, streams: &[Stream]) {
+    let streams = originals(streams);
+    let Some(last) = streams.last().and_then(|stream| stream.passes.last()) else { return };
+    let found = findings(&streams, outline.tab);
+    let passes = || streams.iter().flat_map(|stream| &stream.passes);
+    if passes().all(|pass| pass.flags.iter().all(|(flag, _)| tone_of(*flag) == Tone::Neutral)) {
+        let (tone, verdict) = if passes().any(|pass| pass.is_compared) {
+            (Tone::Good, "No AUC drop, COPC drift or data outage in")
+        } else {
+            (Tone::Neutral, "There is no earlier pass to compare with:")
+        };
+        let (lines, auc) = (counted(passes().count(), "line"), number::fixed(last.metrics.value(0), 3));
+        let text = format!("{verdict} {lines} of metrics by pass. The last AUC is {auc}.");
+        outline
+            .findings
+            .push(Finding::new(tone, outline.tab, text).evidence(Evidence::new(last.path, last.metrics.line)));
+    }
+    outline.findings.extend(found);
+    let [headline, others] =
+        [&CHARTED[..3], &CHARTED[3..]].map(|metrics| charts(&streams, metrics, &outline.tab.slug()));
+    outline.blocks.push(Block::Heading("Metrics by pass".into()));
+    outline.blocks.extend(headline);
+    outline.add_table(table(&streams));
+    outline.blocks.extend(others);
+}
+
+fn charts(all: &[&Stream], metrics: &[usize], tab: &str) -> Vec<Block> {
+    let streams = &all[..all.len().min(MOST_CURVES)];
+    let slot_of = |pass: &Pass| pass.metrics.day.and(pass.metrics.slot());
+    let mut slots: Vec<Slot> = streams.iter().flat_map(|stream| &stream.passes).filter_map(slot_of).collect();
+    slots.order_by(Ord::cmp);
+    slots.dedup();
+    let starts = (0..slots.len()).filter(|at| *at == 0 || slots[at - 1].0 != slots[*at].0);
+    let every = starts.clone().count().div_ceil(MOST_DAY_MARKS).max(1);
+    let marks: Vec<Mark> = starts
+        .step_by(every)
+        .map(|at| Mark::Moment { label: spelled((slots[at].0, -1)), x: at as f64 + 1.0 })
+        .collect();
+    let chart = |&metric: &usize| {
+        let curve = |(color, stream): (usize, &&Stream)| {
+            // A pass without rows prints placeholders.
+            let shown = stream.passes.iter().enumerate().filter(|(_, pass)| metric == COUNT || pass.rows != 0.0);
+            let x = |index, pass| slot_of(pass).and_then(|slot| slots.binary_search(&slot).ok()).unwrap_or(index) + 1;
+            let mut points: Vec<_> =
+                shown.map(|(index, pass)| [x(index, pass) as f64, pass.metrics.value(metric)]).collect();
+            points.order_by(|a, b| a[0].total_cmp(&b[0]));
+            let name = Some(name_of(stream, all)).filter(|name| !name.is_empty());
+            Curve::new(name.unwrap_or(TITLES[metric].into()), color, points)
+        };
+        let curves: Vec<Curve> =
+            streams.iter().enumerate().map(curve).filter(|curve| !curve.points.is_empty()).collect();
+        let left_out = all.len() - streams.len();
+        (!curves.is_empty()).then(|| {
+            Block::Chart(Chart {
+                id: format!("{tab}-passes-{}", METRICS[metric]),
+                title: format!("{} by pass", TITLES[metric]),
+                note: if left_out > 0 { format!("{} not drawn.", counted(left_out, "more curve")) } else { "".into() },
+                x: Axis::titled("passes, counted across days"),
+                y: Axis::titled(TITLES[metric]),
+                curves,
+                marks: marks.clone(),
+                handle: None,
+            })
+        })
+    };
+    metrics.iter().filter_map(chart).collect()
+}
+
+fn table(streams: &[&Stream]) -> Table {
+    let names: Vec<String> = streams.iter().map(|stream| name_of(stream, streams)).collect();
+    let named =
+        streams.iter().zip(&names).flat_map(|(stream, name)| stream.passes.iter().map(move |pass| (name, pass)));
+    let mut passes: Vec<(&String, &Pass)> = named.collect();
+    passes.order_by_key(|(_, pass)| (!pass.is_healthy(), pass.metrics.slot(), pass.metrics.line));
+    let row = |(name, pass): &(&String, &Pass)| {
+        let line = pass.metrics;
+        let flags: Vec<&str> = pass.flags.iter().map(|(flag, _)| flag.names().1).collect();
+        let tone = pass.flags.iter().map(|(flag, _)| tone_of(*flag)).min().unwrap_or_default();
+        let mut row = vec![
+            Cell::from(*name),
+            line.day.map_or_else(Cell::unknown, |day| day.to_string().into()),
+            line.pass.map_or_else(Cell::unknown, |pass| Cell::number(pass.into(), pass.to_string())),
+            Cell::from(flags.join(", ")).tone(tone),
+            Cell::line(pass.path, line.line),
+        ];
+        row.extend(CHARTED.map(|metric| match line.value(metric) {
+            value if value.is_nan() => Cell::unknown(),
+            value if metric == COUNT => Cell::count(value as u64),
+            value => Cell::measure(value),
+        }));
+        row
+    };
+    let columns = [&["Of", "Day", "Pass", "Flags", "Line"][..], &CHARTED.map(|metric| TITLES[metric])].concat();
+    let more = if passes.len() > MOST_ROWS { " The JSON has those that are not listed." } else { "" };
+    Table::new("Passes", &columns, passes.iter().rev().take(MOST_ROWS).map(row))
+        .note(format!("Passes in trouble first, then the newest. COPC is actual over predicted CTR.{more}"))
+        .without_empty_columns()
+}
