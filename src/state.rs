@@ -214,6 +214,16 @@ impl State {
         });
     }
 
+    pub(crate) fn download(self, field: Field, name: String) {
+        let Some(session) = self.session() else { return };
+        spawn_local(async move {
+            match session.ask(Request::Download { field, name: name.clone() }).await {
+                Ok((_, content)) => crate::download::save(&name, content),
+                Err(reason) => self.notice.set(Some(format!("{name} could not be made: {reason}."))),
+            }
+        });
+    }
+
     pub(crate) fn teach(self, line: String, start: usize) {
         let Some(session) = self.session() else { return };
         spawn_local(async move {

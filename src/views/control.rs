@@ -17,12 +17,16 @@ pub(super) fn control(state: State, Control { label, field, input, value }: Cont
             drop(document().get_element_by_id(&id).map(|element| element.unchecked_into::<HtmlElement>().focus()))
         });
     }
-    let focus = Some(id.clone());
+    let (focus, wanted) = (Some(id.clone()), field.clone());
     let change = move |value: &str| {
         state.focus.set_value(focus.clone());
         state.change(field.clone(), value);
     };
     match input {
+        Input::Download => {
+            view! { <button on:click=move |_| state.download(wanted.clone(), value.clone())>{label}</button> }
+                .into_any()
+        }
         Input::Choice(choices) => {
             let option = |choice: String| view! { <option value=choice.clone() selected={choice == value}>{choice.clone()}</option> };
             let options = choices.into_iter().map(option).collect_view();

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use joblens_report::text::printable;
 
-use crate::commands::{check, clean, compare, donefile, grep, paddle_analysis, report, state, sweep, trace};
+use crate::commands::{check, clean, compare, donefile, grep, paddle_analysis, program, report, state, sweep, trace};
 
 /// The verdict on a distributed training job, from its files.
 #[derive(Parser)]
@@ -41,6 +41,11 @@ enum Command {
     /// List the .log files of a folder, and with --yes remove them
     #[command(after_help = "Example:\n  joblens clean logs/ --invalid --yes")]
     Clean(clean::Arguments),
+    /// Look into Paddle programs, convert them, and check them against each other and against saved variables
+    #[command(
+        after_help = "Examples:\n  joblens program model.pdmodel model.pdiparams --train main_program\n  joblens program __model__ --to text -o model.pbtxt"
+    )]
+    Program(program::Arguments),
     /// Look into a parameter server's state, in a Redis dump, a JSON dump or a running server
     #[command(
         after_help = "Examples:\n  joblens state dump.rdb --sess sess42 --minimal\n  joblens state --host ps0 --edges"
@@ -65,6 +70,7 @@ fn main() -> ExitCode {
         Command::Grep(arguments) => grep::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Clean(arguments) => clean::run(&arguments),
+        Command::Program(arguments) => program::run(&arguments),
         Command::State(arguments) => state::run(arguments),
         Command::Donefile(action) => donefile::run(&action),
         Command::PaddleAnalysis(arguments) => paddle_analysis::run(arguments),

@@ -24,7 +24,7 @@ pub(crate) fn finding(finding: &Finding) -> String {
     format!("{} {}\n{below}", finding.tone.symbol(), printable(&finding.text))
 }
 
-fn block(block: &Block) -> String {
+pub(crate) fn block(block: &Block) -> String {
     match block {
         Block::Note(text) => format!("\n{}\n", printable(text)),
         Block::Figures(figures) => figures

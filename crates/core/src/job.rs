@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use joblens_report::protocol::{ExportPlan, Place, Selection};
 use joblens_report::text::natural_order;
-use joblens_report::{Knob, Report, Settings};
+use joblens_report::{Field, Knob, Report, Settings};
 
 use crate::order::Order;
 use crate::read::{Content, Crowd, Digest, Part};
-use crate::{Scene, analyse, ctr, passes, trace};
+use crate::source::HAS_EXTRAS;
+use crate::{Scene, analyse, ctr, passes, program, trace};
 
 const MOST_FILES_WITH_JSON: usize = 100;
 
@@ -178,6 +179,14 @@ impl Job {
     /// Each timeline, ready to be looked at closely. A `Timeline`'s id is its position.
     pub fn scenes(&self, settings: &Settings) -> Vec<Scene> {
         analyse::with_subjects(&self.files(settings), settings, &|subjects| subjects.recordings().scenes(subjects.runs))
+    }
+
+    /// The file behind an `Input::Download`.
+    pub fn download(&self, settings: &Settings, field: &Field, name: &str) -> Result<Vec<u8>, String> {
+        match (field.knob, self.find(&field.subject).map(|(_, digest)| &digest.content)) {
+            (Knob::Export, Some(Content::Program(found))) if HAS_EXTRAS => program::download(found, settings, name),
+            _ => Err(format!("{} has nothing to download", field.subject)),
+        }
     }
 
     pub fn export_plan(&self, settings: &Settings, selection: &Selection) -> Result<ExportPlan, String> {

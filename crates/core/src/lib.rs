@@ -18,6 +18,7 @@ mod outline;
 mod paddle;
 mod passes;
 mod pattern;
+mod program;
 mod read;
 mod runs;
 mod source;
@@ -38,6 +39,7 @@ pub mod donefile {
 pub use job::Job;
 pub use logs::{check_rule, rule_from_example};
 pub use paddle::{PaddleAnalysis, PaddleOutput};
+pub use program::Shelf as ProgramShelf;
 pub use read::{
     Crowd, Matcher, Opened, Options, Part, Range, excerpt, from_bytes, open, preview, read_range, search,
     timed_excerpt, to_bytes,

@@ -25,12 +25,13 @@ pub enum Tab {
     Timeline,
     Ctr,
     Checkpoints,
+    Programs,
     State,
     Files,
 }
 
 impl Tab {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 10] = [
         Self::Overview,
         Self::Throughput,
         Self::Compare,
@@ -38,6 +39,7 @@ impl Tab {
         Self::Timeline,
         Self::Ctr,
         Self::Checkpoints,
+        Self::Programs,
         Self::State,
         Self::Files,
     ];
@@ -51,6 +53,7 @@ impl Tab {
             Self::Timeline => "Timeline",
             Self::Ctr => "CTR",
             Self::Checkpoints => "Checkpoints",
+            Self::Programs => "Programs",
             Self::State => "State",
             Self::Files => "Files",
         }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::chart::Span;
 use crate::rules::Rule;
-use crate::{Chart, Evidence, Report, Settings, Table, Timeline, Viewport, Zoom};
+use crate::{Chart, Evidence, Field, Report, Settings, Table, Timeline, Viewport, Zoom};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
@@ -101,6 +101,11 @@ pub enum Request {
         from: Option<f64>,
     },
     Json,
+    /// The file behind an `Input::Download`.
+    Download {
+        field: Field,
+        name: String,
+    },
     ExportPlan(Selection),
 }
 

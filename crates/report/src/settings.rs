@@ -60,6 +60,17 @@ pub enum Knob {
     ServerName,
     /// Shows the completion check whatever the logs are.
     Check,
+    /// The program that another was pruned from, and the one that saved variables are checked against.
+    TrainingProgram,
+    SavedProgram,
+    /// The program whose tables are shown, a text to find in them, and the variable or operator that is selected.
+    ShownProgram,
+    ProgramSearch,
+    ProgramSelection,
+    /// The Paddle whose names the exports use.
+    ProgramDialect,
+    /// Never set: its subject is the file that a download is made from.
+    Export,
     /// The key that the State tab shows, and which of its properties.
     StateKey,
     StateProperty,
@@ -174,6 +185,8 @@ pub enum Input {
     Number,
     Switch,
     Button,
+    /// A button that saves the file which the value names.
+    Download,
 }
 
 impl Control {

@@ -137,6 +137,9 @@ impl Engine {
                 self.job.merge(&self.settings, &path, line, from).ok_or("no log of this run has timestamps")?,
             ),
             Request::Json => return Ok((Reply::Done, self.job.json(&self.settings).into())),
+            Request::Download { field, name } => {
+                return Ok((Reply::Done, self.job.download(&self.settings, &field, &name)?));
+            }
             Request::ExportPlan(selection) => Reply::ExportPlan(self.job.export_plan(&self.settings, &selection)?),
         };
         Ok((reply, Vec::new()))

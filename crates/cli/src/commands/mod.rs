@@ -6,6 +6,7 @@ pub(crate) mod compare;
 pub(crate) mod donefile;
 pub(crate) mod grep;
 pub(crate) mod paddle_analysis;
+pub(crate) mod program;
 pub(crate) mod report;
 pub(crate) mod state;
 pub(crate) mod sweep;

@@ -15,6 +15,7 @@ use crate::health::{self, Completion};
 use crate::logs::Log;
 use crate::order::Order;
 use crate::outline::Outline;
+use crate::program::{self, Program, Tensors};
 use crate::read::{Content, Digest};
 use crate::runs::{self, Run, Studied};
 use crate::source::HAS_EXTRAS;
@@ -32,6 +33,8 @@ struct Sorted<'a> {
     predictions: Vec<(&'a str, &'a Rows)>,
     arrays: Vec<(&'a str, &'a Arrays)>,
     donefiles: Vec<(&'a str, &'a Donefile)>,
+    programs: Vec<(&'a str, &'a Program)>,
+    tensors: Vec<(&'a str, &'a Tensors)>,
     stores: Vec<(&'a str, &'a Store)>,
 }
 
@@ -44,6 +47,8 @@ impl<'a> Sorted<'a> {
                 Content::Net(samples) => sorted.net.push((path, samples)),
                 Content::Predictions(rows) => sorted.predictions.push((path, rows)),
                 Content::Donefile(donefile) => sorted.donefiles.push((path, donefile)),
+                Content::Program(program) => sorted.programs.push((path, program)),
+                Content::Tensors(tensors) => sorted.tensors.push((path, tensors)),
                 Content::State(store) => sorted.stores.push((path, store)),
                 Content::Traces(traces) => sorted.traces.extend(traces.iter().map(|trace| (path.as_str(), trace))),
                 Content::Gauges(gauges) => sorted.gauges.push((path, gauges)),
@@ -103,6 +108,10 @@ impl<'a> Subjects<'a> {
         Ledger::of(&self.sorted.donefiles, passes::logged(&self.sorted.logs), self.settings)
     }
 
+    fn programs(&self) -> Option<program::Study<'_>> {
+        HAS_EXTRAS.then(|| program::Study::of(&self.sorted.programs, &self.sorted.tensors, self.settings))
+    }
+
     pub(crate) fn to_report(&self) -> Report {
         let recordings = self.recordings();
         let &Self { settings, runs, sorted, .. } = self;
@@ -118,6 +127,10 @@ impl<'a> Subjects<'a> {
             trace::present(&recordings, &recordings.scenes(runs), settings),
             clicks,
             checkpoints::present(&ledger, settings),
+            match self.programs() {
+                Some(study) if HAS_EXTRAS => program::present(&study, settings),
+                _ => Outline::new(Tab::Programs),
+            },
             if HAS_EXTRAS { state::present(&sorted.stores, settings) } else { Outline::new(Tab::State) },
             files::present(self.files),
         ])

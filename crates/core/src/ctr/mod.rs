@@ -46,3 +46,9 @@ impl<'a> Evaluation<'a> {
         Self { files, sets, pairs, refusals }
     }
 }
+
+/// fleet_util's AUC and bucket error.
+pub(crate) fn bucket_metrics(positives: &[f64], negatives: &[f64]) -> (f64, Option<f64>) {
+    let buckets = buckets::Buckets::of_counts(positives, negatives);
+    (buckets.auc(chunk::ZERO), buckets.error(chunk::ZERO))
+}

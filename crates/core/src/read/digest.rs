@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::source::{LineIndex, Problems};
-use crate::{checkpoints, ctr, logs, state, trace};
+use crate::{checkpoints, ctr, logs, program, state, trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -16,12 +16,14 @@ pub(crate) enum Kind {
     Predictions,
     Buckets,
     Donefile,
+    Program,
+    Tensors,
     State,
     Unknown,
 }
 
 impl Kind {
-    pub(crate) const ALL: [Self; 9] = [
+    pub(crate) const ALL: [Self; 11] = [
         Self::Log,
         Self::Trace,
         Self::Net,
@@ -29,6 +31,8 @@ impl Kind {
         Self::Predictions,
         Self::Buckets,
         Self::Donefile,
+        Self::Program,
+        Self::Tensors,
         Self::State,
         Self::Unknown,
     ];
@@ -42,6 +46,8 @@ impl Kind {
             Self::Predictions => "predictions",
             Self::Buckets => "buckets",
             Self::Donefile => "donefile",
+            Self::Program => "program",
+            Self::Tensors => "tensors",
             Self::State => "state",
             Self::Unknown => "unknown",
         }
@@ -72,6 +78,8 @@ pub(crate) enum Content {
     Predictions(Box<ctr::Rows>),
     Buckets(Box<ctr::Arrays>),
     Donefile(checkpoints::Donefile),
+    Program(program::Program),
+    Tensors(program::Tensors),
     State(state::Store),
     /// The reason is among the problems.
     Unknown,
@@ -93,6 +101,8 @@ impl Digest {
             Content::Predictions(_) => Kind::Predictions,
             Content::Buckets(_) => Kind::Buckets,
             Content::Donefile(_) => Kind::Donefile,
+            Content::Program(_) => Kind::Program,
+            Content::Tensors(_) => Kind::Tensors,
             Content::State(_) => Kind::State,
             Content::Unknown => Kind::Unknown,
         }
@@ -127,7 +137,12 @@ impl Digest {
             Content::Predictions(rows) => rows.close(&mut self.problems),
             Content::Donefile(records) => records.close(self.index.line_feeds),
             Content::Gauges(gauges) => gauges.close(),
-            Content::Traces(_) | Content::Buckets(_) | Content::State(_) | Content::Unknown => Ok(()),
+            Content::Traces(_)
+            | Content::Buckets(_)
+            | Content::Program(_)
+            | Content::Tensors(_)
+            | Content::State(_)
+            | Content::Unknown => Ok(()),
         };
         if let Err(reason) = outcome {
             self.problems.of_file(reason);

@@ -24,7 +24,7 @@ pub use self::search::{Matcher, search};
 use self::sniff::Plan;
 pub(crate) use self::sniff::is_named_log;
 use crate::source::{self, Cursor, Extent, Input, LineIndex, Problems, ReadAt, for_each_line};
-use crate::{checkpoints, ctr, logs, state, trace};
+use crate::{checkpoints, ctr, logs, program, state, trace};
 
 /// How files are read. Tests shrink the sizes.
 #[derive(Clone, Copy)]
@@ -175,6 +175,8 @@ fn digest(path: &str, stream: &mut dyn Read, plan: &Plan, extent: Extent, size: 
         }
         Plan::Buckets(plan) => whole(plan.read(stream, path, &mut problems).map(Box::new).map(Content::Buckets)),
         _ if !source::HAS_EXTRAS => Err(source::NEEDS_EXTRAS.into()),
+        Plan::Program => whole(program::read(stream, &mut problems).map(Content::Program)),
+        Plan::Tensors => whole(program::read_tensors(stream, &mut problems).map(Content::Tensors)),
         Plan::State => whole(state::read(stream, &source::plain_name(path), &mut problems).map(Content::State)),
     };
     match outcome {

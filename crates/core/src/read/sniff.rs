@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Kind, Options};
 use crate::source::{Member, head_lines, plain_name};
-use crate::{checkpoints, ctr, logs, state, trace};
+use crate::{checkpoints, ctr, logs, program, state, trace};
 
 /// How to read a text.
 #[derive(Clone, Serialize, Deserialize)]
@@ -16,13 +16,15 @@ pub(super) enum Plan {
     Predictions(Box<ctr::Plan>),
     Buckets(ctr::ArraysPlan),
     Donefile,
+    Program,
+    Tensors,
     State,
 }
 
 impl Plan {
     /// Only lines can be read in ranges.
     pub(super) fn is_by_lines(&self) -> bool {
-        !matches!(self, Self::State | Self::Trace | Self::Buckets(_))
+        !matches!(self, Self::State | Self::Trace | Self::Buckets(_) | Self::Program | Self::Tensors)
     }
 }
 
@@ -54,8 +56,12 @@ pub(super) fn plan(member: &Member, chosen: Option<Kind>, options: Options) -> R
         Some(Kind::Predictions) => predictions(true).map(Plan::Predictions).map_err(|miss| miss.to_string()),
         Some(Kind::Buckets) => Ok(Plan::Buckets(arrays.unwrap_or(ctr::ArraysPlan::Text))),
         Some(Kind::Donefile) => Ok(Plan::Donefile),
+        Some(Kind::Program) => Ok(Plan::Program),
+        Some(Kind::Tensors) => Ok(Plan::Tensors),
         Some(Kind::State) => Ok(Plan::State),
         Some(Kind::Unknown) => Err("it was set to be ignored".into()),
+        None if program::recognise::is_tensors(member.head) => Ok(Plan::Tensors),
+        None if program::recognise::is_program(member.head, &name) => Ok(Plan::Program),
         None if most_are(trace::is_net_record) => Ok(Plan::Net),
         None if trace::chrome::is_trace(member.head) => Ok(Plan::Trace),
         None if let Some(plan) = dcgm => plan,

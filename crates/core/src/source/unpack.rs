@@ -8,6 +8,7 @@ use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use super::{Cursor, Input, ReadAt, tensorboard, text, utf16};
+use crate::program::recognise::{is_binary_program, is_tensors};
 
 /// Enough of a file to tell its kind.
 const HEAD: usize = 64 << 10;
@@ -101,6 +102,8 @@ impl<T: Read + Seek> Seekable for T {}
 
 fn has_binary_reader(head: &[u8]) -> bool {
     [&b"REDIS0"[..], b"VALKEY0", b"\x93NUMPY"].iter().any(|magic| head.starts_with(magic))
+        || is_binary_program(head)
+        || is_tensors(head)
 }
 
 /// Zip and Parquet.

@@ -1,0 +1,134 @@
+//! A program as variables and operators, whichever form it came in.
+
+use serde::{Deserialize, Serialize};
+
+use super::types::{Dialect, Layout, Type};
+use crate::order::Order;
+use crate::source::for_report;
+
+pub(super) const MOST_BYTES: usize = 64 << 20;
+pub(super) const MOST_VALUES: usize = 4_000_000;
+const LONGEST_NAME: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Form {
+    Binary,
+    Text,
+    Json,
+}
+
+impl Form {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Binary => "binary",
+            Self::Text => "text",
+            Self::Json => "json",
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Program {
+    pub(super) form: Form,
+    pub(super) dialect: Dialect,
+    pub(super) version: Option<i64>,
+    pub(super) blocks: usize,
+    /// Block by block.
+    pub(super) variables: Vec<Variable>,
+    /// Names that operators use and no block in reach declares. Their indices follow those of the variables.
+    pub(super) undeclared: Vec<String>,
+    pub(super) operators: Vec<Operator>,
+    /// The whole ProgramDesc, to convert from. Empty for JSON.
+    pub(super) binary: Vec<u8>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Variable {
+    pub name: String,
+    pub block: usize,
+    pub kind: Type,
+    pub layout: Option<Layout>,
+    pub lod_level: i64,
+    /// Never the feed and fetch lists or a reader, which Paddle flags but does not save.
+    pub is_persistable: bool,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Operator {
+    pub kind: String,
+    pub block: usize,
+    pub inputs: Vec<Slot>,
+    pub outputs: Vec<Slot>,
+    /// Each as `name = value`, fit to be shown.
+    pub attributes: Vec<String>,
+}
+
+/// One parameter of an operator, and the indices of the variables given for it.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Slot {
+    pub name: String,
+    pub variables: Vec<usize>,
+}
+
+/// The indices of the operators that write and read one variable.
+#[derive(Clone, Default)]
+pub(super) struct Links {
+    pub producers: Vec<usize>,
+    pub consumers: Vec<usize>,
+}
+
+pub(super) fn arguments(slots: &[Slot]) -> impl Iterator<Item = usize> {
+    slots.iter().flat_map(|slot| slot.variables.iter().copied())
+}
+
+pub(super) fn attribute(name: &str, value: &str) -> String {
+    for_report(format!("{name} = {value}").as_bytes(), 200)
+}
+
+pub(super) fn checked_name(bytes: &[u8]) -> Result<String, String> {
+    if bytes.len() > LONGEST_NAME {
+        return Err(format!("a name has over {LONGEST_NAME} bytes"));
+    }
+    String::from_utf8(bytes.into()).map_err(|_| "a name is not UTF-8".into())
+}
+
+impl Program {
+    pub(super) fn empty(form: Form, dialect: Dialect, version: Option<i64>) -> Self {
+        let (variables, undeclared, operators, binary) = Default::default();
+        Self { form, dialect, version, blocks: 0, variables, undeclared, operators, binary }
+    }
+
+    pub(super) fn name_of(&self, variable: usize) -> &str {
+        match self.variables.get(variable) {
+            Some(declared) => &declared.name,
+            None => &self.undeclared[variable - self.variables.len()],
+        }
+    }
+
+    pub(super) fn names_in(&self, slots: &[Slot]) -> Vec<&str> {
+        arguments(slots).map(|variable| self.name_of(variable)).collect()
+    }
+
+    /// Each once and by name, which is their order in a combined file.
+    pub(super) fn persistables(&self) -> Vec<&Variable> {
+        let mut found: Vec<&Variable> = self.variables.iter().filter(|variable| variable.is_persistable).collect();
+        found.order_by(|a, b| a.name.cmp(&b.name));
+        found.dedup_by(|a, b| a.name == b.name);
+        found
+    }
+
+    pub(super) fn has_gradients(&self) -> bool {
+        self.operators.iter().any(|operator| operator.kind.ends_with("_grad"))
+    }
+
+    /// For each variable, declared or not.
+    pub(super) fn links(&self) -> Vec<Links> {
+        let mut links = vec![Links::default(); self.variables.len() + self.undeclared.len()];
+        for (index, operator) in self.operators.iter().enumerate() {
+            let add = |list: &mut Vec<usize>| list.extend((list.last() != Some(&index)).then_some(index));
+            arguments(&operator.inputs).for_each(|variable| add(&mut links[variable].consumers));
+            arguments(&operator.outputs).for_each(|variable| add(&mut links[variable].producers));
+        }
+        links
+    }
+}
