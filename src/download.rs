@@ -1,8 +1,9 @@
 //! Saves what the page made as a file.
 
 use gloo::timers::callback::Timeout;
+use joblens_report::share::redacted;
 use js_sys::{Array, Function, Promise, Reflect};
-use leptos::prelude::document;
+use leptos::prelude::{document, window};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
@@ -29,6 +30,16 @@ pub(crate) fn save(name: &str, content: JsValue) {
     if let Err(error) = started() {
         leptos::logging::error!("{error:?}");
     }
+}
+
+pub(crate) fn name(title: &str, ending: &str) -> String {
+    format!("{}.{ending}", redacted(title).to_lowercase().replace(|c: char| !c.is_alphanumeric(), "-"))
+}
+
+/// To the clipboard. `then` learns whether the browser allowed it.
+pub(crate) fn copy(text: &str, then: impl FnOnce(bool) + 'static) {
+    let written = JsFuture::from(window().navigator().clipboard().write_text(text));
+    leptos::task::spawn_local(async move { then(written.await.is_ok()) });
 }
 
 pub(crate) fn context_of(canvas: &HtmlCanvasElement) -> Option<CanvasRenderingContext2d> {

@@ -1,5 +1,6 @@
-//! The ways in: a file input, a drop, a paste and the example. Each ends in `State::add_files`.
+//! The ways in: a file input, a drop, a paste and the example.
 
+use joblens_report::file;
 use js_sys::{Array, Promise, Reflect};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -21,11 +22,37 @@ fn listed(list: Option<FileList>) -> Vec<(String, File)> {
     files.map(with_path).filter(|(path, _)| !path.contains("/.git/")).collect()
 }
 
+/// Report files are opened here, since they need no parser.
+fn take(state: State, files: Vec<(String, File)>) {
+    let is_named = |(path, _): &(String, File)| path.to_lowercase().ends_with(file::ENDING);
+    if !files.iter().any(is_named) {
+        return state.add_files(files);
+    }
+    let (stored, others): (Vec<_>, Vec<_>) = files.into_iter().partition(is_named);
+    spawn_local(async move {
+        let mut reports = Vec::new();
+        for (_, stored) in stored {
+            let text = match stored.slice_with_f64_and_f64(0.0, file::MOST_BYTES as f64 + 1.0) {
+                Ok(start) => JsFuture::from(start.text()).await.ok().and_then(|text| text.as_string()),
+                Err(_) => None,
+            };
+            reports.push((
+                stored.name(),
+                text.map_or(Err("the browser could not read it".into()), |text| file::read(&text)),
+            ));
+        }
+        if !others.is_empty() {
+            state.add_files(others);
+        }
+        state.add_reports(reports);
+    });
+}
+
 pub(crate) fn from_input(state: State, input: &HtmlInputElement) {
     let files = listed(input.files());
     // Otherwise choosing the same file again would be no change.
     input.set_value("");
-    state.add_files(files);
+    take(state, files);
 }
 
 /// What was dropped or pasted: files, folders or text.
@@ -38,13 +65,13 @@ pub(crate) fn from_transfer(state: State, transfer: &DataTransfer) {
     if entries.iter().any(FileSystemEntry::is_directory) {
         spawn_local(async move {
             let (files, unreadable) = walk(entries).await;
-            state.add_files(files);
+            take(state, files);
             if !unreadable.is_empty() {
                 state.notice.set(Some(format!("The browser could not open {}.", unreadable.join(", "))));
             }
         });
     } else if !files.is_empty() {
-        state.add_files(files);
+        take(state, files);
     } else if let Some(text) = transfer.get_data("text/plain").ok().filter(|text| !text.trim().is_empty()) {
         // A selection seldom takes the last line end along, and is not cut for that.
         let file =

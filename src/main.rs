@@ -2,6 +2,8 @@
 
 mod download;
 mod intake;
+mod offline;
+mod recent;
 mod route;
 mod rules;
 mod state;
@@ -10,4 +12,5 @@ mod workers;
 
 fn main() {
     leptos::mount::mount_to_body(views::app);
+    offline::prepare();
 }

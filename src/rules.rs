@@ -6,7 +6,7 @@ use web_sys::Storage;
 
 const KEY: &str = "joblens.rules";
 
-fn storage() -> Option<Storage> {
+pub(crate) fn storage() -> Option<Storage> {
     window().local_storage().ok().flatten()
 }
 

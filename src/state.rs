@@ -5,15 +5,18 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use gloo::timers::future::TimeoutFuture;
+use joblens_report::chart::Span;
 use joblens_report::protocol::{Reply, Request};
 use joblens_report::rules::{self, Rule};
+use joblens_report::share::Zooms;
 use joblens_report::text::counted;
-use joblens_report::{Evidence, Field, Knob, Report, Settings, Tab, Viewport, link};
+use joblens_report::{Evidence, Field, Knob, Report, Settings, Tab, Viewport, Zoom, file, link};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use web_sys::File;
 
-use crate::route::Route;
+use crate::recent;
+use crate::route::{self, Route};
 use crate::workers::{Progress, Session};
 
 #[derive(Clone, Copy)]
@@ -29,6 +32,10 @@ pub(crate) struct State {
     pub focus: StoredValue<Option<String>>,
     /// What was last seen of a timeline, or what a finding points to. It outlives the view, which is drawn anew often.
     pub viewport: StoredValue<Option<Viewport>>,
+    /// The charts that are zoomed in, by id.
+    pub chart_spans: StoredValue<Vec<(String, Span)>>,
+    /// The files are here, unlike those of a link, a report file or a recent report.
+    pub is_own: RwSignal<bool>,
     pub is_teaching: RwSignal<bool>,
     pub is_searching: RwSignal<bool>,
     /// They outlive the report, unlike the other settings.
@@ -48,6 +55,8 @@ impl State {
             evidence: RwSignal::default(),
             focus: StoredValue::default(),
             viewport: StoredValue::default(),
+            chart_spans: StoredValue::default(),
+            is_own: RwSignal::default(),
             is_teaching: RwSignal::default(),
             is_searching: RwSignal::default(),
             rules: RwSignal::new(crate::rules::remembered().unwrap_or_default()),
@@ -69,7 +78,7 @@ impl State {
     }
 
     pub(crate) fn go(self, route: Route) {
-        route.push();
+        route::push(&route);
         self.route.set(route);
     }
 
@@ -79,23 +88,52 @@ impl State {
 
     /// On loading, and whenever the browser changes the URL.
     pub(crate) fn follow_url(self) {
-        let route = Route::current();
-        if route.report != self.route.get_untracked().report {
+        let (mut route, before) = (route::current(), self.route.get_untracked());
+        // Tabs that were opened before the report was first kept have no id in the history.
+        if route.report.is_none() && route.recent.is_none() && route.tab != Tab::Overview {
+            route.recent = before.recent;
+        }
+        if (&route.report, route.recent) != (&before.report, before.recent) {
             self.clear();
-            match route.report.as_deref().map(link::decode) {
-                Some(Ok(link::Opened { report, missing_parts })) => {
-                    let missing = format!(
-                        "This link lacks {} of the report: too large for a link, or from a newer joblens.",
-                        counted(missing_parts, "part")
-                    );
-                    self.notice.set((missing_parts > 0).then_some(missing));
-                    self.report.set(Some(Arc::new(report)));
-                }
-                Some(Err(error)) => self.notice.set(Some(error.to_string())),
+            let linked =
+                route.report.as_deref().map(|payload| link::decode(payload).map_err(|error| error.to_string()));
+            match linked.or_else(|| route.recent.map(recent::open)) {
+                Some(Ok(report)) => self.show_stored(report),
+                Some(Err(reason)) => self.notice.set(Some(reason)),
                 None => {}
             }
         }
         self.route.set(route);
+    }
+
+    fn show_stored(self, report: Report) {
+        self.viewport.set_value(report.zooms.timeline.map(|Zoom { id, span }| Viewport {
+            id,
+            span,
+            ..Viewport::default()
+        }));
+        self.chart_spans.set_value(report.zooms.charts.clone());
+        self.report.set(Some(Arc::new(report)));
+    }
+
+    pub(crate) fn zooms(self) -> Zooms {
+        let timeline = self.viewport.get_value().map(|view| Zoom { id: view.id, span: view.span });
+        Zooms { timeline, charts: self.chart_spans.get_value() }
+    }
+
+    /// So that a reload finds it. This waits until the report has been drawn.
+    fn keep(self) {
+        let Some(report) = self.report.get_untracked() else { return };
+        spawn_local(async move {
+            TimeoutFuture::new(0).await;
+            let route = self.route.get_untracked();
+            let id = route.recent.unwrap_or(js_sys::Date::now() as u64);
+            if self.report.get_untracked().is_some_and(|open| Arc::ptr_eq(&open, &report)) && recent::keep(id, &report)
+            {
+                self.route.set(Route { recent: Some(id), ..route });
+                route::replace(&self.route.get_untracked());
+            }
+        });
     }
 
     fn clear(self) {
@@ -106,6 +144,8 @@ impl State {
         self.settings.write_value().rules = self.rules.get_untracked();
         self.is_teaching.set(false);
         self.viewport.set_value(None);
+        self.chart_spans.set_value(Vec::new());
+        self.is_own.set(false);
         self.is_searching.set(false);
         self.report.set(None);
         self.progress.set(None);
@@ -118,7 +158,42 @@ impl State {
         self.go(Route::default());
     }
 
-    /// Adds to the open report, unless that came from a link.
+    /// A report file by itself is shown. Beside other files, or on their report, it is their baseline.
+    pub(crate) fn add_reports(self, mut reports: Vec<(String, Result<Report, String>)>) {
+        let mut refusals = Vec::new();
+        let refusal = |name: &str, reason: String| format!("{name} cannot be used: {reason}.");
+        match self.session() {
+            Some(session) => {
+                for (name, report) in reports {
+                    match report.and_then(|report| file::baselines(&name, report)) {
+                        Ok(found) => self.settings.update_value(|settings| {
+                            settings.baselines.retain(|known| found.iter().all(|other| other.name != known.name));
+                            settings.baselines.extend(found);
+                        }),
+                        Err(reason) => refusals.push(refusal(&name, reason)),
+                    }
+                }
+                spawn_local(async move { self.analyse(&session).await });
+            }
+            None => {
+                refusals.extend(
+                    (reports.len() > 1)
+                        .then(|| "Only the first report file is shown; a comparison needs one side’s logs.".into()),
+                );
+                match reports.swap_remove(0) {
+                    (_, Ok(report)) => {
+                        self.start_over();
+                        self.show_stored(report);
+                        self.keep();
+                    }
+                    (name, Err(reason)) => refusals.push(refusal(&name, reason)),
+                }
+            }
+        }
+        self.notice.set((!refusals.is_empty()).then(|| refusals.join(" ")));
+    }
+
+    /// Adds to the open report, if its files are here.
     pub(crate) fn add_files(self, files: Vec<(String, File)>) {
         if files.is_empty() {
             return self.notice.set(Some("There were no files in that.".into()));
@@ -128,6 +203,8 @@ impl State {
             Rc::new(Session::new(self.progress))
         });
         self.session.set_value(Some(session.clone()));
+        self.is_own.set(true);
+        self.chart_spans.set_value(Vec::new());
         self.notice.set(None);
         self.viewport.set_value(None);
         let paths = session.admit(files);
@@ -175,7 +252,12 @@ impl State {
             _ if !self.is_current(session) => {}
             // The engine was replaced while it thought.
             Err(_) if !session.is_idle() => {}
-            Ok((Reply::Report(report), _)) => self.report.set((!report.sections.is_empty()).then(|| Arc::new(report))),
+            Ok((Reply::Report(report), _)) => {
+                self.report.set((!report.sections.is_empty()).then(|| Arc::new(report)));
+                if session.is_idle() {
+                    self.keep();
+                }
+            }
             other => {
                 self.clear();
                 self.notice.set(Some(format!("No report could be made: {}.", other.err().unwrap_or_default())));
@@ -193,6 +275,7 @@ impl State {
         let (kind, input) =
             (field.knob.kind_to_read(), session.input_of(&field.subject).filter(|_| field.knob == Knob::Kind));
         self.settings.update_value(|settings| settings.set(field, value));
+        self.chart_spans.set_value(Vec::new());
         match (kind, input) {
             (_, Some(input)) => self.read(session, vec![input]),
             (Some(kind), _) => self.read_again(kind),

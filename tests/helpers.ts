@@ -48,8 +48,9 @@ export async function downloadJson(page: Page) {
   return JSON.parse(String(await download(page, page.getByRole("button", { name: "Download JSON" }))));
 }
 
-export async function shareLink(page: Page): Promise<string> {
+export async function shareLink(page: Page, kind: "short" | "full" = "short"): Promise<string> {
   await page.getByRole("button", { name: "Share" }).click();
+  await page.getByLabel("Full link").setChecked(kind === "full");
   const link = await page.locator("#share-link").inputValue();
   await page.getByRole("button", { name: "Close" }).click();
   return link;

@@ -1,7 +1,8 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { crc32, deflateRawSync } from "node:zlib";
 import type { Page } from "@playwright/test";
-import { chooseFolder, expect, fixtures, inState, openTab, shareLink, test } from "./helpers.js";
+import { chooseFolder, cli, dragAcross, expect, fixtures, inState, openTab, shareLink, test } from "./helpers.js";
 
 /** The sentences, the cells (a control by its value) and the pictures of every tab. */
 async function contentOf(page: Page): Promise<string[]> {
@@ -21,11 +22,11 @@ async function contentOf(page: Page): Promise<string[]> {
   return content;
 }
 
-test("a link opens in a fresh profile to the same verdict, tables and charts, without the engine", async ({ page, browser }) => {
+test("a full link opens in a fresh profile to the same verdict, tables and charts, without the engine", async ({ page, browser }) => {
   await chooseFolder(page, "job");
   const original = await contentOf(page);
   await openTab(page, "CTR");
-  const link = await shareLink(page);
+  const link = await shareLink(page, "full");
 
   const other = await (await browser.newContext()).newPage();
   const requests: string[] = [];
@@ -45,7 +46,7 @@ test("only the site's own files are requested, and no request carries anything",
   await chooseFolder(page, "job");
   await contentOf(page);
   await shareLink(page);
-  const files = ["", ...readFileSync(join(fixtures, "../../dist/index.html"), "utf8").match(/[\w-]+\.(js|wasm|css|svg)/g)!];
+  const files = ["", ...readdirSync(join(fixtures, "../../dist"))];
   const isOwn = (request: string) => files.some((file) => request === `GET ${baseURL}${file}`) || request.startsWith("GET blob:");
   expect(requests.some((request) => request.includes("joblens-worker"))).toBe(true);
   expect(requests.filter((request) => !isOwn(request))).toEqual([]);
@@ -58,10 +59,89 @@ test("a truncated link says so", async ({ page }) => {
   await expect(page.getByRole("alert")).toContainText("This link was truncated");
 });
 
-test("a link of version 1 opens whole", async ({ page }) => {
-  await page.goto(`#r=${readFileSync(join(fixtures, "link-v1.txt"), "utf8").trim()}`);
-  await expect(page.getByRole("tabpanel")).toContainText("slow.log failed at step 30");
-  await expect(page.getByRole("alert")).toHaveCount(0);
-  await expect(page.getByRole("tab")).toHaveText(["Overview", "Throughput", "Health", "Timeline", "CTR", "Checkpoints", "Files"]);
-  await expect((await openTab(page, "CTR")).getByRole("row", { name: "Bucketed AUC" })).toContainText("0.916667");
+test("the default link is short, and has the sender's words, the verdict, the cause's line and the zoom", async ({ page }) => {
+  await page.getByRole("button", { name: "Try an example" }).click();
+  await inState(page, "ready");
+  const verdict = await page.locator(".sentence").allTextContents();
+  const cause = await page.locator(".findings code").first().textContent();
+  await page.getByRole("button", { name: "Share" }).click();
+  await page.getByLabel("Title").fill("Tuesday's run");
+  await page.getByLabel("Note").fill("Is it the data?");
+  await expect(page.getByRole("region", { name: "What the recipient sees" })).toContainText("Is it the data?");
+  const link = await page.locator("#share-link").inputValue();
+  expect(link.length).toBeLessThanOrEqual(2000);
+
+  await page.goto(`${link.slice(0, 200)}%0A%3E%20${link.slice(200)}`);
+  await expect(page.getByRole("heading", { name: "Tuesday's run" })).toBeVisible();
+  await expect(page.locator(".sentence")).toHaveText(verdict);
+  await expect(page.locator(".findings code").first()).toHaveText(cause!);
+  await expect(page.getByText(/Left out: .*\d+ charts/)).toBeVisible();
+});
+
+test("a link keeps a chart's zoom", async ({ page }) => {
+  await chooseFolder(page, "job");
+  await dragAcross(page, page.locator(".surface").first(), 0.4, 0.6);
+  await page.goto(await shareLink(page, "full"));
+  await expect(page.getByText("A shared report")).toBeVisible();
+  await expect(page.getByRole("button", { name: "Reset zoom" })).toBeVisible();
+});
+
+test("the CLI's link opens to the page's verdict", async ({ page, baseURL }) => {
+  await chooseFolder(page, "job");
+  const verdict = await page.locator(".sentence").allTextContents();
+  await page.goto(cli(["report", "job", "--link", "--base-url", baseURL!]).trim());
+  await expect(page.getByText("A shared report")).toBeVisible();
+  await expect(page.locator(".sentence")).toHaveText(verdict);
+});
+
+function sealed(records: string): string {
+  const data = deflateRawSync(records).toString("base64url");
+  return `#r=1.${data.length}.${crc32(data).toString(16)}.${data}`;
+}
+
+test("markup in every string of a link stays text, and absurd counts do no harm", async ({ page }) => {
+  const t = `</text></svg><img src=x onerror="alert(1)"><script>alert(1)</script>`;
+  const chart = { title: t, note: t, x: { title: t, span: [-1e308, 1e308] }, y: { title: t, log: true }, curves: [{ name: t, color: 4e9, points: [[1e308, -1e308], [0, 0]] }] };
+  const blocks = [
+    { heading: t },
+    { figures: [{ label: t, value: t, note: t }] },
+    { table: { title: t, columns: [t], rows: [[{ t }], [], [{ t }, { t }]] } },
+    { chart: { ...chart, marks: [{ moment: { label: t, x: 0 } }] } },
+    { timeline: { title: t, first_row: 4e9, row_count: 4e9, span: [0, 0], rows: [{ name: t, depth: 255, lane: { slices: { colors: "9é", names: [[[0, 1e308], t]] } } }] } },
+    { grid: { title: t, note: t, hosts: [{ name: t, ranks: [[4e9, "cause"]] }] } },
+    { tree: { label: t, value: t } },
+  ];
+  const records = { cover: { title: t, note: t }, finding: { tone: "bad", tab: "health", text: t }, section: { tab: "health", blocks }, "left-out": { rows: 4e9 } };
+  await page.goto(sealed(Object.entries(records).map(([tag, json]) => `${tag} ${JSON.stringify(json)}\n`).join("")));
+  await expect(page.locator(".sentence")).toHaveText(t);
+  await expect((await openTab(page, "Health")).locator("svg")).toContainText("</svg>");
+  await shareLink(page);
+  await expect(page.locator("main img, main script")).toHaveCount(0);
+
+  for (const bomb of [" ".repeat(200e6), 'finding {"tone":"bad","tab":"health","text":""}\n'.repeat(50_000)]) {
+    await page.goto(".");
+    await page.goto(sealed(bomb));
+    await expect(page.getByRole("alert")).toContainText("expands to more than any report does");
+  }
+});
+
+test("a link, a report file and a stored report of version 1 open whole", async ({ page }) => {
+  const frozen = (name: string) => join(fixtures, name);
+  const ways = [
+    () => page.goto(`#r=${readFileSync(frozen("link-v1.txt"), "utf8").trim()}`),
+    () => page.locator("#files").setInputFiles(frozen("report-v1.joblens")),
+    async () => {
+      await page.evaluate((entry) => localStorage.setItem("joblens.report.1700000000000", entry), readFileSync(frozen("recent-v1.txt"), "utf8"));
+      await page.reload();
+      await page.getByRole("link", { name: "A frozen report" }).last().click();
+    },
+  ];
+  for (const open of ways) {
+    await page.goto(".");
+    await open();
+    await expect(page.getByRole("tabpanel")).toContainText("slow.log failed at step 30");
+    await expect(page.getByText("Left out")).toHaveCount(0);
+    await expect(page.getByRole("tab")).toContainText(["Overview", "Throughput", "Health", "Timeline", "CTR", "Checkpoints", "Files"]);
+    await expect((await openTab(page, "CTR")).getByRole("row", { name: "Bucketed AUC" })).toContainText("0.916667");
+  }
 });

@@ -32,10 +32,15 @@ pub(super) fn chart(state: State, chart: Chart) -> impl IntoView {
 
     let zoom = move |to: Option<Span>| {
         span.set(to);
+        state.chart_spans.update_value(|spans| {
+            let id = whole.read_value().id.clone();
+            spans.retain(|(other, _)| *other != id);
+            spans.extend(to.map(|to| (id, to)));
+        });
         if to.is_none() {
             return shown.set(whole.get_value());
         }
-        let closer = window_of(state, whole.get_value(), to, surface.width.get_untracked() as usize);
+        let closer = window_of(state, whole.get_value(), to, surface.width.get_untracked().max(600.0) as usize);
         spawn_local(async move {
             let closer = closer.await;
             if span.try_get_untracked() == Some(to) {
@@ -43,6 +48,11 @@ pub(super) fn chart(state: State, chart: Chart) -> impl IntoView {
             }
         });
     };
+    let earlier =
+        state.chart_spans.read_value().iter().find(|(id, _)| *id == whole.read_value().id).map(|(_, span)| *span);
+    if earlier.is_some() {
+        zoom(earlier);
+    }
     let on_release = move |_: PointerEvent| {
         if let (Some(pixels), Some(drawing)) = (surface.release(), drawing.get()) {
             zoom(Some(pixels.map(|pixel| drawing.x.to_value(pixel))));
@@ -64,9 +74,7 @@ pub(super) fn chart(state: State, chart: Chart) -> impl IntoView {
         (!rows.is_empty()).then(|| rows.into_any())
     };
 
-    let file = move |ending: &str| {
-        format!("{}.{ending}", whole.read_value().title.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "-"))
-    };
+    let file = move |ending: &str| download::name(&whole.read_value().title, ending);
     let save_png = move |_| {
         let (name, svg) = (file("png"), svg());
         spawn_local(async move { download::png_of(&svg).await.into_iter().for_each(|png| download::save(&name, png)) });

@@ -8,6 +8,7 @@ mod gesture;
 mod grid;
 mod overview;
 mod progress;
+mod recent;
 mod rules;
 mod search;
 mod share;
@@ -36,6 +37,7 @@ struct Pickers {
 
 fn open(picker: NodeRef<html::Input>) {
     if let Some(input) = picker.get_untracked() {
+        crate::workers::preload();
         input.click();
     }
 }
@@ -80,6 +82,7 @@ pub(crate) fn app() -> impl IntoView {
 /// The whole window takes drops and pastes. Tells whether files are being held over it.
 fn listen_for_files(state: State) -> RwSignal<bool> {
     let is_dragging = RwSignal::new(false);
+    window_event_listener(ev::dragenter, |_| crate::workers::preload());
     window_event_listener(ev::dragover, move |event| {
         event.prevent_default();
         is_dragging.set(true);
@@ -103,7 +106,7 @@ fn listen_for_files(state: State) -> RwSignal<bool> {
 fn toolbar(state: State, pickers: Pickers) -> impl IntoView {
     let is_sharing = RwSignal::new(false);
     let has_json = move || state.report.with(|report| report.as_ref().is_some_and(|report| report.json.is_some()));
-    let is_own = move || state.route.with(|route| route.report.is_none());
+    let is_own = move || state.is_own.get();
     view! {
         <div class="toolbar">
             <button on:click=move |_| state.start_over()>"New report"</button>

@@ -27,6 +27,8 @@ fn finding(state: State, Finding { tone, tab, text, detail, evidence, zoom }: Fi
         let label = format!("Line {}", joblens_report::number::count(evidence.line));
         view! { <button class="link" on:click=move |_| state.evidence.set(Some(evidence.clone()))>{label}</button> }
     });
+    let has_tab =
+        state.report.with_untracked(|report| report.as_ref().is_some_and(|report| report.section(tab).is_some()));
     let show = move |_| {
         if let Some(Zoom { id, span }) = zoom {
             state.viewport.set_value(Some(Viewport { id, span, ..Viewport::default() }));
@@ -43,7 +45,7 @@ fn finding(state: State, Finding { tone, tab, text, detail, evidence, zoom }: Fi
             </div>
             <div class="leads">
                 {to_line}
-                <button class="link" on:click=show>{tab.title()}" →"</button>
+                <button class="link" hidden=!has_tab on:click=show>{tab.title()}" →"</button>
             </div>
         </li>
     }

@@ -6,6 +6,7 @@ use joblens_report::{Cell, Table, Tone, number};
 use leptos::prelude::*;
 
 use super::control::control;
+use crate::download;
 use crate::state::State;
 
 const FIRST_ROWS: usize = 30;
@@ -31,6 +32,11 @@ pub(super) fn table(state: State, table: Table) -> impl IntoView {
     };
     let headings = table.columns.iter().enumerate().map(heading).collect_view();
     let (title, note) = (table.title.clone(), table.note.clone());
+    let (whole, is_copied) = (StoredValue::new(table.clone()), RwSignal::new(false));
+    let save =
+        move |_| download::save(&download::name(&whole.read_value().title, "csv"), whole.read_value().to_csv().into());
+    let copy =
+        move |_| download::copy(&whole.read_value().to_markdown(), move |is_done| _ = is_copied.try_set(is_done));
     let body = move || {
         let mut rows: Vec<&Vec<Cell>> = table.rows.iter().filter(|row| row.len() == numeric.len()).collect();
         if let Some(Order { column, is_descending }) = order.get() {
@@ -53,7 +59,11 @@ pub(super) fn table(state: State, table: Table) -> impl IntoView {
     };
     view! {
         <section class="card">
-            <h3>{title.clone()}</h3>
+            <div class="title">
+                <h3>{title.clone()}</h3>
+                <button class="link" title="Copy this table as Markdown" hidden=!window().is_secure_context() on:click=copy>{move || if is_copied.get() { "Copied" } else { "Markdown" }}</button>
+                <button class="link" on:click=save>"CSV"</button>
+            </div>
             <div class="scrolls" tabindex="0">
                 <table aria-label=title>
                     <thead><tr>{headings}</tr></thead>

@@ -6,6 +6,7 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
+use super::share::cover;
 use super::{blocks, overview};
 use crate::state::State;
 
@@ -52,11 +53,17 @@ pub(super) fn tabs(state: State) -> impl IntoView {
             None => overview::overview(state, &report),
         })
     };
-    let is_shared = move || state.route.with(|route| route.report.is_some());
+    let preface = move || {
+        let report = state.report.get().filter(|_| !state.is_own.get())?;
+        let origin =
+            if state.route.with(|route| route.report.is_some()) { "A shared report" } else { "A saved report" };
+        Some(view! {
+            {cover(&report)}
+            <p class="note">{origin}": its curves are thinned, and its files are not here. "{report.left_out.sentence()}</p>
+        })
+    };
     view! {
-        <p class="note" hidden=move || !is_shared()>
-            "A shared report: the numbers are the sender’s, the curves are thinned, and the files are not here."
-        </p>
+        {preface}
         <div role="tablist" aria-label="Parts of the report" on:keydown=on_key>
             {move || tabs.get().into_iter().map(button).collect_view()}
         </div>

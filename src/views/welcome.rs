@@ -21,5 +21,6 @@ pub(super) fn welcome(state: State, pickers: Pickers) -> impl IntoView {
             </p>
             <p><strong>"Your files stay on this computer."</strong></p>
         </section>
+        {super::recent::recent_reports()}
     }
 }

@@ -18,7 +18,7 @@ use web_sys::File;
 
 pub(crate) use self::browse::{MergedPage, Search};
 use self::handle::{Answer, Handle};
-pub(crate) use self::program::{fetch, meta};
+pub(crate) use self::program::{fetch, meta, preload};
 
 const MOST_READERS: usize = 8;
 

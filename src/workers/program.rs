@@ -4,11 +4,14 @@
 //! relative URLs. So the page posts them the compiled module.
 
 use std::cell::{Cell, RefCell};
+use std::io::Read;
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
-use js_sys::WebAssembly;
+use gloo::timers::future::TimeoutFuture;
+use js_sys::{Uint8Array, WebAssembly};
 use leptos::prelude::{document, window};
+use lzma_rust2::LzmaReader;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Response, Url, Worker};
@@ -52,15 +55,35 @@ async fn load() -> Result<Program, JsValue> {
     let script = crate::download::blob(&[script, BOOTSTRAP.into()], "text/javascript")?;
     Ok(Program {
         script_url: Url::create_object_url_with_blob(&script)?,
-        module: JsFuture::from(WebAssembly::compile(&code)).await?,
+        module: JsFuture::from(WebAssembly::compile(&unpacked(&code).await?)).await?,
     })
 }
 
-pub(super) async fn start_worker() -> Result<Worker, JsValue> {
+/// The module is packed with LZMA, which makes the download 30% smaller than the host's gzip would.
+async fn unpacked(packed: &JsValue) -> Result<JsValue, JsValue> {
+    let (packed, mut code) = (Uint8Array::new(packed).to_vec(), Vec::new());
+    let mut reader = LzmaReader::new_mem_limit(&packed[..], u32::MAX, None).map_err(|_| JsValue::NULL)?;
+    // A piece at a time, so that the page stays responsive.
+    while (&mut reader).take(1 << 20).read_to_end(&mut code).map_err(|_| JsValue::NULL)? > 0 {
+        TimeoutFuture::new(0).await;
+    }
+    Ok(Uint8Array::from(&code[..]).into())
+}
+
+/// For when files are about to come.
+pub(crate) fn preload() {
+    leptos::task::spawn_local(async { drop(program().await) });
+}
+
+async fn program() -> Result<Program, JsValue> {
     let loading =
         PROGRAM.with_borrow_mut(|program| program.get_or_insert_with(|| load().boxed_local().shared()).clone());
     // After a failure the next drop tries again.
-    let program = loading.await.inspect_err(|_| PROGRAM.set(None))?;
+    loading.await.inspect_err(|_| PROGRAM.set(None))
+}
+
+pub(super) async fn start_worker() -> Result<Worker, JsValue> {
+    let program = program().await?;
     let worker = Worker::new(&program.script_url)?;
     worker.post_message(&program.module)?;
     Ok(worker)

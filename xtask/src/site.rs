@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use lzma_rust2::{LzmaOptions, LzmaWriter};
 
 use crate::{command, example, run, tools};
 
@@ -34,12 +35,17 @@ pub(crate) fn finish(site: &Path) -> Result<()> {
     fs::write(site.join("boot.js"), script)?;
     // Not named .gz, which some servers would unpack on the way.
     fs::write(site.join("example.bin"), example::archive()?)?;
+    for worker in ["joblens-worker", "joblens-extras"] {
+        let module = site.join(format!("{worker}_bg.wasm"));
+        fs::write(site.join(format!("{worker}.lzma")), packed(&fs::read(&module)?)?)?;
+        fs::remove_file(module)?;
+    }
     for name in [
         "boot.js",
         "joblens-worker.js",
-        "joblens-worker_bg.wasm",
+        "joblens-worker.lzma",
         "joblens-extras.js",
-        "joblens-extras_bg.wasm",
+        "joblens-extras.lzma",
         "example.bin",
     ] {
         let hash = crc32fast::hash(&fs::read(site.join(name)).with_context(|| format!("{name} was not built"))?);
@@ -47,7 +53,21 @@ pub(crate) fn finish(site: &Path) -> Result<()> {
         fs::rename(site.join(name), site.join(&hashed))?;
         html = html.replace(&format!("\"{name}\""), &format!("\"{hashed}\""));
     }
-    Ok(fs::write(site.join("index.html"), html)?)
+    let release = format!("release-{:08x}", crc32fast::hash(html.as_bytes()));
+    let mut files: Vec<String> =
+        fs::read_dir(site)?.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    files.retain(|name| name != "index.html" && site.join(name).is_file());
+    files.sort();
+    let keeper = fs::read_to_string("public/sw.js")?;
+    fs::write(site.join("sw.js"), format!("const RELEASE = {release:?};\nconst FILES = {files:?};\n{keeper}"))?;
+    Ok(fs::write(site.join("index.html"), html.replace("RELEASE", &release))?)
+}
+
+fn packed(code: &[u8]) -> Result<Vec<u8>> {
+    let options = LzmaOptions { dict_size: 4 << 20, ..LzmaOptions::with_preset(9) };
+    let mut packer = LzmaWriter::new_use_header(Vec::new(), &options, Some(code.len() as u64))?;
+    packer.write_all(code)?;
+    Ok(packer.finish()?)
 }
 
 fn check_size(site: &Path) -> Result<()> {

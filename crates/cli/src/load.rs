@@ -11,10 +11,11 @@ use rayon::prelude::*;
 
 use crate::inputs::{DiskFile, Input, Source};
 
-pub(crate) fn load(inputs: &[Input], settings: &Settings) -> Job {
+pub(crate) fn load<'a>(inputs: impl IntoIterator<Item = &'a Input>, settings: &Settings) -> Job {
+    let inputs: Vec<&Input> = inputs.into_iter().collect();
     let size = |input: &Input| if let Source::File { bytes, .. } = input.source { bytes } else { 0 };
     let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left");
-    let bar = ProgressBar::new(inputs.iter().map(size).sum())
+    let bar = ProgressBar::new(inputs.iter().copied().map(size).sum())
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let crowd = Mutex::default();
     let loader = Loader { job: Mutex::default(), bar, options: Options::new(settings).among(&crowd) };

@@ -4,6 +4,7 @@ mod commands;
 mod inputs;
 mod load;
 mod output;
+mod stored;
 mod terminal;
 
 use std::io;
@@ -19,7 +20,9 @@ use crate::commands::{check, clean, compare, donefile, grep, paddle_analysis, pr
 #[command(name = "joblens", version)]
 enum Command {
     /// Print the verdict and its tables
-    #[command(after_help = "Examples:\n  joblens report logs/\n  ssh host tar cz logs | joblens report - --json")]
+    #[command(
+        after_help = "Examples:\n  joblens report logs/\n  joblens report logs/ --link --html report.html --fail-on failed\n  ssh host tar cz logs | joblens report - --json"
+    )]
     Report(report::Arguments),
     /// Say whether OTHER is faster than BASE
     #[command(after_help = "Example:\n  joblens compare main/ branch/ --fail-if-slower 3% --markdown")]

@@ -42,13 +42,11 @@ pub(crate) fn block(block: &Block) -> String {
 }
 
 pub(crate) fn table(content: &Table, most_rows: usize) -> String {
-    // A column without a title holds only buttons.
-    let columns: Vec<usize> =
-        (0..content.columns.len()).filter(|&column| !content.columns[column].is_empty()).collect();
+    let columns: Vec<usize> = content.titled_columns().collect();
     let mut table = comfy_table::Table::new();
     table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
     table.set_header(columns.iter().map(|&column| printable(&content.columns[column])));
-    for row in content.rows.iter().take(most_rows) {
+    for row in content.rows.iter().filter(|row| row.len() == content.columns.len()).take(most_rows) {
         table.add_row(columns.iter().map(|&column| match &row[column] {
             cell if cell.tone == Tone::Neutral => printable(&cell.text),
             cell => format!("{} {}", cell.tone.symbol(), printable(&cell.text)),

@@ -7,6 +7,7 @@ use joblens_report::protocol::{ExportPlan, Place, Selection};
 use joblens_report::text::natural_order;
 use joblens_report::{Field, Knob, Report, Settings};
 
+use crate::health::Status;
 use crate::order::Order;
 use crate::read::{Content, Crowd, Digest, Part};
 use crate::source::HAS_EXTRAS;
@@ -145,6 +146,18 @@ impl Job {
     /// Why the metrics by pass fail the drift gate, if they do.
     pub fn drift(&self, settings: &Settings) -> Option<String> {
         analyse::with_subjects(&self.files(settings), settings, &|subjects| passes::breach(&subjects.ledger().streams))
+    }
+
+    /// The names of the runs that failed.
+    pub fn failed_runs(&self, settings: &Settings) -> Vec<String> {
+        analyse::with_subjects(&self.files(settings), settings, &|subjects| {
+            subjects
+                .runs
+                .iter()
+                .filter(|run| run.verdict.status == Status::Failed)
+                .map(|run| run.name.clone())
+                .collect()
+        })
     }
 
     /// Whether there are workers, and they and the parameter servers all completed.

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Chart, Control, Grid, Table, Timeline, Tree, Zoom, is_default};
+use crate::share::{Cover, LeftOut, Zooms};
+use crate::{Chart, Control, Grid, Measurement, Table, Timeline, Tree, Zoom, is_default};
 
 /// Everything that a view or an export shows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -12,6 +13,13 @@ pub struct Report {
     pub sections: Vec<Section>,
     /// The text of `joblens report --json`. A link or a report of many files may leave it out.
     pub json: Option<String>,
+    /// The throughput of each configuration, for when this is the baseline of a comparison.
+    pub measurements: Vec<Measurement>,
+    /// The machines that the files name, so that they can be masked. Never stored.
+    pub hosts: Vec<String>,
+    pub cover: Cover,
+    pub zooms: Zooms,
+    pub left_out: LeftOut,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -202,7 +210,11 @@ impl Report {
         self.sections.iter().find(|section| section.tab == tab)
     }
 
-    fn blocks(&self) -> impl Iterator<Item = &Block> {
+    pub fn title(&self) -> &str {
+        if self.cover.title.is_empty() { "joblens report" } else { &self.cover.title }
+    }
+
+    pub(crate) fn blocks(&self) -> impl Iterator<Item = &Block> {
         self.sections.iter().flat_map(|section| &section.blocks)
     }
 
@@ -232,27 +244,32 @@ impl Report {
             findings: self.findings.clone(),
             sections: self.sections.iter().map(thin_all).collect(),
             json: self.json.clone(),
+            measurements: self.measurements.clone(),
+            hosts: self.hosts.clone(),
+            cover: self.cover.clone(),
+            zooms: self.zooms.clone(),
+            left_out: self.left_out,
         }
     }
 }
 
 impl Section {
-    /// Without the controls, which need the files.
-    pub(crate) fn read_only(&self) -> Self {
-        let mut blocks: Vec<Block> = self
-            .blocks
-            .iter()
-            .filter(|block| !matches!(block, Block::Controls(_) | Block::Table(Table { is_own: true, .. })))
-            .cloned()
-            .collect();
-        for block in &mut blocks {
+    /// Takes out what needs the files, and the rows of the user's data.
+    pub(crate) fn make_read_only(&mut self) {
+        self.blocks.retain(|block| !matches!(block, Block::Controls(_) | Block::Table(Table { is_own: true, .. })));
+        for block in &mut self.blocks {
             match block {
-                Block::Table(table) => table.rows.iter_mut().flatten().for_each(|cell| cell.control = None),
+                Block::Table(table) => {
+                    table.rows.iter_mut().flatten().for_each(|cell| (cell.control, cell.evidence) = (None, None))
+                }
                 Block::Chart(chart) => chart.handle = None,
                 Block::Grid(grid) => grid.choice = None,
+                Block::Timeline(timeline) => {
+                    (timeline.first_row, timeline.row_count) = (0, timeline.rows.len());
+                    timeline.rows.iter_mut().for_each(|row| row.fold = None);
+                }
                 _ => {}
             }
         }
-        Self { tab: self.tab, blocks }
     }
 }

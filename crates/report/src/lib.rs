@@ -5,12 +5,19 @@
 
 pub mod chart;
 mod document;
+pub mod file;
 mod grid;
+#[cfg(feature = "svg")]
+mod html;
 pub mod link;
+mod markdown;
+mod measurement;
 pub mod number;
 pub mod protocol;
+mod records;
 pub mod rules;
 pub mod settings;
+pub mod share;
 mod table;
 pub mod text;
 mod timeline;
@@ -19,6 +26,7 @@ mod tree;
 pub use chart::Chart;
 pub use document::{Block, Evidence, Figure, Finding, Report, Section, Tab, Tone};
 pub use grid::{Grid, GridHost, RankState};
+pub use measurement::{Measurement, RunRate};
 pub use settings::{Control, Field, Input, Knob, Settings};
 pub use table::{Cell, Table};
 pub use timeline::{Lane, Row, Timeline, Viewport, Zoom};

@@ -137,6 +137,8 @@ impl Knob {
 pub struct Settings {
     values: Vec<(Field, String)>,
     pub rules: Vec<crate::rules::Rule>,
+    /// From report files.
+    pub baselines: Vec<crate::Measurement>,
 }
 
 impl Settings {

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
+use crate::share::redacted;
 use crate::{Control, Evidence, Tone, is_default, number, text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +34,9 @@ pub struct Cell {
     pub evidence: Option<Evidence>,
     #[serde(rename = "c", skip_serializing_if = "is_default")]
     pub control: Option<Box<Control>>,
+    /// The text is a log's, which a sender may leave out.
+    #[serde(rename = "q", skip_serializing_if = "is_default")]
+    pub is_quote: bool,
 }
 
 impl<T: Into<String>> From<T> for Cell {
@@ -44,6 +48,10 @@ impl<T: Into<String>> From<T> for Cell {
 impl Cell {
     pub fn number(value: f64, text: impl Into<String>) -> Self {
         Self { value: value.is_finite().then(|| number::rounded(value)), ..Self::from(text) }
+    }
+
+    pub fn quote(text: impl Into<String>) -> Self {
+        Self { is_quote: true, ..Self::from(text) }
     }
 
     pub fn count(count: u64) -> Self {
@@ -104,15 +112,36 @@ impl Table {
         Self { is_own: true, ..self }
     }
 
+    /// A column without a title holds only buttons.
+    pub fn titled_columns(&self) -> impl Iterator<Item = usize> {
+        (0..self.columns.len()).filter(|&column| !self.columns[column].is_empty())
+    }
+
+    /// The titles and then each row, without secrets.
+    fn lines(&self, spell: &dyn Fn(&Cell) -> String) -> Vec<Vec<String>> {
+        let titles: Vec<Cell> = self.columns.iter().map(Cell::from).collect();
+        let safe = |cell: &Cell| spell(&Cell { value: cell.value, ..redacted(&cell.text).into() });
+        let line = |row: &Vec<Cell>| self.titled_columns().filter_map(|column| row.get(column)).map(safe).collect();
+        [&titles].into_iter().chain(&self.rows).map(line).collect()
+    }
+
     /// GitHub's flavour, with users' text escaped.
     pub fn to_markdown(&self) -> String {
-        let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-        let rule = (0..self.columns.len()).map(|column| if self.is_numeric(column) { "--:" } else { "---" }.into());
-        let rows = self.rows.iter().map(|row| line(row.iter().map(|cell| text::markdown(&cell.text)).collect()));
-        [line(self.columns.iter().map(|title| text::markdown(title)).collect()), line(rule.collect())]
-            .into_iter()
-            .chain(rows)
-            .collect()
+        let mut lines = self.lines(&|cell| text::markdown(&cell.text));
+        lines.insert(
+            1,
+            self.titled_columns().map(|column| if self.is_numeric(column) { "--:" } else { "---" }.into()).collect(),
+        );
+        lines.iter().map(|cells| format!("| {} |\n", cells.join(" | "))).collect()
+    }
+
+    /// A cell that shows only a number is written as one, with all its digits.
+    pub fn to_csv(&self) -> String {
+        let spell = |cell: &Cell| match cell.value {
+            Some(value) if cell.text.chars().all(|c| c.is_ascii_digit() || ",.-−+e".contains(c)) => value.to_string(),
+            _ => text::csv_field(&cell.text),
+        };
+        self.lines(&spell).iter().map(|cells| cells.join(",") + "\n").collect()
     }
 
     pub fn is_numeric(&self, column: usize) -> bool {

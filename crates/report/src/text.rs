@@ -87,7 +87,7 @@ pub fn shortest_names<'a>(names: &[&'a str]) -> Vec<&'a str> {
 /// A CSV field that a spreadsheet will not run as a formula.
 pub(crate) fn csv_field(text: &str) -> String {
     let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-    format!("\"{guard}{}\"", printable(text).replace('"', "\"\""))
+    format!("\"{guard}{}\"", printable(&crate::share::redacted(text)).replace('"', "\"\""))
 }
 
 /// Text that Markdown shows as it is, and that mentions nobody.

@@ -25,16 +25,12 @@ pub(super) struct Camera {
 }
 
 impl Camera {
-    pub(super) fn new(state: State, mut coarse: Timeline) -> Self {
+    pub(super) fn new(state: State, coarse: Timeline) -> Self {
         let earlier = state.viewport.get_value().filter(|view| view.id == coarse.id);
         let view = Viewport {
             rows: MOST_ROWS,
             ..earlier.unwrap_or(Viewport { id: coarse.id, span: coarse.home, ..Viewport::default() })
         };
-        if state.session().is_none() {
-            coarse.row_count = coarse.rows.len();
-            coarse.rows.iter_mut().for_each(|row| row.fold = None);
-        }
         let camera = Self {
             surface: Surface::new(),
             view: RwSignal::new(view),

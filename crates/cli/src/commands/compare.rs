@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
-use joblens_report::text::{markdown, shortest_names};
+use anyhow::{Context, Result, bail, ensure};
+use joblens_report::share::Privacy;
+use joblens_report::text::shortest_names;
 use joblens_report::{Finding, Knob, Report, Tab, Table, Tone};
 
 use super::Reporting;
-use crate::{inputs, terminal, warn};
+use crate::{inputs, stored, terminal, warn};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// A log, or a folder or archive of repeats
+    /// A log, a folder or archive of repeats, or a report file
     base: PathBuf,
     /// The same, for the candidate
     other: PathBuf,
@@ -62,16 +63,20 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let names = shortest_names(&paths.each_ref().map(|path| path.trim_end_matches('/')));
     paths.iter().zip(&names).for_each(|(path, name)| settings.set(Knob::Side.of(path), name));
     settings.set(Knob::Baseline.of(""), names[0]);
+    let mut sides = vec![base.clone(), other.clone()];
+    if base.is_file() && stored::take_baselines(&sides[..1], &inputs::list(&sides[..1]), &mut settings)?.is_empty() {
+        let [baseline] = &mut settings.baselines[..] else {
+            bail!("{} holds several configurations; BASE must be one", base.display())
+        };
+        baseline.name = names[0].into();
+        sides.remove(0);
+    }
     for (knob, value) in
         [(Knob::Tolerance, fail_if_slower.filter(|allowed| *allowed > 0.0)), (Knob::NoiseFloor, arguments.noise_floor)]
     {
         settings.set(knob.of(""), &value.map(|value| value.to_string()).unwrap_or_default());
     }
-    let job = reporting.print(
-        &[base.clone(), other.clone()],
-        &settings,
-        if arguments.markdown { as_markdown } else { as_text },
-    )?;
+    let job = reporting.print(&sides, &settings, if arguments.markdown { as_markdown } else { as_text })?;
     let breach =
         (fail_if_slower.is_some() || *strict).then(|| job.breach(&settings, *fail_if_slower, *strict)).flatten();
     Ok(breach
@@ -98,7 +103,7 @@ fn as_text(report: &Report) -> String {
 }
 
 fn as_markdown(report: &Report) -> String {
-    let sentences =
-        findings(report).map(|finding| format!("- {} {}\n", finding.tone.symbol(), markdown(&finding.text)));
+    let report = &report.for_sharing(Privacy::default());
+    let sentences = findings(report).map(Finding::to_markdown);
     sentences.chain(tables(report).map(|table| format!("\n{}", table.to_markdown()))).collect()
 }

@@ -110,12 +110,15 @@ impl Reporting {
     fn print(&self, paths: &[PathBuf], settings: &Settings, render: impl FnOnce(&Report) -> String) -> Result<Job> {
         let job = load::load(&inputs::list(paths), settings);
         output::print(&if self.json { job.json(settings) } else { render(&job.analyse(settings)) })?;
-        let problems = job.problems();
-        ensure!(
-            job.understood_any(),
-            "nothing could be read: {}",
-            problems.first().map_or("there are no files", String::as_str)
-        );
-        Ok(job)
+        ensure_understood(&job).map(|()| job)
     }
+}
+
+fn ensure_understood(job: &Job) -> Result<()> {
+    ensure!(
+        job.understood_any(),
+        "nothing could be read: {}",
+        job.problems().first().map_or("there are no files", String::as_str)
+    );
+    Ok(())
 }

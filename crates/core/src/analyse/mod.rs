@@ -89,7 +89,7 @@ pub(crate) fn with_subjects<T>(files: &[&Digest], settings: &Settings, work: &dy
         completion: Completion::of(&logs, files, settings),
         configurations: &configurations,
         comparisons: compare::comparisons(&configurations, settings),
-        sweep: Sweep::of(&configurations, settings),
+        sweep: Sweep::of(&configurations[..configurations.len() - settings.baselines.len()], settings),
         sorted: &sorted,
         evaluation: OnceCell::new(),
     })
@@ -120,7 +120,19 @@ impl<'a> Subjects<'a> {
         let ledger = self.ledger();
         let mut clicks = ctr::present(self.evaluation(), settings);
         passes::add_to(&mut clicks, ledger.logged());
-        assemble(vec![
+        let of_ranks = runs.iter().flat_map(|run| &run.roster.ranks).map(|rank| &rank.host);
+        let mut hosts: Vec<String> =
+            of_ranks.chain(self.logs.iter().flat_map(|log| &log.naming.host)).cloned().collect();
+        hosts.extend(
+            self.logs.iter().flat_map(|log| log.log.events.of(&|_| true)).filter_map(|event| event.host.clone()),
+        );
+        hosts.dedup();
+        let own = self
+            .configurations
+            .iter()
+            .filter(|configuration| !configuration.is_stored() && configuration.unit().is_some());
+        let measurements = own.map(|configuration| configuration.measured.clone()).collect();
+        let report = assemble(vec![
             health::present(runs, &self.completion, settings),
             compare::present(self.configurations, &self.comparisons, &self.sweep, settings),
             speeds,
@@ -133,7 +145,8 @@ impl<'a> Subjects<'a> {
             },
             if HAS_EXTRAS { state::present(&sorted.stores, settings) } else { Outline::new(Tab::State) },
             files::present(self.files),
-        ])
+        ]);
+        Report { hosts, measurements, ..report }
     }
 }
 

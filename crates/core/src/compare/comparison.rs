@@ -51,7 +51,10 @@ pub(super) fn baseline<'a>(
     let chosen = configurations
         .iter()
         .find(|configuration| Some(configuration.name.as_str()) == settings.get(Knob::Baseline, ""));
-    chosen.or_else(|| timed().find(sounds_like_it)).or_else(|| timed().find(has_peer))
+    chosen
+        .or_else(|| timed().find(|configuration| configuration.is_stored()))
+        .or_else(|| timed().find(sounds_like_it))
+        .or_else(|| timed().find(has_peer))
 }
 
 /// Each configuration against the baseline. Those of another unit are left out, unless the user named them as a side.
@@ -60,7 +63,9 @@ pub(crate) fn comparisons<'a>(configurations: &'a [Configuration<'a>], settings:
     let others = configurations.iter().filter(|other| other.name != base.name);
     others
         .map(|other| Comparison::new(base, other, settings))
-        .filter(|found| found.ratio.is_ok() || found.other.runs[0].side.is_some())
+        .filter(|found| {
+            found.ratio.is_ok() || found.other.runs.first().is_none_or(|run| run.side.is_some() || base.is_stored())
+        })
         .collect()
 }
 
@@ -115,7 +120,8 @@ impl<'a> Comparison<'a> {
                 let suffices = |count: &u64| {
                     stats::t_95(2.0 * (*count - 1) as f64) * run_spread * (2.0 / *count as f64).sqrt() < wanted
                 };
-                found.repeats_needed = (base.speeds.len().min(other.speeds.len()) as u64 + 1..1000).find(suffices);
+                found.repeats_needed =
+                    (base.measured.runs.len().min(other.measured.runs.len()) as u64 + 1..1000).find(suffices);
             }
             ratio
         });
@@ -125,7 +131,7 @@ impl<'a> Comparison<'a> {
     /// Why a gate that allows a slowdown of `allowed` percent fails, if it does.
     pub(crate) fn breach(&self, allowed: Option<f64>, is_strict: bool) -> Option<String> {
         let name = &self.other.name;
-        if self.other.runs.iter().any(|run| run.verdict.status == Status::Failed) {
+        if self.other.measured.has_failed || self.other.runs.iter().any(|run| run.verdict.status == Status::Failed) {
             return Some(format!("{name} failed"));
         }
         match &self.ratio {
@@ -152,8 +158,8 @@ struct Uncertainty {
 
 fn uncertainty(base: &Configuration, other: &Configuration, floor: f64) -> Uncertainty {
     let own = |side: &Configuration| {
-        stats::mean(&side.speeds.iter().map(|speed| speed.log_margin()).collect::<Vec<_>>())
-            / (side.speeds.len() as f64).sqrt()
+        stats::mean(&side.measured.runs.iter().map(|run| run.log_margin).collect::<Vec<_>>())
+            / (side.measured.runs.len() as f64).sqrt()
     };
     let unsteady_pair =
         base.speeds.first().zip(other.speeds.first()).filter(|(base, other)| !base.is_steady || !other.is_steady);
@@ -161,7 +167,7 @@ fn uncertainty(base: &Configuration, other: &Configuration, floor: f64) -> Uncer
         .and_then(|(base, other)| base.paired_log_margin(other))
         .unwrap_or_else(|| own(base).hypot(own(other)));
     let [(base_count, base_variance), (other_count, other_variance)] =
-        [base, other].map(|side| (side.speeds.len() as f64, stats::variance(&side.log_rates())));
+        [base, other].map(|side| (side.measured.runs.len() as f64, stats::variance(&side.log_rates())));
     if let Some(history) = &base.history {
         let basis = format!(
             "Against the first nights of the baseline, with a noise floor of {} from its history.",
@@ -173,16 +179,24 @@ fn uncertainty(base: &Configuration, other: &Configuration, floor: f64) -> Uncer
             basis,
         };
     }
-    let basis =
-        format!("From {} against {}.", counted(other.speeds.len(), "run"), number::count(base.speeds.len() as u64));
+    let basis = format!(
+        "From {} against {}.",
+        counted(other.measured.runs.len(), "run"),
+        number::count(base.measured.runs.len() as u64)
+    );
     if base_count >= 2.0 && other_count >= 2.0 {
         // Welch's t. Repeats that happen to agree are still no surer than each of them is.
         let (a, b) = (base_variance / base_count, other_variance / other_count);
         let freedom = (a + b).powi(2) / (a * a / (base_count - 1.0) + b * b / (other_count - 1.0));
         let margin = if a + b > 0.0 { stats::t_95(freedom) * (a + b).sqrt() } else { 0.0 };
         let steadiest = |side: &Configuration| {
-            side.speeds.iter().filter_map(|speed| speed.rate.log_margin()).reduce(f64::min).unwrap_or(0.0)
-                / (side.speeds.len() as f64).sqrt()
+            side.measured
+                .runs
+                .iter()
+                .filter_map(|run| Estimate { value: run.value, interval: run.interval }.log_margin())
+                .reduce(f64::min)
+                .unwrap_or(0.0)
+                / (side.measured.runs.len() as f64).sqrt()
         };
         return Uncertainty {
             margin: margin.max(steadiest(base).hypot(steadiest(other))),

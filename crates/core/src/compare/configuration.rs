@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use joblens_report::{Knob, Settings};
+use joblens_report::{Knob, Measurement, RunRate, Settings};
 
 use super::history::{FEWEST_NIGHTS, History};
 use super::names::{GPUS, Parameters, without_date, without_repeat};
@@ -14,12 +14,15 @@ use crate::throughput::Speed;
 
 pub(crate) struct Configuration<'a> {
     pub name: String,
+    /// Empty for a baseline from a report file.
     pub runs: Vec<&'a Run<'a>>,
     pub parameters: Parameters,
     /// From the name, or else from the log's world size.
     pub gpus: Option<u64>,
     /// Of the runs that count: those that did not fail, if there are any. Empty if they differ in unit.
     pub(super) speeds: Vec<&'a Speed<'a>>,
+    /// The same in short.
+    pub measured: Measurement,
     pub history: Option<History>,
 }
 
@@ -41,7 +44,8 @@ pub(crate) fn configurations<'a>(runs: &'a [Run<'a>], settings: &Settings) -> Ve
             None => groups.push((name.into(), vec![run])),
         }
     }
-    groups.into_iter().map(|(name, runs)| Configuration::new(name, runs)).collect()
+    let own = groups.into_iter().map(|(name, runs)| Configuration::new(name, runs));
+    own.chain(settings.baselines.iter().map(Configuration::stored)).collect()
 }
 
 impl<'a> Configuration<'a> {
@@ -60,41 +64,76 @@ impl<'a> Configuration<'a> {
         let dated =
             timed.iter().map(|(run, speed)| Some((without_date(&without_repeat(&run.name))?.1, speed.rate.value)));
         let history = dated.collect::<Option<Vec<_>>>().and_then(History::of);
-        Self { name, runs, parameters, gpus, speeds: timed.into_iter().map(|(_, speed)| speed).collect(), history }
+        let speeds: Vec<&Speed> = timed.into_iter().map(|(_, speed)| speed).collect();
+        let rate = |speed: &&Speed| RunRate {
+            value: speed.rate.value,
+            interval: speed.rate.interval,
+            log_margin: speed.log_margin(),
+        };
+        let scope = speeds.first().map(|speed| speed.scope);
+        let measured = Measurement {
+            name: name.clone(),
+            unit: speeds.first().map_or(String::new(), |speed| speed.unit.clone()),
+            is_per_device: scope == Some(Scope::Device),
+            devices: match scope {
+                Some(Scope::Device) => gpus.map(|gpus| gpus as f64),
+                Some(Scope::Thread) | None => None,
+                Some(Scope::Global | Scope::Unknown) => Some(1.0),
+            },
+            gpus,
+            has_failed: runs.iter().all(|run| run.verdict.status == Status::Failed),
+            runs: speeds.iter().map(rate).collect(),
+        };
+        Self { name, runs, parameters, gpus, speeds, measured, history }
+    }
+
+    fn stored(measured: &Measurement) -> Self {
+        Self {
+            name: measured.name.clone(),
+            runs: Vec::new(),
+            parameters: Parameters::of(""),
+            gpus: measured.gpus,
+            speeds: Vec::new(),
+            measured: measured.clone(),
+            history: None,
+        }
+    }
+
+    pub(crate) fn is_stored(&self) -> bool {
+        self.runs.is_empty()
     }
 
     pub(crate) fn status(&self) -> Status {
-        let has = |status| self.runs.iter().any(|run| run.verdict.status == status);
-        [Status::Complete, Status::Incomplete].into_iter().find(|status| has(*status)).unwrap_or(Status::Failed)
+        match self.runs.iter().any(|run| run.verdict.status == Status::Complete) {
+            true => Status::Complete,
+            false if self.measured.has_failed => Status::Failed,
+            false => Status::Incomplete,
+        }
     }
 
     pub(crate) fn unit(&self) -> Option<&str> {
-        self.speeds.first().map(|speed| speed.unit.as_str())
+        (!self.measured.runs.is_empty()).then_some(&self.measured.unit)
     }
 
     pub(super) fn is_per_device(&self) -> bool {
-        self.speeds.first().is_some_and(|speed| speed.scope == Scope::Device)
+        self.measured.is_per_device
     }
 
     /// What turns the logged figure into the whole job's.
     pub(super) fn devices(&self) -> Option<f64> {
-        match self.speeds.first()?.scope {
-            Scope::Device => self.gpus.map(|gpus| gpus as f64),
-            Scope::Thread => None,
-            Scope::Global | Scope::Unknown => Some(1.0),
-        }
+        self.measured.devices
     }
 
     pub(super) fn log_rates(&self) -> Vec<f64> {
-        self.speeds.iter().map(|speed| speed.rate.value.ln()).collect()
+        self.measured.runs.iter().map(|run| run.value.ln()).collect()
     }
 
     /// As logged. With repeats, their geometric mean and its t interval; with one run, that run's own.
     pub(crate) fn rate(&self) -> Option<Estimate> {
-        let (logs, count) = (self.log_rates(), self.speeds.len() as f64);
-        match self.speeds[..] {
+        let (logs, count) = (self.log_rates(), self.measured.runs.len() as f64);
+        match self.measured.runs[..] {
             [] => None,
-            [only] => Some(only.rate),
+            [only] => Some(Estimate { value: only.value, interval: only.interval }),
             _ => Some(Estimate::within_log_margin(
                 stats::mean(&logs).exp(),
                 Some(stats::t_95(count - 1.0) * (stats::variance(&logs) / count).sqrt()),

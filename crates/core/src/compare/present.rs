@@ -22,7 +22,9 @@ pub(crate) fn present(
     settings: &Settings,
 ) -> Outline {
     let mut outline = Outline::new(Tab::Compare);
-    if configurations.iter().flat_map(|configuration| &configuration.runs).count() < 2 && sweep.cells.is_empty() {
+    if configurations.iter().map(|configuration| configuration.runs.len().max(1)).sum::<usize>() < 2
+        && sweep.cells.is_empty()
+    {
         return outline;
     }
     present_sweep::add(sweep, &mut outline);
@@ -138,7 +140,7 @@ fn table(base: &Configuration, comparisons: &[Comparison]) -> Table {
         let rate = side.rate().map(|rate| rate.times(devices.unwrap_or(1.0)));
         let rate = rate.map_or_else(Cell::unknown, |rate| Cell::number(rate.value, rate.spelled().0));
         let unit = if devices.is_some() { format!("{} in all", unit.trim_end_matches("/GPU")) } else { unit.into() };
-        [Cell::from(&side.name), rate, unit.into(), Cell::count(side.runs.len() as u64)]
+        [Cell::from(&side.name), rate, unit.into(), Cell::count(side.runs.len().max(side.measured.runs.len()) as u64)]
     };
     // The answer comes first, since a phone shows only the first columns.
     let ordered = |[name, rate, unit, runs]: [Cell; 4], [change, interval, verdict, basis]: [Cell; 4]| {
@@ -195,7 +197,8 @@ fn change_table(&Comparison { base, other, .. }: &Comparison) -> Table {
         String::new()
     };
     let rows = changes.into_iter().take(MOST_CHANGES).map(|change| {
-        let [base, other] = change.values.map(|(value, evidence)| Cell::from(value).evidence(evidence));
+        let [base, other] =
+            change.values.map(|(value, evidence)| Cell { is_quote: evidence.is_some(), evidence, ..value.into() });
         vec![change.name.into(), base, other]
     });
     Table::new(format!("What changed in {}", other.name), &["What", &base.name, &other.name], rows).note(note)

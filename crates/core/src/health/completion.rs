@@ -140,7 +140,7 @@ impl<'a> Completion<'a> {
         let open = self.workers.iter().chain(&self.servers).find(|outcome| !outcome.is_complete);
         let tone = if self.is_all_complete() { Tone::Good } else { Tone::Warning };
         let detail =
-            open.map(|open| format!("{} is incomplete; its last call: {}", file_name(open.path), open.last_call));
+            open.map(|open| format!("{} is incomplete; its last call: “{}”", file_name(open.path), open.last_call));
         let evidence = open.and_then(|open| Some(Evidence::new(open.path, open.line?)));
         let finding = Finding::new(tone, Tab::Health, format!("{} completed.", parts.join(" and ")));
         outline.findings.push(finding.detail(detail.unwrap_or_default()).evidence(evidence));
@@ -168,7 +168,7 @@ impl<'a> Completion<'a> {
         let paths = listed.iter().map(|(_, outcome)| outcome.path).chain(self.invalid.iter().map(|log| log.path));
         let names = shortest_names(&paths.collect::<Vec<_>>());
         let rows = listed.iter().zip(&names).map(|((role, outcome), name)| {
-            let last_call = Cell::from(if outcome.is_complete { "" } else { &outcome.last_call });
+            let last_call = if outcome.is_complete { Cell::default() } else { Cell::quote(&outcome.last_call) };
             let status = if outcome.is_complete { Status::Complete } else { Status::Incomplete };
             vec![
                 (*name).into(),

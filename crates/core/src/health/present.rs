@@ -99,7 +99,7 @@ fn finding(run: &Run) -> Finding {
         let what = what.replace("a node", &node).replace("WHO", &culprit(run, cause));
         let place = format!("{}, line {}", file_name(cause.path), number::count(cause.line));
         let text = format!("{} failed{}: {what} ({place}).{}", run.name, at(step), followers(run));
-        let frame = cause.frame.map(|frame| format!("It was raised under {}.", frame.text));
+        let frame = cause.frame.map(|frame| format!("It was raised under “{}”.", frame.text));
         let doubt = verdict.doubt.as_ref().map(|doubt| advice::doubt(doubt, &run.roster));
         let remedy = frame.filter(|_| cause.kind == FailureKind::Exception).or(Some(remedy.into()));
         return sentence(text).detail(sentences([doubt, remedy, coverage(run), attempts])).evidence(evidence(cause));
@@ -206,7 +206,7 @@ fn log_table(runs: &[Run]) -> Table {
             log.fate.last_step.map_or_else(Cell::unknown, |step| Cell::number(step, number::plain(step))),
             log.last_time().map_or_else(Cell::unknown, |time| clock::spelled(time).into()),
             shown.as_ref().map_or_else(Cell::unknown, |(line, _)| Cell::line(log.path, *line)),
-            shortened(&shown.unwrap_or_default().1, 160).into(),
+            Cell::quote(shortened(&shown.unwrap_or_default().1, 160)),
         ]
     };
     Table::new(

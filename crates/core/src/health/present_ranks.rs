@@ -60,7 +60,7 @@ fn error_table(run: &Run) -> Table {
         let who = if group.ranks.is_empty() { Cell::unknown() } else { groups::spelled(&group.ranks).into() };
         let Evidence { path, line, .. } = present::evidence(&group.first);
         let place = Cell::from(format!("{}:{line}", file_name(&path))).evidence(Evidence::new(&path, line));
-        vec![role, who, shortened(group.first.text, 200).into(), place]
+        vec![role, who, Cell::quote(shortened(group.first.text, 200)), place]
     });
     let silence =
         run.verdict.cause.filter(|cause| matches!(cause.kind, FailureKind::Hang | FailureKind::MissingRank)).map(
@@ -110,7 +110,7 @@ fn add_ranks(run: &Run, settings: &Settings, outline: &mut Outline) {
     let mut table = difference_table(format!("What is different here? Only on {}", rank.title()), &difference);
     if let Some((log, voice)) = rank.last_words() {
         let text = format!("Its last line: {}", for_report(&voice.last_text, 200));
-        table.rows.push(vec![text.into(), file_name(log.path).into(), Cell::line(log.path, voice.last_line)]);
+        table.rows.push(vec![Cell::quote(text), file_name(log.path).into(), Cell::line(log.path, voice.last_line)]);
     } else {
         table.rows.push(vec!["Its log is empty.".into(), file_name(rank.logs[0].path).into(), Cell::unknown()]);
     }
@@ -151,7 +151,7 @@ fn difference_table(title: String, Difference { oddities, is_partial }: &Differe
     let shown = &oddities[oddities.len().saturating_sub(MOST_ODDITIES)..];
     let rows = shown.iter().map(|oddity| {
         vec![
-            for_report(oddity.shape.as_bytes(), 200).into(),
+            Cell::quote(for_report(oddity.shape.as_bytes(), 200)),
             file_name(oddity.path).into(),
             Cell::line(oddity.path, oddity.line),
         ]

@@ -60,6 +60,9 @@ pub(super) fn plan(member: &Member, chosen: Option<Kind>, options: Options) -> R
         Some(Kind::Tensors) => Ok(Plan::Tensors),
         Some(Kind::State) => Ok(Plan::State),
         Some(Kind::Unknown) => Err("it was set to be ignored".into()),
+        None if joblens_report::file::is_report(&member.head[..member.head.len().min(joblens_report::file::HEAD)]) => {
+            Err("it is a report file; give it directly, with a name that ends in .joblens".into())
+        }
         None if program::recognise::is_tensors(member.head) => Ok(Plan::Tensors),
         None if program::recognise::is_program(member.head, &name) => Ok(Plan::Program),
         None if most_are(trace::is_net_record) => Ok(Plan::Net),

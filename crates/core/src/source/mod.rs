@@ -6,7 +6,6 @@ mod lines;
 #[cfg(feature = "extras")]
 mod parquet;
 mod problems;
-mod secrets;
 mod table;
 mod tensorboard;
 mod text;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use joblens_report::share::redacted;
 use joblens_report::text::{printable, shortened};
 
 const ESCAPE: u8 = 0x1b;
@@ -12,7 +13,7 @@ pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
 
 /// A user's text as a report may hold it: printable, without credentials, and at most `limit` characters.
 pub(crate) fn for_report(bytes: &[u8], limit: usize) -> String {
-    shortened(printable(&super::secrets::redacted(&lossy(&bytes[..bytes.len().min(4096)]))).trim(), limit)
+    shortened(printable(&redacted(&lossy(&bytes[..bytes.len().min(4096)]))).trim(), limit)
 }
 
 /// The same, to stand in a message.

@@ -1,6 +1,7 @@
 //! A value as a tree that is small enough for a page and a link.
 
 use joblens_report::Tree;
+use joblens_report::share::REDACTED;
 use joblens_report::text::counted;
 
 use super::json::{Json, Style};
@@ -13,7 +14,6 @@ const MOST_LEVELS: usize = 12;
 const LONGEST_TEXT: usize = 200;
 /// A list of plain values up to this long is shown on its branch.
 const LONGEST_PREVIEW: usize = 60;
-const REDACTED: &str = "[redacted]";
 
 pub(super) fn shown(text: &str) -> String {
     for_report(text.as_bytes(), LONGEST_TEXT)

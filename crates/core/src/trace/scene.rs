@@ -119,7 +119,7 @@ impl Scene {
             } else {
                 (points.last()?.time, "failed after this")
             };
-            Some(mark([time(seconds)?; 2], format!("{text}: {}", cause.text), cause.path, cause.line))
+            Some(mark([time(seconds)?; 2], format!("{text}: “{}”", cause.text), cause.path, cause.line))
         });
         let rows = [
             ("steps", 5, (1..points.len()).filter_map(step).collect()),

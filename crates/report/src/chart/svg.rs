@@ -156,7 +156,7 @@ impl Pen<'_> {
 
     fn text(&self, words: &str, pixel: Point, anchor: HPos) {
         let style = ("sans-serif", 15).into_font().color(&INK).pos(Pos::new(anchor, VPos::Center));
-        let _ = self.area.draw_text(&text::printable(words), &style, whole(pixel));
+        let _ = self.area.draw_text(&text::printable(&crate::share::redacted(words)), &style, whole(pixel));
     }
 
     fn clamped_x(&self, value: f64) -> f64 {

@@ -1,0 +1,131 @@
+//! The report as text for a URL's fragment. docs/formats.md describes the layout.
+
+mod fit;
+mod route;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::io::{Read, Write};
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use flate2::read::ZlibDecoder;
+use flate2::write::ZlibEncoder;
+use flate2::{Compress, Compression, Decompress};
+
+pub use self::route::Route;
+use crate::{Report, Tab, records};
+
+/// Mail programs cut links near this length.
+pub const BUDGET: usize = 2000;
+const VERSION: u32 = 1;
+/// Browsers refuse URLs past 2 MB; deflate and base64 together keep text of this size well below that.
+const MOST_TEXT: usize = 4 << 20;
+/// The JSON download repeats the tables, so it rides along only while it is small.
+const MOST_JSON: usize = 128 << 10;
+/// Words that most reports have. Part of version 1: never change it.
+const DICTIONARY: &[u8] = include_bytes!("dictionary-v1.txt");
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum LinkError {
+    Truncated { found: usize, expected: Option<usize> },
+    Damaged,
+    TooNew,
+    TooLarge,
+}
+
+impl fmt::Display for LinkError {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        const ASK_AGAIN: &str = "Ask the sender for the whole link; mail and chat programs often shorten long ones.";
+        match self {
+            Self::Truncated { found, expected: Some(expected) } => {
+                write!(
+                    out,
+                    "This link was truncated: only {found} of its report's {expected} characters arrived. {ASK_AGAIN}"
+                )
+            }
+            Self::Truncated { .. } => write!(out, "This link was truncated before its report begins. {ASK_AGAIN}"),
+            Self::Damaged => {
+                write!(out, "This link was changed on the way, so its report cannot be trusted. Ask for it again.")
+            }
+            Self::TooNew => {
+                write!(out, "This link was made by a newer joblens. Reload the page to get the newest one.")
+            }
+            Self::TooLarge => write!(out, "This link expands to more than any report does, so it was not opened."),
+        }
+    }
+}
+
+/// The URL of at most [`BUDGET`] characters that opens on `tab`, and what it holds.
+pub fn short(shared: &Report, page: &str, tab: Tab) -> (String, Report) {
+    let url =
+        |report: &Report| Route { report: Some(seal(&records::write(report))), tab, ..Route::default() }.url(page);
+    let kept = fit::fitted(shared, tab, &|report| url(report).len() <= BUDGET);
+    (url(&kept), kept)
+}
+
+/// The same, however long.
+pub fn full(shared: &Report, page: &str, tab: Tab) -> (String, Report) {
+    let kept = bounded(shared);
+    (Route { report: Some(seal(&records::write(&kept))), tab, ..Route::default() }.url(page), kept)
+}
+
+/// What follows `r=` in the full link.
+pub fn encode(shared: &Report) -> String {
+    seal(&records::write(&bounded(shared)))
+}
+
+fn bounded(shared: &Report) -> Report {
+    let mut kept = records::bounded(shared, MOST_TEXT - (64 << 10));
+    kept.json.take_if(|json| json.len() > MOST_JSON);
+    kept
+}
+
+/// `version.length.checksum.data`.
+fn seal(text: &str) -> String {
+    // A long text must not hold up the page, and is past every mail program's limit anyway.
+    let level = if text.len() < 256 << 10 { Compression::best() } else { Compression::new(2) };
+    let mut packer = Compress::new(level, false);
+    // Neither a fresh packer nor writing to memory can fail.
+    let _ = packer.set_dictionary(DICTIONARY);
+    let mut deflater = ZlibEncoder::new_with_compress(Vec::new(), packer);
+    let deflated = deflater.write_all(text.as_bytes()).and_then(|()| deflater.finish()).unwrap_or_default();
+    let data = URL_SAFE_NO_PAD.encode(deflated);
+    format!("{VERSION}.{}.{:08x}.{data}", data.len(), crc32fast::hash(data.as_bytes()))
+}
+
+pub fn decode(payload: &str) -> Result<Report, LinkError> {
+    records::read(&unseal(payload)?).map_err(|_| LinkError::TooLarge)
+}
+
+fn unseal(payload: &str) -> Result<String, LinkError> {
+    let parts: Vec<&str> = payload.splitn(4, '.').collect();
+    if parts[0].parse::<u32>().is_ok_and(|version| version > VERSION) {
+        return Err(LinkError::TooNew);
+    }
+    let [version, length, checksum, data] = parts[..] else {
+        return Err(LinkError::Truncated { found: 0, expected: None });
+    };
+    let length: usize = length.parse().map_err(|_| LinkError::Damaged)?;
+    if data.len() < length {
+        return Err(LinkError::Truncated { found: data.len(), expected: Some(length) });
+    }
+    // The length lets a link open even when a full stop or a bracket got stuck to its end.
+    let data = &data.as_bytes()[..length];
+    if version.parse() != Ok(VERSION) || u32::from_str_radix(checksum, 16) != Ok(crc32fast::hash(data)) {
+        return Err(LinkError::Damaged);
+    }
+    let deflated = URL_SAFE_NO_PAD.decode(data).map_err(|_| LinkError::Damaged)?;
+    let mut text = Vec::new();
+    let mut unpacker = Decompress::new(false);
+    unpacker.set_dictionary(DICTIONARY).map_err(|_| LinkError::Damaged)?;
+    ZlibDecoder::new_with_decompress(&deflated[..], unpacker)
+        .take(MOST_TEXT as u64 + 1)
+        .read_to_end(&mut text)
+        .map_err(|_| LinkError::Damaged)?;
+    if text.len() > MOST_TEXT {
+        return Err(LinkError::TooLarge);
+    }
+    String::from_utf8(text).map_err(|_| LinkError::Damaged)
+}

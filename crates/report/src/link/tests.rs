@@ -1,0 +1,116 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::chart::Curve;
+use crate::share::{Cover, LeftOut};
+use crate::{Block, Cell, Chart, Evidence, Figure, Finding, Section, Table, Tone};
+
+const PAGE: &str = "https://example.org/joblens/";
+
+fn report(sentences: &[String], values: &[f64]) -> Report {
+    let finding =
+        |text: &String| Finding::new(Tone::Bad, Tab::Health, text).evidence(Evidence::new("a", 1).quote("boom"));
+    let table = Table::new("t", &["a"], values.iter().map(|value| vec![Cell::number(*value, value.to_string())]));
+    let curve = Curve::new("c", 0, values.iter().enumerate().map(|(x, y)| [x as f64, *y]));
+    let blocks = vec![
+        Block::Table(table),
+        Block::Chart(Chart { curves: vec![curve], ..Chart::default() }),
+        Block::Heading("run A".into()),
+        Block::Figures(vec![Figure::new("rate", values[0].to_string(), "95% CI 1 to 2")]),
+    ];
+    Report {
+        cover: Cover::new("title", "note"),
+        findings: sentences.iter().map(finding).collect(),
+        sections: vec![Section { tab: Tab::Throughput, blocks }],
+        ..Report::default()
+    }
+}
+
+fn opened(url: &str) -> Result<Report, LinkError> {
+    decode(&Route::parse(url.split_once('#').unwrap().1).report.unwrap())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_full_link_opens_to_its_report(words in "(?s).{0,60}", value in -1e9..1e9) {
+        let report = Report { json: Some(words.clone()), ..report(&[words], &[value]) };
+        prop_assert_eq!(opened(&full(&report, PAGE, Tab::Ctr).0), Ok(report));
+    }
+
+    #[test]
+    fn a_short_link_keeps_the_verdict_and_the_numbers(
+        sentences in prop::collection::vec("[ -~]{0,120}", 1..8),
+        values in prop::collection::vec(-1e9..1e9, 1..500),
+    ) {
+        let whole = report(&sentences, &values);
+        let (url, preview) = short(&whole, PAGE, Tab::Throughput);
+        prop_assert!(url.len() <= 2000);
+        let got = opened(&url).unwrap();
+        prop_assert_eq!((&got.cover, &got.findings), (&whole.cover, &whole.findings));
+        prop_assert!(got.sections[0].blocks.ends_with(&whole.sections[0].blocks[2..]));
+        let rows = got.tables().next().map_or(&[][..], |table| &table.rows);
+        prop_assert!(whole.tables().next().unwrap().rows.starts_with(rows));
+        prop_assert_eq!(rows.len() + got.left_out.rows as usize, values.len());
+        prop_assert_eq!(got, preview);
+    }
+
+    #[test]
+    fn a_verdict_too_long_for_a_short_link_is_counted(sentences in prop::collection::vec("(?s).{0,200}", 0..40)) {
+        let (url, _) = short(&report(&sentences, &[1.0]), PAGE, Tab::Overview);
+        let got = opened(&url).unwrap();
+        prop_assert!(url.len() <= 2000);
+        prop_assert_eq!(got.findings.len() + got.left_out.findings as usize, sentences.len());
+        prop_assert!(got.findings.iter().all(|finding| sentences.contains(&finding.text)));
+    }
+}
+
+#[test]
+fn every_cut_is_called_a_truncation_and_every_change_is_noticed() {
+    let link = encode(&report(&["rank 13 ran out of memory".into()], &[0.5]));
+    for cut in 0..link.len() {
+        assert!(matches!(decode(&link[..cut]), Err(LinkError::Truncated { .. })), "cut at {cut}");
+        let other = if &link[cut..=cut] == "7" { "8" } else { "7" };
+        assert!(decode(&format!("{}{other}{}", &link[..cut], &link[cut + 1..])).is_err(), "change at {cut}");
+    }
+}
+
+#[test]
+fn a_link_survives_mail() {
+    let whole = report(&["rank 13 ran out of memory".into()], &[0.5]);
+    let url = full(&whole, PAGE, Tab::Health).0;
+    let wrapped = |mark: &str| format!("{}{mark}{}", &url[..70], &url[70..]);
+    let encoded = url.replace('=', "%3D").replace('&', "%26").replace('-', "%2D");
+    for url in [
+        wrapped("\r\n"),
+        wrapped("%20"),
+        wrapped("%0A%3E%20"),
+        wrapped("=\n"),
+        encoded.replace('%', "%25"),
+        encoded,
+        format!("{url})."),
+        url.replace('&', "&amp;"),
+    ] {
+        assert_eq!(opened(&url).as_ref(), Ok(&whole), "{url}");
+        assert_eq!(Route::parse(url.split_once('#').unwrap().1).tab, Tab::Health);
+    }
+}
+
+#[test]
+fn unknown_records_are_counted_and_newer_versions_and_bombs_refused() {
+    let opened = decode(&seal("hologram {}\nsection {\"tab\":\"future\"}\njson \"{}\"\n")).unwrap();
+    assert_eq!((opened.left_out.unknown, opened.json.as_deref()), (2, Some("{}")));
+    assert_eq!(decode("2.anything"), Err(LinkError::TooNew));
+    assert_eq!(decode(&seal(&" ".repeat(MOST_TEXT + 1))), Err(LinkError::TooLarge));
+    let finding = "finding {\"tone\":\"bad\",\"tab\":\"health\",\"text\":\"\"}\n";
+    assert_eq!(decode(&seal(&finding.repeat(50_000))), Err(LinkError::TooLarge));
+}
+
+#[test]
+fn a_part_too_large_for_any_link_is_left_out_and_counted() {
+    let mut report = report(&[], &[1.0]);
+    report.sections[0].blocks.push(Block::Note("x".repeat(MOST_TEXT)));
+    assert_eq!(decode(&encode(&report)).unwrap().left_out, LeftOut { notes: 1, ..LeftOut::default() });
+}
