@@ -1,6 +1,6 @@
 //! Lays out the blocks of a tab.
 
-use joblens_report::{Block, Figure};
+use joblens_report::{Block, Figure, Input};
 use leptos::prelude::*;
 
 use super::{chart, control, grid, table, timeline, tree};
@@ -28,9 +28,11 @@ fn block(block: Block) -> AnyView {
         Block::Grid(content) => grid::grid(state, content),
         Block::Tree(content) => view! { <section class="card tree">{tree::branch(content, true)}</section> }.into_any(),
         Block::Controls(controls) => {
-            let labelled = controls.into_iter().map(
-                |content| view! { <label>{content.label.clone()}{control::control(state, content.clone())}</label> },
-            );
+            let labelled = controls.into_iter().map(|content| match content.input {
+                Input::Button | Input::Download => control::control(state, content),
+                _ => view! { <label>{content.label.clone()}{control::control(state, content.clone())}</label> }
+                    .into_any(),
+            });
             view! { <div class="controls">{labelled.collect_view()}</div> }.into_any()
         }
     }

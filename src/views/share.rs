@@ -84,10 +84,9 @@ fn preview(report: &Report) -> AnyView {
     let tabs: Vec<&str> =
         ["Overview"].into_iter().chain(report.sections.iter().map(|section| section.tab.title())).collect();
     view! {
-        <p class="note">"The recipient sees:"</p>
+        <p class="note">"The recipient sees: "{tabs.join(", ")}". "{report.left_out.sentence()}</p>
         {cover(report)}
         {findings.collect_view()}
-        <p class="note">"Tabs: "{tabs.join(", ")}". "{report.left_out.sentence()}</p>
     }
     .into_any()
 }

@@ -64,7 +64,7 @@ async fn unpacked(packed: &JsValue) -> Result<JsValue, JsValue> {
     let (packed, mut code) = (Uint8Array::new(packed).to_vec(), Vec::new());
     let mut reader = LzmaReader::new_mem_limit(&packed[..], u32::MAX, None).map_err(|_| JsValue::NULL)?;
     // A piece at a time, so that the page stays responsive.
-    while (&mut reader).take(1 << 20).read_to_end(&mut code).map_err(|_| JsValue::NULL)? > 0 {
+    while (&mut reader).take(1 << 19).read_to_end(&mut code).map_err(|_| JsValue::NULL)? > 0 {
         TimeoutFuture::new(0).await;
     }
     Ok(Uint8Array::from(&code[..]).into())

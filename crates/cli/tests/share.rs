@@ -57,9 +57,6 @@ fn exports_are_made_before_the_gate_fails_and_never_replace_an_input() {
 #[test]
 fn the_frozen_report_file_is_a_baseline() {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures");
-    let (text, _) = joblens(&fixtures, "report report-v1.joblens job/fast.log", 0);
-    assert!(
-        text.contains("faster than report-v1.joblens: slow.log") || text.contains("report-v1.joblens: fast.log"),
-        "{text}"
-    );
+    let (text, _) = joblens(&fixtures, "report report-v1.joblens job/logs/fast.log", 0);
+    assert!(text.contains("fast is as fast as report-v1.joblens: fast"), "{text}");
 }

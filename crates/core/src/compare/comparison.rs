@@ -60,7 +60,8 @@ pub(super) fn baseline<'a>(
 /// Each configuration against the baseline. Those of another unit are left out, unless the user named them as a side.
 pub(crate) fn comparisons<'a>(configurations: &'a [Configuration<'a>], settings: &Settings) -> Vec<Comparison<'a>> {
     let Some(base) = baseline(configurations, settings) else { return Vec::new() };
-    let others = configurations.iter().filter(|other| other.name != base.name);
+    let others =
+        configurations.iter().filter(|other| other.name != base.name && !(other.is_stored() && base.is_stored()));
     others
         .map(|other| Comparison::new(base, other, settings))
         .filter(|found| {
