@@ -1,7 +1,7 @@
 //! `cargo xtask`: builds, serves and tests joblens, and installs what that needs.
 
 mod example;
-mod serve;
+mod release;
 mod site;
 mod tools;
 
@@ -25,8 +25,15 @@ enum Task {
     },
     /// Run all tests, native and in Chromium
     Test,
-    /// Write the site to dist/, and check its size
-    Dist,
+    /// Write the site to dist/, check its size, and pack a release in target/archives/
+    Dist {
+        /// Build the release's program for this target, such as x86_64-unknown-linux-musl
+        #[arg(long, value_name = "TRIPLE")]
+        target: Option<String>,
+        /// Pack no release
+        #[arg(long, conflicts_with = "target")]
+        site_only: bool,
+    },
     /// Time the page and the CLI beside their peers
     Bench {
         /// Only the benchmarks whose file or title has this text
@@ -42,10 +49,11 @@ enum Task {
 fn main() -> Result<()> {
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
     match Task::parse() {
-        Task::Serve { port, no_build: true } => serve::serve(port),
-        Task::Serve { port, no_build: false } => site::build().and_then(|()| serve::serve(port)),
+        Task::Serve { port, no_build: true } => serve(port),
+        Task::Serve { port, no_build: false } => site::build().and_then(|()| serve(port)),
         Task::Test => test(),
-        Task::Dist => site::build(),
+        Task::Dist { site_only: true, .. } => site::build(),
+        Task::Dist { target, .. } => site::build().and_then(|()| release::build(target.as_deref())),
         Task::Bench { only } => {
             let (chromium, python) = (tools::chromium()?, tools::peers()?);
             run(in_browser(&chromium)?
@@ -58,6 +66,11 @@ fn main() -> Result<()> {
             site::finish(Path::new(&std::env::var_os("TRUNK_STAGING_DIR").context("only Trunk runs this")?))
         }
     }
+}
+
+/// Under a sub-path, as GitHub Pages does.
+fn serve(port: u16) -> Result<()> {
+    joblens_serve::serve(port, "/joblens/", |name| std::fs::read(Path::new("dist").join(name)).ok())
 }
 
 /// The program with its arguments, from words separated by spaces.

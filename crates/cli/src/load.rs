@@ -1,6 +1,7 @@
 //! Reads the inputs on all cores, with a progress bar on a terminal.
 
 use std::io;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
@@ -12,31 +13,51 @@ use rayon::prelude::*;
 use crate::inputs::{DiskFile, Input, Source};
 
 pub(crate) fn load<'a>(inputs: impl IntoIterator<Item = &'a Input>, settings: &Settings) -> Job {
+    let mut job = Job::default();
+    read(inputs, settings, true, &mut |part| job.add(part));
+    job
+}
+
+/// Gives `take` the parts as they are read, one at a time.
+pub(crate) fn read<'a>(
+    inputs: impl IntoIterator<Item = &'a Input>,
+    settings: &Settings,
+    has_bar: bool,
+    take: &mut (dyn FnMut(Part) + Send),
+) {
     let inputs: Vec<&Input> = inputs.into_iter().collect();
     let size = |input: &Input| if let Source::File { bytes, .. } = input.source { bytes } else { 0 };
     let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left");
-    let bar = ProgressBar::new(inputs.iter().copied().map(size).sum())
+    let bar = if has_bar { ProgressBar::new(inputs.iter().copied().map(size).sum()) } else { ProgressBar::hidden() }
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let crowd = Mutex::default();
-    let loader = Loader { job: Mutex::default(), bar, options: Options::new(settings).among(&crowd) };
+    let loader = Loader { take: Mutex::new(take), bar, options: Options::new(settings).among(&crowd) };
     inputs.par_iter().for_each(|input| {
-        if let Err(error) = loader.read(input) {
+        if let Err(error) = contained(|| loader.read(input)) {
             loader.add(Part::failed(&input.name, size(input), &error.to_string()));
         }
     });
     loader.bar.finish_and_clear();
-    loader.job.into_inner().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Turns a reader's panic into an error, so that it costs one file and not the report.
+fn contained(read: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    panic::catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let message = message.unwrap_or("no message");
+        Err(io::Error::other(format!("joblens crashed while reading it ({message}); this is a bug, please report it")))
+    })
 }
 
 struct Loader<'a> {
-    job: Mutex<Job>,
+    take: Mutex<&'a mut (dyn FnMut(Part) + Send)>,
     bar: ProgressBar,
     options: Options<'a>,
 }
 
 impl Loader<'_> {
     fn add(&self, part: Part) {
-        self.job.lock().unwrap_or_else(PoisonError::into_inner).add(part);
+        self.take.lock().unwrap_or_else(PoisonError::into_inner)(part);
     }
 
     fn read(&self, input: &Input) -> io::Result<()> {
@@ -78,5 +99,26 @@ impl ReadAt for Watched<'_> {
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         self.file.read_at(offset, buffer).inspect(|count| self.bar.inc(*count as u64))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_costs_its_file_only() {
+        let inputs =
+            crate::inputs::list(&[concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/job/logs").into()]);
+        let (mut job, mut is_first) = (Job::default(), true);
+        read(&inputs, &Settings::default(), false, &mut |part| {
+            assert!(!std::mem::take(&mut is_first), "on purpose");
+            job.add(part);
+        });
+        let problems = job.problems();
+        assert!(job.understood_any());
+        assert!(
+            matches!(&problems[..], [only] if only.contains(".log: joblens crashed while reading it (on purpose)"))
+        );
     }
 }

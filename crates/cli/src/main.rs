@@ -2,6 +2,7 @@
 
 mod commands;
 mod inputs;
+mod launcher;
 mod load;
 mod output;
 mod stored;
@@ -13,11 +14,14 @@ use std::process::ExitCode;
 use clap::Parser;
 use joblens_report::text::printable;
 
-use crate::commands::{check, clean, compare, donefile, grep, paddle_analysis, program, report, state, sweep, trace};
+use crate::commands::{
+    check, clean, compare, completions, donefile, grep, paddle_analysis, program, report, scan, serve, state, sweep,
+    trace,
+};
 
 /// The verdict on a distributed training job, from its files.
 #[derive(Parser)]
-#[command(name = "joblens", version)]
+#[command(name = "joblens", version, after_help = "Example:\n  joblens report logs/")]
 enum Command {
     /// Print the verdict and its tables
     #[command(
@@ -61,10 +65,28 @@ enum Command {
     )]
     Donefile(donefile::Action),
     /// Stand in for Paddle's benchmark script analysis.py
+    #[command(
+        after_help = "Example:\n  joblens paddle-analysis --filename train.log --keyword ips: --base_batch_size 32"
+    )]
     PaddleAnalysis(paddle_analysis::Arguments),
+    /// Under srun or mpirun, write digests of each task's share of the files, for joblens report or the page to merge
+    #[command(
+        after_help = "Examples:\n  srun -n 16 joblens scan logs/ -o digests/ && joblens report digests/\n  mpirun --map-by ppr:1:node joblens scan /tmp/logs --local -o digests/"
+    )]
+    Scan(scan::Arguments),
+    /// Serve the page on this computer only, for a site without internet or for ssh -L
+    #[command(
+        after_help = "Examples:\n  joblens serve --site dist/\n  ssh -t -L 8080:127.0.0.1:8080 login-node joblens serve"
+    )]
+    Serve(serve::Arguments),
+    /// Print the script that completes joblens's commands in a shell
+    #[command(after_help = "Example:\n  joblens completions bash > ~/.local/share/bash-completion/completions/joblens")]
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
+    // A panic's message may quote a file.
+    std::panic::set_hook(Box::new(|panic| warn(&panic.to_string().replace('\n', " "))));
     let outcome = match Command::parse() {
         Command::Report(arguments) => report::run(&arguments),
         Command::Compare(arguments) => compare::run(&arguments),
@@ -77,6 +99,9 @@ fn main() -> ExitCode {
         Command::State(arguments) => state::run(arguments),
         Command::Donefile(action) => donefile::run(&action),
         Command::PaddleAnalysis(arguments) => paddle_analysis::run(arguments),
+        Command::Scan(arguments) => scan::run(arguments),
+        Command::Serve(arguments) => serve::run(arguments),
+        Command::Completions { shell } => completions::run(shell),
     };
     match outcome {
         Ok(code) => code,
@@ -95,4 +120,33 @@ fn main() -> ExitCode {
 
 fn warn(message: &str) {
     eprintln!("joblens: {}", printable(message));
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    /// The words that a shell would give to joblens, with a quoted text as one.
+    fn words(example: &str) -> Vec<&str> {
+        let (_, rest) = example.split_once("joblens ").unwrap();
+        let pieces = rest.split(['>', '&']).next().unwrap().split('\'').enumerate();
+        let words =
+            pieces.flat_map(|(at, text)| if at % 2 == 1 { vec![text] } else { text.split_whitespace().collect() });
+        ["joblens"].into_iter().chain(words).collect()
+    }
+
+    #[test]
+    fn every_command_has_examples_that_parse() {
+        let mut commands = vec![Command::command()];
+        while let Some(command) = commands.pop() {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            assert!(help.starts_with("Example"), "{} has none", command.get_name());
+            for example in help.lines().skip(1) {
+                Command::try_parse_from(words(example)).unwrap_or_else(|error| panic!("{example}: {error}"));
+            }
+            commands.extend(command.get_subcommands().cloned());
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use joblens_report::protocol::{ExportPlan, Place, Selection};
 use joblens_report::text::natural_order;
-use joblens_report::{Field, Knob, Report, Settings};
+use joblens_report::{Field, Knob, Report, Settings, Tone};
 
 use crate::health::Status;
 use crate::order::Order;
@@ -17,41 +17,53 @@ const MOST_FILES_WITH_JSON: usize = 100;
 
 #[derive(Default)]
 pub struct Job {
-    inputs: BTreeMap<String, Assembly>,
-    crowd: Crowd,
+    pub(crate) inputs: BTreeMap<String, Assembly>,
+    pub(crate) crowd: Crowd,
     shapes: HashSet<Arc<str>>,
+    /// By input.
+    #[cfg(feature = "extras")]
+    pub(crate) shards: BTreeMap<String, Vec<crate::scan::Held>>,
 }
 
 /// The parts of one input, merged as far as they have come in order.
 #[derive(Default)]
-struct Assembly {
-    digests: Vec<Digest>,
+pub(crate) struct Assembly {
+    pub digests: Vec<Digest>,
     merged: usize,
     waiting: BTreeMap<usize, Vec<Digest>>,
-    is_whole: bool,
+    pub is_whole: bool,
+}
+
+impl Assembly {
+    /// Whether this part made it whole.
+    pub(crate) fn take(&mut self, index: usize, count: usize, digests: Vec<Digest>) -> bool {
+        if count == 1 {
+            *self = Self::default();
+        } else if self.is_whole {
+            return false;
+        }
+        self.waiting.insert(index, digests);
+        while let Some(digests) = self.waiting.remove(&self.merged) {
+            match self.digests.first_mut() {
+                Some(first) => digests.into_iter().for_each(|later| first.append(later)),
+                None => self.digests = digests,
+            }
+            self.merged += 1;
+        }
+        self.is_whole = self.merged >= count;
+        self.is_whole
+    }
 }
 
 impl Job {
     /// A part for an input that is already whole is dropped, unless it stands for all of that input.
     pub fn add(&mut self, part: Part) {
+        #[cfg(feature = "extras")]
+        let part = self.unpack_shards(part);
         let assembly = self.inputs.entry(part.input.clone()).or_default();
-        if part.count == 1 {
-            *assembly = Assembly::default();
-        } else if assembly.is_whole {
+        if !assembly.take(part.index, part.count, part.digests) {
             return;
         }
-        assembly.waiting.insert(part.index, part.digests);
-        while let Some(digests) = assembly.waiting.remove(&assembly.merged) {
-            match assembly.digests.first_mut() {
-                Some(first) => digests.into_iter().for_each(|later| first.append(later)),
-                None => assembly.digests = digests,
-            }
-            assembly.merged += 1;
-        }
-        if assembly.merged < part.count {
-            return;
-        }
-        assembly.is_whole = true;
         let mut pushed_out = Vec::new();
         for digest in &mut assembly.digests {
             pushed_out.extend(self.crowd.admit(&part.input, digest));
@@ -81,6 +93,8 @@ impl Job {
     }
 
     pub fn forget(&mut self, input: &str) {
+        #[cfg(feature = "extras")]
+        self.shards.remove(input);
         if self.inputs.remove(input).is_some() {
             self.crowd.forget(input);
         }
@@ -88,10 +102,7 @@ impl Job {
 
     /// With their inputs, in path order.
     fn digests(&self) -> Vec<(&str, &Digest)> {
-        let whole = self.inputs.iter().filter(|(_, assembly)| assembly.is_whole);
-        let mut digests: Vec<_> = whole
-            .flat_map(|(input, assembly)| assembly.digests.iter().map(|digest| (input.as_str(), digest)))
-            .collect();
+        let mut digests = self.unordered();
         digests.order_by(|a, b| natural_order(&a.1.path, &b.1.path));
         digests
     }
@@ -100,9 +111,10 @@ impl Job {
         let ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
         let mut inputs =
             ends.filter_map(|end| self.inputs.get_key_value(&path[..end])).filter(|input| input.1.is_whole);
-        inputs.find_map(|(input, assembly)| {
+        let found = inputs.find_map(|(input, assembly)| {
             Some((input.as_str(), assembly.digests.iter().find(|digest| digest.path == path)?))
-        })
+        });
+        found.or_else(|| self.find_in_shards(path))
     }
 
     pub(crate) fn files(&self, settings: &Settings) -> Vec<&Digest> {
@@ -122,21 +134,38 @@ impl Job {
         self.digests().iter().flat_map(|(_, digest)| digest.problems.located(&digest.path)).collect()
     }
 
+    /// Why the report may not be that of the files which were scanned: digests are missing, torn or doubled.
+    /// No gate may pass then.
+    pub fn scan_fault(&self, settings: &Settings) -> Option<String> {
+        let findings = self.scan_findings(settings);
+        findings.into_iter().find(|finding| finding.tone == Tone::Bad).map(|finding| finding.text)
+    }
+
     /// The report, with its curves at full resolution. That of many files lacks the JSON, which is slow to make.
     pub fn analyse(&self, settings: &Settings) -> Report {
-        let files = self.files(settings);
-        analyse::with_subjects(&files, settings, &|subjects| Report {
-            json: (files.len() <= MOST_FILES_WITH_JSON).then(|| subjects.to_json()),
+        let (files, of_scans) = (self.files(settings), self.scan_findings(settings));
+        let mut report = analyse::with_subjects(&files, settings, &|subjects| Report {
+            json: (files.len() <= MOST_FILES_WITH_JSON).then(|| subjects.to_json(&of_scans)),
             ..subjects.to_report()
-        })
+        });
+        // First, since they put all else in doubt.
+        if HAS_EXTRAS {
+            report.findings.splice(..0, of_scans);
+        }
+        report
     }
 
     pub fn json(&self, settings: &Settings) -> String {
-        analyse::with_subjects(&self.files(settings), settings, &|subjects| subjects.to_json())
+        analyse::with_subjects(&self.files(settings), settings, &|subjects| {
+            subjects.to_json(&self.scan_findings(settings))
+        })
     }
 
     /// Why a comparison fails a gate that allows a slowdown of `allowed` percent, if it does.
     pub fn breach(&self, settings: &Settings, allowed: Option<f64>, is_strict: bool) -> Option<String> {
+        if let Some(fault) = self.scan_fault(settings) {
+            return Some(fault);
+        }
         analyse::with_subjects(&self.files(settings), settings, &|subjects| match subjects.comparisons.first() {
             Some(comparison) => comparison.breach(allowed, is_strict),
             None => Some("one side has no log".into()),
@@ -145,7 +174,11 @@ impl Job {
 
     /// Why the metrics by pass fail the drift gate, if they do.
     pub fn drift(&self, settings: &Settings) -> Option<String> {
-        analyse::with_subjects(&self.files(settings), settings, &|subjects| passes::breach(&subjects.ledger().streams))
+        self.scan_fault(settings).or_else(|| {
+            analyse::with_subjects(&self.files(settings), settings, &|subjects| {
+                passes::breach(&subjects.ledger().streams)
+            })
+        })
     }
 
     /// The names of the runs that failed.
@@ -162,7 +195,10 @@ impl Job {
 
     /// Whether there are workers, and they and the parameter servers all completed.
     pub fn is_all_complete(&self, settings: &Settings) -> bool {
-        analyse::with_subjects(&self.files(settings), settings, &|subjects| subjects.completion.is_all_complete())
+        self.scan_fault(settings).is_none()
+            && analyse::with_subjects(&self.files(settings), settings, &|subjects| {
+                subjects.completion.is_all_complete()
+            })
     }
 
     /// The logs that do not begin as a worker's must.
@@ -205,5 +241,22 @@ impl Job {
     pub fn export_plan(&self, settings: &Settings, selection: &Selection) -> Result<ExportPlan, String> {
         let input_of = |path: &str| self.find(path).map_or(path, |(input, _)| input).to_owned();
         trace::export_plan(&self.scenes(settings), selection, &input_of)
+    }
+}
+
+/// What `scan/merge.rs` has, for a build that reads no digests.
+#[cfg(not(feature = "extras"))]
+impl Job {
+    fn unordered(&self) -> Vec<(&str, &Digest)> {
+        let whole = self.inputs.iter().filter(|(_, assembly)| assembly.is_whole);
+        whole.flat_map(|(input, assembly)| assembly.digests.iter().map(|digest| (input.as_str(), digest))).collect()
+    }
+
+    fn find_in_shards(&self, _: &str) -> Option<(&str, &Digest)> {
+        None
+    }
+
+    fn scan_findings(&self, _: &Settings) -> Vec<joblens_report::Finding> {
+        Vec::new()
     }
 }

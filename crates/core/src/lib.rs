@@ -21,6 +21,8 @@ mod pattern;
 mod program;
 mod read;
 mod runs;
+#[cfg(feature = "extras")]
+pub mod scan;
 mod source;
 mod state;
 mod stats;
@@ -44,6 +46,6 @@ pub use read::{
     Crowd, Matcher, Opened, Options, Part, Range, excerpt, from_bytes, open, preview, read_range, search,
     timed_excerpt, to_bytes,
 };
-pub use source::{Input, ReadAt};
+pub use source::{Input, NO_LINES, ReadAt};
 pub use state::{Answer as StateAnswer, Entry as StateEntry, Query as StateQuery, Store as StateStore};
 pub use trace::{PaddleGroup, Scene, arguments_at, export_part, write_paddle_trace};

@@ -16,6 +16,8 @@ pub(crate) fn add(job: &mut Job, path: &str, file: &dyn ReadAt, options: Options
         Opened::Read(part) => vec![part],
         Opened::Split(ranges) => ranges.iter().rev().map(|range| read_range(path, file, range)).collect(),
     };
+    // Or a scan's digest of this file would be refused.
+    assert!(parts.iter().flat_map(|part| &part.digests).all(|digest| digest.is_consistent()), "{path}");
     parts.iter().for_each(|part| job.add(from_bytes(&to_bytes(part)).unwrap()));
 }
 

@@ -88,6 +88,10 @@ impl Engine {
                 joblens_core::search(&path, Input::File(&file), &Matcher::new(&query)?, MOST_HITS, &mut tell);
                 Reply::Done
             }
+            // The page finds no dropped file for a path that came in a digest.
+            Request::Arguments { input, .. } if cfg!(feature = "extras") && input.is_empty() => {
+                return Err(joblens_core::NO_LINES.into());
+            }
             Request::Arguments { input, path, offset } => Reply::Arguments(joblens_core::arguments_at(
                 &BlobFile::new(attachment, |_| ())?,
                 &input,

@@ -19,6 +19,7 @@ use crate::{inputs, load, output, warn};
 #[derive(clap::Subcommand)]
 pub(crate) enum Action {
     /// Print the newest save: day, pass, path, key, next day and next pass, with tabs between. Exit 1 if there is none
+    #[command(after_help = "Example:\n  joblens donefile last output/ --kind patch")]
     Last {
         #[command(flatten)]
         reading: Reading,
@@ -29,11 +30,16 @@ pub(crate) enum Action {
         healthy: bool,
     },
     /// List missing, duplicate, out-of-order, torn and late records, and patches without a base. Exit 1 if there are any
+    #[command(after_help = "Example:\n  joblens donefile check output/")]
     Check(Reading),
     /// Add a record, atomically and under a lock. Exit 1 if the rule against duplicates forbids it
-    #[command(subcommand)]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  joblens donefile append model output/ --day 20250102 --pass 3 --key 17"
+    )]
     Append(append::Record),
     /// Print each pass of a day with its data splits
+    #[command(after_help = "Example:\n  joblens donefile passes --hours 8..17 --split-interval 30 --splits-per-pass 2")]
     Passes {
         #[command(flatten)]
         timing: Timing,

@@ -3,11 +3,14 @@
 pub(crate) mod check;
 pub(crate) mod clean;
 pub(crate) mod compare;
+pub(crate) mod completions;
 pub(crate) mod donefile;
 pub(crate) mod grep;
 pub(crate) mod paddle_analysis;
 pub(crate) mod program;
 pub(crate) mod report;
+pub(crate) mod scan;
+pub(crate) mod serve;
 pub(crate) mod state;
 pub(crate) mod sweep;
 pub(crate) mod trace;

@@ -1,5 +1,6 @@
 //! The JSON that programs rely on (docs/cli.md). Add fields freely; rename and remove none.
 
+use joblens_report::Finding;
 use serde_json::Value;
 
 use super::Subjects;
@@ -7,14 +8,16 @@ use crate::compare::{self, Comparison, Configuration, SweepCell};
 use crate::health::{self, Completion, Outcome};
 use crate::json::{each, object};
 use crate::runs::{Run, Studied};
+use crate::source::HAS_EXTRAS;
 use crate::stats::Estimate;
 
 impl Subjects<'_> {
-    pub(crate) fn to_json(&self) -> String {
+    pub(crate) fn to_json(&self, of_scans: &[Finding]) -> String {
         let ledger = self.ledger();
         let report = object! {
             "schema": 1,
             "files": each(self.files, |file| object!{"path": file.path, "kind": file.kind().name(), "bytes": file.bytes, "problems": file.problems.list()}),
+            "scan_problems": each(if HAS_EXTRAS { of_scans } else { &[] }, |finding| finding.text.as_str().into()),
             "logs": each(self.logs, log),
             "runs": each(self.runs, run),
             "completion": self.completion.is_shown.then(|| completion(&self.completion)),

@@ -143,3 +143,12 @@ impl<'a> Reader<'a> {
         Box::new(self.rows)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    /// Digests store these hashes, and Rust does not promise to keep its hasher. The value is Python's, with seed 0.
+    #[test]
+    fn ids_are_hashed_by_siphash_1_3() {
+        assert_eq!(super::hash(b"user-17"), 6_735_206_746_499_410_829);
+    }
+}

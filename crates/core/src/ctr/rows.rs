@@ -72,6 +72,27 @@ impl Rows {
         self.count(ZERO) + self.count(CLICK) + self.count(MINUS_ONE)
     }
 
+    #[cfg(feature = "extras")]
+    pub(crate) fn is_consistent(&self) -> bool {
+        let Plan { names, preview, .. } = &self.plan;
+        let is_sound = |chunk: &Chunk, models: usize| {
+            let Chunk { labels, scores, weights, squares, users, ids, segments } = chunk;
+            let optional = [weights.0.len(), squares.0.len(), users.0.len(), ids.0.len(), segments.0.len()];
+            scores.iter().take(models).all(|scores| scores.0.len() == labels.0.len())
+                && optional.iter().all(|length| [0, labels.0.len()].contains(length))
+                && labels.0.iter().all(|label| *label <= MINUS_ONE)
+                && segments.0.iter().all(|segment| usize::from(*segment) < self.segment_names.len())
+        };
+        Role::ALL.into_iter().filter_map(|role| self.plan.column(role)).all(|column| column < names.len())
+            && preview.iter().all(|row| row.len() >= names.len())
+            && self.models.len() <= 2
+            && self
+                .models
+                .iter()
+                .all(|model| model.buckets.len() >= 2 && model.folded.iter().all(|chunk| is_sound(chunk, 1)))
+            && self.chunks.iter().all(|chunk| is_sound(chunk, self.models.len()))
+    }
+
     pub(super) fn is_folded(&self) -> bool {
         self.models.iter().any(|model| model.folded.is_some())
     }

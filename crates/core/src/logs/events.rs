@@ -63,6 +63,17 @@ impl Events {
         }
     }
 
+    /// Gives each event another cue, or drops it.
+    #[cfg(feature = "extras")]
+    pub(super) fn translate(&mut self, mut change: impl FnMut(Event) -> Option<Event>) {
+        for (source, events) in std::mem::take(&mut self.by_source) {
+            for event in events.into_iter().filter_map(&mut change) {
+                let source = (event.cue, source.1.clone(), source.2, source.3.clone(), source.4);
+                self.by_source.entry(source).or_default().push(event);
+            }
+        }
+    }
+
     /// Those whose cue is wanted, in the order of the file.
     pub(crate) fn of(&self, is_wanted: &dyn Fn(&Cue) -> bool) -> Vec<&Event> {
         let sources = self.by_source.iter().filter(|(source, _)| is_wanted(&catalog().cues[source.0]));

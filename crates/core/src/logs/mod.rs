@@ -22,6 +22,8 @@ mod tests;
 mod timed;
 mod tokens;
 mod variable;
+#[cfg(feature = "extras")]
+mod vocabulary;
 
 use std::collections::BTreeSet;
 
@@ -45,6 +47,8 @@ pub(crate) use self::taught::Extractor;
 pub use self::taught::{check_rule, rule_from_example};
 pub(crate) use self::timed::Timekeeper;
 pub(crate) use self::variable::Variable;
+#[cfg(feature = "extras")]
+pub(crate) use self::vocabulary::Vocabulary;
 use crate::order::Order;
 use crate::passes::MetricLines;
 use crate::source::{Line, Problems};
@@ -145,6 +149,13 @@ impl Log {
     /// The values in its longest series.
     pub(crate) fn length(&self) -> u64 {
         self.series.iter().map(|series| series.samples.len()).max().unwrap_or(0)
+    }
+
+    #[cfg(feature = "extras")]
+    pub(crate) fn is_consistent(&self) -> bool {
+        let mut printers = self.repertoire.entries.iter().flat_map(|entry| &entry.printers);
+        printers.all(|(voice, _)| *voice < self.voices.len())
+            && self.series.iter().all(|series| series.samples.is_consistent())
     }
 
     pub(crate) fn coarsen(&mut self, size: u64) {

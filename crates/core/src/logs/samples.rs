@@ -162,6 +162,14 @@ impl Samples {
         }
     }
 
+    #[cfg(feature = "extras")]
+    pub(super) fn is_consistent(&self) -> bool {
+        self.cap >= 2
+            && self.shift < u64::BITS
+            && (self.pools.is_empty() || self.pools.len() == self.points.len())
+            && self.pools.iter().all(|pool| pool.positive_count <= pool.count)
+    }
+
     pub(super) fn coarsen(&mut self, cap: u64, size: u64) {
         self.cap = self.cap.min(cap);
         self.pool(size);

@@ -121,6 +121,12 @@ impl Program {
         self.operators.iter().any(|operator| operator.kind.ends_with("_grad"))
     }
 
+    #[cfg(feature = "extras")]
+    pub(crate) fn is_consistent(&self) -> bool {
+        let slots = self.operators.iter().flat_map(|operator| operator.inputs.iter().chain(&operator.outputs));
+        slots.flat_map(|slot| &slot.variables).all(|variable| *variable < self.variables.len() + self.undeclared.len())
+    }
+
     /// For each variable, declared or not.
     pub(super) fn links(&self) -> Vec<Links> {
         let mut links = vec![Links::default(); self.variables.len() + self.undeclared.len()];

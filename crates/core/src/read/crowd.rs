@@ -33,6 +33,16 @@ impl Crowd {
         None
     }
 
+    #[cfg(feature = "extras")]
+    pub(crate) fn rename(&mut self, input: &str, path: &str, new_path: &str) {
+        let Some(leaders) = self.leaders.get_mut(&naming(path).run) else { return };
+        leaders
+            .iter_mut()
+            .filter(|leader| leader.1 == path && leader.2 == input)
+            .for_each(|leader| leader.1 = new_path.into());
+        leaders.sort_unstable();
+    }
+
     pub(crate) fn forget(&mut self, input: &str) {
         self.leaders.values_mut().for_each(|leaders| leaders.retain(|(.., other)| other != input));
     }

@@ -1,4 +1,6 @@
 //! What is kept of a file once it has been read.
+//!
+//! A scan stores this, by the names of its fields and of all that they hold: see `scan/format.rs` before changing one.
 
 use std::sync::Arc;
 
@@ -120,6 +122,18 @@ impl Digest {
             (Content::Predictions(rows), Content::Predictions(later)) => rows.append(*later),
             (Content::Donefile(records), Content::Donefile(later)) => records.append(later, lines_before),
             _ => self.problems.of_file("its parts were read as different kinds"),
+        }
+    }
+
+    /// Whether the positions in it lead somewhere. Readers see to that, but a stored digest may come from anywhere.
+    #[cfg(feature = "extras")]
+    pub(crate) fn is_consistent(&self) -> bool {
+        match &self.content {
+            Content::Log(log) => log.is_consistent(),
+            Content::Traces(traces) => traces.iter().all(|trace| trace.is_consistent()),
+            Content::Predictions(rows) => rows.is_consistent(),
+            Content::Program(program) => program.is_consistent(),
+            _ => true,
         }
     }
 

@@ -82,9 +82,22 @@ pub struct Part {
     pub(crate) index: usize,
     pub(crate) count: usize,
     pub(crate) digests: Vec<Digest>,
+    #[cfg(feature = "extras")]
+    pub(crate) shards: Vec<crate::scan::Shard>,
 }
 
 impl Part {
+    fn new(input: &str, index: usize, count: usize, digests: Vec<Digest>) -> Self {
+        Self {
+            input: input.into(),
+            index,
+            count,
+            digests,
+            #[cfg(feature = "extras")]
+            shards: Vec::new(),
+        }
+    }
+
     /// It holds a file that only a build with the `extras` feature reads.
     pub fn needs_extras(&self) -> bool {
         let reason =
@@ -94,7 +107,7 @@ impl Part {
 
     /// Stands for an input that could not be read at all.
     pub fn failed(path: &str, bytes: u64, reason: &str) -> Self {
-        Self { input: path.into(), index: 0, count: 1, digests: vec![Digest::unread(path, bytes, reason)] }
+        Self::new(path, 0, 1, vec![Digest::unread(path, bytes, reason)])
     }
 }
 
@@ -109,9 +122,16 @@ pub fn from_bytes<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, String> 
 
 pub fn open(path: &str, input: Input, options: Options) -> Opened {
     let input_size = if let Input::File(file) = input { Some(file.size()) } else { None };
-    let (mut digests, mut ranges) = (Vec::new(), Vec::new());
+    let (mut part, mut ranges) = (Part::new(path, 0, 1, Vec::new()), Vec::new());
+    let digests = &mut part.digests;
     source::walk(path, input, &mut |found| match found {
         Err((path, reason)) => digests.push(Digest::unread(path, 0, &reason)),
+        Ok(member) if member.head.starts_with(source::SHARD_MAGIC) => {
+            #[cfg(feature = "extras")]
+            part.shards.push(crate::scan::read(member.path, member.stream, options.settings, digests));
+            #[cfg(not(feature = "extras"))]
+            digests.push(Digest::unread(member.path, 0, source::NEEDS_EXTRAS));
+        }
         Ok(member) => {
             let chosen = options.settings.get(Knob::Kind, member.path).and_then(Kind::from_name);
             match (sniff::plan(&member, chosen, options), member.plain_size) {
@@ -135,7 +155,7 @@ pub fn open(path: &str, input: Input, options: Options) -> Opened {
     for digest in digests.iter_mut().filter(|digest| digest.path == path) {
         digest.bytes = input_size.unwrap_or(digest.bytes);
     }
-    Opened::Read(Part { input: path.into(), index: 0, count: 1, digests })
+    Opened::Read(part)
 }
 
 fn split(plan: &Plan, size: u64, range_bytes: u64) -> Vec<Range> {
@@ -147,7 +167,7 @@ fn split(plan: &Plan, size: u64, range_bytes: u64) -> Vec<Range> {
 pub fn read_range(path: &str, file: &dyn ReadAt, range: &Range) -> Part {
     let mut stream = Cursor::at(file, range.extent.first_byte());
     let digest = digest(path, &mut stream, &range.plan, range.extent, Some(file.size()));
-    Part { input: path.into(), index: range.index, count: range.count, digests: vec![digest] }
+    Part::new(path, range.index, range.count, vec![digest])
 }
 
 fn digest(path: &str, stream: &mut dyn Read, plan: &Plan, extent: Extent, size: Option<u64>) -> Digest {

@@ -34,6 +34,9 @@ impl Matcher {
 pub fn search(path: &str, input: Input, matcher: &Matcher, most_hits: u64, tell: &mut dyn FnMut(Searched)) {
     source::walk(path, input, &mut |found| match found {
         Err((path, reason)) => tell(Searched::File { path: path.into(), hits: None, problem: Some(reason) }),
+        Ok(member) if source::HAS_EXTRAS && member.head.starts_with(source::SHARD_MAGIC) => {
+            tell(Searched::File { path: member.path.into(), hits: None, problem: Some(source::NO_LINES.into()) })
+        }
         Ok(member) => {
             let (mut hits, mut last_hit, mut problems) = (0, 0, Problems::default());
             for_each_line(member.stream, Extent::ALL, member.plain_size, &mut problems, |line, _| {

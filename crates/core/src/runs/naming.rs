@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Studied;
 use crate::pattern::pattern;
-use crate::source::lossy;
+use crate::source::{HAS_EXTRAS, lossy};
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Naming {
@@ -30,6 +30,11 @@ pub(crate) fn naming(path: &str) -> Naming {
     // Only the nearest folders can stand for a rank or a host; further up, `node1` is just where things are kept.
     for (index, folder) in folders.iter().enumerate() {
         let depth = folders.len() - index;
+        // A scan of each node's own files puts this beside those that share a path.
+        if let Some(name) = folder.strip_prefix('@').filter(|_| HAS_EXTRAS && depth == 1) {
+            host = Some(name.into());
+            continue;
+        }
         let found = pattern!(concat!(
             r"(?i)^(attempt_|(?:local_?)?rank[-_.]?|worker[-_.]?|(?:[a-z]+[-_]?)?(?:node|host|machine|compute|dgx|nid)[-_.]?",
             r"|(?:ip-)?(?:\d{1,3}[.-]){3})?(\d+)$"

@@ -25,6 +25,10 @@ pub(crate) use self::unpack::{Member, from_offset, walk, with_text};
 pub(crate) const HAS_EXTRAS: bool = cfg!(feature = "extras");
 pub(crate) const NEEDS_EXTRAS: &str = "its reader is not loaded";
 
+/// How the digests of a scan begin, and what is said to whoever asks them for lines.
+pub(crate) const SHARD_MAGIC: &[u8; 8] = b"\x89JLD\r\n\x1a\n";
+pub const NO_LINES: &str = "a digest has no lines; open the original file to see them";
+
 /// A file that can be read at any offset.
 pub trait ReadAt {
     fn size(&self) -> u64;

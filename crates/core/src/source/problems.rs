@@ -56,7 +56,7 @@ impl Problems {
     }
 
     pub(crate) fn list(&self) -> Vec<Problem> {
-        let unlisted = self.line_count - self.at_lines.len() as u64;
+        let unlisted = self.line_count.saturating_sub(self.at_lines.len() as u64);
         let rest = (unlisted > 0).then(|| format!("{unlisted} more lines have problems, which are not listed"));
         let whole = |message| Problem { line: None, message };
         let at_lines =

@@ -50,6 +50,10 @@ pub(crate) fn with_text<T>(
     wanted: &str,
     read: impl FnOnce(Member) -> Result<T, String>,
 ) -> Result<T, String> {
+    // Only a digest stands for files that are not under its own path.
+    if super::HAS_EXTRAS && !wanted.starts_with(path) {
+        return Err(super::NO_LINES.into());
+    }
     let (mut read, mut result) = (Some(read), Err(format!("{wanted} is no longer in {path}")));
     walk_to(path, Input::File(file), Some(wanted), &mut |found| match (found, read.take()) {
         (Ok(member), Some(read)) => result = read(member),
@@ -101,7 +105,7 @@ trait Seekable: Read + Seek {}
 impl<T: Read + Seek> Seekable for T {}
 
 fn has_binary_reader(head: &[u8]) -> bool {
-    [&b"REDIS0"[..], b"VALKEY0", b"\x93NUMPY"].iter().any(|magic| head.starts_with(magic))
+    [&b"REDIS0"[..], b"VALKEY0", b"\x93NUMPY", super::SHARD_MAGIC].iter().any(|magic| head.starts_with(magic))
         || is_binary_program(head)
         || is_tensors(head)
 }

@@ -27,6 +27,15 @@ impl Cover {
         Self { intervals }
     }
 
+    #[cfg(feature = "extras")]
+    pub(super) fn is_consistent(&self) -> bool {
+        let follows = |(last_end, before): (i64, i64), &[start, end, total]: &[i64; 3]| {
+            let expected = end.checked_sub(start)?.checked_add(before)?;
+            (last_end <= start && start <= end && total == expected).then_some((end, total))
+        };
+        self.intervals.iter().try_fold((i64::MIN, 0), follows).is_some()
+    }
+
     pub(crate) fn length_before(&self, time: i64) -> i64 {
         let begun = &self.intervals[..self.intervals.partition_point(|interval| interval[0] < time)];
         begun.last().map_or(0, |[_, end, total]| total - end.saturating_sub(time).max(0))

@@ -13,6 +13,7 @@ use crate::{inputs, warn};
 #[derive(clap::Subcommand)]
 pub(crate) enum Record {
     /// A model, in donefile.txt
+    #[command(after_help = "Example:\n  joblens donefile append model output/ --day 20250102 --pass 3 --key 17")]
     Model {
         #[command(flatten)]
         place: Place,
@@ -21,6 +22,7 @@ pub(crate) enum Record {
         key: u64,
     },
     /// A patch, in xbox_patch_done.txt, or with --pass -1 a base, in xbox_base_done.txt
+    #[command(after_help = "Example:\n  joblens donefile append xbox output/ --day 20250102 --pass 3 --key 17")]
     Xbox {
         #[command(flatten)]
         place: Place,
@@ -28,6 +30,7 @@ pub(crate) enum Record {
         fields: XboxFields,
     },
     /// The sparse_cache.meta of a patch, or with --pass -1 of a base
+    #[command(after_help = "Example:\n  joblens donefile append cache output/ --day 20250102 --pass 3 --key-num 1000")]
     Cache {
         #[command(flatten)]
         place: Place,

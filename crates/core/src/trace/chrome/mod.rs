@@ -42,6 +42,16 @@ pub(crate) struct Trace {
     pub steps: u32,
 }
 
+#[cfg(feature = "extras")]
+impl Trace {
+    pub(crate) fn is_consistent(&self) -> bool {
+        let mut slices = self.threads.iter().flat_map(|thread| &thread.rows).flatten();
+        let Activity { compute, communication, busy, .. } = &self.activity;
+        slices.all(|slice| (slice.label as usize) < self.labels.len())
+            && [compute, communication, busy].iter().all(|cover| cover.is_consistent())
+    }
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Thread {
     pub name: String,
