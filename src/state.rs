@@ -38,6 +38,7 @@ pub(crate) struct State {
     pub is_own: RwSignal<bool>,
     pub is_teaching: RwSignal<bool>,
     pub is_searching: RwSignal<bool>,
+    pub is_sharing: RwSignal<bool>,
     /// They outlive the report, unlike the other settings.
     pub rules: RwSignal<Vec<Rule>>,
     settings: StoredValue<Settings>,
@@ -59,6 +60,7 @@ impl State {
             is_own: RwSignal::default(),
             is_teaching: RwSignal::default(),
             is_searching: RwSignal::default(),
+            is_sharing: RwSignal::default(),
             rules: RwSignal::new(crate::rules::remembered().unwrap_or_default()),
             settings: StoredValue::default(),
             session: StoredValue::new_local(None),
@@ -147,6 +149,7 @@ impl State {
         self.chart_spans.set_value(Vec::new());
         self.is_own.set(false);
         self.is_searching.set(false);
+        self.is_sharing.set(false);
         self.report.set(None);
         self.progress.set(None);
         self.notice.set(None);

@@ -25,7 +25,7 @@ test("a schedule gives each pass its splits, and ends the day", async ({ page })
     await page.keyboard.press("Enter");
     await expect(splits.nth(1)).toContainText(first);
   }
-  await tab.getByLabel("Data placed by hour").check();
+  await tab.getByLabel("Data placed by hour").click();
   await expect(splits.last()).toContainText("11 11");
   await expect(await openTab(page, "Overview")).toContainText("go on with day 20250201, pass 1.");
 });

@@ -22,7 +22,7 @@ test("two files of the same rows are compared by id", async ({ page }) => {
     `ins_id,label,score\n${stepLines(400, (line) => `i${id(line)},${row(id(line)).label},${row(id(line))[model]}`)}`;
   await chooseFiles(page, { "a.csv": file("blunt", (line) => line), "b.csv": file("sharp", (line) => 401 - line) });
   await expect(page.getByRole("tabpanel")).toContainText(/b\.csv is better than a\.csv: AUC \+0\.2/);
-  await expect(page.getByRole("tabpanel")).toContainText("It is calibrated");
+  await expect(page.getByRole("tabpanel")).toContainText("too few clicks to judge its calibration (COPC 1.01");
   const tab = await openTab(page, "CTR");
   await tab.getByLabel("Base model").selectOption("b.csv");
   await expect(tab.getByRole("table", { name: "Models on the same rows" })).toContainText("worse");

@@ -15,7 +15,7 @@ test("the HTML file opens from disk with the verdict, tables and charts, and has
   writeFileSync(info.outputPath("report.html"), await download(page, button(page, "HTML file")));
   await page.goto(pathToFileURL(info.outputPath("report.html")).href);
   await expect(page.getByRole("listitem")).toContainText(verdict);
-  await expect(page.getByRole("row", { name: "Bucketed AUC" })).toContainText("0.916667");
+  await expect(page.getByRole("row", { name: /^Bucketed AUC/ })).toContainText("0.916667");
   expect(await page.locator("svg:has(polyline, path)").count()).toBeGreaterThan(5);
   await expect(page.locator("script")).toHaveCount(0);
 });
@@ -30,7 +30,7 @@ test("a report file opens again, and is the baseline for new logs", async ({ pag
   await expect(page.locator(".sentence")).toHaveText(verdict);
   await page.goto(".");
   await chooseFiles(page, { "monday.joblens": saved, "b.log": steps(1200) });
-  await expect(page.getByRole("tabpanel")).toContainText(/b.log is 20(\.0)?% faster than monday.joblens/);
+  await expect(page.getByRole("tabpanel")).toContainText(/b is 20(\.0)?% faster than monday.joblens/);
 });
 
 test("a table is saved as CSV and copied as Markdown", async ({ page }) => {

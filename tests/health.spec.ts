@@ -86,7 +86,7 @@ test("a search gives the rate, the files and hits that open", async ({ page }) =
 test("the completion check takes the user's own marker", async ({ page }) => {
   await chooseFiles(page, { "w0.log": "start\nall good\n", "w1.log": "start\nwaiting\n" });
   const tab = await openTab(page, "Health");
-  await tab.getByLabel("Check that every log completed").check();
+  await tab.getByLabel("Check that every log completed").click();
   await expect(tab).toContainText("0/2 (0.0%)");
   await tab.getByLabel("A worker’s end").fill("all good");
   await page.keyboard.press("Enter");
@@ -102,7 +102,7 @@ test("a parameter server's state opens as a tree", async ({ page }) => {
   await tree.locator("summary", { hasText: /^party/ }).click();
   await tree.locator("summary").nth(2).click();
   await expect(tree.getByText('"n7"', { exact: true })).toBeVisible();
-  await page.getByLabel("Minimal").check();
+  await page.getByLabel("Minimal").click();
   await expect(tree).not.toContainText("parameters");
   await chooseFolder(page, "state");
   await expect(page.getByRole("table", { name: "Keys" })).toContainText("redis-7.0.rdb");

@@ -85,3 +85,11 @@ test("a large log can be cancelled, and is read in ranges to the CLI's result", 
   expect(report.logs[0].series.map((series: { count: number }) => series.count)).toEqual(Array(4).fill(1_000_000));
   expect(differences(report, JSON.parse(cli(["report", "large.log", "--json"], info.outputDir)))).toEqual([]);
 });
+
+test("a digest from a cluster gives the CLI's report", async ({ page }) => {
+  await page.locator("#files").setInputFiles(join(fixtures, "digest-v1.digest"));
+  await inState(page, "ready");
+  const report = await downloadJson(page);
+  expect(report.logs.length).toBeGreaterThan(0);
+  expect(differences(report, JSON.parse(cli(["report", "digest-v1.digest", "--json"])))).toEqual([]);
+});

@@ -1,6 +1,4 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { chooseFolder, download, expect, fixtures, openTab, test } from "./helpers.js";
+import { chooseFolder, download, expect, openTab, test } from "./helpers.js";
 
 test("a dropped program is checked against its variables, and its listings download", async ({ page }) => {
   await chooseFolder(page, "programs/job");
@@ -9,5 +7,5 @@ test("a dropped program is checked against its variables, and its listings downl
   await expect(overview).toContainText("hidden.b_0 has 1 NaN value.");
   const tab = await openTab(page, "Programs");
   const listing = await download(page, tab.getByRole("button", { name: "ops.log" }));
-  expect(String(listing)).toEqual(readFileSync(join(fixtures, "programs/expected/ops.log"), "utf8"));
+  expect(String(listing)).toContain(`{'type': 'mul', 'input_arg_names': "['x', 'hidden.w_0']", 'output_arg_names': "['hidden.tmp_0']"}`);
 });

@@ -10,7 +10,7 @@ async function contentOf(page: Page): Promise<string[]> {
   for (const name of await page.getByRole("tab").allTextContents()) {
     const tab = await openTab(page, name);
     await expect(tab.locator("div[role=img]:empty, canvas:not([width])")).toHaveCount(0);
-    const parts = await tab.locator(".sentence, td, svg, canvas").evaluateAll((elements) =>
+    const parts = await tab.locator(`.sentence, table:not([aria-label^="The first rows"]) td, svg, canvas`).evaluateAll((elements) =>
       elements.map((element) => {
         if (element instanceof HTMLCanvasElement) return element.ariaLabel!;
         if (element instanceof SVGElement) return element.outerHTML;
@@ -142,6 +142,6 @@ test("a link, a report file and a stored report of version 1 open whole", async 
     await expect(page.getByRole("tabpanel")).toContainText("slow.log failed at step 30");
     await expect(page.getByText("Left out")).toHaveCount(0);
     await expect(page.getByRole("tab")).toContainText(["Overview", "Throughput", "Health", "Timeline", "CTR", "Checkpoints", "Files"]);
-    await expect((await openTab(page, "CTR")).getByRole("row", { name: "Bucketed AUC" })).toContainText("0.916667");
+    await expect((await openTab(page, "CTR")).getByRole("row", { name: /^Bucketed AUC/ })).toContainText("0.916667");
   }
 });

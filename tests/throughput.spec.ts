@@ -67,7 +67,7 @@ test("the warm-up can be dragged", async ({ page }) => {
 test("another series can be plotted, on a log scale", async ({ page }) => {
   await chooseFiles(page, { "a.log": steady(100) });
   const tab = await openTab(page, "Throughput");
-  await tab.getByLabel("Log scale").check();
+  await tab.getByLabel("Log scale").click();
   await expect(tab.getByRole("img", { name: "loss" })).toContainText(/0\.05\s+0\.1\s+0\.2\s+0\.5/);
   await tab.getByLabel("Plot").selectOption("ips");
   await expect(tab.getByRole("img", { name: "ips" })).toBeVisible();

@@ -11,7 +11,7 @@ test("a finding opens its line, whose markup stays text", async ({ page }) => {
 test("the tab is in the URL, and Back and the arrow keys work", async ({ page }) => {
   await openTab(page, "CTR");
   await page.keyboard.press("ArrowRight");
-  await expect(page).toHaveURL(/#tab=checkpoints$/);
+  await expect(page).toHaveURL(/[#&]tab=checkpoints$/);
   await page.goBack();
   await expect(page.getByRole("tab", { selected: true })).toHaveText("CTR");
 });

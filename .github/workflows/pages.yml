@@ -63,6 +63,8 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup update stable && rustup target add "$TARGET"
       - run: cargo xtask dist --target "$TARGET"
+        env:
+          JOBLENS_SITE_URL: https://${{ github.repository_owner }}.github.io/${{ github.event.repository.name }}/
       - name: Try the program outside the checkout
         run: |
           tar -xzf target/archives/joblens-*-"$TARGET".tar.gz -C "$RUNNER_TEMP" --strip-components 1

@@ -74,6 +74,7 @@ pub(crate) fn app() -> impl IntoView {
             {move || state.is_searching.get().then(|| search::search_dialog(state))}
             {move || state.evidence.get().map(|evidence| viewer::viewer_dialog(state, evidence))}
             {move || state.is_teaching.get().then(|| rules::rules_dialog(state))}
+            {move || state.is_sharing.get().then(|| share::share_dialog(state))}
         </main>
         <div class="drop-hint" hidden=move || !is_dragging.get()>"Drop to read. Nothing is uploaded."</div>
     }
@@ -104,7 +105,6 @@ fn listen_for_files(state: State) -> RwSignal<bool> {
 }
 
 fn toolbar(state: State, pickers: Pickers) -> impl IntoView {
-    let is_sharing = RwSignal::new(false);
     let has_json = move || state.report.with(|report| report.as_ref().is_some_and(|report| report.json.is_some()));
     let is_own = move || state.is_own.get();
     view! {
@@ -114,8 +114,7 @@ fn toolbar(state: State, pickers: Pickers) -> impl IntoView {
             <button hidden=move || !is_own() on:click=move |_| state.is_searching.set(true)>"Search"</button>
             <button hidden=move || !is_own() on:click=move |_| state.is_teaching.set(true)>"Teach a series"</button>
             <button hidden=move || !is_own() && !has_json() on:click=move |_| state.download_json()>"Download JSON"</button>
-            <button class="primary" on:click=move |_| is_sharing.set(true)>"Share"</button>
+            <button class="primary" on:click=move |_| state.is_sharing.set(true)>"Share"</button>
         </div>
-        {move || is_sharing.get().then(|| share::share_dialog(state, is_sharing))}
     }
 }

@@ -11,7 +11,7 @@ use super::dialog::dialog;
 use crate::state::State;
 use crate::{download, route};
 
-pub(super) fn share_dialog(state: State, is_open: RwSignal<bool>) -> AnyView {
+pub(super) fn share_dialog(state: State) -> AnyView {
     let (report, tab) = (state.report.get_untracked().unwrap_or_default(), state.route.get_untracked().tab);
     let (title, note) = (RwSignal::new(report.cover.title.clone()), RwSignal::new(report.cover.note.clone()));
     let [masks_places, drops_log_text, is_full] = [(); 3].map(|()| RwSignal::new(false));
@@ -59,7 +59,7 @@ pub(super) fn share_dialog(state: State, is_open: RwSignal<bool>) -> AnyView {
             <button hidden=!can_copy on:click=move |_| copy(shared.read().to_markdown(tab))>"Copy as Markdown"</button>
         </div>
     };
-    dialog("Send this report".into(), move || is_open.set(false), content.into_any())
+    dialog("Send this report".into(), move || state.is_sharing.set(false), content.into_any())
 }
 
 fn field(label: &'static str, value: RwSignal<String>, longest: usize) -> AnyView {

@@ -181,16 +181,13 @@ impl Job {
         })
     }
 
-    /// The names of the runs that failed.
-    pub fn failed_runs(&self, settings: &Settings) -> Vec<String> {
-        analyse::with_subjects(&self.files(settings), settings, &|subjects| {
-            subjects
-                .runs
-                .iter()
-                .filter(|run| run.verdict.status == Status::Failed)
-                .map(|run| run.name.clone())
-                .collect()
-        })
+    /// Why the gate on failed runs fails, if it does.
+    pub fn failure(&self, settings: &Settings) -> Option<String> {
+        self.scan_fault(settings).or_else(|| analyse::with_subjects(&self.files(settings), settings, &|subjects| {
+            let failed = subjects.runs.iter().filter(|run| run.verdict.status == Status::Failed);
+            let names: Vec<&str> = failed.map(|run| run.name.as_str()).collect();
+            (!names.is_empty()).then(|| format!("failed: {}", names.join(", ")))
+        }))
     }
 
     /// Whether there are workers, and they and the parameter servers all completed.

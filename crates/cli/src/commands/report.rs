@@ -87,9 +87,7 @@ pub(crate) fn run(Arguments { paths, reporting, fail_on, sharing }: &Arguments) 
     ensure_understood(&job)?;
     let breach = |gate: &Gate| match gate {
         Gate::Drift => job.drift(&settings).map(|reason| format!("the drift gate fails: {reason}")),
-        Gate::Failed => Some(job.failed_runs(&settings).join(", "))
-            .filter(|runs| !runs.is_empty())
-            .map(|runs| format!("failed: {runs}")),
+        Gate::Failed => job.failure(&settings),
     };
     let breaches = fail_on.iter().filter_map(breach).inspect(|reason| warn(reason)).count();
     Ok(if breaches > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })

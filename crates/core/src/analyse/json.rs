@@ -30,7 +30,7 @@ impl Subjects<'_> {
             "model_comparisons": self.evaluation().pairs_json(),
             "passes": crate::passes::to_json(&ledger.streams),
             "checkpoints": crate::checkpoints::to_json(&ledger),
-            "programs": self.programs().map_or(Vec::<u8>::new().into(), |study| crate::program::to_json(&study, false)),
+            "programs": self.programs().map(|study| crate::program::to_json(&study, false)),
         };
         format!("{report:#}\n")
     }
