@@ -183,11 +183,13 @@ impl Job {
 
     /// Why the gate on failed runs fails, if it does.
     pub fn failure(&self, settings: &Settings) -> Option<String> {
-        self.scan_fault(settings).or_else(|| analyse::with_subjects(&self.files(settings), settings, &|subjects| {
-            let failed = subjects.runs.iter().filter(|run| run.verdict.status == Status::Failed);
-            let names: Vec<&str> = failed.map(|run| run.name.as_str()).collect();
-            (!names.is_empty()).then(|| format!("failed: {}", names.join(", ")))
-        }))
+        self.scan_fault(settings).or_else(|| {
+            analyse::with_subjects(&self.files(settings), settings, &|subjects| {
+                let failed = subjects.runs.iter().filter(|run| run.verdict.status == Status::Failed);
+                let names: Vec<&str> = failed.map(|run| run.name.as_str()).collect();
+                (!names.is_empty()).then(|| format!("failed: {}", names.join(", ")))
+            })
+        })
     }
 
     /// Whether there are workers, and they and the parameter servers all completed.

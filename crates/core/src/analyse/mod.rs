@@ -109,7 +109,8 @@ impl<'a> Subjects<'a> {
     }
 
     fn programs(&self) -> Option<program::Study<'_>> {
-        (HAS_EXTRAS && self.sorted.programs.len() + self.sorted.tensors.len() > 0).then(|| program::Study::of(&self.sorted.programs, &self.sorted.tensors, self.settings))
+        (HAS_EXTRAS && self.sorted.programs.len() + self.sorted.tensors.len() > 0)
+            .then(|| program::Study::of(&self.sorted.programs, &self.sorted.tensors, self.settings))
     }
 
     pub(crate) fn to_report(&self) -> Report {

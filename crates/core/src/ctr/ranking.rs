@@ -41,13 +41,15 @@ impl Ranking {
             keys.extend(memchr::memchr_iter(CLICK, &rows.chunk.labels.0).map(|row| key_of(rows.scores[row])));
         }
         keys.sort_unstable();
+        let counts: Vec<f64> = keys.chunk_by(|a, b| a == b).map(|ties| ties.len() as f64).collect();
         keys.dedup();
         // The extremes may lie many powers of two from the rest.
         let [lowest, highest] = [keys.len() / 500, keys.len().saturating_sub(keys.len() / 500 + 1)]
             .map(|at| keys.get(at).copied().unwrap_or(0));
         let shift = ((highest - lowest) / (2 * keys.len() as u64 + 1)).checked_ilog2().map_or(0, |bits| bits + 1);
         let is_weighted = parts.iter().any(|rows| !rows.chunk.weights.0.is_empty());
-        let (clicks, others) = (vec![0.0; keys.len()], vec![0.0; 2 * keys.len() + 1]);
+        let (clicks, others) =
+            (if is_weighted { vec![0.0; keys.len()] } else { counts }, vec![0.0; 2 * keys.len() + 1]);
         let squares = if is_weighted { [clicks.clone(), others.clone()] } else { Default::default() };
         let cells = vec![0; ((highest - lowest) >> shift) as usize + 2];
         let mut ranking = Self { keys, cells, lowest, shift, clicks, others, squares, totals: [0.0; 2] };
@@ -58,23 +60,55 @@ impl Ranking {
         for cell in 1..ranking.cells.len() {
             ranking.cells[cell] += ranking.cells[cell - 1];
         }
+        if is_weighted {
+            ranking.weigh(parts, negative);
+        } else {
+            ranking.count_others(parts, negative);
+        }
+        ranking.totals = [&ranking.clicks, &ranking.others].map(|weights| weights.iter().sum());
+        ranking
+    }
+
+    fn weigh(&mut self, parts: &[Scored], negative: u8) {
         let mut places = Vec::new();
         for rows in parts {
-            ranking.place_all(rows.scores, &mut places);
+            self.place_all(rows.scores, &mut places);
             for (row, (label, place)) in rows.chunk.labels.0.iter().zip(&places).enumerate() {
                 let (side, at) = match *label {
                     CLICK => (0, *place as usize / 2),
                     _ if *label == negative => (1, *place as usize),
                     _ => continue,
                 };
-                *(if side == 0 { &mut ranking.clicks[at] } else { &mut ranking.others[at] }) += rows.weight(row);
-                if is_weighted {
-                    ranking.squares[side][at] += rows.square(row);
+                *(if side == 0 { &mut self.clicks[at] } else { &mut self.others[at] }) += rows.weight(row);
+                self.squares[side][at] += rows.square(row);
+            }
+        }
+    }
+
+    /// Like scores are collected first, so that each batch touches a part of the tables that fits in the cache.
+    fn count_others(&mut self, parts: &[Scored], negative: u8) {
+        const BATCH: usize = 1 << 14;
+        let coarser = self.cells.len().ilog2().saturating_sub(6);
+        let (mut batches, mut places) = (vec![Vec::new(); (self.cells.len() >> coarser) + 1], Vec::new());
+        let mut count = |ranking: &mut Self, batch: &mut Vec<f64>| {
+            ranking.place_all(batch, &mut places);
+            for place in &places {
+                ranking.others[*place as usize] += 1.0;
+            }
+            batch.clear();
+        };
+        for rows in parts {
+            for (label, score) in rows.chunk.labels.0.iter().zip(rows.scores) {
+                if *label == negative {
+                    let batch = &mut batches[self.cell(key_of(*score)) >> coarser];
+                    batch.push(*score);
+                    if batch.len() == BATCH {
+                        count(self, batch);
+                    }
                 }
             }
         }
-        ranking.totals = [&ranking.clicks, &ranking.others].map(|weights| weights.iter().sum());
-        ranking
+        batches.iter_mut().for_each(|batch| count(self, batch));
     }
 
     #[inline(always)]
