@@ -16,7 +16,7 @@ pub fn is_report(head: &[u8]) -> bool {
 }
 
 fn version(text: &str) -> Option<u32> {
-    text.trim_start_matches('\u{feff}').lines().next()?.strip_prefix(MAGIC)?.trim_end().parse().ok()
+    text.trim_start_matches('\u{feff}').split(['\r', '\n']).next()?.strip_prefix(MAGIC)?.trim_end().parse().ok()
 }
 
 pub fn write(shared: &Report) -> String {
@@ -24,7 +24,7 @@ pub fn write(shared: &Report) -> String {
 }
 
 pub fn read(text: &str) -> Result<Report, String> {
-    let (_, rest) = text.split_once('\n').unwrap_or_default();
+    let rest = text.split_once(['\r', '\n']).unwrap_or_default().1.replace('\r', "\n");
     match version(text) {
         _ if text.len() > MOST_BYTES => Err("it is larger than 64 MiB, the limit for a report file".into()),
         Some(VERSION) => {

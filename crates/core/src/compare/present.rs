@@ -117,7 +117,7 @@ fn finding(comparison: &Comparison) -> Finding {
     let changes = changes(comparison.base, comparison.other);
     let printed = changes.iter().filter(|change| change.values[0].1.is_some() || change.name == "world size").take(3);
     let printed: Vec<String> = printed
-        .map(|change| format!("{} from {} to {}", change.name, change.values[0].0, change.values[1].0))
+        .map(|change| format!("{} from “{}” to “{}”", change.name, change.values[0].0, change.values[1].0))
         .collect();
     let changed = if printed.is_empty() { String::new() } else { format!(" Changed: {}.", printed.join(", ")) };
     Finding::new(tone(comparison.outcome), Tab::Compare, text).detail(advice(comparison) + &changed)
