@@ -18,7 +18,9 @@ test("1 GB of Kineto traces, to the breakdown", async ({ page }) => {
 
   const report = await downloadJson(page);
   expect(differences(report, JSON.parse(cli.output))).toEqual([]);
-  expect(report.timeline).toMatchObject({ events: 4_000_808, stragglers: [5] });
+  // Rank 5 is always last, but costs 0.4% of the time, which is too little for a straggler.
+  expect(report.timeline).toMatchObject({ events: 4_000_808, stragglers: [] });
+  expect(report.timeline.ranks[5].times_last).toBe(1000);
   for (const [rank, theirs] of JSON.parse(peer.output.trim().split("\n").at(-1)!).entries()) {
     const ours = report.timeline.ranks[rank];
     expect([ours.idle_us, ours.compute_us, ours.non_compute_us]).toEqual([theirs["idle_time(us)"], theirs["compute_time(us)"], theirs["non_compute_time(us)"]]);

@@ -89,7 +89,7 @@ fn findings(set: &Set, scene: &Scene, id: usize, of_set: &str) -> Vec<Finding> {
         findings.push(match waits.can_tell {
             true => finding(
                 Tone::Good,
-                format!("No straggler{of_set}: in {matched}, no rank is last often enough to matter."),
+                format!("No straggler{of_set}: in {matched}, no rank holds up the others enough to matter."),
             )
             .detail(partial),
             false => finding(
