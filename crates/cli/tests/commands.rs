@@ -1,9 +1,13 @@
 //! The real program, on the fixtures that the browser tests use too.
 
+mod common;
+
 use std::fs;
 
 use assert_cmd::Command;
 use serde_json::{Value, json};
+
+use crate::common::run;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures");
 
@@ -11,13 +15,6 @@ fn joblens(words: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_joblens"));
     command.current_dir(FIXTURES).args(words.split(' '));
     command
-}
-
-/// Standard output and standard error.
-#[track_caller]
-fn run(command: &mut Command, code: i32) -> (String, String) {
-    let output = command.assert().code(code).get_output().clone();
-    (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
 }
 
 #[track_caller]

@@ -1,5 +1,7 @@
 //! `joblens program` on files that Paddle wrote (see `make.py` beside them).
 
+mod common;
+
 use std::fs;
 
 use assert_cmd::Command;
@@ -17,8 +19,8 @@ fn program(words: &str) -> Command {
 /// Standard output and then standard error.
 #[track_caller]
 fn run(command: &mut Command, code: i32) -> String {
-    let output = command.assert().code(code).get_output().clone();
-    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    let (out, error) = common::run(command, code);
+    out + &error
 }
 
 fn fixture(path: &str) -> Vec<u8> {

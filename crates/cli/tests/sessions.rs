@@ -1,5 +1,7 @@
 //! `check`, `clean` and `grep`, on a folder of logs in smpl's layout.
 
+mod common;
+
 use std::fs;
 
 use assert_cmd::Command;
@@ -29,8 +31,7 @@ fn folder() -> TempDir {
 #[track_caller]
 fn run(folder: &TempDir, words: &[&str], code: i32) -> String {
     let mut command = Command::new(env!("CARGO_BIN_EXE_joblens"));
-    let output = command.current_dir(folder).args(words).assert().code(code).get_output().clone();
-    String::from_utf8(output.stdout).unwrap()
+    common::run(command.current_dir(folder).args(words), code).0
 }
 
 fn count(folder: &TempDir) -> usize {

@@ -1,15 +1,14 @@
 //! What `joblens report` writes for others.
 
+mod common;
+
 use std::fs;
 use std::path::Path;
 
 use assert_cmd::Command;
 
 fn joblens(folder: &Path, arguments: &str, code: i32) -> (String, String) {
-    let assert =
-        Command::new(env!("CARGO_BIN_EXE_joblens")).current_dir(folder).args(arguments.split(' ')).assert().code(code);
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    (text(&assert.get_output().stdout), text(&assert.get_output().stderr))
+    common::run(Command::new(env!("CARGO_BIN_EXE_joblens")).current_dir(folder).args(arguments.split(' ')), code)
 }
 
 fn steps(rate: u32) -> String {

@@ -1,5 +1,7 @@
 //! `joblens state` on dumps that real servers saved (see `make.sh` beside them), and on a server of its own.
 
+mod common;
+
 use std::io::Write;
 use std::net::TcpListener;
 use std::process::{Child, Stdio};
@@ -11,19 +13,14 @@ use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::common::run;
+
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/state");
 
 fn state(words: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_joblens"));
     command.current_dir(FIXTURES).env_remove("REDISCLI_AUTH").arg("state").args(words.split_whitespace());
     command
-}
-
-/// Standard output and standard error.
-#[track_caller]
-fn run(command: &mut Command, code: i32) -> (String, String) {
-    let output = command.assert().code(code).get_output().clone();
-    (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
 }
 
 #[track_caller]
