@@ -46,6 +46,8 @@ pub use read::{
     Crowd, Matcher, Opened, Options, Part, Range, excerpt, from_bytes, open, preview, read_range, search,
     timed_excerpt, to_bytes,
 };
-pub use source::{Input, NO_LINES, ReadAt};
+#[cfg(target_family = "wasm")]
+pub use source::lend_decoder;
+pub use source::{Input, NO_LINES, ReadAt, lossy, read_text};
 pub use state::{Answer as StateAnswer, Entry as StateEntry, Query as StateQuery, Store as StateStore};
 pub use trace::{PaddleGroup, Scene, arguments_at, export_part, write_paddle_trace};

@@ -28,10 +28,12 @@ pub fn read(text: &str) -> Result<Report, String> {
     match version(text) {
         _ if text.len() > MOST_BYTES => Err("it is larger than 64 MiB, the limit for a report file".into()),
         Some(VERSION) => {
-            let body =
-                rest.trim_end().strip_suffix(END.trim_end()).filter(|body| body.is_empty() || body.ends_with('\n'));
+            let body = rest
+                .trim_end_matches(['\0', '\n', '\t', ' '])
+                .strip_suffix(END.trim_end())
+                .filter(|body| body.is_empty() || body.ends_with('\n'));
             records::read(body.ok_or("its end is missing")?)
-                .map_err(|_| "it has more parts than any report does".into())
+                .map_err(|_| "it has more findings, blocks or curves than a report file may".into())
         }
         Some(_) => Err("it was made by a newer joblens".into()),
         None => Err("it is not a report file".into()),

@@ -6,6 +6,7 @@ use crate::is_default;
 
 const VERSION: u32 = 1;
 const MOST_RULES: usize = 100;
+pub const MOST_BYTES: usize = 1 << 20;
 
 /// Finds one number in a line: by `regex`, or by `keyword` as Paddle's analysis.py does.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -54,7 +55,7 @@ pub fn to_text(rules: &[Rule]) -> String {
 }
 
 pub fn from_text(text: &str) -> Result<Vec<Rule>, String> {
-    let text = text.trim_start_matches('\u{feff}');
+    let text = text.trim_matches(['\u{feff}', '\0']);
     let unreadable = |error: serde_json::Error| format!("it is not a rules file: {error}");
     if serde_json::from_str::<RulesFile<serde::de::IgnoredAny>>(text).map_err(unreadable)?.version > VERSION {
         return Err("it was saved by a newer joblens".into());

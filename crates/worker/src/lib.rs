@@ -25,6 +25,10 @@ fn scope() -> DedicatedWorkerGlobalScope {
 
 /// Takes over the worker's messages.
 pub fn run() {
+    #[cfg(target_family = "wasm")]
+    joblens_core::lend_decoder(|name, bytes| {
+        web_sys::TextDecoder::new_with_label(name).ok()?.decode_with_u8_array(bytes).ok()
+    });
     let mut engine = Engine::default();
     let on_message = Closure::<dyn FnMut(MessageEvent)>::new(move |event: MessageEvent| {
         let message: Array = event.data().unchecked_into();

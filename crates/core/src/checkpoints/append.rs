@@ -86,7 +86,7 @@ impl Addition<'_> {
         let numbered = lines
             .iter()
             .zip(1..)
-            .flat_map(|(line, number)| line.split(|byte| *byte == b'\r').map(move |part| (part, number)));
+            .flat_map(|(line, number)| line.split(|byte| b"\r\0".contains(byte)).map(move |part| (part, number)));
         let records: Vec<Record> = numbered.filter_map(|(text, number)| Some(parse(text, number)?.0)).collect();
         let last = lines[lines.len() - 1];
         let is_torn =

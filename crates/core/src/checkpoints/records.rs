@@ -1,11 +1,13 @@
 //! Reads donefile.txt, the xbox donefiles and sparse_cache.meta.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::passes::{MetricLine, Slot};
 use crate::pattern::pattern;
-use crate::source::{Line, Problems, for_report, lossy, quoted};
+use crate::source::{Line, Problems, fields, for_report, json, lossy, quoted, whole_number};
 
 const MOST_LINES: usize = 1_000_000;
 pub(super) const CACHE_FILE: &str = "sparse_cache.meta";
@@ -85,9 +87,9 @@ pub(super) fn slot_of_folder(folder: &str) -> Option<Slot> {
 pub(super) fn parse(text: &[u8], line: u64) -> Option<(Record, String)> {
     let text = text.trim_ascii();
     if text.starts_with(b"{") {
-        let object: Value = serde_json::from_slice(text).ok()?;
+        let object: Value = serde_json::from_str(&lossy(text)).ok()?;
         let input = object.get("input")?.as_str()?;
-        let number = |name| object.get(name).and_then(|value| value.as_u64().or_else(|| value.as_str()?.parse().ok()));
+        let number = |name| u64::try_from(whole_number(json::unquoted(json::field(text, name)))?).ok();
         let input = input.trim_end_matches('/');
         let part = input.rsplit_once('/').filter(|(_, part)| part.bytes().all(|byte| byte.is_ascii_digit()));
         let path = part.map_or(input, |(folder, _)| folder.trim_end_matches('/'));
@@ -103,17 +105,29 @@ pub(super) fn parse(text: &[u8], line: u64) -> Option<(Record, String)> {
         };
         return Some((Record { product, day, pass, path: path.into(), key: number("key")?, line, written }, monitored));
     }
-    // All five fields are required: a line cut inside its pass number would otherwise read as an earlier pass.
-    let found = pattern!(
-        r#"^"?(\d{8})"?[\t ,;]+"?(\d+)"?[\t ,;]+"?([^\t]*?/[^\t]*?)"?[\t ,;]+"?(-?\d+)"?[\t ,;]+"?\d+"?[\t,;]*$"#
-    )
-    .captures(text)?;
-    let (day, key, pass) =
-        (lossy(&found[1]).parse().ok()?, lossy(&found[2]).parse().ok()?, lossy(&found[4]).parse().ok()?);
-    Some((
-        Record { product: Product::Model, day, pass, path: lossy(&found[3]).into(), key, line, written: None },
-        String::new(),
-    ))
+    let [day, key, path, pass, _] = model_fields(text)?;
+    let day = whole_number(&day).filter(|day| (10_000_000..100_000_000).contains(day))? as u32;
+    let (key, pass) = (whole_number(&key)?.try_into().ok()?, whole_number(&pass)?.try_into().ok()?);
+    let record = Record { product: Product::Model, day, pass, path: lossy(&path).into(), key, line, written: None };
+    Some((record, String::new()))
+}
+
+/// All five are required: a line cut inside its pass number would otherwise read as an earlier pass.
+fn model_fields(line: &[u8]) -> Option<[Cow<'_, [u8]>; 5]> {
+    if !line.contains(&b'/') {
+        return None;
+    }
+    let separated = b"\t;,".iter().find_map(|separator| {
+        let mut cells = fields(line, *separator);
+        cells.retain(|cell| !cell.is_empty());
+        <[_; 5]>::try_from(cells).ok()
+    });
+    // As typed by hand; the path may then have blanks in it.
+    let loose = || {
+        let pattern = pattern!(r"^(\d{8})[\t ,;]+(\d+)[\t ,;]+([^\t]*?)[\t ,;]+(-?\d+)[\t ,;]+(\d+)[\t,;]*$");
+        Some(pattern.captures(line)?.extract::<5>().1.map(Cow::from))
+    };
+    separated.or_else(loose).filter(|[_, _, path, _, last]| path.contains(&b'/') && whole_number(last).is_some())
 }
 
 #[derive(Default)]

@@ -1,5 +1,6 @@
 //! The bucket arrays and sums that Paddle's workers accumulate, as NumPy, JSON or text files.
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::ops::ControlFlow;
 
@@ -8,9 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use super::npy;
 use crate::pattern::pattern;
-use crate::source::{Extent, Problems, for_each_line, json, lossy, number, quoted};
+use crate::source::{Extent, MOST_TITLES, Notation, Problems, fields, for_each_line, json, lossy, number, quoted};
 
 const LARGEST_FILE: u64 = 64 << 20;
+/// Paddle has 4,096, or a million on GPUs.
+const MOST_BUCKETS: usize = 1 << 21;
 /// The arrays, then the sums in the order in which `ctr_metric_bundle` returns them.
 const NAMES: [&str; 8] = ["stat_pos", "stat_neg", "sqrerr", "abserr", "prob", "q", "pos_num", "ins_num"];
 
@@ -44,33 +47,70 @@ fn role(name: &str) -> Option<(usize, std::ops::Range<usize>)> {
 /// The role of all six sums in one array.
 const SUMS: usize = NAMES.len();
 
-fn cells(line: &[u8]) -> Vec<&[u8]> {
-    line.split(|byte| b" \t,;".contains(byte)).filter(|cell| !cell.is_empty()).collect()
+/// Beside a tab, a semicolon or quotes, a comma is part of a number.
+fn cells(line: &[u8]) -> Vec<Cow<'_, [u8]>> {
+    let line = line.trim_ascii();
+    let separator = b"\t;".iter().find(|separator| line.contains(separator)).or(line.contains(&b'"').then_some(&b','));
+    let mut cells = match separator {
+        Some(separator) => fields(line, *separator),
+        None => line.split(|byte| b" ,".contains(byte)).map(Cow::from).collect(),
+    };
+    cells.retain(|cell| !cell.is_empty());
+    cells
+}
+
+/// Weights make fractions of counts, but where nothing shows a decimal mark, `1,234` and `1.234` are thousands.
+fn count(cell: &[u8], notation: Notation) -> Option<f64> {
+    match notation {
+        Notation::Unknown if cell.contains(&b'.') => Notation::Comma.number(cell),
+        Notation::Unknown => Notation::Point.number(cell),
+        known => known.number(cell),
+    }
+}
+
+/// Or a header, and not a row with a bad cell.
+fn is_title(cells: &[Cow<[u8]>]) -> bool {
+    cells.len() > 2 || cells.iter().all(|cell| number(cell).is_none())
+}
+
+fn notation_of(lines: &[&[u8]]) -> Notation {
+    let cells: Vec<_> = lines.iter().flat_map(|line| cells(line)).collect();
+    Notation::of(&mut cells.iter().map(AsRef::as_ref))
 }
 
 impl ArraysPlan {
     pub(crate) fn sniff(head: &[u8], lines: &[&[u8]], name: &str) -> Option<Self> {
         if head.starts_with(npy::MAGIC) {
             return Some(Self::Npy);
-        } else if pattern!(r#"^\W*\{(?s:.)*?"\w*(?i:pos|neg)\w*"\s*:\s*\[[\[\s]*\d[\d.]*\s*,\s*\d[\d.]*\s*,\s*\d"#)
-            .is_match(head)
+        } else if pattern!(
+            r#"^\W*\{(?s:.)*?"\w*(?i:pos|neg)\w*"\s*:\s*\[[\[\s]*\d[\d.eE+]*\s*,\s*\d[\d.eE+]*\s*,\s*\d"#
+        )
+        .is_match(head)
             && !head.trim_ascii_end().windows(3).any(|window| window == b"}\n{")
         {
             return Some(Self::Json);
         }
+        let is_row = |line: &&[u8]| cells(line).first().is_some_and(|cell| number(cell).is_some());
+        let (above, lines) = lines.split_at(lines.iter().take(MOST_TITLES + 2).position(is_row)?);
+        if cells(lines[0]).len() > 2 {
+            return None;
+        }
+        let notation = notation_of(lines);
         let counts = |line: &&[u8]| {
-            cells(line)
-                .into_iter()
-                .map(|cell| number(cell).filter(|count| count.fract() == 0.0 && *count >= 0.0))
-                .collect()
+            let whole = |cell: &Cow<[u8]>| count(cell, notation).filter(|count| count.fract() == 0.0 && *count >= 0.0);
+            cells(line).iter().map(whole).collect()
         };
-        let rows: Vec<Vec<f64>> =
-            lines.iter().skip(1).map(counts).collect::<Option<_>>().filter(|rows: &Vec<_>| rows.len() >= 100)?;
-        let has_names = cells(lines[0]).iter().any(|cell| role(&lossy(cell)).is_some_and(|role| role.0 < 2));
+        let mut rows: Vec<Vec<f64>> = lines.iter().map(counts).collect::<Option<_>>()?;
+        rows.retain(|row| !row.is_empty());
+        if rows.len() < 100 {
+            return None;
+        }
+        let header: Vec<_> = above.iter().rev().take(2).flat_map(|line| cells(line)).collect();
+        let has_names = header.iter().any(|cell| role(&lossy(cell)).is_some_and(|role| role.0 < 2));
         // Labels with whole scores look alike, but have no count above 1 in the first column.
         let is_counts = rows.iter().any(|row| row[0] > 1.0)
             && rows.iter().any(|row| row.last() > Some(&1.0))
-            && counts(&lines[0]).is_some();
+            && above.last().is_none_or(|line| cells(line).len() != 2);
         let is_sparse = rows.iter().filter(|row| row[0] == 0.0).count() * 2 > rows.len();
         match rows.iter().map(Vec::len).max()? {
             1 => role(name).is_some_and(|role| role.0 < 2),
@@ -114,6 +154,7 @@ impl ArraysPlan {
                     arrays.set(
                         role,
                         cells
+                            .take(MOST_BUCKETS + 1)
                             .map(number)
                             .collect::<Option<_>>()
                             .ok_or(format!("its {} has a value that is no number", quoted(key)))?,
@@ -121,6 +162,9 @@ impl ArraysPlan {
                 }
             }
             Self::Text => arrays.read_text(&bytes, own_role, problems)?,
+        }
+        if arrays.0.iter().any(|values| values.len() > MOST_BUCKETS) {
+            return Err("an array may have 2,097,152 buckets at most".into());
         }
         let is_count = |count: &f64| (0.0..1e18).contains(count);
         if arrays.0[..2].iter().flatten().all(is_count) {
@@ -142,15 +186,19 @@ impl Arrays {
 
     /// One bad line would shift every bucket after it, so it fails the file.
     fn read_text(&mut self, mut bytes: &[u8], own_role: Option<usize>, problems: &mut Problems) -> Result<(), String> {
+        let with_marks =
+            bytes.split(|byte| b"\r\n".contains(byte)).filter(|line| line.iter().any(|byte| b".,".contains(byte)));
+        let notation = notation_of(&with_marks.take(1000).collect::<Vec<_>>());
         let (mut roles, mut outcome) = (Vec::new(), Ok(()));
         for_each_line(&mut bytes, Extent::ALL, None, problems, |line, _| {
             let cells = cells(line.text);
-            let values: Option<Vec<f64>> = cells.iter().map(|cell| number(cell)).collect();
+            let values: Option<Vec<f64>> = cells.iter().map(|cell| count(cell, notation)).collect();
             match values {
                 Some(values) if values.is_empty() => {}
-                None if roles.is_empty() => {
-                    roles =
-                        cells.iter().filter_map(|cell| Some(role(&lossy(cell))?.0).filter(|role| *role < 2)).collect()
+                None if self.0[..2].iter().all(Vec::is_empty) && is_title(&cells) => {
+                    let named = cells.iter().filter_map(|cell| Some(role(&lossy(cell))?.0).filter(|role| *role < 2));
+                    // The header comes after the titles, and before a row of units.
+                    roles = Some(named.collect::<Vec<_>>()).filter(|named| !named.is_empty()).unwrap_or(roles.clone());
                 }
                 Some(values) if roles.len() == values.len() || (roles.is_empty() && values.len() <= 2) => {
                     if roles.is_empty() {
@@ -160,7 +208,8 @@ impl Arrays {
                 }
                 _ => outcome = Err(format!("line {} is no row of counts: {}", line.number, quoted(line.text))),
             }
-            if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            let has_room = self.0.iter().all(|values| values.len() <= MOST_BUCKETS);
+            if outcome.is_ok() && has_room { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
         outcome
     }

@@ -12,10 +12,8 @@ use super::chunk::{CLICK, MINUS_ONE, ZERO};
 use super::dialect::Dialect;
 use crate::logs::measure::{has_word, words};
 use crate::order::Order;
-use crate::source::{for_report, lossy, number};
+use crate::source::{MOST_TITLES, Notation, for_report, lossy, number};
 
-/// Title rows above the header, at most.
-const MOST_TITLES: usize = 20;
 const PREVIEW_ROWS: usize = 5;
 const LABEL_WORDS: &[&str] =
     &["label", "labels", "click", "clicked", "clk", "y", "target", "true", "truth", "actual", "gt"];
@@ -36,6 +34,9 @@ pub(crate) struct Plan {
     pub(super) names: Vec<String>,
     /// In the order of `Role::ALL`.
     columns: [Option<usize>; Role::ALL.len()],
+    /// For each column.
+    #[serde(default)]
+    notations: Vec<Notation>,
     pub(super) preview: Vec<Vec<String>>,
     /// Names that the user gave and this table lacks.
     pub(super) unmet: Vec<String>,
@@ -91,6 +92,13 @@ impl Plan {
         self.columns[role as usize]
     }
 
+    /// The error is `reason`, unless the cell could be two numbers.
+    #[inline]
+    pub(super) fn number(&self, role: Role, cell: &[u8], reason: &'static str) -> Result<f64, &'static str> {
+        let notation = self.column(role).and_then(|column| self.notations.get(column)).copied().unwrap_or_default();
+        notation.number(cell).ok_or_else(|| if notation.is_ambiguous(cell) { Notation::AMBIGUOUS } else { reason })
+    }
+
     pub(crate) fn has_names(&self) -> bool {
         self.header.is_some() || !matches!(self.dialect, Dialect::Delimited(_))
     }
@@ -117,6 +125,7 @@ impl Plan {
                 first_row: header.map_or(0, |header| lines[header].0 + 1),
                 header: header.map(|header| lines[header].1.clone()),
                 preview: sample.rows.iter().take(PREVIEW_ROWS).map(shown).collect(),
+                notations: Notation::of_columns(&sample.rows, sample.names.len()),
                 names: sample.names,
                 columns,
                 unmet,

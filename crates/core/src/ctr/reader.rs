@@ -9,7 +9,7 @@ use super::chunk::Chunk;
 use super::columns::{Plan, label};
 use super::dialect::Dialect;
 use super::rows::{MOST_SEGMENTS, Rows};
-use crate::source::{Line, Problems, for_report, number, quoted};
+use crate::source::{Line, Problems, for_report, quoted};
 
 /// Small enough that its sums are taken while it is still in the cache.
 const CHUNK_ROWS: usize = 1 << 16;
@@ -101,7 +101,7 @@ impl<'a> Reader<'a> {
             return Err("it has other fields than the rest");
         }
         let cell = |role: Role| by_role[role as usize];
-        let value = |role, reason| cell(role).map(|cell| number(cell).ok_or(reason)).transpose();
+        let value = |role, reason| cell(role).map(|cell| self.plan.number(role, cell, reason)).transpose();
         let label = cell(Role::Label).and_then(label).ok_or("its label is not 0, 1 or -1")?;
         let scores = [
             value(Role::Score, "its score is not a number")?,

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::measure::{has_word, words};
-use super::tokens;
-use crate::source::{fields, lossy, number};
+use super::table_time::Calendar;
+use crate::source::{MOST_TITLES, Notation, fields, lossy, number};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct MetricsTable {
@@ -16,6 +16,11 @@ pub(crate) struct MetricsTable {
     time: Option<usize>,
     /// Names the metric of each row, where there is a row for each value.
     tag: Option<usize>,
+    /// For each column that begins with numbers.
+    #[serde(default)]
+    notations: Vec<Option<Notation>>,
+    #[serde(default)]
+    calendar: Calendar,
 }
 
 /// NaN for what the table does not have.
@@ -26,12 +31,16 @@ pub(super) struct Row {
     pub values: Vec<(String, f64)>,
 }
 
+fn has_digit(cell: &[u8]) -> bool {
+    cell.iter().any(u8::is_ascii_digit)
+}
+
 impl MetricsTable {
     /// A header that names a step or an epoch, above rows of numbers. A column called "value" is named after the file.
     pub(crate) fn sniff(lines: &[(u64, Vec<u8>)], file_name: &str) -> Option<Self> {
         let headers = lines
             .iter()
-            .take(5)
+            .take(MOST_TITLES + 1)
             .enumerate()
             .flat_map(|(index, line)| b"\t;,".map(|separator| (index, line, separator)));
         headers.into_iter().find_map(|(index, (offset, text), separator)| {
@@ -56,11 +65,20 @@ impl MetricsTable {
             if names.len() < 2 || has_labels || rows.iter().filter(is_row).count() * 2 <= rows.len() {
                 return None;
             }
+            let rows: Vec<_> = rows.iter().filter(is_row).map(|(_, text)| fields(text, separator)).collect();
             if let (Some(value), None) = (value, tag) {
                 let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
                 names[value] = stem.rsplit("-tag-").next().unwrap_or(stem).into();
             }
+            let if_numeric = |(column, notation): (usize, Notation)| {
+                let cells = || rows.iter().map(|row| &row[column]).filter(|cell| has_digit(cell));
+                let numbers = cells().filter(|cell| notation.number(cell).is_some() || notation.is_ambiguous(cell));
+                (2 * numbers.count() > cells().count()).then_some(notation)
+            };
+            let calendar = |time: usize| Calendar::of(&names[time], &mut rows.iter().map(|row| &*row[time]));
             Some(Self {
+                calendar: time.map(calendar).unwrap_or_default(),
+                notations: Notation::of_columns(&rows, names.len()).into_iter().enumerate().map(if_numeric).collect(),
                 separator,
                 header_offset: *offset,
                 names,
@@ -85,25 +103,33 @@ impl MetricsTable {
         if cells.len() != self.names.len() {
             return Err("it has another number of fields than the header");
         }
-        let at = |column: Option<usize>| column.and_then(|column| number(&cells[column])).unwrap_or(f64::NAN);
-        if at(Some(counter)).is_nan() {
+        if self.value(counter, &cells[counter])?.is_none_or(|counter| !counter.is_finite()) {
             return Err("its step is not a number");
         }
-        let time = match at(self.time) {
-            milliseconds @ 1e12.. => milliseconds / 1e3,
-            seconds if seconds.is_finite() => seconds,
-            _ => self.time.and_then(|column| tokens::date_and_time(&cells[column])).unwrap_or(f64::NAN),
+        let at = |column: Option<usize>| {
+            let value = column.and_then(|column| self.value(column, &cells[column]).ok()?);
+            value.filter(|value| value.is_finite()).unwrap_or(f64::NAN)
         };
+        let time =
+            self.time.and_then(|column| self.calendar.seconds(&cells[column], at(self.time))).unwrap_or(f64::NAN);
         let metrics =
             (0..cells.len()).filter(|&column| ![self.step, self.epoch, self.time, self.tag].contains(&Some(column)));
-        let value = |column: usize| {
-            let label = self.tag.map_or(self.names[column].clone(), |tag| lossy(&cells[tag]).into());
-            Some((label, number(&cells[column]).or_else(|| lossy(&cells[column]).parse().ok())?))
-        };
-        let values = metrics
-            .filter(|&column| self.tag.is_none() || self.names[column].eq_ignore_ascii_case("value"))
-            .filter_map(value)
-            .collect();
+        let mut values = Vec::new();
+        for column in metrics.filter(|&column| self.tag.is_none() || self.names[column].eq_ignore_ascii_case("value")) {
+            let label = || self.tag.map_or_else(|| self.names[column].clone(), |tag| lossy(&cells[tag]).into());
+            values.extend(self.value(column, &cells[column])?.map(|value| (label(), value)));
+        }
         Ok(Some(Row { step: at(self.step), epoch: at(self.epoch), time, values }))
+    }
+
+    /// `None` for a gap or a text. What may be a misspelled number is an error, or its series would lack it unseen.
+    fn value(&self, column: usize, cell: &[u8]) -> Result<Option<f64>, &'static str> {
+        let of_numbers = self.notations.get(column).copied().flatten();
+        let notation = of_numbers.unwrap_or_default();
+        match notation.number(cell).or_else(|| lossy(cell).parse().ok()) {
+            None if of_numbers.is_some() && notation.is_ambiguous(cell) => Err(Notation::AMBIGUOUS),
+            None if of_numbers.is_some() && has_digit(cell) => Err("one of its values is not a number"),
+            value => Ok(value),
+        }
     }
 }

@@ -16,6 +16,7 @@ mod samples;
 mod series;
 mod shapes;
 mod stamp;
+mod table_time;
 mod taught;
 #[cfg(test)]
 mod tests;

@@ -5,7 +5,7 @@ use regex::bytes::Regex;
 
 use super::label;
 use crate::pattern;
-use crate::source::lossy;
+use crate::source::{lossy, to_match};
 
 const LONGEST_PATTERN: usize = 2000;
 const NUMBER: &str = r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][-+]?\d+)?";
@@ -14,6 +14,7 @@ pub(crate) struct Extractor {
     rule: Rule,
     regex: Option<Regex>,
     range: [Option<i64>; 2],
+    is_ascii: bool,
 }
 
 impl Extractor {
@@ -32,10 +33,12 @@ impl Extractor {
                 .transpose()
                 .map_err(|_| "the range must be like 5 or 5:-1")
         };
-        Ok(Self { rule: rule.clone(), regex, range: [bound(start)?, bound(end)?] })
+        let is_ascii = rule.regex.is_ascii() && rule.keyword.is_ascii();
+        Ok(Self { rule: rule.clone(), regex, range: [bound(start)?, bound(end)?], is_ascii })
     }
 
     pub(crate) fn applies_to(&self, line: &[u8]) -> bool {
+        let line = &*to_match(line, self.is_ascii);
         self.regex.as_ref().map_or_else(
             || memchr::memmem::find(line, self.rule.keyword.as_bytes()).is_some(),
             |regex| regex.is_match(line),
@@ -46,7 +49,8 @@ impl Extractor {
         let Some(regex) = &self.regex else {
             return self.applies_to(line).then(|| self.word(lossy(line).trim())?.trim().parse().ok())?;
         };
-        let found = regex.captures(line)?;
+        let line = to_match(line, self.is_ascii);
+        let found = regex.captures(&line)?;
         let text = lossy(found.get(1).or(found.get(0))?.as_bytes());
         // Only a comma before exactly three digits groups thousands.
         let groups = text.split('.').next()?.split(',').skip(1).all(|group| group.len() == 3);

@@ -24,6 +24,9 @@ pub(crate) fn read(stream: &mut dyn Read, problems: &mut Problems) -> Result<Pro
             .into());
     }
     let is_binary = is_binary_program(&bytes) || bytes.iter().take(16).any(|byte| *byte < b'\t');
+    // A crash leaves zeros at the end of a file.
+    let padding = if is_binary { 0 } else { text.iter().rev().take_while(|byte| **byte == 0).count() };
+    let text = &text[..text.len() - padding];
     let program = match text.trim_ascii_start().first() {
         None => return Err("it is empty".into()),
         Some(b'{') if !is_binary => pir::read(text),

@@ -8,6 +8,8 @@ mod search;
 mod sniff;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod variants;
 
 use std::io::Read;
 use std::ops::ControlFlow;
@@ -103,6 +105,14 @@ impl Part {
         let reason =
             |digest: &Digest| digest.problems.list().iter().any(|problem| problem.message == source::NEEDS_EXTRAS);
         !source::HAS_EXTRAS && self.digests.iter().any(reason)
+    }
+
+    /// Adds a problem that only the host can see. That of an archive stands beside its members.
+    pub fn note(&mut self, problem: &str) {
+        match self.digests.iter_mut().find(|digest| digest.path == self.input) {
+            Some(digest) => digest.problems.of_file(problem),
+            None => self.digests.push(Digest::unread(&self.input, 0, problem)),
+        }
     }
 
     /// Stands for an input that could not be read at all.

@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 
 use super::excerpt::shown;
 use crate::pattern;
-use crate::source::{self, Extent, Input, Problems, for_each_line};
+use crate::source::{self, Extent, Input, Problems, for_each_line, to_match};
 
 /// Bytes kept before a match in a long line.
 const LEAD: usize = 200;
@@ -38,17 +38,17 @@ pub fn search(path: &str, input: Input, matcher: &Matcher, most_hits: u64, tell:
             tell(Searched::File { path: member.path.into(), hits: None, problem: Some(source::NO_LINES.into()) })
         }
         Ok(member) => {
+            let is_ascii = matcher.0.as_str().is_ascii();
             let (mut hits, mut last_hit, mut problems) = (0, 0, Problems::default());
             for_each_line(member.stream, Extent::ALL, member.plain_size, &mut problems, |line, _| {
-                if line.number != last_hit && matcher.0.is_match(line.text) {
+                let text = &*to_match(line.text, is_ascii);
+                if line.number != last_hit && matcher.0.is_match(text) {
                     (hits, last_hit) = (hits + 1, line.number);
                     if hits <= most_hits {
-                        let start = matcher.0.find(line.text).map_or(0, |found| found.start());
-                        let text = match line.text.len() > 10 * LEAD && start > LEAD {
-                            true => {
-                                format!("…{}", shown(&line.text[start - LEAD..line.text.len().min(start + 9 * LEAD)]))
-                            }
-                            false => shown(line.text),
+                        let start = matcher.0.find(text).map_or(0, |found| found.start());
+                        let text = match text.len() > 10 * LEAD && start > LEAD {
+                            true => format!("…{}", shown(&text[start - LEAD..text.len().min(start + 9 * LEAD)])),
+                            false => shown(text),
                         };
                         tell(Searched::Hit { path: member.path.into(), line: Line { number: line.number, text } });
                     }

@@ -1,8 +1,12 @@
 //! From bytes to clean lines: unpacking, decoding and splitting. Knows nothing of what the lines mean.
 
 mod cursor;
+mod encoding;
 pub(crate) mod json;
+mod legacy;
 mod lines;
+mod meter;
+mod notation;
 #[cfg(feature = "extras")]
 mod parquet;
 mod problems;
@@ -10,15 +14,20 @@ mod table;
 mod tensorboard;
 mod text;
 mod unpack;
-mod utf16;
 
 use std::io::{self, Read};
 
 pub(crate) use self::cursor::Cursor;
+#[cfg(target_family = "wasm")]
+pub use self::legacy::lend_decoder;
+pub use self::legacy::lossy;
+pub(crate) use self::legacy::to_match;
 pub(crate) use self::lines::{Extent, Line, LineIndex, for_each_line, head_lines};
+pub(crate) use self::notation::{Notation, number, whole_number};
 pub(crate) use self::problems::Problems;
-pub(crate) use self::table::{fields, number};
-pub(crate) use self::text::{for_report, lossy, quoted};
+pub(crate) use self::table::{MOST_TITLES, fields};
+pub(crate) use self::text::{for_report, quoted};
+pub use self::unpack::read_text;
 pub(crate) use self::unpack::{Member, from_offset, walk, with_text};
 
 /// Whether this build has the readers of rare files, and what it says of such a file if not.

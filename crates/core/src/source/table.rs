@@ -1,6 +1,9 @@
-//! The fields and numbers of a line of CSV or TSV.
+//! The fields of a line of CSV or TSV.
 
 use std::borrow::Cow;
+
+/// Title rows above a header, at most.
+pub(crate) const MOST_TITLES: usize = 20;
 
 /// A space as the separator stands for any run of blanks.
 pub(crate) fn fields(line: &[u8], separator: u8) -> Vec<Cow<'_, [u8]>> {
@@ -25,15 +28,4 @@ pub(crate) fn fields(line: &[u8], separator: u8) -> Vec<Cow<'_, [u8]>> {
         let starts = [0].into_iter().chain(ends.iter().copied());
         starts.zip(&ends[..count]).map(|(start, &end)| text[start..end].trim_ascii().to_vec().into()).collect()
     })
-}
-
-/// A finite number, with a decimal point or a decimal comma.
-#[inline]
-pub(crate) fn number(field: &[u8]) -> Option<f64> {
-    let with_comma = || {
-        let text: Vec<u8> = field.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect();
-        let percent = text.strip_suffix(b"%").and_then(|share| fast_float2::parse::<f64, _>(share.trim_ascii()).ok());
-        percent.map(|percent| percent / 100.0).or_else(|| fast_float2::parse(text).ok())
-    };
-    fast_float2::parse(field).ok().or_else(with_comma).filter(|value: &f64| value.is_finite())
 }

@@ -1,15 +1,11 @@
-//! Encodings and terminal codes.
-
-use std::borrow::Cow;
+//! What is text, terminal codes, and quotes for a report.
 
 use joblens_report::share::redacted;
 use joblens_report::text::{printable, shortened};
 
-const ESCAPE: u8 = 0x1b;
+use super::lossy;
 
-pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(bytes)
-}
+const ESCAPE: u8 = 0x1b;
 
 /// A user's text as a report may hold it: printable, without credentials, and at most `limit` characters.
 pub(crate) fn for_report(bytes: &[u8], limit: usize) -> String {

@@ -7,18 +7,19 @@ use flate2::read::MultiGzDecoder;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
-use super::{Cursor, Input, ReadAt, tensorboard, text, utf16};
+use super::encoding::{Decoder, Encoding};
+use super::legacy::Legacy;
+use super::meter::{Earning, Metered, Rationed, allowance_for, too_far};
+use super::{Cursor, Input, ReadAt, lossy, tensorboard, text};
 use crate::program::recognise::{is_binary_program, is_tensors};
 
 /// Enough of a file to tell its kind.
 const HEAD: usize = 64 << 10;
 const DEEPEST_NESTING: u32 = 8;
 const MOST_MEMBERS: u64 = 200_000;
-/// An input may unpack to this many times its size. Logs reach about 50, and gzip's best is 1,032.
-const MOST_EXPANSION: u64 = 2000;
-const EXPANSION_ALLOWANCE: u64 = 256 << 20;
 /// The index of a zip or Parquet file is at its end, so one inside a stream has to be held in memory.
 const LARGEST_HELD: u64 = 512 << 20;
+const LARGEST_TAR_HEADER: u64 = 1 << 20;
 
 /// One text, as UTF-8 or something close to it.
 pub(crate) struct Member<'a> {
@@ -63,7 +64,20 @@ pub(crate) fn with_text<T>(
     result
 }
 
-/// The same, from an offset on. A compressed text is unpacked again to get there.
+/// The start of a file that is one text, however it is packed or encoded.
+pub fn read_text(input: Input, most_bytes: usize) -> Result<String, String> {
+    let mut result = None;
+    walk("", input, &mut |found| {
+        result.get_or_insert_with(|| {
+            let (member, mut bytes) = (found.map_err(|(_, reason)| reason)?, Vec::new());
+            member.stream.take(most_bytes as u64).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+            Ok(lossy(&bytes).into())
+        });
+    });
+    result.unwrap_or(Ok(String::new()))
+}
+
+/// Like `with_text`, from an offset on. A compressed text is unpacked again to get there.
 pub(crate) fn from_offset(
     path: &str,
     file: &dyn ReadAt,
@@ -83,11 +97,11 @@ pub(crate) fn from_offset(
 }
 
 fn walk_to(path: &str, input: Input, wanted: Option<&str>, visit: &mut dyn FnMut(Found)) {
-    let size = if let Input::File(file) = input { file.size() } else { u64::MAX };
-    let allowance = Cell::new(size.saturating_mul(MOST_EXPANSION).saturating_add(EXPANSION_ALLOWANCE));
+    let size = if let Input::File(file) = input { file.size() } else { 0 };
+    let allowance = Cell::new(allowance_for(size));
     let mut walker = Walker { visit, allowance: &allowance, members: 0, wanted };
     match input {
-        Input::Pipe(pipe) => walker.stream(path, pipe, 0, None),
+        Input::Pipe(pipe) => walker.stream(path, &mut Earning { pipe, allowance: &allowance }, 0, None),
         Input::File(file) => {
             let mut cursor = Cursor::buffered(file);
             let mut magic = [0; 4];
@@ -139,8 +153,8 @@ impl Walker<'_> {
         if depth > DEEPEST_NESTING {
             return Err(io::Error::other(format!("it is packed more than {DEEPEST_NESTING} levels deep")));
         }
-        let mut rest = Metered { stream, allowance: self.allowance, failure: None };
-        let head = rest.head()?;
+        let mut rest = Metered::new(stream, self.allowance);
+        let head = rest.head(HEAD)?;
         let mut whole = head.as_slice().chain(rest);
         match head[..] {
             [0x1f, 0x8b, ..] => self.open(path, &mut MultiGzDecoder::new(whole), depth + 1, None),
@@ -165,22 +179,39 @@ impl Walker<'_> {
             }
             _ if head.get(257..262) == Some(b"ustar") => self.tar(path, &mut whole, depth),
             _ => {
-                if let Some(order) = utf16::byte_order(&head) {
-                    return self.open(path, &mut utf16::Decoder::new(&mut whole, order), depth + 1, None);
-                }
-                if let Some(reason) = refusal(&head) {
+                if let Some(reason) = foreign_format(&head) {
                     return Err(io::Error::other(reason));
                 }
-                (self.visit)(Ok(Member { path, head: &head, stream: &mut whole, plain_size }));
-                Ok(())
+                if let Some(encoding) = Encoding::of(&head) {
+                    let mut decoder = Decoder::new(&mut whole, encoding);
+                    let mut rest = Metered::new(&mut decoder, self.allowance);
+                    let head = rest.head(HEAD)?;
+                    return self.text(Member {
+                        path,
+                        head: &head,
+                        stream: &mut head.as_slice().chain(rest),
+                        plain_size: None,
+                    });
+                }
+                self.text(Member { path, head: &head, stream: &mut whole, plain_size })
             }
         }
     }
 
+    fn text(&mut self, member: Member) -> io::Result<()> {
+        if text::is_binary(member.head) {
+            return Err(io::Error::other("it is binary, in no format that joblens reads"));
+        }
+        (self.visit)(Ok(member));
+        Ok(())
+    }
+
     fn member_path(&mut self, archive: &str, name: &str) -> io::Result<String> {
         self.members += 1;
-        if self.members > MOST_MEMBERS || self.allowance.get() == 0 {
-            return Err(io::Error::other("the rest was not read: it has over 200,000 members or unpacks too far"));
+        if self.members > MOST_MEMBERS {
+            return Err(io::Error::other("the rest was not read, as it has over 200,000 members"));
+        } else if self.allowance.get() == 0 {
+            return Err(io::Error::other(format!("the rest was not read, as {}", too_far())));
         }
         Ok(format!("{archive}/{}", name.trim_start_matches("./").trim_start_matches('/')))
     }
@@ -205,7 +236,11 @@ impl Walker<'_> {
         let mut archive = zip::ZipArchive::new(source).map_err(|error| damaged("zip", error))?;
         let before = self.members;
         for index in 0..archive.len() {
-            let name = archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().into_owned();
+            let name = match archive.by_index_data(index) {
+                // Chinese Windows writes names in GBK, where the format has the code page of DOS.
+                Ok(entry) if Legacy::of(entry.name_raw()) == Some(Legacy::Gbk) => lossy(entry.name_raw()).into_owned(),
+                _ => archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().into_owned(),
+            };
             if name.ends_with('/') || is_macos_clutter(&name) {
                 continue;
             }
@@ -219,9 +254,12 @@ impl Walker<'_> {
 
     fn tar(&mut self, path: &str, stream: &mut dyn Read, depth: u32) -> io::Result<()> {
         let before = self.members;
-        for entry in tar::Archive::new(stream).entries()? {
+        // The library holds a member's long name and attributes in memory, whatever their size.
+        let ration = Cell::new(LARGEST_TAR_HEADER);
+        for entry in tar::Archive::new(Rationed { stream, left: &ration }).entries()? {
             let mut entry = entry.map_err(|error| damaged("tar", error))?;
-            let name = text::lossy(&entry.path_bytes()).into_owned();
+            ration.set(entry.size().saturating_add(LARGEST_TAR_HEADER));
+            let name = lossy(&entry.path_bytes()).into_owned();
             let kind = entry.header().entry_type();
             if kind.is_dir() || kind.is_pax_global_extensions() || is_macos_clutter(&name) {
                 continue;
@@ -257,47 +295,11 @@ fn is_macos_clutter(name: &str) -> bool {
     name.starts_with("__MACOSX/") || joblens_report::text::file_name(name).starts_with("._")
 }
 
-/// Why this is no text, if it is none.
-fn refusal(head: &[u8]) -> Option<String> {
+fn foreign_format(head: &[u8]) -> Option<String> {
     const KNOWN: [(&[u8], &str); 4] =
         [(b"\xfd7zXZ", "xz"), (b"BZh91AY", "bzip2"), (b"7z\xbc\xaf", "7z"), (b"%PDF-", "PDF")];
-    match KNOWN.iter().find(|(magic, _)| head.starts_with(magic)) {
-        Some((_, format)) => Some(format!("joblens does not read {format} files")),
-        None => text::is_binary(head).then(|| "it is binary, in no format that joblens reads".into()),
-    }
-}
-
-/// Counts unpacked bytes against the allowance.
-struct Metered<'a> {
-    stream: &'a mut dyn Read,
-    allowance: &'a Cell<u64>,
-    /// An error met while reading the head, held back until the bytes before it have been used.
-    failure: Option<io::Error>,
-}
-
-impl Metered<'_> {
-    fn head(&mut self) -> io::Result<Vec<u8>> {
-        let mut head = Vec::new();
-        match self.by_ref().take(HEAD as u64).read_to_end(&mut head) {
-            Err(error) if head.is_empty() => return Err(error),
-            result => self.failure = result.err(),
-        }
-        Ok(head)
-    }
-}
-
-impl Read for Metered<'_> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        if let Some(error) = self.failure.take() {
-            return Err(error);
-        }
-        let count = self.stream.read(out)?;
-        self.allowance.set(self.allowance.get().saturating_sub(count as u64));
-        if self.allowance.get() == 0 {
-            return Err(io::Error::other(format!("it unpacks to over {MOST_EXPANSION} times its size")));
-        }
-        Ok(count)
-    }
+    let (_, format) = KNOWN.iter().find(|(magic, _)| head.starts_with(magic))?;
+    Some(format!("joblens does not read {format} files"))
 }
 
 /// ruzstd's own reader stops after one frame; `pzstd` and `cat` make many.

@@ -7,7 +7,8 @@ use super::store::{Entry, Store, is_session_key};
 use crate::pattern::pattern;
 use crate::source::{Problems, lossy, plain_name};
 
-const BYTE_ORDER_MARK: char = '\u{feff}';
+/// A byte order mark, and the zeros that a crash leaves at the end of a file.
+const PADDING: [char; 2] = ['\u{feff}', '\0'];
 
 /// The outermost object's members, as far as they are whole.
 struct Members<'a> {
@@ -63,8 +64,8 @@ fn stem(file: &str) -> String {
 
 pub(super) fn is_json_dump(head: &[u8], file: &str) -> bool {
     // Lines of JSON records fault at the second record.
-    Members::of(lossy(head).trim_start_matches(BYTE_ORDER_MARK))
-        .filter(|members| matches!(members.fault, None | Some(Fault::Cut)))
+    Members::of(lossy(head).trim_matches(PADDING))
+        .filter(|members| matches!(members.fault, None | Some(Fault::Cut | Fault::TooDeep)))
         .is_some_and(|members| members.are_keys() || members.are_properties(file))
 }
 
@@ -75,7 +76,7 @@ pub(super) fn read(stream: &mut dyn Read, file: &str, problems: &mut Problems) -
         return Err(format!("a JSON dump may be {} MiB at most", Store::MOST_VALUE_BYTES >> 20));
     }
     let text = lossy(&bytes);
-    let text = text.trim_start_matches(BYTE_ORDER_MARK);
+    let text = text.trim_matches(PADDING);
     let members = Members::of(text).ok_or("it is neither a Redis dump nor a JSON object")?;
     if members.whole.len() > Store::MOST_KEYS {
         return Err("a JSON dump may have 1,000,000 keys at most".into());
@@ -87,9 +88,6 @@ pub(super) fn read(stream: &mut dyn Read, file: &str, problems: &mut Problems) -
     }
     if let Some(error) = &failure {
         problems.of_file(format!("reading stopped: {error}"));
-    }
-    if str::from_utf8(&bytes).is_err() {
-        problems.of_file("bytes that are not UTF-8 were replaced");
     }
     let is_session = !members.are_keys() && members.are_properties(file);
     let entries = if is_session { vec![session(&members, file)] } else { keys(&members) };

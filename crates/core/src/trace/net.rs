@@ -6,7 +6,7 @@ use joblens_report::text::{file_name, shortest_names};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::source::{Line, Problems, quoted};
+use crate::source::{Line, Notation, Problems, quoted};
 
 /// 24 bytes each.
 const MOST_SAMPLES: usize = 20_000_000;
@@ -64,15 +64,8 @@ impl Record<'_> {
             return Err("its ts is not in milliseconds since 1970");
         }
         let rate = match self.args.as_ref().and_then(|args| args.rate.as_ref()) {
-            // A comma that is not followed by three digits may be a decimal one.
-            Some(Value::String(text))
-                if text
-                    .split('.')
-                    .next()
-                    .is_some_and(|whole| whole.split(',').skip(1).all(|group| group.len() == 3)) =>
-            {
-                text.trim().replace(',', "").parse().ok()
-            }
+            // The filter writes thousands commas.
+            Some(Value::String(text)) => Notation::Point.number(text.as_bytes()),
             other => other.and_then(Value::as_f64),
         };
         let mbit_per_second = rate.filter(|rate| (0.0..1e15).contains(rate)).ok_or("it has no rate in args.0")?;
