@@ -72,8 +72,11 @@ impl Dialect {
             return fields(line, separator);
         }
         let Some(named) = self.named(line) else { return Vec::new() };
-        let cell =
-            |name: &String| named.iter().find(|cell| cell.0 == name.as_bytes()).map_or(&[][..], |cell| cell.1).into();
-        names.iter().map(cell).collect()
+        // Lines mostly have their names in one order, which spares a wide one the search.
+        let cell = |(place, name): (usize, &String)| {
+            let found = named.get(place).into_iter().chain(&named).find(|cell| cell.0 == name.as_bytes());
+            found.map_or(&[][..], |cell| cell.1).into()
+        };
+        names.iter().enumerate().map(cell).collect()
     }
 }

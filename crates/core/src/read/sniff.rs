@@ -78,6 +78,9 @@ pub(super) fn plan(member: &Member, chosen: Option<Kind>, options: Options) -> R
             _ if is_named_log => Ok(log(true)),
             _ if member.head.trim_ascii().is_empty() => Err("it is empty".into()),
             _ if is_json_document(member.head, &lines) => Err("it is a JSON document, not lines of records".into()),
+            _ if lines.len() < 2 && !member.head_is_whole() && has_many_cells(member.head) => {
+                Err("a table's header and first row may take 64 KiB at most; keep fewer columns".into())
+            }
             Err(miss @ ctr::Miss::Columns(_)) => Err(miss.to_string()),
             _ if name.rsplit_once('.').is_some_and(|(_, ending)| DOCUMENT_ENDINGS.contains(&ending)) => {
                 Err("by its name it is source code, configuration or documentation".into())
@@ -85,6 +88,10 @@ pub(super) fn plan(member: &Member, chosen: Option<Kind>, options: Options) -> R
             _ => Ok(log(false)),
         },
     }
+}
+
+fn has_many_cells(head: &[u8]) -> bool {
+    head.iter().filter(|byte| b",;\t".contains(byte)).count() > 500
 }
 
 /// `train.log`, `workerlog.3`, `slurm-1.out`, `stderr`, `job.o4711`.

@@ -211,6 +211,56 @@ fn what_is_not_understood_has_a_reason_and_the_rest_loads() {
 }
 
 #[test]
+fn each_limit_is_named_when_passed_and_not_before() {
+    let table = |width: usize| {
+        format!("step{}\n1{}\n2{1}\n", lines(0..width, |at| format!(",m{at}")).replace('\n', ""), ",1".repeat(width))
+    };
+    let nested = |depth: usize| format!(r#"{{"id": "sess1", "a": {}{}}}"#, "[".repeat(depth), "]".repeat(depth));
+    let gauges =
+        |gpus: usize| format!("#Entity A B TIMESTAMP\n{}", lines(0..gpus, |gpu| format!("GPU {gpu} 1 2 1735787039")));
+    let named = |length: usize| tar(&"n".repeat(length), clean_log().as_bytes());
+    let packed = |levels: usize| (0..levels).fold(utf16_log(), |bytes, _| gzip(&bytes));
+    for (below, past, limit) in [
+        (table(3000).into_bytes(), table(12_000).into_bytes(), "64 KiB"),
+        (nested(63).into(), nested(65).into(), "64 levels"),
+        (gauges(5000).into(), gauges(5001).into(), "10,000 counters"),
+        (named(4000), named(1 << 20), "1 MiB"),
+        (packed(8), packed(9), "8 levels"),
+    ] {
+        let problems = |bytes| job_of(&[("x", bytes)], &Settings::default()).problems();
+        assert_eq!(problems(below), [""; 0], "{limit}");
+        assert!(problems(past)[0].contains(limit), "{limit}");
+    }
+}
+
+fn utf16_log() -> Vec<u8> {
+    clean_log().encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+#[test]
+fn a_bomb_is_stopped_in_a_file_and_in_a_pipe() {
+    // A zstd frame of 128 KiB of one letter, in 10 bytes.
+    let bomb = gzip(&b"\x28\xb5\x2f\xfd\x00\x38\x03\x00\x10x".repeat(4000));
+    for input in [Input::File(&bomb), Input::Pipe(&mut bomb.as_slice())] {
+        let refusal = crate::read_text(input, usize::MAX).unwrap_err();
+        assert!(refusal.contains("2,000 times its size"), "{refusal}");
+    }
+}
+
+#[test]
+fn events_that_never_close_cost_only_themselves() {
+    let event = |arguments| {
+        format!(r#"{{"ph": "X", "name": "a", "pid": 1, "tid": 1, "ts": 1, "dur": 1, "args": {arguments}}},"#)
+    };
+    let found =
+        report(&[("a.json", format!("[{}", lines(0..100, |at| event(["{}", "{\"a\": [["][at % 2])) + &event("{}")))]);
+    assert_eq!(
+        (&found["timeline"]["events"], found["files"][0]["problems"].as_array().unwrap().len()),
+        (&json!(51), 50)
+    );
+}
+
+#[test]
 fn content_decides_the_kind_the_name_helps_and_the_user_overrides() {
     let kind = |name: &str, text: &str| report(&[(name, text)])["files"][0]["kind"].clone();
     assert_eq!(kind("out.log", "label,score\n1,0.5\n0,0.2\n"), "predictions");

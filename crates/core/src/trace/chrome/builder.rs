@@ -9,7 +9,7 @@ use crate::source::json::{self, field, nanoseconds, text_of, unquoted, whole_num
 use crate::trace::counter::Counter;
 
 /// Past this many, further names share one label.
-const MOST_LABELS: usize = 500_000;
+pub(super) const MOST_LABELS: usize = 500_000;
 const MOST_THREADS: usize = 100_000;
 const MOST_COUNTERS: usize = 10_000;
 

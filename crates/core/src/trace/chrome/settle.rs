@@ -27,6 +27,9 @@ impl Builder {
         if self.stray_ends > 0 {
             problems.of_file(format!("{} without a beginning left out", counted(self.stray_ends, "slice end")));
         }
+        if self.trace.labels.len() > super::builder::MOST_LABELS {
+            problems.of_file("it has more than 500,000 different names; the later ones share one");
+        }
         let mut threads: Vec<(bool, Thread)> = Vec::new();
         for thread in std::mem::take(&mut self.threads) {
             threads.extend(self.nest(thread));

@@ -9,6 +9,8 @@ use crate::source::{Cursor, Problems};
 /// An event or a top-level value may be this long.
 const LONGEST_VALUE: usize = 64 << 20;
 const LOOK_AHEAD: usize = 1 << 20;
+/// An event that never closes costs a search far ahead. After this many, an event must end before the next seems to begin.
+const MOST_UNCLOSED: u32 = 8;
 
 /// Each field as it is written, and empty if it is absent.
 #[derive(Clone, Copy, Default)]
@@ -110,17 +112,21 @@ impl Window<'_> {
 pub(crate) fn walk(stream: &mut dyn Read, sink: &mut dyn Sink, problems: &mut Problems) -> (u64, u64) {
     let mut window =
         Window { stream, buffer: Vec::new(), at: 0, filled: 0, offset: 0, counted: (0, 1), is_last: false };
-    let (mut place, mut is_bare) = (Place::Start, false);
+    let (mut place, mut is_bare, mut unclosed) = (Place::Start, false, 0);
     while place != Place::End && !sink.has_failed() {
         window.at = json::skip_blanks(&window.buffer[..window.filled], window.at);
         let (text, offset) = (&window.buffer[window.at..window.filled], window.offset + window.at as u64);
         let mut refusal = None;
         let step = match (place, text.first()) {
             (_, None) => Err(Fault::Short),
-            (Place::AmongEvents, Some(b'{')) => Event::at(text, offset).map(|event| {
-                refusal = sink.event(&event).err();
-                (event.whole.len(), place)
-            }),
+            (Place::AmongEvents, Some(b'{')) => {
+                let next = if unclosed < MOST_UNCLOSED { None } else { next_event(text) };
+                let event = Event::at(&text[..next.unwrap_or(text.len())], offset);
+                event.map_err(|fault| next.map_or(fault, |_| Fault::Broken)).map(|event| {
+                    refusal = sink.event(&event).err();
+                    (event.whole.len(), place)
+                })
+            }
             (Place::AmongEvents | Place::AmongKeys, Some(b',')) | (Place::Start, Some(0xef | 0xbb | 0xbf)) => {
                 Ok((1, place))
             }
@@ -162,7 +168,8 @@ pub(crate) fn walk(stream: &mut dyn Read, sink: &mut dyn Sink, problems: &mut Pr
                 }
                 break;
             }
-            Err(_) => {
+            Err(fault) => {
+                unclosed += u32::from(fault == Fault::Short);
                 let reason = "this is not JSON, or is over 64 MiB long; reading went on at the next event";
                 problems.at_line(window.line(), || reason.into());
                 (window.at, place) = (window.at + 1, Place::Lost);
