@@ -2,7 +2,6 @@
 
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
-use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -10,7 +9,8 @@ use joblens_core::{Job, Opened, Options, Part, ReadAt};
 use joblens_report::Settings;
 use rayon::prelude::*;
 
-use crate::inputs::{DiskFile, Input, Source};
+use crate::disk::{DiskFile, Listed};
+use crate::inputs::Input;
 
 pub(crate) fn load<'a>(inputs: impl IntoIterator<Item = &'a Input>, settings: &Settings) -> Job {
     let mut job = Job::default();
@@ -26,7 +26,7 @@ pub(crate) fn read<'a>(
     take: &mut (dyn FnMut(Part) + Send),
 ) {
     let inputs: Vec<&Input> = inputs.into_iter().collect();
-    let size = |input: &Input| if let Source::File { bytes, .. } = input.source { bytes } else { 0 };
+    let size = |input: &Input| input.file().map_or(0, |file| file.bytes);
     let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left");
     let bar = if has_bar { ProgressBar::new(inputs.iter().copied().map(size).sum()) } else { ProgressBar::hidden() }
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
@@ -61,26 +61,27 @@ impl Loader<'_> {
     }
 
     fn read(&self, input: &Input) -> io::Result<()> {
-        if let Source::File { path, bytes } = &input.source {
-            return self.read_file(&input.name, path, *bytes);
+        if let Some(listed) = input.file() {
+            return self.read_file(&input.name, listed);
         }
-        input.with_content(&mut |pipe| {
+        input.with_content(|pipe| {
             if let Opened::Read(part) = joblens_core::open(&input.name, pipe, self.options) {
                 self.add(part);
             }
         })
     }
 
-    fn read_file(&self, name: &str, path: &Path, bytes: u64) -> io::Result<()> {
-        let open = || DiskFile::open(path).map(|file| Watched { file: file.with_size(bytes), bar: &self.bar });
-        match joblens_core::open(name, joblens_core::Input::File(&open()?), self.options) {
-            Opened::Read(part) => self.add(part),
+    fn read_file(&self, name: &str, listed: &Listed) -> io::Result<()> {
+        let file = Watched { file: listed.open()?, bar: &self.bar };
+        let add = |mut part: Part| {
+            listed.change().inspect(|change| part.note(change));
+            self.add(part);
+        };
+        match joblens_core::open(name, joblens_core::Input::File(&file), self.options) {
+            Opened::Read(part) => add(part),
             // In order, so that finished ranges merge at once and do not pile up.
             Opened::Split(ranges) => {
-                return ranges
-                    .iter()
-                    .par_bridge()
-                    .try_for_each(|range| open().map(|file| self.add(joblens_core::read_range(name, &file, range))));
+                ranges.iter().par_bridge().for_each(|range| add(joblens_core::read_range(name, &file, range)))
             }
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! `joblens`: files, threads and the terminal around the engine.
 
 mod commands;
+mod disk;
 mod inputs;
 mod launcher;
 mod load;
@@ -8,16 +9,15 @@ mod output;
 mod stored;
 mod terminal;
 
-use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
-use joblens_report::text::printable;
 
 use crate::commands::{
     check, clean, compare, completions, donefile, grep, paddle_analysis, program, report, scan, serve, state, sweep,
     trace,
 };
+use crate::output::warn;
 
 /// The verdict on a distributed training job, from its files.
 #[derive(Parser)]
@@ -103,23 +103,10 @@ fn main() -> ExitCode {
         Command::Serve(arguments) => serve::run(arguments),
         Command::Completions { shell } => completions::run(shell),
     };
-    match outcome {
-        Ok(code) => code,
-        // Whoever closed the pipe has seen enough.
-        Err(error)
-            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            warn(&format!("{error:#}"));
-            ExitCode::from(2)
-        }
-    }
-}
-
-fn warn(message: &str) {
-    eprintln!("joblens: {}", printable(message));
+    outcome.unwrap_or_else(|error| {
+        warn(&format!("{error:#}"));
+        ExitCode::from(2)
+    })
 }
 
 #[cfg(test)]

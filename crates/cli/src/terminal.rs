@@ -16,6 +16,14 @@ pub(crate) fn render(report: &Report) -> String {
     text
 }
 
+/// Some findings, and some tables with all their rows.
+pub(crate) fn extract<'a>(
+    findings: impl Iterator<Item = &'a Finding>,
+    tables: impl Iterator<Item = &'a Table>,
+) -> String {
+    findings.map(finding).chain(tables.map(|content| table(content, usize::MAX))).collect()
+}
+
 pub(crate) fn finding(finding: &Finding) -> String {
     let quote = finding.evidence.as_ref().filter(|evidence| !evidence.quote.is_empty());
     let quote = quote.map(|evidence| format!("{}:{}: {}", evidence.path, evidence.line, evidence.quote));

@@ -7,14 +7,10 @@ use std::fs;
 use assert_cmd::Command;
 use serde_json::{Value, json};
 
-use crate::common::run;
-
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures");
+use crate::common::{FIXTURES, joblens_in, run};
 
 fn joblens(words: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_joblens"));
-    command.current_dir(FIXTURES).args(words.split(' '));
-    command
+    joblens_in(".", words)
 }
 
 #[track_caller]

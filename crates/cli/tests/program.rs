@@ -8,12 +8,10 @@ use assert_cmd::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/programs");
+use crate::common::{FIXTURES, joblens_in};
 
 fn program(words: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_joblens"));
-    command.current_dir(FIXTURES).arg("program").args(words.split_whitespace());
-    command
+    joblens_in("programs", &format!("program {words}"))
 }
 
 /// Standard output and then standard error.
@@ -24,7 +22,7 @@ fn run(command: &mut Command, code: i32) -> String {
 }
 
 fn fixture(path: &str) -> Vec<u8> {
-    fs::read(format!("{FIXTURES}/{path}")).unwrap()
+    fs::read(format!("{FIXTURES}/programs/{path}")).unwrap()
 }
 
 #[test]

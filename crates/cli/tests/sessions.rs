@@ -4,7 +4,6 @@ mod common;
 
 use std::fs;
 
-use assert_cmd::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -30,8 +29,7 @@ fn folder() -> TempDir {
 
 #[track_caller]
 fn run(folder: &TempDir, words: &[&str], code: i32) -> String {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_joblens"));
-    common::run(command.current_dir(folder).args(words), code).0
+    common::run(common::joblens_in(folder, "").args(words), code).0
 }
 
 fn count(folder: &TempDir) -> usize {

@@ -5,10 +5,8 @@ mod common;
 use std::fs;
 use std::path::Path;
 
-use assert_cmd::Command;
-
 fn joblens(folder: &Path, arguments: &str, code: i32) -> (String, String) {
-    common::run(Command::new(env!("CARGO_BIN_EXE_joblens")).current_dir(folder).args(arguments.split(' ')), code)
+    common::run(&mut common::joblens_in(folder, arguments), code)
 }
 
 fn steps(rate: u32) -> String {

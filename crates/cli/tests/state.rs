@@ -13,14 +13,10 @@ use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::common::run;
-
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/state");
+use crate::common::{FIXTURES, joblens_in, run};
 
 fn state(words: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_joblens"));
-    command.current_dir(FIXTURES).env_remove("REDISCLI_AUTH").arg("state").args(words.split_whitespace());
-    command
+    joblens_in("state", &format!("state {words}"))
 }
 
 #[track_caller]
@@ -82,7 +78,7 @@ fn an_expired_key_is_left_out_with_a_word() {
 
 #[test]
 fn a_pipe_may_be_gzipped_or_cut() {
-    let dump = fs::read(format!("{FIXTURES}/redis-7.0.rdb")).unwrap();
+    let dump = fs::read(format!("{FIXTURES}/state/redis-7.0.rdb")).unwrap();
     let mut packer = GzEncoder::new(Vec::new(), flate2::Compression::default());
     packer.write_all(&dump).unwrap();
     assert_eq!(run(state("- -v hyperedges").write_stdin(packer.finish().unwrap()), 0).0, "1234\n");

@@ -4,6 +4,8 @@
 //! Internal to joblens; programs should use the CLI and its JSON. docs/architecture.md is the map.
 
 mod analyse;
+#[cfg(feature = "extras")]
+mod analysis;
 mod browse;
 mod checkpoints;
 mod clock;
@@ -38,6 +40,8 @@ pub mod donefile {
     };
 }
 
+#[cfg(feature = "extras")]
+pub use analysis::{Analysis, Gate};
 pub use job::Job;
 pub use logs::{check_rule, rule_from_example};
 pub use paddle::{PaddleAnalysis, PaddleOutput};

@@ -1,13 +1,16 @@
 //! Serves the site on loopback, for `joblens serve` and `cargo xtask serve`. Internal to joblens.
 
-use anyhow::{Result, anyhow};
+use std::io::{self, Write};
+
+use anyhow::{Context, Result, anyhow};
 use tiny_http::{Header, Response, Server};
 
 /// Serves under `base`, which begins and ends with a slash, what `file` gives for a name. Port 0 takes a free one.
 pub fn serve(port: u16, base: &str, file: impl Fn(&str) -> Option<Vec<u8>>) -> Result<()> {
     let server = Server::http(("127.0.0.1", port))
         .map_err(|error| anyhow!("cannot listen on port {port} ({error}); choose another with --port"))?;
-    println!("joblens is at http://{}{base}", server.server_addr());
+    writeln!(io::stdout(), "joblens is at http://{}{base}", server.server_addr())
+        .context("could not print the address")?;
     let header = |name: &str, value: &str| Header::from_bytes(name, value).map_err(|()| anyhow!("bad header {name}"));
     for request in server.incoming_requests() {
         let path = request.url().split('?').next().unwrap_or_default();

@@ -4,22 +4,19 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use joblens_core::Gate;
 use joblens_report::{Knob, Report, Settings, Tab};
 
-use super::Reporting;
-use crate::terminal;
+use super::{Markers, Reporting, conclude, set};
+use crate::{inputs, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// Folders, archives, logs, or - for standard input
     #[arg(required = true, value_name = "DIR")]
     paths: Vec<PathBuf>,
-    /// The text that ends a worker's log [default: the framework's own]
-    #[arg(long, value_name = "TEXT")]
-    worker_marker: Option<String>,
-    /// The text that ends a parameter server's log
-    #[arg(long, value_name = "TEXT")]
-    server_marker: Option<String>,
+    #[command(flatten)]
+    markers: Markers,
     #[command(flatten)]
     roles: Roles,
     /// Print JSON
@@ -41,25 +38,23 @@ impl Roles {
     pub(super) fn settings(&self) -> Settings {
         let mut settings = Settings::default();
         settings.set(Knob::Check.of(""), "yes");
-        settings.set(Knob::FirstLine.of(""), self.first_line.as_deref().unwrap_or_default());
-        settings.set(Knob::ServerName.of(""), self.server_name.as_deref().unwrap_or_default());
+        set(&mut settings, Knob::FirstLine, self.first_line.as_ref());
+        set(&mut settings, Knob::ServerName, self.server_name.as_ref());
         settings
     }
 }
 
-pub(crate) fn run(Arguments { paths, worker_marker, server_marker, roles, json }: &Arguments) -> Result<ExitCode> {
+pub(crate) fn run(Arguments { paths, markers, roles, json }: &Arguments) -> Result<ExitCode> {
     let mut settings = roles.settings();
-    settings.set(Knob::WorkerMarker.of(""), worker_marker.as_deref().unwrap_or_default());
-    settings.set(Knob::ServerMarker.of(""), server_marker.as_deref().unwrap_or_default());
-    let job = Reporting { json: *json, ..Reporting::default() }.print(paths, &settings, render)?;
-    Ok(if job.is_all_complete(&settings) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    markers.add_to(&mut settings);
+    let reporting = Reporting { json: *json, ..Reporting::default() };
+    conclude(&inputs::list(paths), &settings, &[Gate::Incomplete], &|analysis| Ok(reporting.text(analysis, render)))
 }
 
 fn render(report: &Report) -> String {
     let findings =
         report.findings.iter().filter(|finding| matches!(finding.tab, Tab::Health | Tab::State | Tab::Files));
     let tables = report.tables().filter(|table| table.title == "Completion");
-    let text: String =
-        findings.map(terminal::finding).chain(tables.map(|table| terminal::table(table, usize::MAX))).collect();
+    let text = terminal::extract(findings, tables);
     if report.section(Tab::Health).is_some() { text } else { text + "There are no logs.\n" }
 }

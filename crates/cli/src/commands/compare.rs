@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
+use joblens_core::Gate;
 use joblens_report::share::Privacy;
 use joblens_report::text::shortest_names;
 use joblens_report::{Finding, Knob, Report, Tab, Table, Tone};
 
-use super::Reporting;
-use crate::{inputs, stored, terminal, warn};
+use super::{Reporting, conclude, set};
+use crate::{inputs, stored, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -71,17 +72,12 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         baseline.name = names[0].into();
         sides.remove(0);
     }
-    for (knob, value) in
-        [(Knob::Tolerance, fail_if_slower.filter(|allowed| *allowed > 0.0)), (Knob::NoiseFloor, arguments.noise_floor)]
-    {
-        settings.set(knob.of(""), &value.map(|value| value.to_string()).unwrap_or_default());
-    }
-    let job = reporting.print(&sides, &settings, if arguments.markdown { as_markdown } else { as_text })?;
-    let breach =
-        (fail_if_slower.is_some() || *strict).then(|| job.breach(&settings, *fail_if_slower, *strict)).flatten();
-    Ok(breach
-        .inspect(|reason| warn(&format!("the gate failed: {reason}")))
-        .map_or(ExitCode::SUCCESS, |_| ExitCode::FAILURE))
+    set(&mut settings, Knob::Tolerance, fail_if_slower.filter(|allowed| *allowed > 0.0));
+    set(&mut settings, Knob::NoiseFloor, arguments.noise_floor);
+    let gate =
+        (fail_if_slower.is_some() || *strict).then_some(Gate::Slower { allowed: *fail_if_slower, is_strict: *strict });
+    let render = if arguments.markdown { as_markdown } else { as_text };
+    conclude(&inputs::list(&sides), &settings, gate.as_slice(), &|analysis| Ok(reporting.text(analysis, render)))
 }
 
 fn findings(report: &Report) -> impl Iterator<Item = &Finding> {
@@ -96,10 +92,7 @@ fn tables(report: &Report) -> impl Iterator<Item = &Table> {
 }
 
 fn as_text(report: &Report) -> String {
-    findings(report)
-        .map(terminal::finding)
-        .chain(tables(report).map(|table| terminal::table(table, usize::MAX)))
-        .collect()
+    terminal::extract(findings(report), tables(report))
 }
 
 fn as_markdown(report: &Report) -> String {

@@ -5,15 +5,15 @@ mod locked;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::{SystemTime, UNIX_EPOCH};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Error, Result};
 use joblens_core::Job;
 use joblens_core::donefile::{Answer, Product, Schedule, is_named_donefile};
 use joblens_report::{Knob, Settings};
 use walkdir::{DirEntry, WalkDir};
 
 pub(crate) use self::locked::LOCK_FILE;
+use super::{exit_code, now, set};
 use crate::{inputs, load, output, warn};
 
 #[derive(clap::Subcommand)]
@@ -93,7 +93,7 @@ impl Timing {
             (Knob::SplitsPerPass, self.splits_per_pass.as_deref()),
             (Knob::HourlyData, self.hourly.then_some("yes")),
         ] {
-            settings.set(knob.of(""), value.unwrap_or_default());
+            set(&mut settings, knob, value);
         }
         settings
     }
@@ -107,16 +107,12 @@ pub(crate) fn run(action: &Action) -> Result<ExitCode> {
                 Kind::Base => Product::Base,
                 Kind::Patch => Product::Patch,
             };
-            reading.answer(TOP, |job, settings| job.last_saved(settings, product, *healthy, now()))
+            reading.answer(TOP, |job, settings| job.last_saved(settings, product, *healthy, now().as_secs()))
         }
         Action::Check(reading) => reading.answer(CACHES, Job::check_donefiles),
         Action::Append(record) => append::run(record),
         Action::Passes { timing, json } => print_passes(timing, *json),
     }
-}
-
-fn now() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
 }
 
 /// How deep in an output folder the donefiles lie, and `DAY/base/000_cache/sparse_cache.meta`.
@@ -130,10 +126,10 @@ impl Reading {
             files.extend(if path.is_dir() { donefiles_in(path, depth)? } else { vec![path.clone()] });
         }
         let settings = self.timing.settings();
-        let answer = ask(&load::load(&inputs::list(&files), &settings), &settings).map_err(|reason| anyhow!(reason))?;
+        let answer = ask(&load::load(&inputs::list(&files), &settings), &settings).map_err(Error::msg)?;
         answer.warnings.iter().for_each(|warning| warn(warning));
         output::print(if self.json { &answer.json } else { &answer.text })?;
-        Ok(if answer.is_yes { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        Ok(exit_code(answer.is_yes))
     }
 }
 
@@ -143,7 +139,9 @@ fn donefiles_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
         let name = entry.file_name().to_string_lossy();
         match entry.depth() {
             0 => true,
-            _ if !entry.file_type().is_dir() => is_named_donefile(&name) && !name.starts_with('.'),
+            _ if !entry.file_type().is_dir() => {
+                is_named_donefile(&name) && !name.starts_with('.') && !name.contains(output::DRAFT)
+            }
             1 => name.bytes().all(|byte| byte.is_ascii_digit()),
             2 => name == "base" || name.starts_with("delta-"),
             _ => name.ends_with("_cache"),
@@ -158,7 +156,7 @@ fn donefiles_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
 }
 
 fn print_passes(timing: &Timing, json: bool) -> Result<ExitCode> {
-    let schedule = Schedule::of(&timing.settings()).map_err(|reason| anyhow!(reason))?;
+    let schedule = Schedule::of(&timing.settings()).map_err(Error::msg)?;
     let schedule = schedule.context("give the minutes in a split with --split-interval")?;
     if !schedule.left_over.is_empty() {
         warn(&format!("no pass trains on the splits {}", schedule.left_over.join(", ")));

@@ -1,15 +1,17 @@
 //! `joblens grep`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Error, Result, ensure};
 use joblens_core::Matcher;
 use joblens_report::protocol::{Query, Searched};
 use joblens_report::text::{match_rate, printable};
 
-use crate::{inputs, warn};
+use super::exit_code;
+use crate::inputs::{self, Input};
+use crate::{output, warn};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -31,10 +33,32 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(Arguments { pattern, paths, regex, ignore_case, max_count }: &Arguments) -> Result<ExitCode> {
     let query = Query { text: pattern.clone(), is_regex: *regex, is_case_sensitive: !ignore_case };
-    let matcher = Matcher::new(&query).map_err(|reason| anyhow!(reason))?;
-    let mut out = BufWriter::new(io::stdout().lock());
-    let (mut matching, mut others, mut written) = (Vec::new(), Vec::new(), Ok(()));
-    for input in inputs::list(paths) {
+    let matcher = Matcher::new(&query).map_err(Error::msg)?;
+    let (mut files, mut is_finished) = (Files::default(), false);
+    output::print_with(|out| {
+        for input in inputs::list(paths) {
+            files.search(&input, &matcher, max_count.unwrap_or(u64::MAX), out)?;
+        }
+        is_finished = true;
+        files.sum_up(out)
+    })?;
+    ensure!(!is_finished || files.count() > 0, "nothing could be read");
+    Ok(exit_code(!is_finished || !files.matching.is_empty()))
+}
+
+#[derive(Default)]
+struct Files {
+    matching: Vec<String>,
+    others: Vec<String>,
+}
+
+impl Files {
+    fn count(&self) -> usize {
+        self.matching.len() + self.others.len()
+    }
+
+    fn search(&mut self, input: &Input, matcher: &Matcher, most_hits: u64, out: &mut dyn Write) -> io::Result<()> {
+        let mut written = Ok(());
         let mut tell = |found| match found {
             Searched::Hit { .. } if written.is_err() => {}
             Searched::Hit { path, line } => {
@@ -43,25 +67,27 @@ pub(crate) fn run(Arguments { pattern, paths, regex, ignore_case, max_count }: &
             Searched::File { path, hits, problem } => {
                 problem.inspect(|problem| warn(&format!("{path}: {problem}")));
                 match hits {
-                    Some(0) => others.push(printable(&path)),
-                    Some(hits) => matching.push(format!("{} ({hits})", printable(&path))),
+                    Some(0) => self.others.push(printable(&path)),
+                    Some(hits) => self.matching.push(format!("{} ({hits})", printable(&path))),
                     None => {}
                 }
             }
         };
-        let most = max_count.unwrap_or(u64::MAX);
         let opened =
-            input.with_content(&mut |content| joblens_core::search(&input.name, content, &matcher, most, &mut tell));
+            input.with_content(|content| joblens_core::search(&input.name, content, matcher, most_hits, &mut tell));
         opened.unwrap_or_else(|error| warn(&format!("{}: {error}", input.name)));
-        std::mem::replace(&mut written, Ok(())).and_then(|()| out.flush())?;
+        written.and_then(|()| out.flush())
     }
-    ensure!(matching.len() + others.len() > 0, "nothing could be read");
-    for (title, files) in
-        [("Matching", &matching), ("Not matching", &others)].into_iter().filter(|(_, files)| !files.is_empty())
-    {
-        writeln!(out, "\n{title}:\n  {}", files.join("\n  "))?;
+
+    fn sum_up(&self, out: &mut dyn Write) -> io::Result<()> {
+        if self.count() == 0 {
+            return Ok(());
+        }
+        for (title, files) in [("Matching", &self.matching), ("Not matching", &self.others)] {
+            if !files.is_empty() {
+                writeln!(out, "\n{title}:\n  {}", files.join("\n  "))?;
+            }
+        }
+        writeln!(out, "\n{}", match_rate(self.matching.len(), self.count()))
     }
-    writeln!(out, "\n{}", match_rate(matching.len(), matching.len() + others.len()))?;
-    out.flush()?;
-    Ok(if matching.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

@@ -15,16 +15,19 @@ pub(crate) mod state;
 pub(crate) mod sweep;
 pub(crate) mod trace;
 
-use std::fs;
 use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::Result;
 use clap::Args;
-use joblens_core::Job;
+use joblens_core::{Analysis, Gate};
+use joblens_report::rules::{self, Rule};
 use joblens_report::settings::ColumnRole;
-use joblens_report::{Knob, Report, Settings, rules};
+use joblens_report::{Knob, Report, Settings};
 
-use crate::{inputs, load, output};
+use crate::inputs::{self, Input};
+use crate::{load, output, warn};
 
 #[derive(Args, Default)]
 struct Reporting {
@@ -79,49 +82,84 @@ struct Columns {
     buckets: Option<u64>,
 }
 
+#[derive(Args)]
+struct Markers {
+    /// The text that ends a worker's log [default: the framework's own]
+    #[arg(long, value_name = "TEXT")]
+    worker_marker: Option<String>,
+    /// The text that ends a parameter server's log
+    #[arg(long, value_name = "TEXT")]
+    server_marker: Option<String>,
+}
+
+impl Markers {
+    fn add_to(&self, settings: &mut Settings) {
+        set(settings, Knob::WorkerMarker, self.worker_marker.as_ref());
+        set(settings, Knob::ServerMarker, self.server_marker.as_ref());
+    }
+}
+
 impl Reporting {
     fn settings(&self) -> Result<Settings> {
         let mut settings = Settings::default();
-        let text = |number: Option<u64>| number.map(|number| number.to_string());
-        for (knob, value) in [
-            (Knob::Series, self.series.clone()),
-            (Knob::Warmup, text(self.warmup)),
-            (Knob::BatchSize, text(self.batch_size)),
-        ] {
-            settings.set(knob.of(""), &value.unwrap_or_default());
-        }
+        set(&mut settings, Knob::Series, self.series.as_ref());
+        set(&mut settings, Knob::Warmup, self.warmup);
+        set(&mut settings, Knob::BatchSize, self.batch_size);
         let Columns { label, score, second_score, q, weight, user, id, segment, buckets } = &self.columns;
         for (role, column) in
             ColumnRole::ALL.into_iter().zip([label, score, second_score, q, weight, user, id, segment])
         {
             settings.set(Knob::Column.of(role.name()), column.as_deref().unwrap_or_default());
         }
-        settings.set(Knob::Buckets.of(""), &text(*buckets).unwrap_or_default());
+        set(&mut settings, Knob::Buckets, *buckets);
         if let Some(path) = &self.rules {
-            let named = || path.display().to_string();
-            settings.rules = rules::from_text(&fs::read_to_string(path).with_context(named)?)
-                .map_err(|reason| anyhow!(reason))
-                .with_context(named)?;
-            for (number, rule) in (1..).zip(&settings.rules) {
-                joblens_core::check_rule(rule).map_err(|reason| anyhow!("{}: rule {number}: {reason}", named()))?;
-            }
+            settings.rules = Input::one(path).parse(rules::MOST_BYTES, checked_rules)?;
         }
         Ok(settings)
     }
 
-    /// Reads the paths, and prints the JSON or what `render` makes of the report.
-    fn print(&self, paths: &[PathBuf], settings: &Settings, render: impl FnOnce(&Report) -> String) -> Result<Job> {
-        let job = load::load(&inputs::list(paths), settings);
-        output::print(&if self.json { job.json(settings) } else { render(&job.analyse(settings)) })?;
-        ensure_understood(&job).map(|()| job)
+    /// The JSON, or what `render` makes of the report.
+    fn text(&self, analysis: &Analysis, render: fn(&Report) -> String) -> String {
+        if self.json { analysis.json() } else { render(&analysis.report()) }
     }
 }
 
-fn ensure_understood(job: &Job) -> Result<()> {
-    ensure!(
-        job.understood_any(),
-        "nothing could be read: {}",
-        job.problems().first().map_or("there are no files", String::as_str)
-    );
-    Ok(())
+fn checked_rules(text: &str) -> Result<Vec<Rule>, String> {
+    let rules = rules::from_text(text)?;
+    for (number, rule) in (1..).zip(&rules) {
+        joblens_core::check_rule(rule).map_err(|reason| format!("rule {number}: {reason}"))?;
+    }
+    Ok(rules)
+}
+
+/// Reads the inputs and analyses them once, prints what `present` makes of that, and tries the gates.
+fn conclude<'a>(
+    inputs: impl IntoIterator<Item = &'a Input>,
+    settings: &Settings,
+    gates: &[Gate],
+    present: &dyn Fn(&Analysis) -> Result<String>,
+) -> Result<ExitCode> {
+    let job = load::load(inputs, settings);
+    job.with_analysis(settings, &|analysis| {
+        output::print(&present(analysis)?)?;
+        if !analysis.understood_any() {
+            return Err(inputs::nothing_read(job.problems().first()));
+        }
+        let breaches = gates.iter().filter_map(|gate| analysis.breach(*gate)).inspect(|reason| warn(reason));
+        Ok(exit_code(breaches.count() == 0))
+    })
+}
+
+fn exit_code(has_passed: bool) -> ExitCode {
+    if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Sets a knob for the whole job, if its flag was given.
+fn set(settings: &mut Settings, knob: Knob, value: Option<impl ToString>) {
+    value.inspect(|value| settings.set(knob.of(""), &value.to_string()));
+}
+
+/// Since 1970.
+fn now() -> Duration {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
 }

@@ -3,11 +3,11 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use joblens_core::{PaddleAnalysis, ReadAt};
+use joblens_core::PaddleAnalysis;
 use joblens_report::rules::Rule;
 use joblens_report::text::printable;
 
-use crate::inputs::DiskFile;
+use crate::inputs::Input;
 use crate::{output, warn};
 
 /// As argparse takes them: with underscores, shortened, or given again.
@@ -68,11 +68,7 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(given: Arguments) -> Result<ExitCode> {
-    let file = given
-        .filename
-        .as_ref()
-        .ok_or("it is missing".into())
-        .and_then(|name| DiskFile::open(name.as_ref()).map_err(|error| error.to_string()));
+    let input = given.filename.as_ref().map(|name| Input::one(name.as_ref()));
     let separator = if given.separator == "None" { String::new() } else { given.separator };
     let analysis = PaddleAnalysis {
         filename: given.filename,
@@ -97,7 +93,10 @@ pub(crate) fn run(given: Arguments) -> Result<ExitCode> {
         gpu_num: given.gpu_num,
         job_fail_flag: std::env::var("job_fail_flag").ok().and_then(|flag| flag.trim().parse().ok()),
     };
-    let found = analysis.run(file.as_ref().map(|file| file as &dyn ReadAt).map_err(String::clone));
+    let found = input
+        .ok_or("it is missing".into())
+        .and_then(|input| input.with_content(|content| analysis.run(Ok(content))).map_err(|error| error.to_string()));
+    let found = found.unwrap_or_else(|reason| analysis.run(Err(reason)));
     found.warnings.iter().for_each(|warning| warn(warning));
     output::print(&found.lines.iter().map(|line| printable(line) + "\n").collect::<String>())?;
     Ok(ExitCode::SUCCESS)

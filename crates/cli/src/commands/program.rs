@@ -10,6 +10,7 @@ use joblens_core::ProgramShelf;
 use joblens_report::text::counted;
 use joblens_report::{Block, Knob, Settings, Tone};
 
+use super::{exit_code, set};
 use crate::inputs::{self, Input, name_of};
 use crate::{output, terminal, warn};
 
@@ -74,7 +75,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         (Knob::ProgramSearch, arguments.search.clone()),
         (Knob::ProgramDialect, arguments.paddle.as_ref().map(|version| format!("Paddle {version}"))),
     ] {
-        settings.set(knob.of(""), &value.unwrap_or_default());
+        set(&mut settings, knob, value);
     }
 
     let export = |name: &str, target: &Path| -> Result<()> {
@@ -88,7 +89,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     let findings = shelf.findings(&settings);
     let mut failures = findings.iter().filter(|finding| finding.tone == Tone::Bad).peekable();
-    let code = if failures.peek().is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+    let code = exit_code(failures.peek().is_none());
     if let Some((form, target)) = arguments.to.zip(arguments.output.as_ref()) {
         let name = match form {
             Form::Binary => "program.pdmodel",
@@ -115,10 +116,9 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
 fn load(inputs: &[Input], paths: &[PathBuf]) -> Result<ProgramShelf> {
     let mut shelf = ProgramShelf::default();
     for input in inputs {
-        let (is_named, mut outcome) = (paths.iter().any(|path| name_of(path) == input.name), Ok(()));
-        let opened = input.with_content(&mut |content| outcome = shelf.add(&input.name, content, is_named));
-        opened.with_context(|| input.name.clone())?;
-        outcome.map_err(Error::msg)?;
+        let is_named = paths.iter().any(|path| name_of(path) == input.name);
+        let added = input.with_content(|content| shelf.add(&input.name, content, is_named));
+        added.with_context(|| input.name.clone())?.map_err(Error::msg)?;
     }
     shelf.problems.iter().for_each(|problem| warn(problem));
     if let Some(first) = shelf.skipped.first() {

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use joblens_core::Gate;
 use joblens_report::share::{Cover, Privacy};
 use joblens_report::{Report, Tab, file, link};
 
-use super::{Reporting, ensure_understood};
+use super::{Reporting, conclude};
 use crate::inputs::{self, Input};
-use crate::{load, output, stored, terminal, warn};
+use crate::{output, stored, terminal, warn};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -18,7 +19,7 @@ pub(crate) struct Arguments {
     paths: Vec<PathBuf>,
     /// Exit 1 on this; may be repeated
     #[arg(long, value_name = "GATE", value_delimiter = ',')]
-    fail_on: Vec<Gate>,
+    fail_on: Vec<FailOn>,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -26,7 +27,7 @@ pub(crate) struct Arguments {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Gate {
+enum FailOn {
     /// A run that failed
     Failed,
     /// A pass with an AUC drop, COPC drift, a data outage or accumulators that were not reset
@@ -76,21 +77,25 @@ pub(crate) fn run(Arguments { paths, reporting, fail_on, sharing }: &Arguments) 
     {
         ensure!(fail_on.is_empty(), "--fail-on needs the job's own files, not a report file");
         ensure!(!reporting.json || report.json.is_some(), "{} was saved without its JSON", only.name);
+        report.left_out.sentence().inspect(|sentence| warn(&format!("{}: {sentence}", only.name)));
         let json = report.json.clone().filter(|_| reporting.json);
-        sharing.deliver(&|| report.clone(), json, &all)?;
-        return Ok(ExitCode::SUCCESS);
+        let text = if sharing.is_asked() { sharing.share(report, &all)? } else { terminal::render(&report) };
+        return output::print(&json.unwrap_or(text)).map(|()| ExitCode::SUCCESS);
     }
-    let job = load::load(stored::take_baselines(paths, &all, &mut settings)?, &settings);
-    if job.understood_any() || !sharing.is_asked() {
-        sharing.deliver(&|| job.analyse(&settings), reporting.json.then(|| job.json(&settings)), &all)?;
-    }
-    ensure_understood(&job)?;
-    let breach = |gate: &Gate| match gate {
-        Gate::Drift => job.drift(&settings).map(|reason| format!("the drift gate fails: {reason}")),
-        Gate::Failed => job.failure(&settings),
+    let gate = |fail_on: &FailOn| match fail_on {
+        FailOn::Failed => Gate::Failed,
+        FailOn::Drift => Gate::Drift,
     };
-    let breaches = fail_on.iter().filter_map(breach).inspect(|reason| warn(reason)).count();
-    Ok(if breaches > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    let gates: Vec<Gate> = fail_on.iter().map(gate).collect();
+    conclude(stored::take_baselines(paths, &all, &mut settings)?, &settings, &gates, &|analysis| {
+        if !sharing.is_asked() {
+            return Ok(reporting.text(analysis, terminal::render));
+        } else if !analysis.understood_any() {
+            return Ok(String::new());
+        }
+        let text = sharing.share(analysis.report_with_json(), &all)?;
+        Ok(if reporting.json { analysis.json() } else { text })
+    })
 }
 
 impl Sharing {
@@ -103,12 +108,8 @@ impl Sharing {
             || self.no_log_text
     }
 
-    /// Writes the files that were asked for, and prints one thing.
-    fn deliver(&self, report: &dyn Fn() -> Report, json: Option<String>, inputs: &[Input]) -> Result<()> {
-        if !self.is_asked() {
-            return Ok(output::print(&json.unwrap_or_else(|| terminal::render(&report())))?);
-        }
-        let mut report = report();
+    /// Writes the files that were asked for, and gives the one thing to print.
+    fn share(&self, mut report: Report, inputs: &[Input]) -> Result<String> {
         report.cover = Cover::new(
             self.title.as_ref().unwrap_or(&report.cover.title),
             self.note.as_ref().unwrap_or(&report.cover.note),
@@ -120,14 +121,12 @@ impl Sharing {
         };
         save(&self.html, Report::to_html)?;
         save(&self.output, file::write)?;
-        let text = match json {
-            Some(json) => json,
-            None if self.link => self.url(&shared)? + "\n",
-            None if self.markdown => shared.to_markdown(Tab::Overview),
-            None if self.html.is_none() && self.output.is_none() => terminal::render(&shared),
-            None => String::new(),
-        };
-        Ok(output::print(&text)?)
+        Ok(match (&self.html, &self.output) {
+            _ if self.link => self.url(&shared)? + "\n",
+            _ if self.markdown => shared.to_markdown(Tab::Overview),
+            (None, None) => terminal::render(&shared),
+            _ => String::new(),
+        })
     }
 
     fn url(&self, shared: &Report) -> Result<String> {

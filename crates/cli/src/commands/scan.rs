@@ -1,21 +1,20 @@
 //! `joblens scan`.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result, bail, ensure};
 use joblens_core::scan::{self, Header, Stamp, Task, Writer};
+use joblens_report::Settings;
 use joblens_report::text::{counted, file_name, printable};
-use joblens_report::{Knob, Settings};
 
-use super::{Columns, Reporting};
+use super::{Columns, Markers, Reporting};
 use crate::inputs::{self, Input, Source};
-use crate::{launcher, load, output};
-
-const DRAFT: &str = ".draft-";
+use crate::output::{self, DRAFT};
+use crate::{launcher, load};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -31,21 +30,16 @@ pub(crate) struct Arguments {
     /// Also find the series of a rules file, as the page saves it
     #[arg(long, value_name = "FILE")]
     rules: Option<PathBuf>,
-    /// The text that ends a worker's log, for joblens check
-    #[arg(long, value_name = "TEXT")]
-    worker_marker: Option<String>,
-    /// The text that ends a parameter server's log
-    #[arg(long, value_name = "TEXT")]
-    server_marker: Option<String>,
+    #[command(flatten)]
+    markers: Markers,
     #[command(flatten)]
     columns: Columns,
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { paths, output: folder, local, rules, worker_marker, server_marker, columns } = arguments;
+    let Arguments { paths, output: folder, local, rules, markers, columns } = arguments;
     let mut settings = Reporting { rules, columns, ..Reporting::default() }.settings()?;
-    settings.set(Knob::WorkerMarker.of(""), &worker_marker.unwrap_or_default());
-    settings.set(Knob::ServerMarker.of(""), &server_marker.unwrap_or_default());
+    markers.add_to(&mut settings);
     let (task, is_first_on_node) = launcher::task(&|name| std::env::var(name).ok())?;
 
     let all = list(&paths, local)?;
@@ -62,8 +56,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<ExitCode> {
     let outcome = if File::open(&path).is_ok_and(|mut file| scan::is_current(&mut file, &header)) {
         "already done"
     } else {
-        write(&folder, &task, &header, &own, &settings)
-            .with_context(|| format!("could not write {}", path.display()))?;
+        write(&path, &task, &header, &own, &settings).with_context(|| format!("could not write {}", path.display()))?;
         "written"
     };
     output::print(&(printable(&format!("{}: {}, {outcome}", path.display(), counted(own.len(), "file"))) + "\n"))?;
@@ -78,22 +71,18 @@ fn list(paths: &[PathBuf], is_local: bool) -> Result<Vec<Input>> {
         bail!("{} is a pipe, which tasks cannot share or read again", pipe.name);
     }
     // One node without files is for the report to tell, and no reason to stop the others.
-    if !is_local && !inputs.iter().any(|input| matches!(input.source, Source::File { .. })) {
-        match inputs.first() {
-            Some(Input { name, source: Source::Unreadable(reason) }) => {
-                bail!("nothing could be read: {name}: {reason}")
-            }
-            _ => bail!("nothing could be read: there are no files"),
-        }
+    if !is_local && inputs.iter().all(|input| input.file().is_none()) {
+        let reason =
+            inputs.first().and_then(|input| Some(format!("{}: {}", input.name, input.with_content(|_| ()).err()?)));
+        return Err(inputs::nothing_read(reason.as_ref()));
     }
     Ok(inputs)
 }
 
 fn stamp(input: &Input) -> Stamp {
-    let (bytes, modified) = match &input.source {
-        Source::File { path, bytes } => (*bytes, File::open(path).and_then(|file| file.metadata()?.modified()).ok()),
-        _ => (0, None),
-    };
+    // A file that could not be opened is tried again by the next scan, once it can be.
+    let (bytes, modified) =
+        input.file().map_or((0, None), |file| (file.bytes, file.modified.filter(|_| file.open().is_ok())));
     let modified = modified.map(|time| time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64));
     Stamp { path: input.name.clone(), bytes, modified }
 }
@@ -117,18 +106,12 @@ fn prepare(folder: &Path, task: &Task) -> Result<()> {
     Ok(())
 }
 
-fn write(folder: &Path, task: &Task, header: &Header, inputs: &[Input], settings: &Settings) -> io::Result<()> {
+fn write(path: &Path, task: &Task, header: &Header, inputs: &[Input], settings: &Settings) -> io::Result<()> {
     // If this task is killed, its digest must be missed, and not an outdated one merged with the others' new ones.
-    let path = folder.join(task.file_name());
-    fs::remove_file(&path)
-        .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
-    // Made like any other file, since a temporary one would be private to its owner.
-    let draft =
-        tempfile::Builder::new().prefix(&(task.file_name() + DRAFT)).make_in(folder, |path| File::create_new(path))?;
-    let mut writer = Writer::new(BufWriter::new(draft.as_file()), header)?;
-    load::read(inputs, settings, task.count == 1, &mut |part| writer.add(part));
-    // A node that dies must not leave the name on bytes that never reached the disk.
-    writer.finish()?.into_inner()?.sync_all()?;
-    draft.persist(path)?;
-    Ok(())
+    fs::remove_file(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
+    output::replace(path, |draft| {
+        let mut writer = Writer::new(BufWriter::new(draft), header)?;
+        load::read(inputs, settings, task.count == 1, &mut |part| writer.add(part));
+        writer.finish()?.flush()
+    })
 }

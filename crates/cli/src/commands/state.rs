@@ -2,18 +2,15 @@
 
 mod live;
 
-use std::fs::File;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::{SystemTime, UNIX_EPOCH};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Error, Result, ensure};
 use clap::ArgGroup;
-use joblens_core::{Input, StateQuery, StateStore};
+use joblens_core::{StateQuery, StateStore};
 use joblens_report::text::counted;
 
-use crate::inputs::{DiskFile, name_of};
+use crate::inputs::Input;
 use crate::{output, warn};
 
 #[derive(clap::Args)]
@@ -95,19 +92,12 @@ pub(crate) fn run(arguments: Arguments) -> Result<ExitCode> {
 }
 
 fn load(path: &Path, query: &StateQuery) -> Result<(StateStore, Vec<String>)> {
-    let name = name_of(path);
-    let read = |input: Input| StateStore::load(&name, input, query).map_err(|reason| anyhow!(reason));
-    if name == "-" {
-        return read(Input::Pipe(&mut io::stdin().lock()));
-    }
-    ensure!(!path.is_dir(), "{name} is a folder; name the dump in it");
-    if path.is_file() {
-        read(Input::File(&DiskFile::open(path).with_context(|| name.clone())?))
-    } else {
-        read(Input::Pipe(&mut File::open(path).with_context(|| name.clone())?))
-    }
+    let input = Input::one(path);
+    ensure!(!path.is_dir(), "{} is a folder; name the dump in it", input.name);
+    let loaded = input.with_content(|content| StateStore::load(&input.name, content, query));
+    loaded.with_context(|| input.name.clone())?.map_err(Error::msg)
 }
 
 fn now_ms() -> i64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64)
+    super::now().as_millis() as i64
 }

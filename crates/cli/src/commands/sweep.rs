@@ -7,8 +7,8 @@ use anyhow::Result;
 use joblens_report::text::printable;
 use joblens_report::{Knob, Report, Tab};
 
-use super::Reporting;
-use crate::terminal;
+use super::{Reporting, conclude};
+use crate::{inputs, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -28,19 +28,15 @@ pub(crate) struct Arguments {
 pub(crate) fn run(Arguments { folder, method, pending, reporting }: &Arguments) -> Result<ExitCode> {
     let mut settings = reporting.settings()?;
     settings.set(Knob::SweepMethod.of(""), method);
-    reporting.print(std::slice::from_ref(folder), &settings, if *pending { pending_cells } else { results })?;
-    Ok(ExitCode::SUCCESS)
+    let render = if *pending { pending_cells } else { results };
+    conclude(&inputs::list(std::slice::from_ref(folder)), &settings, &[], &|analysis| {
+        Ok(reporting.text(analysis, render))
+    })
 }
 
 fn results(report: &Report) -> String {
-    let findings = report
-        .findings
-        .iter()
-        .filter(|finding| matches!(finding.tab, Tab::Compare | Tab::Files))
-        .map(terminal::finding);
-    findings
-        .chain(report.tables().filter(|table| table.title == "Sweep").map(|table| terminal::table(table, usize::MAX)))
-        .collect()
+    let findings = report.findings.iter().filter(|finding| matches!(finding.tab, Tab::Compare | Tab::Files));
+    terminal::extract(findings, report.tables().filter(|table| table.title == "Sweep"))
 }
 
 fn pending_cells(report: &Report) -> String {

@@ -1,16 +1,18 @@
 //! `joblens trace`.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Error, Result, ensure};
 use joblens_core::PaddleGroup;
-use joblens_report::protocol::Selection;
+use joblens_report::protocol::{ExportPart, Selection};
 use joblens_report::text::numbers_in;
 use joblens_report::{Knob, Settings};
 
-use crate::inputs::{self, DiskFile, Input, Source};
+use super::set;
+use crate::disk::DiskFile;
+use crate::inputs::{self, Input, Source};
 use crate::{load, output, warn};
 
 #[derive(clap::Args)]
@@ -56,12 +58,12 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         let &Arguments { group, group_size, display_size, min_timestamp, .. } = arguments;
         let group = PaddleGroup { group, group_size, display_size, min_timestamp };
         let names: Vec<&str> = inputs.iter().map(|input| input.name.as_str()).collect();
-        let open =
-            |name: &str| DiskFile::open(name.as_ref()).map_err(|error| io::Error::other(format!("{name}: {error}")));
-        let warnings = output::write(&arguments.output, &inputs, |out| {
-            joblens_core::write_paddle_trace(&names, open, &group, out)
+        output::write(&arguments.output, &inputs, |out| {
+            let warnings = joblens_core::write_paddle_trace(&names, |name| open(&inputs, name), &group, out)?;
+            warnings.iter().for_each(|warning| warn(warning));
+            inputs.iter().for_each(Input::warn_of_change);
+            Ok(())
         })?;
-        warnings.iter().for_each(|warning| warn(warning));
     } else {
         export(arguments, inputs)?;
     }
@@ -76,21 +78,31 @@ fn export(
     ensure!(span.is_none_or(|[from, to]| from < to), "--from must be less than --to");
     let ranks = numbers_in(ranks.as_deref().unwrap_or_default()).map_err(Error::msg)?;
     let mut settings = Settings::default();
-    settings.set(Knob::AlignClocks.of(""), if no_align { "no" } else { "" });
+    set(&mut settings, Knob::AlignClocks, no_align.then_some("no"));
     // Traces are read twice, which a pipe does not allow.
-    let _copies = inputs.iter_mut().map(Input::spool).collect::<io::Result<Vec<_>>>()?;
+    let _copies = inputs.iter_mut().map(Input::spool).collect::<Result<Vec<_>>>()?;
     let job = load::load(&inputs, &settings);
     job.problems().iter().for_each(|problem| warn(problem));
     let plan = job.export_plan(&settings, &Selection { id: None, span, ranks }).map_err(Error::msg)?;
     output::write(output, &inputs, |out| {
         out.write_all(plan.head.as_bytes())?;
-        for part in &plan.parts {
-            if let Some(Input { source: Source::File { path, .. }, .. }) =
-                inputs.iter().find(|input| input.name == part.input)
-            {
-                joblens_core::export_part(&DiskFile::open(path)?, part, out)?;
-            }
-        }
+        plan.parts.iter().try_for_each(|part| copy(&inputs, part, out))?;
         out.write_all(plan.tail.as_bytes())
     })
+}
+
+/// The plan was made from the first reading, and does not fit a trace that has changed since.
+fn copy(inputs: &[Input], part: &ExportPart, out: &mut dyn Write) -> io::Result<()> {
+    joblens_core::export_part(&open(inputs, &part.input)?, part, out)?;
+    let change = inputs.iter().find(|input| input.name == part.input).and_then(|input| input.file()?.change());
+    change.map_or(Ok(()), |change| Err(io::Error::other(format!("{}: {change}", part.input))))
+}
+
+fn open(inputs: &[Input], name: &str) -> io::Result<DiskFile> {
+    let opened = match inputs.iter().find(|input| input.name == name).map(|input| &input.source) {
+        Some(Source::File(file)) => file.open(),
+        Some(Source::Unreadable(reason)) => Err(io::Error::other(reason.clone())),
+        _ => Err(io::Error::other("it is not a plain file")),
+    };
+    opened.map_err(|error| io::Error::other(format!("{name}: {error}")))
 }

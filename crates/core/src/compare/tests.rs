@@ -154,9 +154,9 @@ fn a_candidate_is_held_against_the_first_nights_of_a_history() {
     let files =
         [nights(|night| 100.0 * 0.99f64.powi(night)), vec![("today.log".into(), steady(100.0 * 0.99f64.powi(13)))]]
             .concat();
-    assert!(
-        job_of(&files, &settings).breach(&settings, Some(3.0), false).is_some_and(|reason| reason.contains("slower"))
-    );
+    let gate = crate::Gate::Slower { allowed: Some(3.0), is_strict: false };
+    let breach = job_of(&files, &settings).with_analysis(&settings, &|analysis| analysis.breach(gate));
+    assert!(breach.is_some_and(|reason| reason.contains("slower")));
 }
 
 #[test]

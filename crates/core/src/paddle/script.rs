@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::{profiler_row, result};
 use crate::logs::Extractor;
-use crate::source::{self, Extent, Input, Line, Problems, ReadAt, for_each_line, quoted};
+use crate::source::{self, Extent, Input, Line, Problems, for_each_line, quoted};
 
 /// The script's flags.
 pub struct PaddleAnalysis {
@@ -38,7 +38,7 @@ pub struct PaddleOutput {
 
 impl PaddleAnalysis {
     /// `file` is the log, or why it could not be opened. As the script does, this ends with the JSON line whatever happens.
-    pub fn run(&self, file: Result<&dyn ReadAt, String>) -> PaddleOutput {
+    pub fn run(&self, file: Result<Input, String>) -> PaddleOutput {
         let or_zero = |name: &Option<String>| name.as_deref().map_or(json!(0), Value::from);
         let mut info = json!({
             "log_file": self.filename, "model_name": or_zero(&self.model_name), "mission_name": or_zero(&self.mission_name),
@@ -79,7 +79,7 @@ impl PaddleAnalysis {
     /// `None` where the script gives 0: no records, or no positive batch size.
     fn speed(
         &self,
-        file: Result<&dyn ReadAt, String>,
+        file: Result<Input, String>,
         lines: &mut Vec<String>,
         problems: &mut Problems,
     ) -> Result<Option<(f64, String)>, String> {
@@ -114,13 +114,9 @@ impl PaddleAnalysis {
     }
 }
 
-fn each_line(
-    file: &dyn ReadAt,
-    problems: &mut Problems,
-    mut visit: impl FnMut(Line, &mut Problems),
-) -> Result<(), String> {
+fn each_line(file: Input, problems: &mut Problems, mut visit: impl FnMut(Line, &mut Problems)) -> Result<(), String> {
     let mut outcome = Ok(());
-    source::walk("", Input::File(file), &mut |found| match found {
+    source::walk("", file, &mut |found| match found {
         Err((_, reason)) => outcome = Err(reason),
         Ok(member) => drop(for_each_line(member.stream, Extent::ALL, member.plain_size, problems, |line, problems| {
             visit(line, problems);
@@ -130,7 +126,7 @@ fn each_line(
     outcome
 }
 
-fn profiler_summary(file: Result<&dyn ReadAt, String>, problems: &mut Problems) -> Result<Value, String> {
+fn profiler_summary(file: Result<Input, String>, problems: &mut Problems) -> Result<Value, String> {
     let mut first = BTreeMap::new();
     each_line(file?, problems, |line, _| {
         if let Some((part, total, share)) = profiler_row(line.text) {

@@ -41,7 +41,8 @@ fn flags(text: &str) -> Vec<String> {
 }
 
 fn gate(text: &str) -> Option<String> {
-    job_of(&[("train.log", text)], &Settings::default()).drift(&Settings::default())
+    let settings = Settings::default();
+    job_of(&[("train.log", text)], &settings).with_analysis(&settings, &|analysis| analysis.breach(crate::Gate::Drift))
 }
 
 #[test]
@@ -76,7 +77,7 @@ fn each_trouble_is_called_by_its_name_and_its_neighbours_are_left_alone() {
     let found = job_of(&[("train.log", &text)], &Settings::default()).analyse(&Settings::default());
     assert_eq!(found.findings[0].text, "AUC drops to 0.700, from about 0.750, at day 20250101, passes 7 to 8.");
     assert!(found.findings.iter().take(5).all(|finding| finding.tab == Tab::Ctr));
-    assert!(gate(&text).unwrap().starts_with("AUC drop in 2 passes, COPC drift in 1 pass"));
+    assert!(gate(&text).unwrap().starts_with("the drift gate fails: AUC drop in 2 passes, COPC drift in 1 pass"));
 }
 
 #[test]

@@ -4,10 +4,11 @@ use std::env;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Error, Result, ensure};
 use joblens_core::donefile::{Addition, Appended, Entry, Xbox, job_id};
 
 use super::locked::Locked;
+use crate::commands::now;
 use crate::{inputs, warn};
 
 #[derive(clap::Subcommand)]
@@ -100,7 +101,7 @@ pub(super) fn run(record: &Record) -> Result<ExitCode> {
             let from_environment = Some(job_id(job.trim(), instance.trim())).filter(|id| !id.is_empty());
             let xbox = Xbox {
                 key: fields.key,
-                now: fields.time.unwrap_or_else(super::now),
+                now: fields.time.unwrap_or_else(|| now().as_secs()),
                 fs_name: &fields.fs_name,
                 data_paths: &fields.data_path,
                 job_id: fields.job_id.as_deref().or(from_environment).unwrap_or(&paddle),
@@ -117,7 +118,7 @@ fn append(Place { folder, day, pass, output_path, name }: &Place, entry: Entry) 
     ensure!(folder.is_dir(), "{} is not a folder on this machine", folder.display());
     let absolute = inputs::name_of(&std::path::absolute(folder)?);
     let addition = Addition { day: *day, pass: *pass, output: output_path.as_ref().unwrap_or(&absolute), entry };
-    let mut path = folder.join(addition.file().map_err(|reason| anyhow!(reason))?);
+    let mut path = folder.join(addition.file().map_err(Error::msg)?);
     if let Some(name) = name {
         ensure!(
             name.file_name() == Some(name.as_os_str()),
@@ -128,7 +129,7 @@ fn append(Place { folder, day, pass, output_path, name }: &Place, entry: Entry) 
     }
     let failed = || format!("could not append to {}", path.display());
     let file = Locked::open(&path).with_context(failed)?;
-    match addition.to(file.content()).map_err(|reason| anyhow!(reason)).with_context(failed)? {
+    match addition.to(file.content()).map_err(Error::msg).with_context(failed)? {
         Appended::Refused(reason) => {
             warn(&format!("{} was not written: {reason}", path.display()));
             Ok(ExitCode::FAILURE)

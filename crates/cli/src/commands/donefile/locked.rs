@@ -4,12 +4,13 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use crate::output;
+
 /// The donefile cannot carry the lock, since it is replaced. This one stays: removing it would let two writers in.
 pub(crate) const LOCK_FILE: &str = ".joblens.lock";
 
 pub(super) struct Locked {
     path: PathBuf,
-    folder: PathBuf,
     content: Option<Vec<u8>>,
     /// The system releases it when the process ends, however that happens.
     _lock: File,
@@ -20,8 +21,8 @@ impl Locked {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
         // A link is written through, not replaced.
         let path = if path.is_symlink() { path.canonicalize()? } else { path.into() };
-        let folder = path.parent().unwrap_or(Path::new(".")).to_owned();
-        fs::create_dir_all(&folder)?;
+        let folder = path.parent().unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
         let lock_path = folder.join(LOCK_FILE);
         // Another user's lock file can still be locked, though not written.
         let lock = File::options()
@@ -38,7 +39,7 @@ impl Locked {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             Err(error) => return Err(error),
         };
-        Ok(Self { path, folder, content, _lock: lock })
+        Ok(Self { path, content, _lock: lock })
     }
 
     pub(super) fn content(&self) -> Option<&[u8]> {
@@ -46,16 +47,9 @@ impl Locked {
     }
 
     pub(super) fn append(self, text: &str) -> io::Result<()> {
-        // Made like any other file, since a temporary one would be private to its owner.
-        let mut draft = tempfile::Builder::new().make_in(&self.folder, |path| File::create_new(path))?;
-        if let Some(content) = &self.content {
-            draft.as_file().set_permissions(fs::metadata(&self.path)?.permissions())?;
-            draft.write_all(content)?;
-        }
-        draft.write_all(text.as_bytes())?;
-        draft.as_file().sync_all()?;
-        draft.persist(&self.path)?;
-        // Makes the new name outlast a power cut. The record is in place even where a folder cannot be synced.
-        File::open(&self.folder).and_then(|folder| folder.sync_all()).or(Ok(()))
+        output::replace(&self.path, |mut draft| {
+            draft.write_all(self.content().unwrap_or_default())?;
+            draft.write_all(text.as_bytes())
+        })
     }
 }
