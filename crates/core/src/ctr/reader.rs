@@ -9,6 +9,7 @@ use super::chunk::Chunk;
 use super::columns::{Plan, label};
 use super::dialect::Dialect;
 use super::rows::{MOST_SEGMENTS, Rows};
+use crate::source::decimal::number_at;
 use crate::source::{Line, Problems, for_report, quoted};
 
 /// Small enough that its sums are taken while it is still in the cache.
@@ -50,17 +51,18 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn line(&mut self, line: Line, problems: &mut Problems) {
         // Most rows of the largest files are just this.
-        if let [label @ (b'0' | b'1'), separator, score @ ..] = line.text
+        if let [label @ (b'0' | b'1'), separator, b'0'..=b'9', ..] = line.text
             && Some(*separator) == self.bare_separator
-            && let Ok(score) = fast_float2::parse::<f64, _>(score)
+            && let (score, end) = number_at(line.text, 2)
+            && end == line.text.len()
             && score.is_finite()
             && line.offset >= self.plan.first_row
         {
             self.chunk.labels.0.push(label - b'0');
-            self.chunk.scores[0].0.push(score + 0.0);
+            self.chunk.scores[0].0.push(score);
         } else {
             self.any_line(line, problems);
         }

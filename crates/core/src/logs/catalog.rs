@@ -6,6 +6,7 @@ use aho_corasick::AhoCorasick;
 use regex::bytes::{Captures, Regex};
 use serde::Deserialize;
 
+use super::tokens::is_placeholder;
 use crate::order::Order;
 use crate::pattern;
 
@@ -90,7 +91,7 @@ pub(super) struct KnownLine {
 pub(crate) struct Cue {
     pub means: Meaning,
     pub kind: Option<FailureKind>,
-    /// One of these must be in the line, in any letter case. They cannot span a number.
+    /// One of these must be in the line, in any letter case. `#` is a number.
     text: Vec<String>,
     pattern: Option<Pattern>,
     unless: Option<Pattern>,
@@ -177,18 +178,39 @@ struct Pattern {
 }
 
 impl Pattern {
-    fn captures<'a>(&self, text: &'a [u8]) -> Option<Captures<'a>> {
-        self.compiled.get_or_init(|| pattern::compile(&self.source).ok()).as_ref()?.captures(text)
+    fn regex(&self) -> Option<&Regex> {
+        self.compiled.get_or_init(|| pattern::compile(&self.source).ok()).as_ref()
+    }
+
+    fn is_match(&self, text: &[u8]) -> bool {
+        self.regex().is_some_and(|regex| regex.is_match(text))
+    }
+
+    /// Whether it gives one answer for all lines of a skeleton.
+    fn ignores_numbers(&self) -> bool {
+        !(self.source.contains(|c: char| c.is_ascii_digit()) || self.source.contains(r"\d") || self.source.contains("nan"))
+    }
+}
+
+impl KnownLine {
+    pub(super) fn captures<'a>(&self, skeleton: &'a [u8]) -> Option<Captures<'a>> {
+        self.pattern.regex()?.captures(skeleton)
     }
 }
 
 impl Cue {
-    /// `None` if the line does not say this; otherwise what the pattern caught, if there is one.
+    /// False if no line of this skeleton says this. It settles `unless`, which ignores numbers.
+    pub(super) fn may_match(&self, skeleton: &[u8]) -> bool {
+        let line: Vec<u8> = skeleton.iter().map(|&byte| if is_placeholder(byte) { b'1' } else { byte }).collect();
+        !self.unless.as_ref().is_some_and(|unless| unless.is_match(&line))
+            && self.pattern.as_ref().is_none_or(|pattern| !pattern.ignores_numbers() || pattern.is_match(&line))
+    }
+
+    /// For a line that may match: `None` if it does not, and otherwise what the pattern caught, if there is one.
     pub(super) fn confirm<'a>(&self, line: &'a [u8]) -> Option<Option<Captures<'a>>> {
-        if self.unless.as_ref().is_some_and(|unless| unless.captures(line).is_some()) {
-            return None;
-        }
-        self.pattern.as_ref().map_or(Some(None), |pattern| pattern.captures(line).map(Some))
+        let Some(pattern) = &self.pattern else { return Some(None) };
+        // Captures are allocated even where nothing is found.
+        pattern.regex().filter(|regex| regex.is_match(line))?.captures(line).map(Some)
     }
 }
 
@@ -202,7 +224,7 @@ pub(super) enum Trigger {
 pub(crate) struct Catalog {
     pub formats: Vec<Format>,
     pub cues: Vec<Cue>,
-    lines: Vec<KnownLine>,
+    pub(super) lines: Vec<KnownLine>,
     texts: AhoCorasick,
     triggers: Vec<Trigger>,
 }
@@ -229,7 +251,8 @@ impl Catalog {
             texts.extend(cue.text.iter().map(|text| (text, Trigger::Cue(index))));
         }
         texts.extend(lines.iter().enumerate().map(|(index, line)| (&line.text, Trigger::Line(index))));
-        let (texts, triggers): (Vec<&String>, Vec<Trigger>) = texts.into_iter().unzip();
+        let (texts, triggers): (Vec<String>, Vec<Trigger>) =
+            texts.into_iter().map(|(text, trigger)| (text.replace('#', "\x01"), trigger)).unzip();
         let texts = AhoCorasick::builder().ascii_case_insensitive(true).build(texts).expect("the texts are few");
         Self { formats, cues, lines, texts, triggers }
     }
@@ -243,10 +266,14 @@ impl Catalog {
         found
     }
 
-    pub(super) fn lines_matching<'a>(&self, skeleton: &'a [u8]) -> impl Iterator<Item = (&KnownLine, Captures<'a>)> {
-        self.triggers(skeleton).into_iter().filter_map(move |trigger| {
-            let Trigger::Line(index) = trigger else { return None };
-            Some((&self.lines[index], self.lines[index].pattern.captures(skeleton)?))
-        })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_exception_to_a_cue_depends_on_a_number() {
+        for unless in super::catalog().cues.iter().filter_map(|cue| cue.unless.as_ref()) {
+            assert!(unless.ignores_numbers(), "{}", unless.source);
+        }
     }
 }

@@ -57,6 +57,10 @@ impl Events {
         kept.push(event);
     }
 
+    pub(super) fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        self.by_source.values_mut().flatten().map(|event| &mut event.text)
+    }
+
     pub(super) fn append(&mut self, later: Self, lines_before: u64) {
         for event in later.by_source.into_values().flatten() {
             self.push(Event { line: event.line + lines_before, ..event });

@@ -13,7 +13,7 @@ use super::samples::Point;
 use super::series::{Name, Series};
 use super::shapes::Shape;
 use super::{Log, MOST_SERIES, Voice};
-use crate::source::{Line, Problems, for_report, lossy, quoted};
+use crate::source::{LONGEST_SOURCE, Line, Problems, for_report, lossy, quoted};
 
 pub(super) const LONGEST_QUOTE: usize = 400;
 /// Past this many, further prefixes are taken for no prefix.
@@ -32,19 +32,34 @@ impl Facts {
         Self { log, voices: FxHashMap::default(), latest_voice: 0, series: FxHashMap::default() }
     }
 
+    #[inline(always)]
     pub(super) fn voice(&mut self, speaker: Speaker<&[u8]>) -> usize {
-        let latest = self.log.voices.get(self.latest_voice).map(|voice| &voice.speaker);
-        if latest.is_none_or(|latest| latest.with_host(latest.host.as_bytes()) != speaker) {
-            let mut speaker = speaker.with_host(lossy(speaker.host).into_owned());
-            if self.voices.len() >= MOST_SPEAKERS && !self.voices.contains_key(&speaker) {
-                speaker = Speaker::default();
-            }
-            self.latest_voice = *self.voices.entry(speaker).or_insert_with_key(|speaker| {
-                self.log.voices.push(Voice::new(speaker.clone()));
-                self.log.voices.len() - 1
-            });
+        // An empty host is told by its length, which saves a call for most lines.
+        let is_same = |latest: &Speaker| {
+            latest.with_host(latest.host.len()) == speaker.with_host(speaker.host.len())
+                && (speaker.host.is_empty() || latest.host.as_bytes() == speaker.host)
+        };
+        if !self.log.voices.get(self.latest_voice).is_some_and(|latest| is_same(&latest.speaker)) {
+            self.latest_voice = self.look_up_voice(speaker);
         }
         self.latest_voice
+    }
+
+    fn look_up_voice(&mut self, speaker: Speaker<&[u8]>) -> usize {
+        let mut speaker = speaker.with_host(lossy(speaker.host).into_owned());
+        if self.voices.len() >= MOST_SPEAKERS && !self.voices.contains_key(&speaker) {
+            speaker = Speaker::default();
+        }
+        *self.voices.entry(speaker).or_insert_with_key(|speaker| {
+            self.log.voices.push(Voice::new(speaker.clone()));
+            self.log.voices.len() - 1
+        })
+    }
+
+    /// Most events give way to later ones, so only now are their texts made fit for a report.
+    pub(super) fn finish(mut self) -> Log {
+        self.log.events.texts().for_each(|text| *text = for_report(text.as_bytes(), LONGEST_QUOTE));
+        self.log
     }
 
     fn series_of(&mut self, field: &Field, voice: usize, bar_length: u64) -> Option<usize> {
@@ -188,7 +203,7 @@ impl Facts {
             offset: line.offset,
             line: line.number,
             time,
-            text: for_report(line.text, LONGEST_QUOTE),
+            text: lossy(&line.text[..line.text.len().min(LONGEST_SOURCE)]).into(),
             rank: None,
             number: None,
             host: None,

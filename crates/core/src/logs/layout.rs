@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::catalog::catalog;
+use super::catalog::KnownLine;
 use super::label::{self, Label};
 use super::measure::{self, has_word, words};
 use super::stamp::Stamp;
@@ -81,7 +81,8 @@ struct Slot<'a> {
     has_total: bool,
 }
 
-pub(super) fn discover(skeleton: &[u8]) -> Layout {
+/// `known` are the format files' lines that the skeleton may be.
+pub(super) fn discover(skeleton: &[u8], known: &[&KnownLine]) -> Layout {
     let text = lossy(skeleton);
     let gaps: Vec<&str> =
         text.split(|c: char| c.is_ascii() && tokens::is_placeholder(c as u8)).take(MOST_SLOTS).collect();
@@ -94,7 +95,7 @@ pub(super) fn discover(skeleton: &[u8]) -> Layout {
     let labels = slots.iter().map(|slot| (slot.index, slot.label.text.as_str()));
     let mut layout = Layout { stamp: Stamp::find(&gaps, &kinds, labels), ..Layout::default() };
     layout.take_counters(&mut slots);
-    layout.take_known_lines(skeleton);
+    layout.take_known_lines(skeleton, known);
     let bar_end = layout.take_bar(skeleton, &mut slots);
     layout.take_fields(slots, &gaps, bar_end);
     layout
@@ -224,8 +225,9 @@ impl Layout {
     }
 
     /// Applies what the format files say of lines that discovery cannot read.
-    fn take_known_lines(&mut self, skeleton: &[u8]) {
-        for (line, found) in catalog().lines_matching(skeleton) {
+    fn take_known_lines(&mut self, skeleton: &[u8], known: &[&KnownLine]) {
+        for line in known {
+            let Some(found) = line.captures(skeleton) else { continue };
             let slot = |name| {
                 found.name(name).map(|group| slot_at(skeleton, group.start())).filter(|slot| *slot < MOST_SLOTS - 1)
             };

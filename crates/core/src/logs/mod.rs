@@ -22,6 +22,7 @@ mod taught;
 mod tests;
 mod timed;
 mod tokens;
+mod trie;
 mod variable;
 #[cfg(feature = "extras")]
 mod vocabulary;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+const DATE: usize = "Tue Jun 14 15:39:42 2022".len();
+
 /// Who printed a line, as far as its prefixes say.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Speaker<Host = String> {
@@ -32,9 +34,27 @@ pub(super) struct Prefixed<'a> {
 }
 
 /// `with_tasks`: a leading `2: ` names a task, and not a step.
+#[inline(always)]
 pub(super) fn split(line: &[u8], with_tasks: bool) -> Prefixed<'_> {
-    const DATE: usize = "Tue Jun 14 15:39:42 2022".len();
-    let mut found = Prefixed { speaker: Speaker::default(), date: &[], body: line };
+    let bare = Prefixed { speaker: Speaker::default(), date: &[], body: line };
+    if may_have_prefix(line) { split_any(bare, with_tasks) } else { bare }
+}
+
+/// Most lines that have none show that in a few bytes.
+#[inline(always)]
+fn may_have_prefix(line: &[u8]) -> bool {
+    let is_dated = line.get(DATE) == Some(&b'[');
+    is_dated
+        || match line {
+            [b'[', b'A'..=b'Z', ..] | [b'A'..=b'Z', ..] => false,
+            // A year, where mpirun has a job's number and a comma.
+            [b'[', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', b'-' | b'/', ..] => false,
+            _ => true,
+        }
+}
+
+fn split_any(mut found: Prefixed<'_>, with_tasks: bool) -> Prefixed<'_> {
+    let line = found.body;
     if with_tasks && let Some((task, rest)) = task(line) {
         (found.speaker.task, found.body) = (Some(task), rest);
     } else if let Some((host, rest)) = host(line) {
@@ -95,7 +115,7 @@ fn host(line: &[u8]) -> Option<(&[u8], &[u8])> {
         return memchr::memmem::find(name, b"pid=").and(rest.strip_prefix(b") ")).map(|rest| (name, rest));
     }
     let length =
-        line.iter().take(64).take_while(|&&byte| byte.is_ascii_alphanumeric() || b".-".contains(&byte)).count();
+        line.iter().take(64).take_while(|&&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-')).count();
     let (name, rest) = (&line[..length], after_colon(&line[length..])?);
     let is_address = name.iter().filter(|&&byte| byte == b'.').count() == 3;
     let is_counter = ["epoch", "step", "iter", "batch", "round", "fold", "layer", "top", "python"]

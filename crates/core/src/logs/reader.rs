@@ -100,7 +100,7 @@ impl Reader {
         if shape.has_words {
             let log = &mut self.facts.log;
             if shape.entry.is_none_or(|(_, last_voice)| last_voice != voice) {
-                let look_up = || log.repertoire.position(&shape_of(&shape.template.skeleton));
+                let look_up = || log.repertoire.position(&shape_of(&shape.skeleton));
                 let position = shape.entry.map_or_else(look_up, |(position, _)| position);
                 position.inspect(|position| log.repertoire.note(*position, voice, line.number));
                 shape.entry = Some((position, voice));
@@ -156,6 +156,6 @@ impl Reader {
     }
 
     pub(crate) fn finish(self) -> Box<Log> {
-        Box::new(Log { formats: self.shapes.formats, ..self.facts.log })
+        Box::new(Log { formats: self.shapes.formats, ..self.facts.finish() })
     }
 }

@@ -35,7 +35,7 @@ impl Pool {
     pub(crate) const EMPTY: Self =
         Self { count: 0, sum: 0.0, min: f64::INFINITY, max: f64::NEG_INFINITY, positive_count: 0, inverse_sum: 0.0 };
 
-    #[inline]
+    #[inline(always)]
     fn of(value: f64) -> Self {
         if !value.is_finite() {
             return Self::EMPTY;
@@ -44,7 +44,7 @@ impl Pool {
         Self { count: 1, sum: value, min: value, max: value, positive_count: u64::from(value > 0.0), inverse_sum }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with(self, other: Self) -> Self {
         Self {
             count: self.count + other.count,
@@ -98,7 +98,7 @@ impl Samples {
     }
 
     /// `size` is the file's, or 0 while that is not known.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, point: Point, size: u64) {
         self.seen += 1;
         self.latest = [point.offset, self.latest[0], self.latest[1]];
@@ -118,7 +118,7 @@ impl Samples {
         self.add(point, Pool::of(point.value));
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, point: Point, pool: Pool) {
         match (self.points.last_mut(), self.pools.last_mut()) {
             (Some(last), Some(last_pool)) if last.offset >> self.shift == point.offset >> self.shift => {
@@ -132,6 +132,7 @@ impl Samples {
     }
 
     /// Pools into at most half the cap, if the series is past its cap.
+    #[inline(never)]
     pub(super) fn pool(&mut self, size: u64) {
         let shift = size.div_ceil(self.cap / 2).next_power_of_two().trailing_zeros().max(self.shift);
         if self.seen > self.cap && (self.pools.is_empty() || shift != self.shift) {

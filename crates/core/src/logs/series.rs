@@ -67,7 +67,7 @@ impl Series {
         Self::new(self.name.clone(), self.speaker.clone(), self.samples.cap)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, point: Point, may_be_redrawn: bool, size: u64) {
         if let Some(drawn) = self.drawn.take().filter(|drawn| !is_redraw(drawn, &point)) {
             self.samples.push(drawn, size);

@@ -1,4 +1,4 @@
-//! Remembers what each skeleton means, and guesses which comes next.
+//! Remembers what each skeleton means.
 
 use std::collections::BTreeSet;
 
@@ -6,13 +6,14 @@ use rustc_hash::FxHashMap;
 
 use super::catalog::{Trigger, catalog};
 use super::layout::{self, Layout};
-use super::tokens::{self, Template};
+use super::tokens;
+use super::trie::Trie;
 
 /// Past this many bytes of skeletons all are forgotten, so that a log of ever new lines cannot fill the memory.
 const MOST_BYTES: usize = 4 << 20;
 
 pub(super) struct Shape {
-    pub template: Template,
+    pub skeleton: Box<[u8]>,
     pub layout: Layout,
     /// The cues that such a line may match.
     pub cues: Vec<usize>,
@@ -23,16 +24,13 @@ pub(super) struct Shape {
     pub entry: Option<(Option<usize>, usize)>,
     /// The series of the layout's fields, by speaker and bar length.
     pub series: FxHashMap<(usize, u64), Vec<Option<usize>>>,
-    /// The shape that last followed this one.
-    next: usize,
 }
 
 #[derive(Default)]
 pub(super) struct Shapes {
     shapes: Vec<Shape>,
-    by_skeleton: FxHashMap<Box<[u8]>, usize>,
+    trie: Trie,
     bytes: usize,
-    previous: usize,
     skeleton: Vec<u8>,
     /// The formats whose marks were seen.
     pub formats: BTreeSet<usize>,
@@ -41,46 +39,44 @@ pub(super) struct Shapes {
 impl Shapes {
     /// The line's shape; its numbers go to `values`.
     pub(super) fn of(&mut self, line: &[u8], values: &mut Vec<f64>) -> &mut Shape {
-        let expected = self.shapes.get(self.previous).map(|previous| previous.next);
-        let index = expected.filter(|&index| self.shapes[index].template.fill(line, values)).unwrap_or_else(|| {
-            tokens::cut(line, &mut self.skeleton, values);
-            let index = self.by_skeleton.get(self.skeleton.as_slice()).copied().unwrap_or_else(|| self.learn());
-            if let Some(previous) = self.shapes.get_mut(self.previous) {
-                previous.next = index;
-            }
-            index
-        });
-        self.previous = index;
+        let index = match self.trie.find(line, values) {
+            Some(index) => index,
+            None => self.cut(line, values),
+        };
         &mut self.shapes[index]
     }
 
-    fn learn(&mut self) -> usize {
+    #[inline(never)]
+    fn cut(&mut self, line: &[u8], values: &mut Vec<f64>) -> usize {
         if self.bytes > MOST_BYTES {
-            self.shapes.clear();
-            self.by_skeleton.clear();
-            self.bytes = 0;
+            (self.shapes, self.trie, self.bytes) = Default::default();
         }
+        tokens::cut(line, &mut self.skeleton, values);
+        let index = self.trie.insert(&self.skeleton, self.shapes.len());
+        if index == self.shapes.len() {
+            self.learn();
+        }
+        index
+    }
+
+    fn learn(&mut self) {
         self.bytes += self.skeleton.len() + 64;
-        let mut cues = Vec::new();
+        let (mut cues, mut lines) = (Vec::new(), Vec::new());
         for trigger in catalog().triggers(&self.skeleton) {
             match trigger {
                 Trigger::Format(format) => drop(self.formats.insert(format)),
-                Trigger::Cue(cue) => cues.push(cue),
-                Trigger::Line(_) => {}
+                Trigger::Cue(cue) => cues.extend(catalog().cues[cue].may_match(&self.skeleton).then_some(cue)),
+                Trigger::Line(line) => lines.push(&catalog().lines[line]),
             }
         }
-        let index = self.shapes.len();
         self.shapes.push(Shape {
-            template: Template::new(&self.skeleton),
-            layout: layout::discover(&self.skeleton),
+            skeleton: self.skeleton.as_slice().into(),
+            layout: layout::discover(&self.skeleton, &lines),
             cues,
             has_words: self.skeleton.iter().any(u8::is_ascii_alphabetic),
             is_new: true,
             entry: None,
             series: FxHashMap::default(),
-            next: index,
         });
-        self.by_skeleton.insert(self.skeleton.as_slice().into(), index);
-        index
     }
 }

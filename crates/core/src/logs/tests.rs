@@ -65,7 +65,9 @@ fn every_cue_finds_its_sample_and_no_earlier_signature_takes_it() {
         let mut skeleton = Vec::new();
         tokens::cut(cue.sample.as_bytes(), &mut skeleton, &mut Vec::new());
         let matching = catalog().triggers(&skeleton).into_iter().filter_map(|trigger| match trigger {
-            Trigger::Cue(other) => catalog().cues[other].confirm(cue.sample.as_bytes()).map(|_| other),
+            Trigger::Cue(other) if catalog().cues[other].may_match(&skeleton) => {
+                catalog().cues[other].confirm(cue.sample.as_bytes()).map(|_| other)
+            }
             _ => None,
         });
         let rivals: Vec<usize> = matching

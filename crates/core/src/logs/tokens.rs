@@ -2,9 +2,10 @@
 //!
 //! The text, with a placeholder for each number, is the line's *skeleton*. A log has few skeletons however long
 //! it is, so each is understood once. Whether a token starts at some place depends on the text before it and never
-//! on an earlier token's value: that is what lets `Template::fill` skip the search.
+//! on an earlier token's value: that is what lets the trie skip the search.
 
 use crate::clock;
+use crate::source::decimal::{digits_at, number_at, shifted};
 
 /// Placeholders.
 pub(super) const NUMBER: u8 = 1;
@@ -19,11 +20,11 @@ pub(super) fn is_placeholder(byte: u8) -> bool {
     (NUMBER..=OPAQUE).contains(&byte)
 }
 
-struct Token {
-    kind: u8,
+pub(super) struct Token {
+    pub kind: u8,
     /// Without its sign, which stays in the text.
-    value: f64,
-    end: usize,
+    pub value: f64,
+    pub end: usize,
 }
 
 pub(super) fn cut(line: &[u8], skeleton: &mut Vec<u8>, values: &mut Vec<f64>) {
@@ -54,39 +55,7 @@ pub(super) fn date_and_time(text: &[u8]) -> Option<f64> {
     token_at(text, 0).filter(|token| token.kind == MOMENT).map(|token| token.value)
 }
 
-/// A skeleton, ready to be laid over further lines.
-pub(super) struct Template {
-    pub skeleton: Box<[u8]>,
-    placeholders: Box<[usize]>,
-}
-
-impl Template {
-    pub(super) fn new(skeleton: &[u8]) -> Self {
-        let placeholders = (0..skeleton.len()).filter(|&at| is_placeholder(skeleton[at])).collect();
-        Self { skeleton: skeleton.into(), placeholders }
-    }
-
-    /// Reads the values of `line` if it has this skeleton.
-    pub(super) fn fill(&self, line: &[u8], values: &mut Vec<f64>) -> bool {
-        values.clear();
-        let (mut at, mut from) = (0, 0);
-        for &placeholder in &self.placeholders {
-            let text = &self.skeleton[from..placeholder];
-            if !line[at..].starts_with(text) {
-                return false;
-            }
-            match token_at(line, at + text.len()) {
-                Some(token) if token.kind == self.skeleton[placeholder] => {
-                    values.push(token.value);
-                    (at, from) = (token.end, placeholder + 1);
-                }
-                _ => return false,
-            }
-        }
-        line[at..] == self.skeleton[from..]
-    }
-}
-
+#[inline(always)]
 fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
@@ -95,8 +64,8 @@ fn run_end(line: &[u8], from: usize, belongs: impl Fn(u8) -> bool) -> usize {
     from + line[from..].iter().take_while(|&&byte| belongs(byte)).count()
 }
 
-#[inline]
-fn token_at(line: &[u8], at: usize) -> Option<Token> {
+#[inline(always)]
+pub(super) fn token_at(line: &[u8], at: usize) -> Option<Token> {
     match *line.get(at)? {
         b'0'..=b'9' => Some(numeric(line, at)),
         b'n' | b'N' | b'i' | b'I' => not_finite(line, at),
@@ -122,40 +91,40 @@ fn not_finite(line: &[u8], at: usize) -> Option<Token> {
     (is_due && (end == at + 3 || &line[at..end] == b"Infinity")).then_some(Token { kind: NUMBER, value, end })
 }
 
-#[inline]
+#[inline(always)]
 fn numeric(line: &[u8], at: usize) -> Token {
-    let (value, length) = fast_float2::parse_partial::<f64, _>(&line[at..]).unwrap_or((f64::NAN, 1));
-    // The full stop of a sentence is no decimal point.
-    let end = at + length - usize::from(line[at + length - 1] == b'.');
+    let (value, end) = number_at(line, at);
     let is_plain = match line.get(end) {
+        Some(b' ') | None => true,
         Some(b'.' | b',' | b':' | b'-' | b'/') => !line.get(end + 1).is_some_and(u8::is_ascii_digit),
         Some(&next) => !is_word(next),
-        None => true,
     };
     let number = Token { kind: NUMBER, value, end };
     if is_plain && (at == 0 || line[at - 1] != b'.') { number } else { unusual(line, at, number) }
 }
 
 /// Digits that touch something which may change their meaning.
+#[inline(never)]
 fn unusual(line: &[u8], at: usize, number: Token) -> Token {
     let opaque = || Token {
         kind: OPAQUE,
         value: f64::NAN,
         end: run_end(line, at, |byte| byte.is_ascii_hexdigit() || b".x".contains(&byte)),
     };
-    let word = &line[number.end..run_end(line, number.end, is_word)];
-    let is_whole = line[at..number.end].iter().all(u8::is_ascii_digit);
+    let is_hexadecimal = || {
+        let word = &line[number.end..run_end(line, number.end, is_word)];
+        word.len() >= 4 && word.iter().any(u8::is_ascii_digit) && word[1..].iter().all(u8::is_ascii_hexdigit)
+    };
+    let is_whole = digits(line, at).is_some_and(|(_, end)| end == number.end);
     match (&line[..at], &line[number.end..]) {
         ([.., b' ' | b'=' | b':', b'.'], _) if is_whole => {
             Token { value: number.value / 10f64.powi((number.end - at).min(400) as i32), ..number }
         }
         ([.., before, b'.'], _) if is_word(*before) => opaque(),
         (_, [b'.', b'0'..=b'9', ..]) => opaque(),
-        _ if word.len() >= 4 && word.iter().any(u8::is_ascii_digit) && word[1..].iter().all(u8::is_ascii_hexdigit) => {
-            opaque()
-        }
         (_, [b':', ..]) if is_whole => time(line, at).map_or(number, |(token, _)| token),
         (_, [b'-' | b'/', ..]) if is_whole => moment(line, at).unwrap_or(number),
+        _ if is_hexadecimal() => opaque(),
         // In `[1,128,256]` the commas separate.
         ([.., b'[' | b'(' | b','], _) => number,
         (_, [b',', ..]) if is_whole && number.end - at <= 3 && line[at] != b'0' => grouped(line, at, number),
@@ -176,30 +145,40 @@ fn grouped(line: &[u8], at: usize, first_group: Token) -> Token {
     fast_float2::parse(text).map_or(first_group, |value| Token { kind: NUMBER, value, end })
 }
 
-/// A run of digits: its value and its end.
-fn digits(line: &[u8], at: usize) -> Option<(f64, usize)> {
-    let run = line.get(at..)?.iter().take_while(|byte| byte.is_ascii_digit());
-    let (value, end) = run.fold((0.0, at), |(value, end), digit| (value * 10.0 + f64::from(digit - b'0'), end + 1));
-    (end > at).then_some((value, end))
+/// A run of digits: its value, if it has at most 16, and its end.
+#[inline(always)]
+fn digits(line: &[u8], at: usize) -> Option<(u64, usize)> {
+    match digits_at(line, at) {
+        (_, 0) => None,
+        (value, 16) => Some((value, run_end(line, at, |byte| byte.is_ascii_digit()))),
+        (value, length) => Some((value, at + length)),
+    }
 }
 
-fn two_digits_after(line: &[u8], at: usize, separator: u8) -> Option<f64> {
-    digits(line, at + 1).filter(|&(_, end)| line[at] == separator && end == at + 3).map(|(value, _)| value)
+#[inline(always)]
+fn two_digits_after(line: &[u8], at: usize, separator: u8) -> Option<u64> {
+    match *line.get(at..)? {
+        [_, _, _, b'0'..=b'9', ..] => None,
+        [first, tens @ b'0'..=b'9', ones @ b'0'..=b'9', ..] if first == separator => {
+            Some(u64::from(10 * (tens - b'0') + (ones - b'0')))
+        }
+        _ => None,
+    }
 }
 
 /// The time, and whether it has all three parts.
 fn time(line: &[u8], at: usize) -> Option<(Token, bool)> {
     let (first, end) = digits(line, at).filter(|&(_, end)| end - at <= 4)?;
-    let second = two_digits_after(line, end, b':').filter(|second| *second < 60.0)?;
+    let second = two_digits_after(line, end, b':').filter(|second| *second < 60)?;
     let Some(third) = two_digits_after(line, end + 3, b':') else {
         let is_alone = line.get(end + 3) != Some(&b'.');
-        return is_alone.then_some((Token { kind: TIME, value: first * 60.0 + second, end: end + 3 }, false));
+        return is_alone.then_some((Token { kind: TIME, value: (first * 60 + second) as f64, end: end + 3 }, false));
     };
-    let mut token = Token { kind: TIME, value: first * 3600.0 + second * 60.0 + third, end: end + 6 };
+    let mut token = Token { kind: TIME, value: (first * 3600 + second * 60 + third) as f64, end: end + 6 };
     if let (Some(b'.' | b','), Some((fraction, end))) = (line.get(token.end), digits(line, token.end + 1))
         && end - token.end <= 10
     {
-        token.value += fraction / 10f64.powi((end - token.end - 1) as i32);
+        token.value += shifted(fraction, end - token.end - 1);
         token.end = end;
     }
     Some((token, true))
@@ -213,24 +192,22 @@ fn moment(line: &[u8], at: usize) -> Option<Token> {
     let third = digits(line, first_end + 4).filter(|_| line[first_end + 3] == separator);
     let end = third.map_or(first_end + 3, |(_, end)| end);
     let (year, month, day) = match third {
-        None => (1970.0, first, second),
+        None => (1970, first, second),
         Some((day, _)) if first_end - at == 4 => (first, second, day),
         // Python's usual `%m/%d/%Y` has the long year; who writes a short one mostly starts with the day.
-        Some((year @ 1900.0.., _)) if first <= 12.0 && separator == b'/' => (year, first, second),
-        Some((year @ 1900.0.., _)) => (year, second, first),
-        Some((day, _)) if separator == b'-' => (2000.0 + first, second, day),
-        Some((year, _)) if second > 12.0 => (2000.0 + year, first, second),
-        Some((year, _)) => (2000.0 + year, second, first),
+        Some((year @ 1900.., _)) if first <= 12 && separator == b'/' => (year, first, second),
+        Some((year @ 1900.., _)) => (year, second, first),
+        Some((day, _)) if separator == b'-' => (2000 + first, second, day),
+        Some((year, _)) if second > 12 => (2000 + year, first, second),
+        Some((year, _)) => (2000 + year, second, first),
     };
     let (time, is_full) = time(line, end + 1).filter(|_| b" T_-,".contains(&line[end]))?;
-    let value = clock::midnight(year as i16, month as i8, day as i8)? + time.value;
+    let value = clock::midnight(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?)? + time.value;
     is_full.then_some(Token { kind: MOMENT, value, end: time.end })
 }
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
 
     fn parts(line: &str) -> (Vec<u8>, Vec<f64>) {
@@ -264,20 +241,5 @@ mod tests {
         assert_eq!(parts("2024-05-27 16:55:02,250 x").1, [1_716_828_902.25]);
         assert_eq!(parts("01/02 00:00:05").1, [86_405.0]);
         assert_eq!(parts("22/889 [01:18<4:03:56").1, [22.0, 889.0, 78.0, 14_636.0]);
-    }
-
-    proptest! {
-        #![proptest_config(crate::testing::seeded(3000))]
-
-        #[test]
-        fn a_template_fits_only_lines_that_cut_to_it(pieces in prop::collection::vec(("[ :=a.,/e-]{0,2}|loss |nan", "[0-9]{1,4}|nan|12:34|", "[0-9]{1,4}|nan|1.5|"), 1..6)) {
-            let first: String = pieces.iter().map(|(text, a, _)| format!("{text}{a}")).collect();
-            let second: String = pieces.iter().map(|(text, _, b)| format!("{text}{b}")).collect();
-            let (skeleton, mut values) = parts(&first);
-            prop_assert!(Template::new(&skeleton).fill(first.as_bytes(), &mut values));
-            if Template::new(&skeleton).fill(second.as_bytes(), &mut values) {
-                prop_assert_eq!(format!("{:?}", (skeleton, values)), format!("{:?}", parts(&second)));
-            }
-        }
     }
 }

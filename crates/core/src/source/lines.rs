@@ -75,12 +75,12 @@ pub(crate) fn for_each_line(
     mut visit: impl FnMut(Line, &mut Problems) -> ControlFlow<()>,
 ) -> LineIndex {
     let block = size.map_or(4 * SMALL_BLOCK, |size| size.clamp(16, Cursor::BLOCK as u64) as usize);
-    let mut index = LineIndex { bytes: extent.first_byte(), ..LineIndex::default() };
-    let (mut buffer, mut clean) = (Vec::new(), Vec::new());
-    // The start of the unfinished line, and the bytes of it that are kept at the front of `buffer`.
-    let (mut offset, mut carried) = (extent.first_byte(), 0);
+    let index = LineIndex { bytes: extent.first_byte(), ..LineIndex::default() };
+    let mut splitter = Splitter { extent, index, offset: extent.first_byte(), clean: Vec::new() };
+    // The bytes of the unfinished line are kept at the front of `buffer`.
+    let (mut buffer, mut carried) = (Vec::new(), 0);
     loop {
-        let left = extent.end.saturating_sub(index.bytes).saturating_add(SMALL_BLOCK as u64);
+        let left = extent.end.saturating_sub(splitter.index.bytes).saturating_add(SMALL_BLOCK as u64);
         let room = carried + left.min(block as u64) as usize;
         buffer.resize(buffer.len().max(room), 0);
         let count = match stream.read(&mut buffer[carried..room]) {
@@ -91,49 +91,75 @@ pub(crate) fn for_each_line(
             }
             Ok(count) => count,
         };
-        let block_offset = index.bytes;
-        index.bytes += count as u64;
-        let data = &buffer[..carried + count];
+        let Some(start) = splitter.split(&buffer[..carried + count], carried, problems, &mut visit) else { break };
+        if count == 0 || (splitter.offset < extent.start && splitter.index.bytes >= extent.end) {
+            break;
+        }
+        // One byte past the limit is enough to know that the line was too long.
+        let unfinished = start..(carried + count).min(start + LONGEST_LINE + 1);
+        carried = unfinished.len();
+        buffer.copy_within(unfinished, 0);
+    }
+    splitter.index
+}
+
+struct Splitter {
+    extent: Extent,
+    index: LineIndex,
+    /// Where the unfinished line starts.
+    offset: u64,
+    clean: Vec<u8>,
+}
+
+impl Splitter {
+    /// Gives the start of the unfinished line, unless no more are wanted. With no new bytes, it ends the last line.
+    ///
+    /// A browser optimises a function between calls, never during one, so the loop over blocks must stay outside.
+    #[inline(never)]
+    fn split(
+        &mut self,
+        data: &[u8],
+        carried: usize,
+        problems: &mut Problems,
+        visit: &mut impl FnMut(Line, &mut Problems) -> ControlFlow<()>,
+    ) -> Option<usize> {
+        let (block_offset, is_last) = (self.index.bytes, data.len() == carried);
+        self.index.bytes += (data.len() - carried) as u64;
         let has_escape = text::has_escape(data);
-        let ends = memchr::memchr3_iter(b'\n', b'\r', 0, &data[carried..]).map(|at| at + carried);
-        let mut start = 0;
-        for end in ends.chain((count == 0).then_some(carried)) {
+        let (mut ends, mut start) = (memchr::memchr3_iter(b'\n', b'\r', 0, &data[carried..]), 0);
+        while let Some(length) = if is_last && start == 0 { Some(0) } else { ends.next() } {
+            let (end, offset, next_offset) = (carried + length, self.offset, block_offset + length as u64 + 1);
             let terminator = data.get(end).copied().unwrap_or(0);
-            let next_offset = block_offset + (end - carried) as u64 + 1;
-            if offset >= extent.start {
-                let number = index.line_feeds + 1;
+            if offset >= self.extent.start {
+                let number = self.index.line_feeds + 1;
                 let mut text = &data[start..end];
                 let is_cut = text.len() > LONGEST_LINE;
                 if is_cut {
                     problems.at_line(number, || "the line is longer than 1 MiB; only its start was read".into());
                     text = &text[..LONGEST_LINE];
                 }
-                text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
+                if let [0xef, 0xbb, 0xbf, rest @ ..] = text {
+                    text = rest;
+                }
                 if has_escape && text::has_escape(text) {
-                    text::strip_escapes(text, &mut clean);
-                    text = &clean;
+                    text::strip_escapes(text, &mut self.clean);
+                    text = &self.clean;
                 }
                 let line = Line { text, number, offset, ended: terminator != 0 && !is_cut };
                 if !text.is_empty() && visit(line, problems).is_break() {
-                    return index;
+                    return None;
                 }
-                index.line_feeds += u64::from(terminator == b'\n');
-                if next_offset >> INDEX_SPACING_BITS != offset >> INDEX_SPACING_BITS && count > 0 {
-                    index.starts.push((next_offset, index.line_feeds + 1));
+                self.index.line_feeds += u64::from(terminator == b'\n');
+                if next_offset >> INDEX_SPACING_BITS != offset >> INDEX_SPACING_BITS && !is_last {
+                    self.index.starts.push((next_offset, self.index.line_feeds + 1));
                 }
             }
-            (start, offset) = (end + 1, next_offset);
-            if offset >= extent.end {
-                return index;
+            (start, self.offset) = (end + 1, next_offset);
+            if next_offset >= self.extent.end {
+                return None;
             }
         }
-        if count == 0 || (offset < extent.start && index.bytes >= extent.end) {
-            return index;
-        }
-        // One byte past the limit is enough to know that the line was too long.
-        let unfinished = start..data.len().min(start + LONGEST_LINE + 1);
-        carried = unfinished.len();
-        buffer.copy_within(unfinished, 0);
+        Some(start)
     }
 }
 

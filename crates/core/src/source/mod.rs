@@ -1,6 +1,7 @@
 //! From bytes to clean lines: unpacking, decoding and splitting. Knows nothing of what the lines mean.
 
 mod cursor;
+pub(crate) mod decimal;
 mod encoding;
 pub(crate) mod json;
 mod legacy;
@@ -26,7 +27,7 @@ pub(crate) use self::lines::{Extent, Line, LineIndex, for_each_line, head_lines}
 pub(crate) use self::notation::{Notation, number, whole_number};
 pub(crate) use self::problems::Problems;
 pub(crate) use self::table::{MOST_TITLES, fields};
-pub(crate) use self::text::{for_report, quoted};
+pub(crate) use self::text::{LONGEST_SOURCE, for_report, quoted};
 pub use self::unpack::read_text;
 pub(crate) use self::unpack::{Member, from_offset, walk, with_text};
 

@@ -5,11 +5,13 @@ use joblens_report::text::{printable, shortened};
 
 use super::lossy;
 
+/// How many bytes of a text are looked at for quoting it.
+pub(crate) const LONGEST_SOURCE: usize = 4096;
 const ESCAPE: u8 = 0x1b;
 
 /// A user's text as a report may hold it: printable, without credentials, and at most `limit` characters.
 pub(crate) fn for_report(bytes: &[u8], limit: usize) -> String {
-    shortened(printable(&redacted(&lossy(&bytes[..bytes.len().min(4096)]))).trim(), limit)
+    shortened(printable(&redacted(&lossy(&bytes[..bytes.len().min(LONGEST_SOURCE)]))).trim(), limit)
 }
 
 /// The same, to stand in a message.
