@@ -203,7 +203,7 @@ impl State {
         }
         let session = self.session().unwrap_or_else(|| {
             self.start_over();
-            Rc::new(Session::new(self.progress))
+            Rc::new(Session::new(self.progress, move |session| spawn_local(self.watch(session))))
         });
         self.session.set_value(Some(session.clone()));
         self.is_own.set(true);
@@ -225,11 +225,7 @@ impl State {
     }
 
     fn read(self, session: Rc<Session>, paths: Vec<String>) {
-        let is_watched = self.progress.get_untracked().is_some();
         session.read(paths, self.settings.get_value());
-        if !is_watched {
-            spawn_local(self.watch(session));
-        }
     }
 
     /// Shows results as they arrive, but spends most of the time reading.

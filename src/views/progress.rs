@@ -7,6 +7,8 @@ use crate::state::State;
 use crate::workers::Progress;
 
 fn words(Progress { done, total, started }: Progress) -> String {
+    // The start of a large file is read twice.
+    let done = done.min(total);
     let seconds = (js_sys::Date::now() - started) / 1e3;
     let left = (seconds * (total - done) as f64 / done as f64).ceil();
     match done {

@@ -43,7 +43,7 @@ impl Session {
         Ok(viewer.ask(&request, file.into()).await?.0)
     }
 
-    pub(crate) async fn lines(&self, path: String, line: u64, lines: u64) -> Result<Vec<Line>, String> {
+    pub(crate) async fn lines(self: &Rc<Self>, path: String, line: u64, lines: u64) -> Result<Vec<Line>, String> {
         let (Reply::Place(place), _) = self.ask(Request::Locate { path, line }).await? else { return Ok(Vec::new()) };
         let reply = self.view(&place.input.clone(), Request::Excerpt { place, lines }).await?;
         Ok(if let Reply::Lines(lines) = reply { lines } else { Vec::new() })
@@ -54,11 +54,11 @@ impl Session {
         Ok(if let Reply::Preview(preview) = reply { preview } else { Preview::default() })
     }
 
-    pub(crate) async fn map_of(&self, path: String) -> FileMap {
+    pub(crate) async fn map_of(self: &Rc<Self>, path: String) -> FileMap {
         if let Ok((Reply::Map(map), _)) = self.ask(Request::Map { path }).await { map } else { FileMap::default() }
     }
 
-    pub(crate) async fn merged(&self, path: String, line: u64, from: Option<f64>) -> Result<MergedPage, String> {
+    pub(crate) async fn merged(self: &Rc<Self>, path: String, line: u64, from: Option<f64>) -> Result<MergedPage, String> {
         let (Reply::Merge(merge), _) = self.ask(Request::Merge { path, line, from }).await? else {
             return Err(String::new());
         };
@@ -80,7 +80,7 @@ impl Session {
     }
 
     /// The text in pieces. Each is a blob, which the browser may keep on disk.
-    pub(crate) async fn export(&self, selection: Selection) -> Result<Vec<JsValue>, String> {
+    pub(crate) async fn export(self: &Rc<Self>, selection: Selection) -> Result<Vec<JsValue>, String> {
         let (Reply::ExportPlan(plan), _) = self.ask(Request::ExportPlan(selection)).await? else {
             return Err(String::new());
         };

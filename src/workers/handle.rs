@@ -12,7 +12,8 @@ use leptos::task::spawn_local;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{MessageEvent, Worker};
 
-const CRASHED: &str = "the worker stopped, most likely for lack of memory; drop fewer files, or use the command line";
+pub(super) const CRASHED: &str =
+    "the worker stopped, most likely for lack of memory; drop fewer files at once, or use the command line";
 const NOT_LOADED: &str = "the engine could not be loaded; check the connection and reload the page";
 
 /// A reply with its attachment.
@@ -62,27 +63,23 @@ impl Handle {
         Self(inner)
     }
 
-    fn send(&self, request: &Request, attachment: JsValue) -> oneshot::Receiver<Answer> {
-        let (sender, receiver) = oneshot::channel();
+    /// Sends at once, whenever the answer is awaited.
+    pub(super) fn ask(&self, request: &Request, attachment: JsValue) -> impl Future<Output = Answer> + use<> {
+        let ((sender, receiver), shared) = (oneshot::channel(), self.0.clone());
         let mut inner = self.0.borrow_mut();
         if inner.death.is_none() {
             inner.waiting.push_back(sender);
             inner.post(Array::of2(&serde_json::to_string(request).unwrap_or_default().into(), &attachment));
         }
-        receiver
-    }
-
-    /// For a request whose answer says nothing.
-    pub(super) fn tell(&self, request: &Request, attachment: JsValue) {
-        drop(self.send(request, attachment));
-    }
-
-    pub(super) async fn ask(&self, request: &Request, attachment: JsValue) -> Answer {
-        self.send(request, attachment).await.unwrap_or_else(|_| Err(self.0.borrow().death.unwrap_or(CRASHED).into()))
+        async move { receiver.await.unwrap_or_else(|_| Err(shared.borrow().death.unwrap_or(CRASHED).into())) }
     }
 
     pub(super) fn stop(&self) {
         self.0.borrow_mut().die("it was cancelled");
+    }
+
+    pub(super) fn has_crashed(&self) -> bool {
+        self.0.borrow().death == Some(CRASHED)
     }
 
     pub(super) fn is_dead(&self) -> bool {

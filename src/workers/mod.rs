@@ -1,6 +1,7 @@
 //! The dropped files and the workers that read them.
 
 mod browse;
+mod engine;
 mod handle;
 mod program;
 
@@ -9,8 +10,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use futures::channel::oneshot;
+use gloo::timers::future::TimeoutFuture;
 use joblens_report::Settings;
-use joblens_report::protocol::{Place, Reply, Request};
+use joblens_report::protocol::{Reply, Request};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::JsValue;
@@ -21,6 +23,8 @@ use self::handle::{Answer, Handle};
 pub(crate) use self::program::{fetch, meta, preload};
 
 const MOST_READERS: usize = 8;
+/// The longest that the page's thread works through many files without a pause.
+const SLICE_MILLISECONDS: f64 = 15.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Progress {
@@ -32,7 +36,6 @@ pub(crate) struct Progress {
 
 struct Task {
     path: String,
-    settings: Settings,
     range: Option<Vec<u8>>,
     /// Which reading of the file this belongs to; a task of an earlier one is void.
     reading: u32,
@@ -42,10 +45,14 @@ struct Dropped {
     file: File,
     reading: u32,
     open_tasks: usize,
+    /// Why it is not read again: the engine is thought to have stopped over it.
+    blame: Option<&'static str>,
 }
 
 pub(crate) struct Session {
     engine: RefCell<Rc<Handle>>,
+    engines_lost: Cell<usize>,
+    settings: RefCell<Settings>,
     /// Reads lines on demand, so that evidence never waits for a reader.
     viewer: RefCell<Option<Rc<Handle>>>,
     busy: RefCell<Vec<Rc<Handle>>>,
@@ -55,12 +62,16 @@ pub(crate) struct Session {
     files_read: Cell<usize>,
     on_idle: RefCell<Option<oneshot::Sender<()>>>,
     progress: RwSignal<Option<Progress>>,
+    /// Called when reading starts after a rest.
+    on_start: Box<dyn Fn(Rc<Self>)>,
 }
 
 impl Session {
-    pub(crate) fn new(progress: RwSignal<Option<Progress>>) -> Self {
+    pub(crate) fn new(progress: RwSignal<Option<Progress>>, on_start: impl Fn(Rc<Self>) + 'static) -> Self {
         Self {
             engine: Rc::new(Handle::spawn(|_, _| ())).into(),
+            engines_lost: Cell::new(0),
+            settings: RefCell::default(),
             viewer: RefCell::default(),
             busy: RefCell::default(),
             files: RefCell::default(),
@@ -69,6 +80,7 @@ impl Session {
             files_read: Cell::new(0),
             on_idle: RefCell::default(),
             progress,
+            on_start: Box::new(on_start),
         }
     }
 
@@ -85,7 +97,7 @@ impl Session {
                 .chain(numbered)
                 .find(|path| !files.get(path).is_some_and(is_other))
                 .unwrap_or_default();
-            files.insert(free.clone(), Dropped { file, reading: 0, open_tasks: 0 });
+            files.insert(free.clone(), Dropped { file, reading: 0, open_tasks: 0, blame: None });
             free
         };
         dropped.into_iter().map(admit).collect()
@@ -98,24 +110,22 @@ impl Session {
     }
 
     pub(crate) fn read(self: &Rc<Self>, paths: Vec<String>, settings: Settings) {
-        let mut bytes = 0;
+        self.settings.replace(settings);
+        let mut files = Vec::new();
         for path in &paths {
-            let mut files = self.files.borrow_mut();
-            let Some(dropped) = files.get_mut(path) else { continue };
+            let mut known = self.files.borrow_mut();
+            let Some(dropped) = known.get_mut(path) else { continue };
             self.readings.set(self.readings.get() + 1);
             (dropped.reading, dropped.open_tasks) = (self.readings.get(), 1);
-            bytes += dropped.file.size() as u64;
-            self.queue.borrow_mut().push_back(Task {
-                path: path.clone(),
-                settings: settings.clone(),
-                range: None,
-                reading: dropped.reading,
-            });
+            files.push(dropped.file.clone());
+            self.queue.borrow_mut().push_back(Task { path: path.clone(), range: None, reading: dropped.reading });
         }
-        self.engine().tell(&Request::Forget { paths }, JsValue::UNDEFINED);
-        self.progress.update(|progress| {
-            progress.get_or_insert(Progress { done: 0, total: 0, started: js_sys::Date::now() }).total += bytes
-        });
+        self.tell(Request::Forget { paths }, JsValue::UNDEFINED, None);
+        if self.progress.get_untracked().is_none() {
+            self.progress.set(Some(Progress { done: 0, total: 0, started: js_sys::Date::now() }));
+            (self.on_start)(self.clone());
+        }
+        spawn_local(add_sizes(files, self.progress));
         self.hire();
     }
 
@@ -126,9 +136,7 @@ impl Session {
             let progress = self.progress;
             let reader = Rc::new(Handle::spawn(move |news, _| {
                 let Reply::Progress(bytes) = news else { return };
-                progress.update(|progress| {
-                    progress.iter_mut().for_each(|progress| progress.done = (progress.done + bytes).min(progress.total))
-                });
+                progress.update(|progress| progress.iter_mut().for_each(|progress| progress.done += bytes));
             }));
             self.busy.borrow_mut().push(reader.clone());
             spawn_local(self.clone().work(reader));
@@ -148,9 +156,13 @@ impl Session {
         while !reader.is_dead() {
             let Some(task) = self.queue.borrow_mut().pop_front() else { break };
             let Some(file) = self.file_of(&task) else { continue };
-            let request =
-                Request::Read { path: task.path.clone(), settings: task.settings.clone(), range: task.range.clone() };
-            let answer = reader.ask(&request, file.into()).await;
+            let blame = self.files.borrow().get(&task.path).and_then(|dropped| dropped.blame);
+            let settings = self.settings.borrow().clone();
+            let request = Request::Read { path: task.path.clone(), settings, range: task.range.clone() };
+            let answer = match blame {
+                Some(reason) => Err(reason.into()),
+                None => reader.ask(&request, file.into()).await,
+            };
             self.settle(task, answer);
         }
         reader.stop();
@@ -161,26 +173,9 @@ impl Session {
         }
     }
 
-    fn engine(&self) -> Rc<Handle> {
-        self.engine.borrow().clone()
-    }
-
-    /// Parts pass only between workers of one build, so all are replaced and every file is read again.
-    fn change_to_extras(self: &Rc<Self>, settings: Settings) {
-        program::use_extras();
-        self.queue.borrow_mut().clear();
-        self.busy.borrow().iter().for_each(|reader| reader.stop());
-        self.viewer.take();
-        self.engine.replace(Rc::new(Handle::spawn(|_, _| ()))).stop();
-        self.progress
-            .update(|progress| progress.iter_mut().for_each(|progress| (progress.done, progress.total) = (0, 0)));
-        let paths = self.files.borrow().keys().cloned().collect();
-        self.read(paths, settings);
-    }
-
     fn settle(self: &Rc<Self>, task: Task, answer: Answer) {
         if matches!(answer, Ok((Reply::NeedsExtras, _))) && self.file_of(&task).is_some() {
-            return self.change_to_extras(task.settings);
+            return self.change_to_extras();
         }
         let mut files = self.files.borrow_mut();
         let Some(dropped) = files.get_mut(&task.path).filter(|dropped| dropped.reading == task.reading) else { return };
@@ -189,22 +184,14 @@ impl Session {
             Ok((Reply::Split(ranges), _)) => {
                 dropped.open_tasks += ranges.len();
                 for range in ranges.into_iter().rev() {
-                    let (path, settings) = (task.path.clone(), task.settings.clone());
-                    self.queue.borrow_mut().push_front(Task {
-                        path,
-                        settings,
-                        range: Some(range),
-                        reading: task.reading,
-                    });
+                    self.queue.borrow_mut().push_front(Task { path: task.path.clone(), range: Some(range), ..task });
                 }
             }
-            Ok((_, part)) => self.engine().tell(&Request::Add, part),
+            Ok((_, part)) => self.tell(Request::Add, part, Some(task.path)),
             Err(reason) => {
                 (dropped.reading, dropped.open_tasks) = (0, 0);
-                self.engine().tell(
-                    &Request::AddFailure { path: task.path, bytes: dropped.file.size() as u64, reason },
-                    JsValue::UNDEFINED,
-                );
+                let failure = Request::AddFailure { path: task.path, bytes: dropped.file.size() as u64, reason };
+                self.tell(failure, JsValue::UNDEFINED, None);
             }
         }
         self.files_read.set(self.files_read.get() + usize::from(dropped.open_tasks == 0));
@@ -229,30 +216,31 @@ impl Session {
     }
 
     /// Stops reading, and gives the number of files that were left unread.
-    pub(crate) fn cancel(&self) -> usize {
+    pub(crate) fn cancel(self: &Rc<Self>) -> usize {
         self.queue.borrow_mut().clear();
         let paths: Vec<String> =
             self.files.borrow_mut().extract_if(.., |_, dropped| dropped.open_tasks > 0).map(|(path, _)| path).collect();
         self.busy.borrow().iter().for_each(|reader| reader.stop());
         let count = paths.len();
-        self.engine().tell(&Request::Forget { paths }, JsValue::UNDEFINED);
+        self.tell(Request::Forget { paths }, JsValue::UNDEFINED, None);
         count
     }
 
-    pub(crate) fn end(&self) {
+    pub(crate) fn end(self: &Rc<Self>) {
         self.cancel();
-        self.engine().stop();
+        self.engine.borrow().stop();
     }
+}
 
-    pub(crate) async fn ask(&self, request: Request) -> Answer {
-        self.engine().ask(&request, JsValue::UNDEFINED).await
-    }
-
-    pub(crate) async fn files_of(&self, kind: &str) -> Vec<Place> {
-        if let Ok((Reply::Places(places), _)) = self.ask(Request::Files { kind: kind.into() }).await {
-            places
-        } else {
-            Vec::new()
+/// A browser asks the disk for each size, and waits for the answer.
+async fn add_sizes(files: Vec<File>, progress: RwSignal<Option<Progress>>) {
+    let mut files = files.into_iter().peekable();
+    while files.peek().is_some() {
+        let (mut bytes, pause) = (0, js_sys::Date::now() + SLICE_MILLISECONDS);
+        while let Some(file) = files.next_if(|_| js_sys::Date::now() < pause) {
+            bytes += file.size() as u64;
         }
+        progress.update(|progress| progress.iter_mut().for_each(|progress| progress.total += bytes));
+        TimeoutFuture::new(0).await;
     }
 }
