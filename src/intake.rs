@@ -1,4 +1,4 @@
-//! The ways in: a file input, a drop, a paste and the example.
+//! The ways in: a file input, a drop and a paste.
 
 use joblens_report::file;
 use js_sys::{Array, Promise, Reflect};
@@ -11,7 +11,6 @@ use web_sys::{
 };
 
 use crate::state::State;
-use crate::workers::{fetch, meta};
 
 fn listed(list: Option<FileList>) -> Vec<(String, File)> {
     let with_path = |file: File| {
@@ -116,17 +115,4 @@ async fn children(folder: &FileSystemDirectoryEntry) -> Result<Vec<FileSystemEnt
         }
         children.extend(batch.iter().map(JsCast::unchecked_into));
     }
-}
-
-pub(crate) fn example(state: State) {
-    spawn_local(async move {
-        let archive = fetch(&meta("example")).await;
-        match archive.and_then(|bytes| File::new_with_buffer_source_sequence(&Array::of1(&bytes), "example.tar.gz")) {
-            Ok(file) => {
-                state.add_files(vec![(file.name(), file)]);
-                state.notice.set(Some("This example is synthetic: no real job wrote these files.".into()));
-            }
-            Err(_) => state.notice.set(Some("The example could not be loaded; check the connection.".into())),
-        }
-    });
 }

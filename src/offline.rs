@@ -8,8 +8,7 @@ use wasm_bindgen_futures::JsFuture;
 /// Its downloads wait until the page works, and someone who only opens a link is spared them.
 pub(crate) fn prepare() {
     let navigator = window().navigator();
-    let is_offered = js_sys::Reflect::has(&navigator, &"serviceWorker".into()).unwrap_or(false);
-    if is_offered && crate::route::current().report.is_none() {
+    if crate::browser::can_work_offline() && crate::route::current().report.is_none() {
         let register = move || {
             spawn_local(async move { drop(JsFuture::from(navigator.service_worker().register("sw.js")).await) })
         };

@@ -1,4 +1,4 @@
-import { chooseFolder, download, dragAcross, expect, openTab, test } from "./helpers.js";
+import { chooseFiles, chooseFolder, download, dragAcross, expect, openTab, stepLines, test } from "./helpers.js";
 
 test.beforeEach(({ page }) => chooseFolder(page, "job"));
 
@@ -50,4 +50,16 @@ test("no tab is wider than a phone", async ({ page }) => {
     await openTab(page, name);
     await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth), name).toBe(390);
   }
+});
+
+test("200 runs fit one chart, in which the pointer names each", async ({ page }) => {
+  await page.getByRole("button", { name: "New report" }).click();
+  const log = (rate: number) => stepLines(20, (step) => `step ${step} ips: ${rate}`);
+  await chooseFiles(page, Object.fromEntries(Array.from({ length: 200 }, (_, run) => [`job-${run}.log`, log(500 + ((run * 7) % 200))])));
+  await expect(page.getByRole("tabpanel")).toContainText("200 runs ran at 500.0 to 699.0 samples/s; the highest is job-57.log");
+  const chart = page.getByRole("img", { name: "Steady state of each run" });
+  await expect(chart.locator("circle")).toHaveCount(200);
+  expect((await chart.boundingBox())!.height).toBeLessThan(600);
+  await chart.hover({ position: { x: 200, y: 10 } });
+  await expect(page.locator(".read-out")).toContainText("job-57.log: 699.0");
 });

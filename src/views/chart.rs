@@ -2,7 +2,7 @@
 
 use joblens_report::chart::{Drawing, Span, css_color};
 use joblens_report::protocol::{Reply, Request};
-use joblens_report::{Chart, Field, number};
+use joblens_report::{Chart, Field};
 use leptos::ev::PointerEvent;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -58,17 +58,10 @@ pub(super) fn chart(state: State, chart: Chart) -> impl IntoView {
             zoom(Some(pixels.map(|pixel| drawing.x.to_value(pixel))));
         }
     };
-    let read_out = move |[pixel, _]: [f64; 2]| {
-        let x = drawing.with(|drawing| drawing.as_ref().map(|drawing| drawing.x.to_value(pixel)))?;
-        let chart = shown.read();
-        let rows = chart.read_out(x).into_iter().map(|(curve, [x, y])| {
-            let text = format!(
-                "{}: {} at {}",
-                joblens_report::text::shortened(&curve.name, 28),
-                number::significant(y, 4),
-                number::plain(x)
-            );
-            view! { <div><i style=format!("background:{}", css_color(curve.color))></i>{text}</div> }
+    let read_out = move |[x, y]: [f64; 2]| {
+        let point = drawing.with(|drawing| drawing.as_ref().map(|drawn| [drawn.x.to_value(x), drawn.y.to_value(y)]))?;
+        let rows = shown.read().read_out(point).into_iter().map(|(color, text)| {
+            view! { <div><i style=format!("background:{}", css_color(color))></i>{text}</div> }
         });
         let rows: Vec<_> = rows.collect();
         (!rows.is_empty()).then(|| rows.into_any())

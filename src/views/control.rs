@@ -3,19 +3,14 @@
 use joblens_report::{Control, Input};
 use leptos::ev::Event;
 use leptos::prelude::*;
-use wasm_bindgen::JsCast;
-use web_sys::HtmlElement;
 
 use crate::state::State;
 
 pub(super) fn control(state: State, Control { label, field, input, value }: Control) -> AnyView {
     let id = format!("{:?} {}", field.knob, field.subject);
     if state.focus.with_value(|focus| focus.as_ref() == Some(&id)) {
-        let id = id.clone();
         state.focus.set_value(None);
-        request_animation_frame(move || {
-            drop(document().get_element_by_id(&id).map(|element| element.unchecked_into::<HtmlElement>().focus()))
-        });
+        super::focus::move_to(vec![id.clone()]);
     }
     let (focus, wanted) = (Some(id.clone()), field.clone());
     let change = move |value: &str| {

@@ -4,6 +4,7 @@ mod blocks;
 mod chart;
 mod control;
 mod dialog;
+mod focus;
 mod gesture;
 mod grid;
 mod overview;

@@ -1,31 +1,25 @@
-//! The verdict, and the headline chart below it.
+//! The verdict, and what shows it best.
 
-use joblens_report::{Block, Finding, Report, Viewport, Zoom};
+use joblens_report::{Finding, Report, Viewport, Zoom};
 use leptos::prelude::*;
 
-use super::blocks;
+use super::{blocks, focus, table, tabs};
 use crate::state::State;
 
 pub(super) fn overview(state: State, report: &Report) -> AnyView {
-    let all_blocks = report.sections.iter().flat_map(|section| &section.blocks);
-    // A finding on a timeline is worth more than the throughput that it explains.
-    let points_at_timeline = report.findings.first().is_some_and(|finding| finding.zoom.is_some());
-    let is_picture = |block: &&Block| {
-        matches!(block, Block::Timeline(_)) || (matches!(block, Block::Chart(_)) && !points_at_timeline)
-    };
-    let headline: Vec<Block> = all_blocks.filter(is_picture).take(1).cloned().collect();
     view! {
         <ul class="findings">{report.findings.iter().map(|content| finding(state, content.clone())).collect_view()}</ul>
-        {blocks::blocks(&headline)}
+        {blocks::blocks(&report.overview())}
     }
     .into_any()
 }
 
-fn finding(state: State, Finding { tone, tab, text, detail, evidence, zoom }: Finding) -> impl IntoView {
+fn finding(state: State, Finding { tone, tab, text, detail, evidence, zoom, table }: Finding) -> impl IntoView {
     let quote = evidence.as_ref().map(|evidence| evidence.quote.clone()).filter(|quote| !quote.is_empty());
     let to_line = evidence.filter(|_| state.session().is_some()).map(|evidence| {
+        let path = evidence.path.clone();
         let label = format!("Line {}", joblens_report::number::count(evidence.line));
-        view! { <button class="link" on:click=move |_| state.evidence.set(Some(evidence.clone()))>{label}</button> }
+        view! { <button class="link" title=path on:click=move |_| state.evidence.set(Some(evidence.clone()))>{label}</button> }
     });
     let has_tab =
         state.report.with_untracked(|report| report.as_ref().is_some_and(|report| report.section(tab).is_some()));
@@ -34,6 +28,8 @@ fn finding(state: State, Finding { tone, tab, text, detail, evidence, zoom }: Fi
             state.viewport.set_value(Some(Viewport { id, span, ..Viewport::default() }));
         }
         state.show_tab(tab);
+        // A timeline stands first in its tab.
+        focus::move_to(zoom.is_none().then(|| table::id(&table)).into_iter().chain([tabs::PANEL.into()]).collect());
     };
     view! {
         <li class=tone.name()>

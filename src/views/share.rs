@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
+use gloo::timers::callback::Timeout;
 use joblens_report::share::{Cover, Privacy};
 use joblens_report::{Report, file, link, number};
 use leptos::prelude::*;
-use web_sys::{FocusEvent, HtmlInputElement};
+use web_sys::{Event, FocusEvent, HtmlInputElement};
 
 use super::dialog::dialog;
 use crate::state::State;
-use crate::{download, route};
+use crate::{browser, download, route};
+
+/// Milliseconds without a key, after which the link is made again.
+const PAUSE: u32 = 150;
 
 pub(super) fn share_dialog(state: State) -> AnyView {
     let (report, tab) = (state.report.get_untracked().unwrap_or_default(), state.route.get_untracked().tab);
@@ -22,9 +26,9 @@ pub(super) fn share_dialog(state: State) -> AnyView {
             covered.for_sharing(Privacy { masks_places: masks_places.get(), drops_log_text: drops_log_text.get() }),
         )
     });
-    let links = Memo::new(move |_| [link::short, link::full].map(|make| make(&shared.read(), &route::page(), tab)));
-    let url = move || links.read()[usize::from(is_full.get())].0.clone();
-    let length = move |which: usize| number::count(links.read()[which].0.len() as u64);
+    let made =
+        Memo::new(move |_| if is_full.get() { link::full } else { link::short }(&shared.read(), &route::page(), tab));
+    let url = move || made.read().0.clone();
 
     let outcome = RwSignal::new("");
     let copy = move |text: String| {
@@ -32,26 +36,26 @@ pub(super) fn share_dialog(state: State) -> AnyView {
             _ = outcome.try_set(if is_done { "Copied." } else { "The browser refused to copy." })
         });
     };
-    let can_copy = window().is_secure_context();
+    let can_copy = browser::can_copy();
     let select = |event: FocusEvent| event_target::<HtmlInputElement>(&event).select();
     let content = view! {
         <div class="link-field">
             <input id="share-link" aria-label="Link" readonly prop:value=url on:focus=select />
-            <button class="primary" hidden=!can_copy on:click=move |_| copy(url())>"Copy"</button>
+            <button class="primary" autofocus hidden=!can_copy on:click=move |_| copy(url())>"Copy"</button>
         </div>
         <p class="note">
-            {move || length(usize::from(is_full.get()))}" characters. The report is in the link itself, and is stored nowhere. "
+            {move || number::count(made.read().0.len() as u64)}" characters. The report is in the link itself, and is stored nowhere. "
             <strong role="status">{outcome}</strong>
         </p>
         <div class="form">{field("Title", title, Cover::LONGEST_TITLE)}{field("Note", note, Cover::LONGEST_NOTE)}</div>
         <div class="switches">
-            {switch((move || format!("Full link ({} characters; mail and chat may cut it)", length(1))).into_any(), is_full)}
-            {switch("Mask host names, addresses and home folders".into_any(), masks_places)}
-            {switch("Leave out all log text".into_any(), drops_log_text)}
+            {switch("Full link, with every table and chart (mail and chat may cut it)", is_full)}
+            {switch("Mask host names, addresses and home folders", masks_places)}
+            {switch("Leave out all log text", drops_log_text)}
         </div>
         <p class="note">"Tokens, keys, passwords and e-mail addresses are always redacted."</p>
         <section class="preview" aria-label="What the recipient sees" tabindex="0">
-            {move || preview(&links.read()[usize::from(is_full.get())].1)}
+            {move || preview(&made.read().1)}
         </section>
         <div class="toolbar">
             <button on:click=move |_| download::save("joblens.html", shared.read().to_html().into())>"HTML file"</button>
@@ -63,10 +67,18 @@ pub(super) fn share_dialog(state: State) -> AnyView {
 }
 
 fn field(label: &'static str, value: RwSignal<String>, longest: usize) -> AnyView {
-    view! { <label>{label}<input maxlength=longest value=value.get_untracked() on:input=move |event| value.set(event_target_value(&event)) /></label> }.into_any()
+    let waiting = StoredValue::new_local(None);
+    let take = move |text: String| value.try_maybe_update(|known| (std::mem::replace(known, text) != *known, ()));
+    let on_input = move |event: Event| {
+        let text = event_target_value(&event);
+        waiting.set_value(Some(Timeout::new(PAUSE, move || _ = take(text))));
+    };
+    // Leaving the field for a button does not wait.
+    let on_change = move |event: Event| _ = take(event_target_value(&event));
+    view! { <label>{label}<input maxlength=longest value=value.get_untracked() on:input=on_input on:change=on_change /></label> }.into_any()
 }
 
-fn switch(label: AnyView, value: RwSignal<bool>) -> AnyView {
+fn switch(label: &'static str, value: RwSignal<bool>) -> AnyView {
     view! { <label><input type="checkbox" on:change=move |event| value.set(event_target_checked(&event)) />{label}</label> }.into_any()
 }
 

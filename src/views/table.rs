@@ -6,16 +6,22 @@ use joblens_report::{Cell, Table, Tone, number};
 use leptos::prelude::*;
 
 use super::control::control;
-use crate::download;
 use crate::state::State;
+use crate::{browser, download};
 
 const FIRST_ROWS: usize = 30;
 const FURTHER_ROWS: usize = 200;
+/// A longer text wraps.
+const LONG: usize = 32;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Order {
     column: usize,
     is_descending: bool,
+}
+
+pub(super) fn id(title: &str) -> String {
+    format!("table {title}")
 }
 
 pub(super) fn table(state: State, table: Table) -> impl IntoView {
@@ -28,7 +34,7 @@ pub(super) fn table(state: State, table: Table) -> impl IntoView {
         let sort = move |_| order.set(Some(Order { column, is_descending: direction() == Some(false) }));
         let button = (!title.is_empty()).then(|| view! { <button on:click=sort>{title.clone()}</button> });
         let named = move || direction().map(|is_descending| if is_descending { "descending" } else { "ascending" });
-        view! { <th scope="col" class:numeric=numeric[column] aria-sort=named>{button}</th> }
+        view! { <th scope="col" class:numeric=numeric[column] class:long={title.len() > LONG} aria-sort=named>{button}</th> }
     };
     let headings = table.columns.iter().enumerate().map(heading).collect_view();
     let (title, note) = (table.title.clone(), table.note.clone());
@@ -58,14 +64,14 @@ pub(super) fn table(state: State, table: Table) -> impl IntoView {
         Some(view! { <button class="link" on:click=move |_| *shown.write() += FURTHER_ROWS>{label}</button> })
     };
     view! {
-        <section class="card">
+        <section class="card" id=id(&title) tabindex="-1">
             <div class="title">
                 <h3>{title.clone()}</h3>
-                <button class="link" title="Copy this table as Markdown" hidden=!window().is_secure_context() on:click=copy>{move || if is_copied.get() { "Copied" } else { "Markdown" }}</button>
+                <button class="link" hidden=!browser::can_copy() on:click=copy>{move || if is_copied.get() { "Copied" } else { "Copy Markdown" }}</button>
                 <button class="link" on:click=save>"CSV"</button>
             </div>
-            <div class="scrolls" tabindex="0">
-                <table aria-label=title>
+            <div class="scrolls">
+                <table aria-label=title.clone()>
                     <thead><tr>{headings}</tr></thead>
                     <tbody>{body}</tbody>
                 </table>
@@ -77,7 +83,7 @@ pub(super) fn table(state: State, table: Table) -> impl IntoView {
 }
 
 fn cell(state: State, Cell { text, tone, evidence, control: editor, .. }: Cell, is_numeric: bool) -> AnyView {
-    let is_long = text.len() > 32 && editor.is_none();
+    let is_long = text.len() > LONG && editor.is_none();
     let symbol =
         (tone != Tone::Neutral).then(|| view! { <span class="symbol" aria-hidden="true">{tone.symbol()}</span> });
     let content = match (editor, evidence) {

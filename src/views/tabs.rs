@@ -7,8 +7,10 @@ use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
 use super::share::cover;
-use super::{blocks, overview};
+use super::{blocks, focus, overview};
 use crate::state::State;
+
+pub(super) const PANEL: &str = "panel";
 
 fn id(tab: Tab) -> String {
     format!("tab-{}", tab.slug())
@@ -27,8 +29,11 @@ pub(super) fn tabs(state: State) -> impl IntoView {
         let next = match event.key().as_str() {
             "ArrowRight" => tabs[(at + 1) % tabs.len()],
             "ArrowLeft" => tabs[(at + tabs.len() - 1) % tabs.len()],
+            "Home" => tabs[0],
+            "End" => tabs[tabs.len() - 1],
             _ => return,
         };
+        event.prevent_default();
         state.show_tab(next);
         document().get_element_by_id(&id(next)).map(|button| button.unchecked_into::<HtmlElement>().focus());
     };
@@ -53,6 +58,10 @@ pub(super) fn tabs(state: State) -> impl IntoView {
             None => overview::overview(state, &report),
         })
     };
+    // The button that brought the files is gone.
+    if state.is_own.get_untracked() {
+        focus::move_to(vec![id(open.get_untracked())]);
+    }
     let preface = move || {
         let report = state.report.get().filter(|_| !state.is_own.get())?;
         let origin =
@@ -67,6 +76,6 @@ pub(super) fn tabs(state: State) -> impl IntoView {
         <div role="tablist" aria-label="Parts of the report" on:keydown=on_key>
             {move || tabs.get().into_iter().map(button).collect_view()}
         </div>
-        <div role="tabpanel" aria-labelledby=move || id(open.get())>{content}</div>
+        <div role="tabpanel" id=PANEL tabindex="-1" aria-labelledby=move || id(open.get())>{content}</div>
     }
 }

@@ -1,6 +1,7 @@
-//! The synthetic job behind *Try an example*: two runs, their traces and traffic, predictions and donefiles.
+//! The page's examples: those recorded in `examples/`, and the synthetic job behind *Try an example*.
 
 use std::fmt::Write;
+use std::fs;
 
 use anyhow::Result;
 use flate2::Compression;
@@ -14,8 +15,20 @@ const LAST_STEP: u32 = 412;
 /// 2025-03-04 09:00:00 UTC.
 const START: u64 = 1_741_078_800;
 
-/// A tar.gz, the same on every build.
-pub(crate) fn archive() -> Result<Vec<u8>> {
+/// Each as its name and a tar.gz.
+pub(crate) fn all() -> Result<Vec<(String, Vec<u8>)>> {
+    let mut examples = vec![("synthetic".to_owned(), synthetic()?)];
+    for entry in fs::read_dir("examples")? {
+        let entry = entry?;
+        if let Some(name) = entry.file_name().to_string_lossy().strip_suffix(".tar.gz") {
+            examples.push((name.into(), fs::read(entry.path())?));
+        }
+    }
+    Ok(examples)
+}
+
+/// Two runs, their traces and traffic, predictions and donefiles, the same on every build.
+fn synthetic() -> Result<Vec<u8>> {
     let mut random = SmallRng::seed_from_u64(7);
     let mut files = vec![("baseline.log".to_owned(), steps(&mut random, 600, 0.300)? + "Training finished.\n")];
     let fused = steps(&mut random, LAST_STEP, 0.278)?;

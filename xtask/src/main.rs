@@ -23,7 +23,7 @@ enum Task {
         #[arg(long)]
         no_build: bool,
     },
-    /// Run all tests, native and in Chromium
+    /// Run all tests, native and in Chromium and Firefox
     Test,
     /// Write the site to dist/, check its size, and pack a release in target/archives/
     Dist {
@@ -94,12 +94,12 @@ fn run(command: &mut Command) -> Result<()> {
 
 fn test() -> Result<()> {
     // A missing browser should show before the long builds, not after.
-    let chromium = tools::chromium()?;
+    let (firefox, chromium) = (tools::firefox()?, tools::chromium()?);
     tools::redis()?;
     run(&mut command(
         "cargo test --locked --workspace --exclude joblens-page --exclude joblens-worker --features joblens-report/svg",
     ))?;
-    run(&mut in_browser(&chromium)?)
+    run(in_browser(&chromium)?.env("FIREFOX", firefox))
 }
 
 /// Builds the page and the CLI, which the browser tests compare, and gives the command that runs those.

@@ -33,21 +33,20 @@ pub(crate) fn finish(site: &Path) -> Result<()> {
         rest.split_once('>').and_then(|(_, rest)| rest.split_once("</script>")).context("Trunk's script has no end")?;
     let mut html = format!("{before}<script type=\"module\" src=\"boot.js\"></script>{after}");
     fs::write(site.join("boot.js"), script)?;
-    // Not named .gz, which some servers would unpack on the way.
-    fs::write(site.join("example.bin"), example::archive()?)?;
+    let mut bare = vec!["boot.js".to_owned()];
+    for (example, archive) in example::all()? {
+        // Not named .gz, which some servers would unpack on the way.
+        let name = format!("example-{example}.bin");
+        fs::write(site.join(&name), archive)?;
+        bare.push(name);
+    }
     for worker in ["joblens-worker", "joblens-extras"] {
         let module = site.join(format!("{worker}_bg.wasm"));
         fs::write(site.join(format!("{worker}.lzma")), packed(&fs::read(&module)?)?)?;
         fs::remove_file(module)?;
+        bare.extend([format!("{worker}.js"), format!("{worker}.lzma")]);
     }
-    for name in [
-        "boot.js",
-        "joblens-worker.js",
-        "joblens-worker.lzma",
-        "joblens-extras.js",
-        "joblens-extras.lzma",
-        "example.bin",
-    ] {
+    for name in &bare {
         let hash = crc32fast::hash(&fs::read(site.join(name)).with_context(|| format!("{name} was not built"))?);
         let hashed = name.replace('.', &format!("-{hash:08x}."));
         fs::rename(site.join(name), site.join(&hashed))?;
@@ -71,7 +70,7 @@ fn packed(code: &[u8]) -> Result<Vec<u8>> {
 }
 
 fn check_size(site: &Path) -> Result<()> {
-    let (mut empty_page, mut first_report) = (0, 0);
+    let (mut empty_page, mut worker, mut largest_example) = (0, 0, 0);
     for entry in fs::read_dir(site)? {
         let entry = entry?;
         // The larger worker is loaded only for a Parquet file, a program or a Redis dump.
@@ -81,9 +80,13 @@ fn check_size(site: &Path) -> Result<()> {
         let mut packer = GzEncoder::new(Vec::new(), Compression::default());
         packer.write_all(&fs::read(entry.path())?)?;
         let (name, size) = (entry.file_name().to_string_lossy().into_owned(), packer.finish()?.len());
-        first_report += size;
-        empty_page += if name.starts_with("joblens-worker") || name.starts_with("example") { 0 } else { size };
+        match name {
+            _ if name.starts_with("example") => largest_example = size.max(largest_example),
+            _ if name.starts_with("joblens-worker") => worker += size,
+            _ => empty_page += size,
+        }
     }
+    let first_report = empty_page + worker + largest_example;
     eprintln!(
         "Gzipped: {} kB before the empty page works, {} kB before a first report.",
         empty_page / 1000,

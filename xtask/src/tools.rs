@@ -105,13 +105,22 @@ pub(crate) fn node_packages() -> Result<()> {
     }
 }
 
+/// The program that `variable` names, or else the first of `names` that is on PATH.
+fn browser(variable: &str, names: &[&str]) -> Option<PathBuf> {
+    let folders: Vec<PathBuf> = env::split_paths(&search_path()).collect();
+    let mut places = names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
+    env::var_os(variable).map(PathBuf::from).or_else(|| places.find(|path| path.is_file()))
+}
+
+pub(crate) fn firefox() -> Result<PathBuf> {
+    browser("FIREFOX", &["firefox-esr", "firefox"])
+        .context("install Firefox (on Debian: apt-get install firefox-esr), or set FIREFOX to its program")
+}
+
 pub(crate) fn chromium() -> Result<PathBuf> {
     node_packages()?;
     let names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
-    let folders: Vec<PathBuf> = env::split_paths(&search_path()).collect();
-    let on_path =
-        names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name))).find(|path| path.is_file());
-    if let Some(path) = env::var_os("CHROMIUM").map(PathBuf::from).or(on_path) {
+    if let Some(path) = browser("CHROMIUM", &names) {
         return Ok(path);
     }
     let browsers = tools_folder().join("browsers");

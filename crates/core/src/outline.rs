@@ -1,6 +1,6 @@
 //! What one subject adds to the report.
 
-use joblens_report::{Block, Finding, Tab, Table};
+use joblens_report::{Block, Control, Finding, Input, Knob, Tab, Table};
 
 pub(crate) struct Outline {
     pub tab: Tab,
@@ -12,6 +12,13 @@ pub(crate) struct Outline {
 impl Outline {
     pub(crate) fn new(tab: Tab) -> Self {
         Self { tab, findings: Vec::new(), blocks: Vec::new() }
+    }
+
+    /// Asks which of several things the blocks beside it are about, unless there is only one.
+    pub(crate) fn add_picker(&mut self, label: &str, knob: Knob, names: Vec<String>, chosen: &str) {
+        if names.len() > 1 {
+            self.blocks.push(Block::Controls(vec![Control::new(label, knob.of(""), Input::Choice(names), chosen)]));
+        }
     }
 
     /// Unless it has no rows.

@@ -124,11 +124,14 @@ pub struct Finding {
     /// Where on a timeline it shows.
     #[serde(default, skip_serializing_if = "is_default")]
     pub zoom: Option<Zoom>,
+    /// The title of the table in its tab that has the numbers behind it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub table: String,
 }
 
 impl Finding {
     pub fn new(tone: Tone, tab: Tab, text: impl Into<String>) -> Self {
-        Self { tone, tab, text: text.into(), detail: String::new(), evidence: None, zoom: None }
+        Self { tone, tab, text: text.into(), detail: String::new(), evidence: None, zoom: None, table: String::new() }
     }
 
     /// With some room around the stretch.
@@ -139,6 +142,10 @@ impl Finding {
 
     pub fn detail(self, detail: impl Into<String>) -> Self {
         Self { detail: detail.into(), ..self }
+    }
+
+    pub fn table(self, title: impl Into<String>) -> Self {
+        Self { table: title.into(), ..self }
     }
 
     pub fn evidence(self, evidence: impl Into<Option<Evidence>>) -> Self {

@@ -13,6 +13,7 @@ pub mod link;
 mod markdown;
 mod measurement;
 pub mod number;
+mod overview;
 pub mod protocol;
 mod records;
 pub mod rules;

@@ -70,6 +70,19 @@ pub fn shortened(text: &str, limit: usize) -> String {
     text.chars().take(head).chain(['…']).chain(text.chars().skip(length - tail)).collect()
 }
 
+/// Shortened so that they still differ: what all begin and end with goes first.
+pub fn shortened_apart(names: &[&str], limit: usize) -> Vec<String> {
+    let words: Vec<Vec<&str>> = names.iter().map(|name| name.split_inclusive(['/', '_', '-', ' ']).collect()).collect();
+    let is_needed = names.len() > 1 && names.iter().any(|name| name.chars().count() > limit);
+    let spare = words.iter().map(Vec::len).min().filter(|_| is_needed).unwrap_or(0).saturating_sub(1);
+    let head = (0..spare).take_while(|&at| words.iter().all(|own| own[at] == words[0][at])).count();
+    let is_shared =
+        |back: &usize| words.iter().all(|own| own.iter().nth_back(*back) == words[0].iter().nth_back(*back));
+    let tail = (0..spare - head).take_while(is_shared).count();
+    let [before, after] = [head, tail].map(|dropped| if dropped > 0 { "…" } else { "" });
+    words.iter().map(|own| shortened(&[before, &own[head..own.len() - tail].concat(), after].concat(), limit)).collect()
+}
+
 /// The last part of a path.
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
@@ -130,6 +143,13 @@ mod tests {
         assert_eq!(printable("a\x1b[2Jb\u{9b}c"), "a�[2Jb�c");
         assert_eq!(markdown("a|<b>[c](d)"), r"a\|\<b\>\[c\](d)");
         assert_eq!(csv_field("=1+\"2\""), "\"'=1+\"\"2\"\"\"");
+    }
+
+    #[test]
+    fn long_names_keep_the_words_in_which_they_differ() {
+        let names = ["llama_70b_fp8_cosine/train.log", "llama_70b_bf16_cosine/train.log"];
+        assert_eq!(shortened_apart(&names, 12), ["…fp8_…", "…bf16_…"]);
+        assert_eq!(shortened_apart(&names, 40), names);
     }
 
     #[test]

@@ -9,9 +9,9 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::camera::Camera;
-use crate::download;
 use crate::state::State;
 use crate::views::blocks::blocks;
+use crate::{browser, download};
 
 #[derive(Clone)]
 pub(super) enum Detail {
@@ -155,7 +155,7 @@ pub(super) fn export(state: State, camera: Camera, detail: RwSignal<Option<Detai
         <form class="controls" on:submit=on_submit>
             <button>{move || if range().is_some() { "Export the range as a Chrome trace" } else { "Export Chrome trace" }}</button>
             <label>"Ranks"<input size="10" placeholder="all, or 0-3,7" on:input=move |event| ranks.set(event_target_value(&event)) /></label>
-            <label><input type="checkbox" on:change=move |event| is_packed.set(event_target_checked(&event)) />"gzip"</label>
+            <label hidden=!browser::can_gzip()><input type="checkbox" on:change=move |event| is_packed.set(event_target_checked(&event)) />"gzip"</label>
             <span class="note" role="status">{status}</span>
         </form>
     }

@@ -136,8 +136,8 @@ impl<'a> Subjects<'a> {
         let report = assemble(vec![
             health::present(runs, &self.completion, settings),
             compare::present(self.configurations, &self.comparisons, &self.sweep, settings),
-            speeds,
             trace::present(&recordings, &recordings.scenes(runs), settings),
+            speeds,
             clicks,
             checkpoints::present(&ledger, settings),
             match self.programs() {

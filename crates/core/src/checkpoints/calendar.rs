@@ -6,6 +6,7 @@ use super::ledger::Ledger;
 use crate::order::Order;
 use crate::passes::Slot;
 
+pub(super) const TITLE: &str = "By day and pass";
 const MOST_DAYS: usize = 31;
 /// With more passes in a day, neighbours share a column.
 const MOST_COLUMNS: usize = 48;
@@ -58,7 +59,7 @@ pub(super) fn calendar(ledger: &Ledger) -> Table {
         (first, last) if first == last => first.to_string(),
         (first, last) => format!("{first}-{last}"),
     };
-    let mut table = Table::new("By day and pass", &["Day", "Start"], rows);
+    let mut table = Table::new(TITLE, &["Day", "Start"], rows);
     table.columns.extend((0..column_of(last) - 1).map(title));
     let key = "M model, B base, P patch, C cache. The other words are the problems listed, or a pass whose metrics were flagged.";
     table.note(format!("{key}{more}")).without_empty_columns()

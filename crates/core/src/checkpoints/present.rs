@@ -3,7 +3,7 @@
 use joblens_report::text::{counted, file_name};
 use joblens_report::{Block, Cell, Evidence, Figure, Finding, Settings, Tab, Table, Tone};
 
-use super::calendar::calendar;
+use super::calendar::{self, calendar};
 use super::ledger::{Filed, Ledger};
 use super::records::Product;
 use super::resume::Basis;
@@ -57,6 +57,7 @@ fn add_resume(ledger: &Ledger, newest: Filed, outline: &mut Outline) {
         };
         let text = format!("{lead} from {} and go on with {}.", record.path, spelled(next));
         finding(tone, text, path, record.line)
+            .table(calendar::TITLE)
             .detail(format!("The last {which} model is from {saved}, with the key {}.{doubt}", record.key))
     };
     let (path, record) = newest;

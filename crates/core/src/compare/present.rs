@@ -11,9 +11,11 @@ use super::{Comparison, Configuration, Sweep, present_sweep};
 use crate::health::Status;
 use crate::outline::Outline;
 use crate::stats::Estimate;
+use crate::throughput::ranked_if_many;
 
 const MOST_SENTENCES: usize = 3;
 const MOST_CHANGES: usize = 60;
+const COMPARISON: &str = "Comparison";
 
 pub(crate) fn present(
     configurations: &[Configuration],
@@ -49,8 +51,11 @@ pub(crate) fn present(
     if told == 0 && sweep.cells.is_empty() {
         let count = |outcome| comparisons.iter().filter(|comparison| comparison.outcome == outcome).count();
         let (all, base) = (counted(comparisons.len(), "configuration"), &comparisons[0].base.name);
-        let text =
-            format!("Of {all} against {base}, faster: {}, slower: {}.", count(Outcome::Faster), count(Outcome::Slower));
+        let text = format!(
+            "Against {base}, {} of {all} ran faster and {} slower.",
+            count(Outcome::Faster),
+            count(Outcome::Slower)
+        );
         outline.findings.push(Finding::new(Tone::Neutral, Tab::Compare, text));
     }
     if let Some(base) = baseline(configurations, settings) {
@@ -120,7 +125,7 @@ fn finding(comparison: &Comparison) -> Finding {
         .map(|change| format!("{} from “{}” to “{}”", change.name, change.values[0].0, change.values[1].0))
         .collect();
     let changed = if printed.is_empty() { String::new() } else { format!(" Changed: {}.", printed.join(", ")) };
-    Finding::new(tone(comparison.outcome), Tab::Compare, text).detail(advice(comparison) + &changed)
+    Finding::new(tone(comparison.outcome), Tab::Compare, text).table(COMPARISON).detail(advice(comparison) + &changed)
 }
 
 fn signed(ratio: f64) -> String {
@@ -161,13 +166,13 @@ fn table(base: &Configuration, comparisons: &[Comparison]) -> Table {
     };
     let first = ordered(start(base), [Cell::unknown(), Cell::unknown(), "baseline".into(), Cell::default()]);
     let columns = ["Configuration", "Change", "95% interval", "Verdict", "Throughput", "Unit", "Runs", "Basis"];
-    Table::new("Comparison", &columns, [first].into_iter().chain(comparisons.iter().map(row)))
+    Table::new(COMPARISON, &columns, [first].into_iter().chain(comparisons.iter().map(row)))
         .note("Faster or slower: the whole interval lies on one side of 0%. Per-device figures are multiplied by the devices; unlike units are never compared.")
 }
 
 fn ratio_chart(base: &Configuration, comparisons: &[Comparison]) -> Chart {
     let percent = |ratio: f64| (ratio - 1.0) * 100.0;
-    let rows = comparisons.iter().take(200).enumerate().filter_map(|(index, comparison)| {
+    let rows = comparisons.iter().enumerate().filter_map(|(index, comparison)| {
         let ratio = comparison.ratio.as_ref().ok()?;
         Some(Mark::Row {
             label: comparison.other.name.clone(),
@@ -176,15 +181,15 @@ fn ratio_chart(base: &Configuration, comparisons: &[Comparison]) -> Chart {
             interval: ratio.interval.map(|ends| ends.map(percent)),
         })
     });
-    let zero = [
-        Mark::Moment { label: String::new(), x: 0.0 },
-        Mark::Row { label: base.name.clone(), color: GREY, value: 0.0, interval: None },
-    ];
+    let own = Mark::Row { label: base.name.clone(), color: GREY, value: 0.0, interval: None };
+    let (mut marks, order) = ranked_if_many([own].into_iter().chain(rows).collect());
+    marks.insert(0, Mark::Moment { label: String::new(), x: 0.0 });
     Chart {
         id: "ratios".into(),
         title: "Change against the baseline".into(),
+        note: format!("A bar is the 95% interval of the change; one that crosses 0 may be chance.{order}"),
         x: Axis::titled("change in throughput (%)"),
-        marks: zero.into_iter().chain(rows).collect(),
+        marks,
         ..Chart::default()
     }
 }

@@ -13,6 +13,8 @@ use crate::order::Order;
 use crate::outline::Outline;
 
 const MOST_CURVES: usize = 8;
+const SWEEP: &str = "Sweep";
+const EFFICIENCY: &str = "Efficiency is the throughput of each device, as a share of that at the smallest size.";
 
 pub(super) fn add(sweep: &Sweep, outline: &mut Outline) {
     if sweep.cells.is_empty() {
@@ -64,7 +66,7 @@ fn finding(best: &SweepCell) -> Option<Finding> {
     let efficiency = best
         .efficiency
         .map(|efficiency| format!("That is {} of ideal scaling from the smallest size.", number::percent(efficiency)));
-    Some(Finding::new(Tone::Neutral, Tab::Compare, text).detail(efficiency.unwrap_or_default()))
+    Some(Finding::new(Tone::Neutral, Tab::Compare, text).table(SWEEP).detail(efficiency.unwrap_or_default()))
 }
 
 fn table(sweep: &Sweep, best: &[&SweepCell]) -> Table {
@@ -128,7 +130,9 @@ fn table(sweep: &Sweep, best: &[&SweepCell]) -> Table {
             "Repeats are pooled, and are the unit of the interval. Per-device figures are multiplied for the total; others are not."
         }
     };
-    Table::new("Sweep", &columns, sweep.cells.iter().map(row)).note(note).without_empty_columns()
+    Table::new(SWEEP, &columns, sweep.cells.iter().map(row))
+        .note(format!("{note} {EFFICIENCY}"))
+        .without_empty_columns()
 }
 
 fn scaling_charts(unit: &str, cells: &[&SweepCell]) -> [Chart; 2] {
@@ -145,6 +149,7 @@ fn scaling_charts(unit: &str, cells: &[&SweepCell]) -> [Chart; 2] {
     };
     let mut scaling = chart("scaling", "Scaling", Axis { log: true, ..Axis::titled(format!("{unit} in all")) });
     let mut efficiency = chart("efficiency", "Scaling efficiency", Axis::titled("% of ideal"));
+    efficiency.note = EFFICIENCY.into();
     let mut lines: BTreeMap<String, Vec<(f64, &SweepCell)>> = BTreeMap::new();
     cells.iter().for_each(|cell| {
         lines.entry(cell.scaling_name()).or_default().extend(cell.size().map(|size| (size as f64, *cell)))

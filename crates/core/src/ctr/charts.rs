@@ -68,7 +68,7 @@ fn calibration(sets: &[Set]) -> Chart {
     let mut chart = Chart {
         id: "calibration".into(),
         title: "Calibration".into(),
-        note: "Each dot is a tenth of the rows, with the 95% interval of its CTR. A tenth without a click has only its interval.".into(),
+        note: "A calibrated model lies on the grey line. Each dot is a tenth of the rows, with the 95% interval of its CTR. A tenth without a click has only its interval.".into(),
         x: Axis { log: true, ..Axis::titled("predicted CTR") },
         y: Axis { log: true, ..Axis::titled("actual CTR") },
         ..Chart::default()

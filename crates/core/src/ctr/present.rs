@@ -16,11 +16,15 @@ const MOST_SHOWN: usize = 8;
 /// A COPC within this of 1 is good enough, however sure the gap is.
 const COPC_TOLERANCE: f64 = 0.05;
 const MOST_PREVIEW_COLUMNS: usize = 30;
+const PAIRS: &str = "Models on the same rows";
+const AUC_AND_COPC: &str =
+    "AUC is the chance that a click outscores a non-click. COPC is clicks over predicted clicks, and should be 1.";
 
 pub(crate) fn present(Evaluation { files, sets, pairs, refusals }: &Evaluation, settings: &Settings) -> Outline {
     let mut outline = Outline::new(Tab::Ctr);
     let shown = &sets[..sets.len().min(MOST_SHOWN)];
     outline.findings.extend(pairs.iter().map(|pair| pair_finding(pair, sets)));
+    outline.findings.extend(unpaired_finding(shown).filter(|_| pairs.is_empty()));
     for set in shown {
         outline.findings.push(finding(set));
         outline.findings.extend(set.breakdowns.iter().filter_map(|breakdown| outlier_finding(set, breakdown)));
@@ -28,14 +32,9 @@ pub(crate) fn present(Evaluation { files, sets, pairs, refusals }: &Evaluation, 
     outline.findings.extend(refusals.iter().take(MOST_SHOWN).map(|text| Finding::new(Tone::Warning, Tab::Ctr, text)));
     outline.blocks.extend(refusals.iter().cloned().map(Block::Note));
     if let Some(first) = pairs.first() {
-        let names = Input::Choice(sets.iter().map(|set| set.name.clone()).collect());
         outline.add_table(pair_table(pairs, sets));
-        outline.blocks.push(Block::Controls(vec![Control::new(
-            "Base model",
-            Knob::BaseModel.of(""),
-            names,
-            &sets[first.base].name,
-        )]));
+        let names = sets.iter().map(|set| set.name.clone()).collect();
+        outline.add_picker("Base model", Knob::BaseModel, names, &sets[first.base].name);
     }
     outline.blocks.extend(sets.chunks(MOST_SHOWN).map(|sets| Block::Table(metric_table(sets))));
     outline.blocks.extend(charts::charts(shown).into_iter().map(Block::Chart));
@@ -91,7 +90,8 @@ fn finding(Set { name, paths, metrics, remarks, .. }: &Set) -> Finding {
             (tone, format!("{name} has AUC {value}{interval}, over {size}{files}.{calibration}"))
         }
     };
-    Finding::new(tone, Tab::Ctr, text).detail(remarks.join(" "))
+    let meaning = metrics.ranked.auc.map(|_| AUC_AND_COPC.to_owned());
+    Finding::new(tone, Tab::Ctr, text).detail(remarks.iter().cloned().chain(meaning).collect::<Vec<_>>().join(" "))
 }
 
 /// The difference, and its interval.
@@ -136,7 +136,18 @@ fn pair_finding(pair: &Pair, sets: &[Set]) -> Finding {
         String::new()
     };
     Finding::new(tone(pair), Tab::Ctr, text)
+        .table(PAIRS)
         .detail(format!("By DeLong’s paired test on the same {}.{left_out}", counted(pair.rows, "row")))
+}
+
+/// Two sets of one size are likely meant to be compared.
+fn unpaired_finding(sets: &[Set]) -> Option<Finding> {
+    let [a, b] = sets else { return None };
+    let lacks_ids = |set: &Set| set.files.iter().any(|rows| rows.least_id.is_none());
+    (a.metrics.sums.rows == b.metrics.sums.rows && (lacks_ids(a) || lacks_ids(b))).then(|| {
+        Finding::new(Tone::Neutral, Tab::Ctr, format!("{} is not tested against {}.", b.name, a.name))
+            .detail("That needs a column of row ids in both, or both scores in one file.")
+    })
 }
 
 fn pair_table(pairs: &[Pair], sets: &[Set]) -> Table {
@@ -154,11 +165,11 @@ fn pair_table(pairs: &[Pair], sets: &[Set]) -> Table {
         .concat()
     };
     Table::new(
-        "Models on the same rows",
-        &["Model", "Against", "AUC", "95% interval", "Verdict", "p", "Rows"],
+        PAIRS,
+        &["Model", "Against", "AUC difference", "95% interval", "Verdict", "p", "Rows"],
         pairs.iter().map(row),
     )
-    .note("Better or worse: the whole interval of the difference lies on one side of 0.")
+    .note("Better or worse: the whole interval of the difference lies on one side of 0. p is the chance of so large a difference between equally good models.")
 }
 
 fn outlier_finding(set: &Set, breakdown: &Breakdown) -> Option<Finding> {
@@ -266,7 +277,10 @@ fn breakdown_table(set: &Set, breakdown: &Breakdown) -> Table {
         &["Part", "AUC", "95% interval", "COPC", "Actual CTR", "Rows"],
         rows,
     )
-    .note(if breakdown.outlier.is_some() { "" } else { "None differs from the others by more than chance explains." })
+    .note(match breakdown.outlier {
+        Some(_) => AUC_AND_COPC.into(),
+        None => format!("None differs from the others by more than chance explains. {AUC_AND_COPC}"),
+    })
     .without_empty_columns()
 }
 

@@ -26,7 +26,9 @@ pub(crate) fn present(runs: &[Run], completion: &Completion, settings: &Settings
     ] {
         let alike: Vec<&Run> = runs.iter().filter(|run| run.verdict.status == status && is_telling(run)).collect();
         if alike.len() > MOST_SENTENCES {
-            let text = format!("{} of {} {verb}.", number::count(alike.len() as u64), counted(runs.len(), "run"));
+            let which =
+                if alike.len() == runs.len() { "All".into() } else { number::count(alike.len() as u64) + " of" };
+            let text = format!("{which} {} {verb}.", counted(runs.len(), "run"));
             outline.findings.push(Finding::new(status.tone(), Tab::Health, text));
         }
         if alike.len() <= MOST_SENTENCES || status == Status::Failed {
@@ -102,7 +104,10 @@ fn finding(run: &Run) -> Finding {
         let frame = cause.frame.map(|frame| format!("It was raised under “{}”.", frame.text));
         let doubt = verdict.doubt.as_ref().map(|doubt| advice::doubt(doubt, &run.roster));
         let remedy = frame.filter(|_| cause.kind == FailureKind::Exception).or(Some(remedy.into()));
-        return sentence(text).detail(sentences([doubt, remedy, coverage(run), attempts])).evidence(evidence(cause));
+        return sentence(text)
+            .table(present_ranks::error_title(run))
+            .detail(sentences([doubt, remedy, coverage(run), attempts]))
+            .evidence(evidence(cause));
     }
     let at_step = at(verdict.last_step);
     let current = run.attempts.last().map_or(&[][..], Vec::as_slice);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use joblens_report::text::{counted, file_name, natural_order, shortened};
 use joblens_report::{
-    Block, Cell, Control, Evidence, Finding, Grid, GridHost, Input, Knob, RankState, Settings, Tab, Table, Tone, number,
+    Block, Cell, Evidence, Finding, Grid, GridHost, Knob, RankState, Settings, Tab, Table, Tone, number,
 };
 
 use super::difference::{self, Difference};
@@ -24,15 +24,8 @@ pub(super) fn add(runs: &[Run], settings: &Settings, outline: &mut Outline) {
     let interest = |run: &&Run| (run.verdict.status == Status::Failed, run.roster.ranks.len() > 1);
     let chosen = runs.iter().find(|run| Some(run.name.as_str()) == settings.get(Knob::InspectedRun, ""));
     let Some(run) = chosen.or(runs.iter().rev().max_by_key(interest)) else { return };
-    if runs.len() > 1 {
-        let names = Input::Choice(runs.iter().map(|run| run.name.clone()).collect());
-        outline.blocks.push(Block::Controls(vec![Control::new(
-            "Look at",
-            Knob::InspectedRun.of(""),
-            names,
-            &run.name,
-        )]));
-    }
+    let names = runs.iter().map(|run| run.name.clone()).collect();
+    outline.add_picker("Look at", Knob::InspectedRun, names, &run.name);
     outline.add_table(error_table(run));
     if run.roster.ranks.len() > 1 {
         add_ranks(run, settings, outline);
@@ -47,6 +40,10 @@ pub(super) fn add(runs: &[Run], settings: &Settings, outline: &mut Outline) {
 
 fn format_of<'a>(run: &Run<'a>) -> Option<&'a str> {
     Some(&run.timed_log().unwrap_or(run.logs[0]).formats.first()?.name)
+}
+
+pub(super) fn error_title(run: &Run) -> String {
+    format!("Errors in {}", run.name)
 }
 
 fn error_table(run: &Run) -> Table {
@@ -81,7 +78,7 @@ fn error_table(run: &Run) -> Table {
     } else {
         String::new()
     };
-    Table::new("Errors", &["Role", "Who", "Error", "First at"], rows).note(note).without_empty_columns()
+    Table::new(error_title(run), &["Role", "Who", "Error", "First at"], rows).note(note).without_empty_columns()
 }
 
 fn add_ranks(run: &Run, settings: &Settings, outline: &mut Outline) {

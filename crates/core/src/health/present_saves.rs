@@ -12,11 +12,16 @@ fn of_step(save: &Save) -> String {
     count.map_or(String::new(), |count| format!(" of {noun} {}", number::plain(count)))
 }
 
+fn title(run: &Run) -> String {
+    format!("Checkpoints in the logs of {}", run.name)
+}
+
 /// `name` is the run's, where there are several.
 pub(super) fn findings(run: &Run, name: Option<&str>) -> Vec<Finding> {
     let saves = &run.saves;
-    let finding =
-        |tone, text: String, path, line| Finding::new(tone, Tab::Health, text).evidence(Evidence::new(path, line));
+    let finding = |tone, text: String, path, line| {
+        Finding::new(tone, Tab::Health, text).table(title(run)).evidence(Evidence::new(path, line))
+    };
     let mut findings = Vec::new();
     if let Some((path, line, step)) = saves.started_over {
         let text =
@@ -86,7 +91,7 @@ pub(super) fn table(run: &Run) -> Table {
         let step = step.map_or_else(Cell::unknown, |step| Cell::number(step, number::plain(step)));
         vec![what, step, location.into(), file_name(path).into(), Cell::line(path, line)]
     });
-    Table::new("Checkpoints in the logs", &["What", "Step", "Where", "Log", "Line"], rows)
+    Table::new(title(run), &["What", "Step", "Where", "Log", "Line"], rows)
         .note("Of many saves, the first and the last twelve are listed.")
         .without_empty_columns()
 }

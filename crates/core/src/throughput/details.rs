@@ -84,7 +84,8 @@ pub(super) fn add_disturbances(timed: &[Timed], outline: &mut Outline) {
         (step_times.is_some() || goodput.is_some()).then_some(row)
     };
     let columns = ["Run", "Median step", "p99 step", "Wall clock", "Goodput", "Start-up", "Stalls", "Repeated"];
-    let note = "Goodput is the share of the wall clock spent on undisturbed steps that were done for the first time. \
+    let note = "Goodput is the share of the wall clock spent on undisturbed steps that were done for the first time; \
+                the rest is start-up, stalls, and steps done again after a restart. One step in 100 is slower than p99. \
                 Where several steps lie between two log lines, a step's time is their mean.";
     outline.add_table(
         Table::new("Where the time went", &columns, timed.iter().filter_map(row)).note(note).without_empty_columns(),

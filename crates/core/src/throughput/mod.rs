@@ -15,7 +15,7 @@ use joblens_report::{Knob, Settings};
 pub(crate) use self::course::Course;
 use self::disturbances::{Shift, paces, rate_of};
 pub(crate) use self::headline::progress;
-pub(crate) use self::present::present;
+pub(crate) use self::present::{present, ranked_if_many};
 use self::strides::{Method, Reading, Stride, between_timestamps};
 use crate::logs::measure::{self, Measure, Work};
 use crate::logs::{Covers, Format, Headline, Role, Scope, Series, Variable};

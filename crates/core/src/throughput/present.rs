@@ -1,6 +1,6 @@
 //! The Throughput tab and its findings.
 
-use joblens_report::chart::{Axis, Curve, Mark};
+use joblens_report::chart::{Axis, Curve, GREY, Mark};
 use joblens_report::text::counted;
 use joblens_report::{Block, Cell, Chart, Control, Evidence, Finding, Input, Knob, Settings, Tab, Table, Tone, number};
 
@@ -12,9 +12,10 @@ use crate::order::Order;
 use crate::outline::Outline;
 use crate::runs::{Run, Studied};
 
-/// More lines than this cannot be told apart.
-pub(super) const MOST_CURVES: usize = 12;
+/// As many as there are colours.
+pub(super) const MOST_CURVES: usize = 8;
 const MOST_ROWS: usize = 200;
+const MOST_RANKED: usize = 400;
 const MOST_SENTENCES: usize = 3;
 
 /// A run with the log that speaks for it.
@@ -65,12 +66,6 @@ pub(crate) fn present(runs: &[Run], settings: &Settings) -> Outline {
 }
 
 fn add_rates(timed: &[Timed], settings: &Settings, outline: &mut Outline) {
-    if timed.len() <= MOST_SENTENCES {
-        outline.findings.extend(timed.iter().map(finding));
-    } else {
-        let text = format!("{} have a throughput.", counted(timed.len(), "run"));
-        outline.findings.push(Finding::new(Tone::Neutral, Tab::Throughput, text));
-    }
     // Unlike units never share an axis; the commonest comes first.
     let mut units: Vec<Vec<Timed>> = Vec::new();
     for entry in timed {
@@ -80,9 +75,18 @@ fn add_rates(timed: &[Timed], settings: &Settings, outline: &mut Outline) {
         }
     }
     units.order_by_key(|group| std::cmp::Reverse(group.len()));
+    if timed.len() <= MOST_SENTENCES {
+        outline.findings.extend(timed.iter().map(finding));
+    } else {
+        outline.findings.push(range_finding(&units[0], timed.len()));
+    }
     for group in &units {
-        outline.blocks.push(Block::Chart(by_step(group, settings)));
-        outline.blocks.extend((group.len() > 1).then(|| Block::Chart(intervals(group))));
+        let mut charts = vec![by_step(group, settings)];
+        if group.len() > 1 {
+            // The chart that has every run comes first.
+            charts.insert(usize::from(group.len() <= MOST_CURVES), intervals(group));
+        }
+        outline.blocks.extend(charts.into_iter().map(Block::Chart));
     }
     outline.blocks.insert(if units[0].len() > 1 { 2 } else { 1 }, Block::Table(table(timed)));
     if timed.iter().any(|entry| entry.speed.has_wall_clock()) {
@@ -117,6 +121,39 @@ fn finding(&Timed { run, log, speed, .. }: &Timed) -> Finding {
     Finding::new(Tone::Neutral, Tab::Throughput, format!("{} ran at {value} {}{interval}.", run.name, speed.unit))
         .detail([vec![source], speed.notes.clone()].concat().join(" "))
         .evidence(Evidence::new(log.path, speed.line_of(&speed.steady()[0])))
+}
+
+/// `group` has one unit, and is a part of `count` runs.
+fn range_finding(group: &[Timed], count: usize) -> Finding {
+    let mut group = group.to_vec();
+    group.order_by(|a, b| a.speed.rate.value.total_cmp(&b.speed.rate.value));
+    let [slowest, fastest] = [group[0], group[group.len() - 1]];
+    let [low, high] = [slowest, fastest].map(|entry| entry.speed.rate.spelled().0);
+    let (runs, unit) = (counted(group.len(), "run"), &fastest.speed.unit);
+    let text = match group.len() {
+        1 => format!("{} have a throughput, each in a unit of its own.", counted(count, "run")),
+        _ => format!("{runs} ran at {low} to {high} {unit}; the highest is {}.", fastest.run.name),
+    };
+    let others = (group.len() > 1 && group.len() < count)
+        .then(|| format!("In other units: {}.", counted(count - group.len(), "run")));
+    Finding::new(Tone::Neutral, Tab::Throughput, text).detail(others.unwrap_or_default())
+}
+
+/// Rows too many for a colour each are ordered by value instead. Also gives the words that say so.
+pub(crate) fn ranked_if_many(mut rows: Vec<Mark>) -> (Vec<Mark>, String) {
+    if rows.len() <= MOST_CURVES {
+        return (rows, String::new());
+    }
+    let value = |row: &Mark| if let Mark::Row { value, .. } = row { *value } else { 0.0 };
+    rows.order_by(|a, b| value(b).total_cmp(&value(a)));
+    let which = if rows.len() > MOST_RANKED { format!("The first {MOST_RANKED}") } else { "All".into() };
+    rows.truncate(MOST_RANKED);
+    for row in &mut rows {
+        if let Mark::Row { color, .. } = row {
+            *color = if *color == GREY { GREY } else { 0 };
+        }
+    }
+    (rows, format!(" {which} are shown, from the highest down; point at one for its name."))
 }
 
 fn by_step(group: &[Timed], settings: &Settings) -> Chart {
@@ -166,12 +203,15 @@ fn intervals(group: &[Timed]) -> Chart {
         value: speed.rate.value,
         interval: speed.rate.interval,
     };
+    let (marks, order) = ranked_if_many(group.iter().map(row).collect());
     Chart {
         id: format!("intervals {}", group[0].speed.unit),
         title: "Steady state of each run".into(),
-        note: "A bar is the 95% interval within one run. Runs differ from each other by more than that.".into(),
+        note: format!(
+            "A bar is the 95% interval within one run. Runs differ from each other by more than that.{order}"
+        ),
         x: Axis::titled(&group[0].speed.unit),
-        marks: group.iter().take(MOST_ROWS).map(row).collect(),
+        marks,
         ..Chart::default()
     }
 }

@@ -14,6 +14,9 @@ const COARSE_COLUMNS: usize = 240;
 const COARSE_ROWS: usize = 64;
 const MOST_SHOWN: usize = 4;
 const TOP: usize = 15;
+const SELF_TIME: &str = "Self time is without what runs inside; Share is its part of all self time.";
+const MOST_STRAGGLERS: usize = 3;
+const MOST_DIFFERENCES: usize = 5;
 
 pub(crate) fn present(recordings: &Recordings, scenes: &[Scene], settings: &Settings) -> Outline {
     let mut outline = Outline::new(Tab::Timeline);
@@ -35,17 +38,13 @@ pub(crate) fn present(recordings: &Recordings, scenes: &[Scene], settings: &Sett
     for (id, set) in sets.iter().enumerate().filter(|(id, _)| *id < MOST_SHOWN || *id == chosen) {
         let of_set = if sets.len() > 1 { format!(" in {}", set.name) } else { String::new() };
         outline.findings.extend(findings(set, &scenes[id], id, &of_set));
+        for position in set.waits.stragglers.iter().take(MOST_STRAGGLERS) {
+            outline.add_table(straggler_table(&set.members, *position, &of_set));
+        }
     }
     if let Some(set) = sets.get(chosen) {
-        if sets.len() > 1 {
-            let names = Input::Choice(sets.iter().map(|set| set.name.clone()).collect());
-            outline.blocks.push(Block::Controls(vec![Control::new(
-                "Traces to look at",
-                Knob::InspectedSet.of(""),
-                names,
-                &set.name,
-            )]));
-        }
+        let names = sets.iter().map(|set| set.name.clone()).collect();
+        outline.add_picker("Traces to look at", Knob::InspectedSet, names, &set.name);
         if chosen > 0 {
             outline.findings.extend(change_finding(&sets[0], set));
             outline.add_table(tables::change_table(&sets[0], set));
@@ -68,7 +67,7 @@ fn findings(set: &Set, scene: &Scene, id: usize, of_set: &str) -> Vec<Finding> {
         format!("These are {} of {}; a straggler may be among the others.", members.len(), counted(size, "rank"))
     });
     let mut findings = Vec::new();
-    for position in waits.stragglers.iter().take(3) {
+    for position in waits.stragglers.iter().take(MOST_STRAGGLERS) {
         let (member, tally) = (&members[*position], &waits.tallies[*position]);
         let share = member.trace.activity.breakdown().map_or(String::new(), |traced| {
             format!(" ({} of its traced time)", number::percent(tally.caused / traced.total))
@@ -82,7 +81,12 @@ fn findings(set: &Set, scene: &Scene, id: usize, of_set: &str) -> Vec<Finding> {
         );
         let span = scene.span(tally.worst.1.map(|time| time.saturating_sub(member.correction)));
         let detail = format!("{} {partial}", why_late(members, *position));
-        findings.push(finding(Tone::Warning, text).detail(detail.trim()).zoom(Zoom { id, span }));
+        findings.push(
+            finding(Tone::Warning, text)
+                .table(straggler_title(member, of_set))
+                .detail(detail.trim())
+                .zoom(Zoom { id, span }),
+        );
     }
     if waits.stragglers.is_empty() && members.len() > 1 {
         let matched = counted(waits.collectives, "matched collective");
@@ -124,9 +128,23 @@ fn findings(set: &Set, scene: &Scene, id: usize, of_set: &str) -> Vec<Finding> {
     findings
 }
 
+fn others(members: &[Member], position: usize) -> Vec<Member> {
+    [&members[..position], &members[position + 1..]].concat()
+}
+
+fn straggler_title(member: &Member, of_set: &str) -> String {
+    format!("Where rank {} differs from the others{of_set}", member.rank)
+}
+
+fn straggler_table(members: &[Member], position: usize, of_set: &str) -> Table {
+    let (own, others) = (&members[position..=position], others(members, position));
+    let names = ["The others", &format!("Rank {}", own[0].rank)];
+    tables::side_by_side(straggler_title(&own[0], of_set), names, [&others, own], MOST_DIFFERENCES)
+}
+
 /// What the straggler does for longer than the others, if that explains much of the wait.
 fn why_late(members: &[Member], position: usize) -> String {
-    let others: Vec<Member> = [&members[..position], &members[position + 1..]].concat();
+    let others = others(members, position);
     let sides = [&others[..], &members[position..=position]];
     let changes = tables::changes(sides);
     let waited: f64 =
@@ -178,10 +196,13 @@ fn add_tables(set: &Set, settings: &Settings, outline: &mut Outline) {
             is_on,
         )]));
     }
-    outline.add_table(tables::top("Top kernels", tables::usages(members, true), TOP).note("On all ranks together."));
+    outline.add_table(
+        tables::top("Top kernels", tables::usages(members, true), TOP)
+            .note(format!("On all ranks together. {SELF_TIME}")),
+    );
     outline.add_table(
         tables::top("Top operators", tables::usages(members, false), TOP)
-            .note("On the CPUs of all ranks together. Self time is without what runs inside."),
+            .note(format!("On the CPUs of all ranks together. {SELF_TIME}")),
     );
 }
 
@@ -222,7 +243,7 @@ fn clock_table(set: &Set) -> Table {
     };
     let columns = ["Rank", "Last to arrive", "Others waited", "It waited", "Offset, µs", "Residual", "Clock"];
     Table::new("Collectives and clocks", &columns, set.members.iter().enumerate().map(row))
-        .note("The last rank into a collective has the shortest one. Ranks leave it together, which gives each clock’s offset; the residual is how far the pairs scatter.")
+        .note("The last rank into a collective has the shortest one, and the others wait for the difference. Ranks leave it together, which gives each clock’s offset; the residual is how far the pairs scatter.")
 }
 
 fn file_table(sets: &[Set]) -> Table {

@@ -102,7 +102,7 @@ pub(super) fn top(title: &str, usages: FxHashMap<&str, Usage>, count: usize) -> 
             mean,
         ]
     });
-    Table::new(title, &["Name", "Total", "Self", "Of all", "Calls", "Mean"], rows).without_empty_columns()
+    Table::new(title, &["Name", "Total", "Self", "Share", "Calls", "Mean"], rows).without_empty_columns()
 }
 
 pub(super) fn highest(counters: Vec<(&Panel, &Counter)>, [from, to]: [i64; 2]) -> Table {
@@ -147,7 +147,12 @@ pub(super) fn changes<'a>(sides: [&'a [Member]; 2]) -> Vec<Change<'a>> {
 }
 
 pub(super) fn change_table(base: &Set, other: &Set) -> Table {
-    let sides = [&base.members[..], &other.members[..]];
+    let title = format!("What grew or shrank in {}", other.name);
+    side_by_side(title, [&base.name, &other.name], [&base.members, &other.members], MOST_CHANGES)
+}
+
+/// The `count` names whose times differ most between the sides.
+pub(super) fn side_by_side(title: String, names: [&str; 2], sides: [&[Member]; 2], count: usize) -> Table {
     let row = |Change { name, times: [before, after], .. }: Change| {
         let sign = if after > before { "+" } else { "-" };
         let difference = Cell::number((after - before) / 1e3, format!("{sign}{}", time((after - before).abs()).text));
@@ -163,11 +168,7 @@ pub(super) fn change_table(base: &Set, other: &Set) -> Table {
     } else {
         "rank; without marked steps, the recordings must be equally long"
     };
-    let columns = ["Name", "Difference", "Change", &base.name, &other.name];
-    Table::new(
-        format!("What grew or shrank in {}", other.name),
-        &columns,
-        changes(sides).into_iter().take(MOST_CHANGES).map(row),
-    )
-    .note(format!("Self time for each {unit}."))
+    let columns = ["Name", "Difference", "Change", names[0], names[1]];
+    Table::new(title, &columns, changes(sides).into_iter().take(count).map(row))
+        .note(format!("Self time, which is without what runs inside, for each {unit}."))
 }

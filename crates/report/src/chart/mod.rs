@@ -11,7 +11,8 @@ pub use self::scale::Scale;
 #[cfg(feature = "svg")]
 pub use self::svg::Drawing;
 use self::thin::thinned;
-use crate::{Field, is_default, text::csv_field};
+use crate::text::{csv_field, shortened, shortened_apart};
+use crate::{Field, is_default, number};
 
 /// x and y.
 pub type Point = [f64; 2];
@@ -29,6 +30,9 @@ const PALETTE: [(u8, u8, u8); 8] = [
     (0x99, 0x99, 0x33),
     (0x8a, 0x6f, 0xdf),
 ];
+
+/// Characters.
+const READ_OUT_NAME: usize = 28;
 
 /// The colour of guides, which belong to no series.
 pub const GREY: usize = 1_000_000;
@@ -125,13 +129,29 @@ impl Chart {
         }
     }
 
-    /// Each curve's point nearest to `x`.
-    pub fn read_out(&self, x: f64) -> Vec<(&Curve, Point)> {
-        let distance = |point: &&Point| (point[0] - x).abs();
-        let named = self.curves.iter().filter(|curve| curve.color != GREY);
-        named
-            .filter_map(|curve| Some((curve, *curve.points.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))?)))
-            .collect()
+    /// The label, colour, value and interval of each row.
+    fn rows(&self) -> impl Iterator<Item = (&str, usize, f64, Option<Span>)> {
+        self.marks.iter().filter_map(|mark| match mark {
+            Mark::Row { label, color, value, interval } => Some((label.as_str(), *color, *value, *interval)),
+            _ => None,
+        })
+    }
+
+    /// In words and with its colour, the row at `y` or each curve's point nearest to `x`.
+    pub fn read_out(&self, [x, y]: Point) -> Vec<(usize, String)> {
+        if let Some((label, color, value, interval)) = self.rows().nth(y as usize) {
+            let [low, high] = interval.unwrap_or([value; 2]);
+            let [value, low, high] = number::with_interval(value, low, high);
+            let interval = interval.map_or(String::new(), |_| format!(" ({low} to {high})"));
+            return vec![(color, format!("{}: {value}{interval}", shortened(label, READ_OUT_NAME)))];
+        }
+        let named = || self.curves.iter().filter(|curve| curve.color != GREY);
+        let names = shortened_apart(&named().map(|curve| curve.name.as_str()).collect::<Vec<_>>(), READ_OUT_NAME);
+        let nearest = |(curve, name): (&Curve, String)| {
+            let [x, y] = curve.points.iter().min_by(|a, b| (a[0] - x).abs().total_cmp(&(b[0] - x).abs()))?;
+            Some((curve.color, format!("{name}: {} at {}", number::significant(*y, 4), number::plain(*x))))
+        };
+        named().zip(names).filter_map(nearest).collect()
     }
 
     pub fn to_csv(&self) -> String {
@@ -141,11 +161,9 @@ impl Chart {
             let name = csv_field(&curve.name);
             csv.extend(curve.points.iter().map(|[x, y]| format!("{name},{x},{y}\n")));
         }
-        for mark in &self.marks {
-            if let Mark::Row { label, value, interval, .. } = mark {
-                let ends = interval.map_or(",".into(), |[low, high]| format!("{low},{high}"));
-                csv += &format!("{},{value},{ends}\n", csv_field(label));
-            }
+        for (label, _, value, interval) in self.rows() {
+            let ends = interval.map_or(",".into(), |[low, high]| format!("{low},{high}"));
+            csv += &format!("{},{value},{ends}\n", csv_field(label));
         }
         csv
     }

@@ -18,8 +18,10 @@ const TEXT_LINE: f64 = 18.0;
 const CHARACTER: f64 = 6.6;
 const PLOT_HEIGHT: f64 = 250.0;
 const ROW_HEIGHT: f64 = 36.0;
+/// More rows share the height of this many, and only the first and the last have a label.
+const MOST_LABELLED_ROWS: usize = 12;
 
-/// A drawn chart, and its mapping for hover and drag.
+/// A drawn chart, and its mapping for hover and drag. In a chart of rows, y counts those from the top.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Drawing {
     pub svg: String,
@@ -30,19 +32,31 @@ pub struct Drawing {
 impl Chart {
     pub fn draw(&self, width: f64) -> Drawing {
         let width = width.clamp(240.0, 4000.0);
-        let rows = self.marks.iter().filter(|mark| matches!(mark, Mark::Row { .. })).count();
+        let rows = self.row_labels().len();
         let legend = legend(&self.curves, width);
         let top = TEXT_LINE * (legend.last().map_or(0.0, |entry| entry.row + 1.0) + 1.0) + 10.0;
-        let (left, top, plot_height) =
-            if rows > 0 { (RIGHT, 4.0, rows as f64 * ROW_HEIGHT + 8.0) } else { (LEFT, top, PLOT_HEIGHT) };
+        let (left, top, plot_height) = if rows > 0 {
+            (RIGHT, 4.0, rows.min(MOST_LABELLED_ROWS) as f64 * ROW_HEIGHT + 8.0)
+        } else {
+            (LEFT, top, PLOT_HEIGHT)
+        };
         let x = fitted(&self.x, self.x_values(), [left, width - RIGHT], if rows > 0 { 0.08 } else { 0.0 });
-        let y = fitted(&self.y, self.y_values(x.span), [top + plot_height, top], 0.06);
+        let y = match rows {
+            0 => fitted(&self.y, self.y_values(x.span), [top + plot_height, top], 0.06),
+            _ => {
+                // The first row's label stands above it, and in a crowd the last one's below.
+                let [below, above] = if rows > MOST_LABELLED_ROWS { [24.0, 24.0] } else { [0.0, 8.0] };
+                Scale { span: [rows as f64, 0.0], pixels: [top + plot_height - below, top + above], log: false }
+            }
+        };
 
         let mut svg = String::new();
         let size = (width as u32, (top + plot_height + BOTTOM) as u32);
-        let pen = Pen { area: SVGBackend::with_string(&mut svg, size).into_drawing_area(), x, y };
+        let frame = Scale { pixels: [top + plot_height, top], ..y };
+        let pen = Pen { area: SVGBackend::with_string(&mut svg, size).into_drawing_area(), x, y: frame };
         pen.axes(self, rows == 0);
         pen.marks(&self.marks);
+        pen.rows(self, y);
         self.curves.iter().for_each(|curve| pen.curve(curve));
         for entry in legend {
             let y = TEXT_LINE * (entry.row + 0.5);
@@ -53,13 +67,13 @@ impl Chart {
         Drawing { svg, x, y }
     }
 
+    fn row_labels(&self) -> Vec<&str> {
+        self.rows().map(|(label, ..)| label).collect()
+    }
+
     fn x_values(&self) -> Vec<f64> {
         let mut values: Vec<f64> = self.curves.iter().flat_map(|curve| &curve.points).map(|point| point[0]).collect();
-        for mark in &self.marks {
-            if let Mark::Row { value, interval, .. } = mark {
-                values.extend(interval.iter().flatten().chain([value]));
-            }
-        }
+        values.extend(self.rows().flat_map(|(_, _, value, interval)| interval.into_iter().flatten().chain([value])));
         values
     }
 
@@ -105,8 +119,9 @@ struct LegendEntry {
 
 fn legend(curves: &[Curve], width: f64) -> Vec<LegendEntry> {
     let (mut left, mut row) = (0.0, 0.0);
-    let place = |curve: &Curve| {
-        let name = text::shortened(&curve.name, 44);
+    let named = || curves.iter().filter(|curve| !curve.name.is_empty());
+    let names = text::shortened_apart(&named().map(|curve| curve.name.as_str()).collect::<Vec<_>>(), 44);
+    let place = |(curve, name): (&Curve, String)| {
         let length = name.chars().count() as f64 * CHARACTER + 32.0;
         if left > 0.0 && left + length > width {
             (left, row) = (0.0, row + 1.0);
@@ -114,7 +129,7 @@ fn legend(curves: &[Curve], width: f64) -> Vec<LegendEntry> {
         left += length;
         LegendEntry { name, color: curve.color, left: left - length, row }
     };
-    curves.iter().filter(|curve| !curve.name.is_empty()).map(place).collect()
+    named().zip(names).map(place).collect()
 }
 
 fn color(color: usize) -> RGBColor {
@@ -192,7 +207,6 @@ impl Pen<'_> {
 
     fn marks(&self, marks: &[Mark]) {
         let ([left, right], [bottom, top]) = (self.x.pixels, self.y.pixels);
-        let mut row_middle = top - 10.0;
         for mark in marks {
             match mark {
                 Mark::Shade { label, x } => {
@@ -210,20 +224,6 @@ impl Pen<'_> {
                     let y = self.clamped_y(*value);
                     self.line(&[[from, y], [to, y]], color(*index).stroke_width(2));
                 }
-                Mark::Row { label, color: index, value, interval } => {
-                    row_middle += ROW_HEIGHT;
-                    let room = ((right - left) / CHARACTER) as usize;
-                    self.text(&text::shortened(label, room), [left, row_middle - 14.0], HPos::Left);
-                    if let Some(interval) = interval {
-                        self.line(
-                            &interval.map(|end| [self.clamped_x(end), row_middle]),
-                            color(*index).stroke_width(3),
-                        );
-                    }
-                    if self.shows(*value) {
-                        self.dot([self.x.to_pixel(*value), row_middle], 4, color(*index));
-                    }
-                }
                 Mark::Whisker { color: index, x, y } if self.shows(*x) => {
                     self.line(&y.map(|end| [self.x.to_pixel(*x), self.clamped_y(end)]), color(*index).into());
                 }
@@ -234,7 +234,28 @@ impl Pen<'_> {
                         if x > (left + right) / 2.0 { (-4.0, HPos::Right) } else { (4.0, HPos::Left) };
                     self.text(label, [x + offset, top + 8.0], anchor);
                 }
-                Mark::Whisker { .. } | Mark::Moment { .. } => {}
+                Mark::Row { .. } | Mark::Whisker { .. } | Mark::Moment { .. } => {}
+            }
+        }
+    }
+
+    fn rows(&self, chart: &Chart, places: Scale) {
+        let [left, right] = self.x.pixels;
+        let labels = text::shortened_apart(&chart.row_labels(), ((right - left) / CHARACTER) as usize);
+        let is_crowd = labels.len() > MOST_LABELLED_ROWS;
+        for (row, (_, index, value, interval)) in chart.rows().enumerate() {
+            let middle = places.to_pixel(row as f64 + 0.5);
+            if !is_crowd || row == 0 {
+                self.text(&labels[row], [left, middle - 14.0], HPos::Left);
+            } else if row + 1 == labels.len() {
+                self.text(&labels[row], [left, middle + 14.0], HPos::Left);
+            }
+            if let Some(interval) = interval {
+                let width = if is_crowd { 1 } else { 3 };
+                self.line(&interval.map(|end| [self.clamped_x(end), middle]), color(index).stroke_width(width));
+            }
+            if self.shows(value) {
+                self.dot([self.x.to_pixel(value), middle], if is_crowd { 2 } else { 4 }, color(index));
             }
         }
     }
@@ -292,6 +313,16 @@ mod tests {
         let circle = format!("cx=\"582\" cy=\"{}\"", drawing.y.to_pixel(2.0).round());
         assert!(drawing.svg.contains(&circle), "{}", drawing.svg);
         assert_eq!(drawing.x.to_value(582.0), 30.0);
+    }
+
+    #[test]
+    fn two_hundred_rows_fit_a_screen_and_each_can_be_pointed_at() {
+        let row = |row| Mark::Row { label: format!("run {row}"), color: 0, value: f64::from(row), interval: None };
+        let drawing = Chart { marks: (0..200).map(row).collect(), ..Chart::default() }.draw(600.0);
+        assert_eq!((drawing.svg.matches("<circle").count(), drawing.svg.matches("run ").count()), (200, 2));
+        let [bottom, top] = drawing.y.pixels;
+        assert!(bottom < 600.0 && bottom - top > 200.0);
+        assert_eq!([top + 1.0, bottom - 1.0].map(|pixel| drawing.y.to_value(pixel) as usize), [0, 199]);
     }
 
     #[test]

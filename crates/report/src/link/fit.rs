@@ -7,7 +7,8 @@ use crate::{Block, Finding, Report, Section, Tab, Table};
 const MOST_FINDINGS: usize = 100;
 const MOST_BLOCKS_OF_A_KIND: usize = 24;
 const MOST_ROWS: usize = 32;
-const MOST_BLOCK_BYTES: usize = 16 << 10;
+/// Of a block's JSON, for each character that is left. Deflate seldom does better, and trying is what takes the time.
+const MOST_BYTES_A_CHARACTER: usize = 10;
 
 #[derive(Clone)]
 struct Draft {
@@ -21,13 +22,16 @@ struct Fitter<'a> {
     whole: &'a Report,
     /// What a link with nothing in it would say.
     all: LeftOut,
-    fits: &'a dyn Fn(&Report) -> bool,
+    room_beside: &'a dyn Fn(&Report) -> Option<usize>,
     draft: Draft,
+    room: usize,
 }
 
-pub(super) fn fitted(whole: &Report, open: Tab, fits: &dyn Fn(&Report) -> bool) -> Report {
+/// `room_beside` gives the characters that a report leaves free, if it fits.
+pub(super) fn fitted(whole: &Report, open: Tab, room_beside: &dyn Fn(&Report) -> Option<usize>) -> Report {
+    let open = whole.findings.first().filter(|_| open == Tab::Overview).map_or(open, |finding| finding.tab);
     let draft = Draft { report: Report::default(), blocks: Vec::new() };
-    let mut fitter = Fitter { whole, all: LeftOut::all(whole), fits, draft };
+    let mut fitter = Fitter { whole, all: LeftOut::all(whole), room_beside, draft, room: 0 };
     fitter.attempt(&|draft| draft.report.cover.title.clone_from(&whole.cover.title));
     fitter.attempt(&|draft| draft.report.cover.note.clone_from(&whole.cover.note));
     let bare = |finding: &Finding| Finding::new(finding.tone, finding.tab, &finding.text);
@@ -43,6 +47,9 @@ pub(super) fn fitted(whole: &Report, open: Tab, fits: &dyn Fn(&Report) -> bool) 
     // What the cause means, and the caveats of a comparison, belong to the verdict more than any table does.
     for (index, finding) in kept.iter().enumerate().filter(|(_, finding)| !finding.detail.is_empty()).take(2) {
         fitter.attempt(&|draft| draft.report.findings[index].detail.clone_from(&finding.detail));
+    }
+    if let Some(index) = kept.iter().position(|finding| !finding.table.is_empty()) {
+        fitter.attempt(&|draft| draft.report.findings[index].table.clone_from(&kept[index].table));
     }
     fitter.add_blocks(open, &|block| if let Block::Table(table) = block { shorter(table) } else { Vec::new() });
     fitter.add_blocks(open, &|block| match block {
@@ -80,11 +87,9 @@ impl Fitter<'_> {
     fn attempt(&mut self, change: &dyn Fn(&mut Draft)) -> bool {
         let mut draft = self.draft.clone();
         change(&mut draft);
-        let fits = (self.fits)(&self.assembled(&draft));
-        if fits {
-            self.draft = draft;
-        }
-        fits
+        let Some(room) = (self.room_beside)(&self.assembled(&draft)) else { return false };
+        (self.draft, self.room) = (draft, room);
+        true
     }
 
     /// For each block, those of the open tab first, takes the first of its versions that fits.
@@ -98,7 +103,8 @@ impl Fitter<'_> {
             section.blocks.iter().enumerate().map(move |(place, block)| (number, place, versions(block)))
         });
         for (section, place, versions) in blocks.filter(|block| !block.2.is_empty()).take(MOST_BLOCKS_OF_A_KIND) {
-            let is_small = |block: &Block| serde_json::to_string(block).is_ok_and(|json| json.len() < MOST_BLOCK_BYTES);
+            let most_bytes = self.room * MOST_BYTES_A_CHARACTER;
+            let is_small = |block: &Block| serde_json::to_string(block).is_ok_and(|json| json.len() < most_bytes);
             for version in versions.into_iter().filter(is_small) {
                 let at = self.draft.blocks.partition_point(|other| (other.0, other.1) < (section, place));
                 if self.attempt(&|draft| draft.blocks.insert(at, (section, place, version.clone()))) {

@@ -59,16 +59,18 @@ impl fmt::Display for LinkError {
 
 /// The URL of at most [`BUDGET`] characters that opens on `tab`, and what it holds.
 pub fn short(shared: &Report, page: &str, tab: Tab) -> (String, Report) {
-    let url =
-        |report: &Report| Route { report: Some(seal(&records::write(report))), tab, ..Route::default() }.url(page);
-    let kept = fit::fitted(shared, tab, &|report| url(report).len() <= BUDGET);
-    (url(&kept), kept)
+    let kept = fit::fitted(shared, tab, &|report| BUDGET.checked_sub(url(report, page, tab).len()));
+    (url(&kept, page, tab), kept)
 }
 
 /// The same, however long.
 pub fn full(shared: &Report, page: &str, tab: Tab) -> (String, Report) {
     let kept = bounded(shared);
-    (Route { report: Some(seal(&records::write(&kept))), tab, ..Route::default() }.url(page), kept)
+    (url(&kept, page, tab), kept)
+}
+
+fn url(kept: &Report, page: &str, tab: Tab) -> String {
+    Route { report: Some(seal(&records::write(kept))), tab, ..Route::default() }.url(page)
 }
 
 /// What follows `r=` in the full link.

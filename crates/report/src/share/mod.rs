@@ -97,7 +97,7 @@ impl Report {
     fn edit_texts(&mut self, edit: &dyn Fn(&mut String)) {
         let mut texts = vec![&mut self.cover.title, &mut self.cover.note];
         for finding in &mut self.findings {
-            texts.extend([&mut finding.text, &mut finding.detail]);
+            texts.extend([&mut finding.text, &mut finding.detail, &mut finding.table]);
             texts.extend(finding.evidence.iter_mut().flat_map(|evidence| [&mut evidence.path, &mut evidence.quote]));
         }
         texts.extend(self.zooms.charts.iter_mut().map(|(id, _)| id));

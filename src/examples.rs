@@ -1,0 +1,68 @@
+//! The jobs that the empty page offers. `examples/make.py` makes all but the synthetic one.
+
+use js_sys::Array;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use web_sys::File;
+
+use crate::state::State;
+use crate::workers::{fetch, meta, preload};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Example {
+    /// As in `index.html`.
+    name: &'static str,
+    pub label: &'static str,
+    origin: &'static str,
+}
+
+pub(crate) const SYNTHETIC: Example = Example {
+    name: "synthetic",
+    label: "Try an example",
+    origin: "This example is synthetic: no real job wrote these files.",
+};
+
+pub(crate) const QUESTIONS: [Example; 5] = [
+    Example {
+        name: "failure",
+        label: "Why did this job die?",
+        origin: "This example is a real torchrun job on a CPU. One rank was given an id that is out of range.",
+    },
+    Example {
+        name: "speed",
+        label: "Is the new configuration faster?",
+        origin: "This example is six real runs on a busy CPU, three with PyTorch’s fused Adam and three without.",
+    },
+    Example {
+        name: "straggler",
+        label: "Which rank is slow, and where?",
+        origin: "This example is a real profile of four ranks on a CPU. One rank was given longer rows.",
+    },
+    Example {
+        name: "models",
+        label: "Is model B better, and calibrated?",
+        origin: "This example is two models that were trained on synthetic clicks. B saw more fields and fewer non-clicks.",
+    },
+    Example {
+        name: "resume",
+        label: "From which checkpoint do I resume?",
+        origin: "This example is a real torchrun job on a CPU. One rank was killed while it saved.",
+    },
+];
+
+impl Example {
+    pub(crate) fn open(self, state: State) {
+        preload();
+        spawn_local(async move {
+            let archive = fetch(&meta(&format!("example-{}", self.name))).await;
+            match archive.and_then(|bytes| File::new_with_buffer_source_sequence(&Array::of1(&bytes), "example.tar.gz"))
+            {
+                Ok(file) => {
+                    state.add_files(vec![(file.name(), file)]);
+                    state.notice.set(Some(self.origin.into()));
+                }
+                Err(_) => state.notice.set(Some("The example could not be loaded; check the connection.".into())),
+            }
+        });
+    }
+}
