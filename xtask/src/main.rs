@@ -1,6 +1,7 @@
 //! `cargo xtask`: builds, serves and tests joblens, and installs what that needs.
 
 mod example;
+mod fuzz;
 mod release;
 mod site;
 mod tools;
@@ -39,6 +40,14 @@ enum Task {
         /// Only the benchmarks whose file or title has this text
         only: Option<String>,
     },
+    /// Fuzz the parsers, one after another
+    Fuzz {
+        #[arg(value_parser = fuzz::TARGETS)]
+        target: Option<String>,
+        /// For each target
+        #[arg(long, default_value_t = 300)]
+        seconds: u32,
+    },
     /// Check formatting, lints and types
     Lint,
     /// Trunk's hook
@@ -61,6 +70,7 @@ fn main() -> Result<()> {
                 .env("PEER_PYTHON", python)
                 .args(only.iter().flat_map(|only| ["--grep", only])))
         }
+        Task::Fuzz { target, seconds } => fuzz::fuzz(target.as_deref(), seconds),
         Task::Lint => lint(),
         Task::PostBuild => {
             site::finish(Path::new(&std::env::var_os("TRUNK_STAGING_DIR").context("only Trunk runs this")?))
@@ -119,5 +129,6 @@ fn lint() -> Result<()> {
     run(&mut command(
         "cargo clippy --locked --target wasm32-unknown-unknown --package joblens-page --package joblens-worker -- --deny warnings",
     ))?;
+    fuzz::lint()?;
     run(&mut command("npx tsc --project tests"))
 }

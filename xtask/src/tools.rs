@@ -59,6 +59,13 @@ pub(crate) fn trunk() -> Result<()> {
     }
 }
 
+pub(crate) fn cargo_fuzz() -> Result<()> {
+    if output_of("cargo fuzz --version").is_some() {
+        return Ok(());
+    }
+    cargo_install("cargo-fuzz").context("install cargo-fuzz")
+}
+
 /// One test reads from a real server.
 pub(crate) fn redis() -> Result<()> {
     let is_there = || output_of("redis-server --version").is_some();

@@ -66,6 +66,8 @@ impl Job {
         }
         let mut pushed_out = Vec::new();
         for digest in &mut assembly.digests {
+            #[cfg(fuzzing)]
+            assert!(digest.is_consistent(), "a scan's digest of this file would be refused");
             pushed_out.extend(self.crowd.admit(&part.input, digest));
             digest.close();
             if let Content::Log(log) = &mut digest.content {

@@ -251,7 +251,7 @@ impl Report {
             findings: self.findings.clone(),
             sections: self.sections.iter().map(thin_all).collect(),
             json: self.json.clone(),
-            measurements: self.measurements.clone(),
+            measurements: self.measurements.iter().filter(|measured| measured.is_finite()).cloned().collect(),
             hosts: self.hosts.clone(),
             cover: self.cover.clone(),
             zooms: self.zooms.clone(),
@@ -267,6 +267,8 @@ impl Section {
         for block in &mut self.blocks {
             match block {
                 Block::Table(table) => {
+                    // Or a small link could ask for thousands of columns in each of a million empty rows.
+                    table.rows.retain(|row| row.len() == table.columns.len());
                     table.rows.iter_mut().flatten().for_each(|cell| (cell.control, cell.evidence) = (None, None))
                 }
                 Block::Chart(chart) => chart.handle = None,

@@ -17,6 +17,14 @@ pub struct Measurement {
     pub runs: Vec<RunRate>,
 }
 
+impl Measurement {
+    /// JSON holds no other, and nothing could be compared with one.
+    pub(crate) fn is_finite(&self) -> bool {
+        let of_run = |run: &RunRate| [[run.value, run.log_margin], run.interval.unwrap_or_default()];
+        self.runs.iter().flat_map(of_run).flatten().all(f64::is_finite)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunRate {
     pub value: f64,

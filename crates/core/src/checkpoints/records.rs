@@ -171,6 +171,12 @@ impl Donefile {
         self.records.len() + self.torn.len()
     }
 
+    #[cfg(feature = "extras")]
+    pub(crate) fn is_consistent(&self) -> bool {
+        let lines = self.records.iter().map(|record| record.line).chain(self.torn.iter().copied());
+        crate::source::are_counts(lines) && self.monitored.iter().all(MetricLine::is_consistent)
+    }
+
     pub(super) fn is_cache(&self) -> bool {
         self.records.is_empty() && self.cache.iter().any(Option::is_some)
     }

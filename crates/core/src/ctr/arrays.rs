@@ -166,16 +166,15 @@ impl ArraysPlan {
         if arrays.0.iter().any(|values| values.len() > MOST_BUCKETS) {
             return Err("an array may have 2,097,152 buckets at most".into());
         }
-        let is_count = |count: &f64| (0.0..1e18).contains(count);
-        if arrays.0[..2].iter().flatten().all(is_count) {
-            Ok(arrays)
-        } else {
-            Err("its buckets hold what is no count".into())
-        }
+        if arrays.holds_counts() { Ok(arrays) } else { Err("its buckets hold what is no count".into()) }
     }
 }
 
 impl Arrays {
+    pub(crate) fn holds_counts(&self) -> bool {
+        self.0[..2].iter().flatten().all(|count| (0.0..1e18).contains(count))
+    }
+
     fn set(&mut self, role: usize, values: Vec<f64>) {
         match role {
             SUMS if values.len() == 6 => self.0[2..].iter_mut().zip(values).for_each(|(sum, value)| *sum = vec![value]),

@@ -206,6 +206,9 @@ impl<'a> Sample<'a> {
             self.names.iter().position(|known| known.eq_ignore_ascii_case(name)).or_else(by_number)
         };
         let mut columns = chosen.map(|name| find(name?));
+        let [label, score] = [Role::Label, Role::Score].map(|role| columns[role as usize]);
+        // A column is read once, so that this one would give a model without scores.
+        columns[Role::SecondScore as usize].take_if(|second| [label, score].contains(&Some(*second)));
         let is_open = |name: Option<&str>| name.is_none_or(|name| name != Role::NONE && find(name).is_none());
         for role in Role::ALL.into_iter().filter(|role| is_open(chosen[*role as usize])) {
             let guess =

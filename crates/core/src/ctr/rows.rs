@@ -74,23 +74,35 @@ impl Rows {
 
     #[cfg(feature = "extras")]
     pub(crate) fn is_consistent(&self) -> bool {
-        let Plan { names, preview, .. } = &self.plan;
+        let Plan { names, preview, buckets, .. } = &self.plan;
         let is_sound = |chunk: &Chunk, models: usize| {
             let Chunk { labels, scores, weights, squares, users, ids, segments } = chunk;
             let optional = [weights.0.len(), squares.0.len(), users.0.len(), ids.0.len(), segments.0.len()];
             scores.iter().take(models).all(|scores| scores.0.len() == labels.0.len())
+                && scores.iter().flat_map(|scores| &scores.0).all(|score| score.is_finite())
+                && weights.0.iter().chain(&squares.0).all(|weight| (0.0..f64::INFINITY).contains(weight))
                 && optional.iter().all(|length| [0, labels.0.len()].contains(length))
                 && labels.0.iter().all(|label| *label <= MINUS_ONE)
                 && segments.0.iter().all(|segment| usize::from(*segment) < self.segment_names.len())
         };
+        let kept = [ZERO, CLICK, MINUS_ONE].map(|label| {
+            self.chunks.iter().map(|chunk| memchr::memchr_iter(label, &chunk.labels.0).count() as f64).sum::<f64>()
+        });
+        let is_sound_model = |model: &Model| {
+            let rows = model.sums.map(|sums| sums.rows);
+            model.buckets.len() == *buckets
+                && match &model.folded {
+                    Some(chunk) => is_sound(chunk, 1) && crate::source::are_counts(rows.map(|rows| rows as u64)),
+                    None => rows == kept,
+                }
+        };
+        let has_all_ids = |chunk: &Chunk| self.least_id.is_none() || chunk.ids.0.len() == chunk.labels.0.len();
         Role::ALL.into_iter().filter_map(|role| self.plan.column(role)).all(|column| column < names.len())
             && preview.iter().all(|row| row.len() >= names.len())
+            && *buckets >= 2
             && self.models.len() <= 2
-            && self
-                .models
-                .iter()
-                .all(|model| model.buckets.len() >= 2 && model.folded.iter().all(|chunk| is_sound(chunk, 1)))
-            && self.chunks.iter().all(|chunk| is_sound(chunk, self.models.len()))
+            && self.models.iter().all(is_sound_model)
+            && self.chunks.iter().all(|chunk| is_sound(chunk, self.models.len()) && has_all_ids(chunk))
     }
 
     pub(super) fn is_folded(&self) -> bool {

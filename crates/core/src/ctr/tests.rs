@@ -18,6 +18,19 @@ fn metrics(text: &str) -> Value {
 const CLEAN: &str = "label,score\n1,0.75\n0,0.5\n1,0.5\n0,0.25\n0,0.25\n";
 
 #[test]
+fn a_column_that_is_chosen_twice_is_no_second_model() {
+    for twice in ["label", "score"] {
+        let mut settings = Settings::default();
+        for (role, column) in [("label", "label"), ("score", "score"), ("second score", twice)] {
+            settings.set(Knob::Column.of(role), column);
+        }
+        let models = &json_of(&job_of(&[("p.csv", CLEAN)], &settings), &settings)["ctr"];
+        assert_near(&models[0]["auc"], 5.5 / 6.0, 1e-12);
+        assert_eq!(models[1], Value::Null);
+    }
+}
+
+#[test]
 fn the_metrics_of_five_rows_worked_out_by_hand() {
     let found = metrics(CLEAN);
     let sigmoid = |score: f64| 1.0 / (1.0 + (-score).exp());

@@ -2,6 +2,8 @@
 
 mod arguments;
 mod catalog;
+#[cfg(feature = "extras")]
+mod consistency;
 mod events;
 mod facts;
 mod label;
@@ -151,13 +153,6 @@ impl Log {
     /// The values in its longest series.
     pub(crate) fn length(&self) -> u64 {
         self.series.iter().map(|series| series.samples.len()).max().unwrap_or(0)
-    }
-
-    #[cfg(feature = "extras")]
-    pub(crate) fn is_consistent(&self) -> bool {
-        let mut printers = self.repertoire.entries.iter().flat_map(|entry| &entry.printers);
-        printers.all(|(voice, _)| *voice < self.voices.len())
-            && self.series.iter().all(|series| series.samples.is_consistent())
     }
 
     pub(crate) fn coarsen(&mut self, size: u64) {

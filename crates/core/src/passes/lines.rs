@@ -68,6 +68,14 @@ impl MetricLine {
         })
     }
 
+    #[cfg(feature = "extras")]
+    pub(crate) fn is_consistent(&self) -> bool {
+        let is_metric = |value: &f64| value.is_nan() || (0.0..f64::INFINITY).contains(value);
+        crate::source::are_counts([self.line])
+            && self.values[AUC].is_some_and(|auc| auc.is_nan() || auc <= 1.0)
+            && self.values.iter().flatten().all(is_metric)
+    }
+
     /// NaN if there is none.
     pub(super) fn value(&self, metric: usize) -> f64 {
         self.values[metric].unwrap_or(f64::NAN)

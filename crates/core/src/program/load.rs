@@ -4,7 +4,7 @@ use std::io::Read;
 
 use joblens_report::text::counted;
 
-use super::model::{Form, MOST_BYTES, Program, arguments};
+use super::model::{Form, MOST_BYTES, Program};
 use super::pir;
 use super::proto::print::Oddities;
 use super::proto::{binary, desc, parse, schema};
@@ -52,10 +52,8 @@ fn read_desc(bytes: &[u8], is_binary: bool, problems: &mut Problems) -> Result<P
     desc::program(&message, if is_binary { Form::Binary } else { Form::Text }, dialect)
 }
 
-/// JSON refers to a long name with a short number, so that a small file could make a huge export.
 fn within_limits(program: Program) -> Result<Program, String> {
-    let uses = program.operators.iter().flat_map(|operator| arguments(&operator.inputs));
-    if uses.map(|variable| program.name_of(variable).len() as u64).sum::<u64>() > MOST_BYTES as u64 {
+    if !program.names_fit_an_export() {
         return Err(format!("the names of its operators' inputs take over {} MiB", MOST_BYTES >> 20));
     }
     Ok(program)

@@ -121,10 +121,21 @@ impl Program {
         self.operators.iter().any(|operator| operator.kind.ends_with("_grad"))
     }
 
+    /// JSON refers to a long name with a short number, so that a small file could make a huge export.
+    pub(super) fn names_fit_an_export(&self) -> bool {
+        let uses = self.operators.iter().flat_map(|operator| arguments(&operator.inputs));
+        uses.map(|variable| self.name_of(variable).len() as u64).sum::<u64>() <= MOST_BYTES as u64
+    }
+
     #[cfg(feature = "extras")]
     pub(crate) fn is_consistent(&self) -> bool {
         let slots = self.operators.iter().flat_map(|operator| operator.inputs.iter().chain(&operator.outputs));
-        slots.flat_map(|slot| &slot.variables).all(|variable| *variable < self.variables.len() + self.undeclared.len())
+        let mut used = slots.flat_map(|slot| &slot.variables);
+        used.all(|variable| *variable < self.variables.len() + self.undeclared.len())
+            && (1..=MOST_VALUES).contains(&self.blocks)
+            && self.variables.iter().all(|variable| variable.block < self.blocks)
+            && self.operators.iter().all(|operator| operator.block < self.blocks)
+            && self.names_fit_an_export()
     }
 
     /// For each variable, declared or not.

@@ -42,6 +42,12 @@ pub(super) struct Tensor {
 }
 
 impl Tensors {
+    #[cfg(feature = "extras")]
+    pub(crate) fn is_consistent(&self) -> bool {
+        let counts = self.list.iter().flat_map(|tensor| [tensor.nans, tensor.infinities]);
+        !self.list.is_empty() && crate::source::are_counts(counts)
+    }
+
     pub(super) fn is_whole(&self) -> bool {
         self.damage.is_none() && self.list.last().is_none_or(|last| last.missing_bytes == 0)
     }

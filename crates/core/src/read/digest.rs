@@ -125,16 +125,25 @@ impl Digest {
         }
     }
 
-    /// Whether the positions in it lead somewhere. Readers see to that, but a stored digest may come from anywhere.
+    /// Whether its positions lead somewhere and its numbers are within their bounds, as the analysis trusts them to be.
+    /// Readers see to that, but a stored digest may come from anywhere.
     #[cfg(feature = "extras")]
     pub(crate) fn is_consistent(&self) -> bool {
-        match &self.content {
+        let has_sound_content = match &self.content {
             Content::Log(log) => log.is_consistent(),
             Content::Traces(traces) => traces.iter().all(|trace| trace.is_consistent()),
+            Content::Net(samples) => samples.is_consistent(),
+            Content::Gauges(gauges) => gauges.0.iter().all(|counter| counter.has_sound_points()),
             Content::Predictions(rows) => rows.is_consistent(),
+            Content::Buckets(arrays) => arrays.holds_counts(),
+            Content::Donefile(donefile) => donefile.is_consistent(),
             Content::Program(program) => program.is_consistent(),
-            _ => true,
-        }
+            Content::Tensors(tensors) => tensors.is_consistent(),
+            Content::State(_) | Content::Unknown => true,
+        };
+        has_sound_content
+            && self.problems.is_consistent()
+            && crate::source::are_counts([self.bytes, self.index.bytes, self.index.line_feeds])
     }
 
     pub(crate) fn coarsen(&mut self) {

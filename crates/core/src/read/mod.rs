@@ -41,13 +41,13 @@ pub struct Options<'a> {
 
 impl<'a> Options<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Self {
-            settings,
-            crowd: None,
-            range_bytes: 32 << 20,
-            most_rows: ctr::MOST_EXACT_ROWS,
-            detail: logs::Detail::FULL,
-        }
+        let (range_bytes, most_rows, detail) = if cfg!(fuzzing) {
+            // So that a fuzzer's small inputs are split, folded and pooled too.
+            (2 << 10, 200, logs::Detail::COARSE)
+        } else {
+            (32 << 20, ctr::MOST_EXACT_ROWS, logs::Detail::FULL)
+        };
+        Self { settings, crowd: None, range_bytes, most_rows, detail }
     }
 
     #[cfg(test)]

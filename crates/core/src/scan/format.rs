@@ -24,9 +24,12 @@ impl<W: Write> Encoder<W> {
     }
 
     pub(super) fn record(&mut self, value: &impl Serialize) -> io::Result<()> {
-        let bytes = rmp_serde::to_vec_named(value).map_err(io::Error::other)?;
+        self.bytes(&rmp_serde::to_vec_named(value).map_err(io::Error::other)?)
+    }
+
+    pub(super) fn bytes(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.0.write_all(&(bytes.len() as u64).to_le_bytes())?;
-        self.0.write_all(&bytes)
+        self.0.write_all(bytes)
     }
 
     /// The empty record tells a finished shard from one whose encoder was dropped, which also ends the gzip stream.

@@ -1,6 +1,8 @@
 //! Scans by many tasks. Each stores the digests of its share in a *shard*, which users know as a digest file; a job
 //! that is given the shards merges them. docs/cluster.md describes the format.
 
+#[cfg(test)]
+mod forgery_tests;
 mod format;
 mod header;
 mod merge;

@@ -39,6 +39,12 @@ pub(crate) const NEEDS_EXTRAS: &str = "its reader is not loaded";
 pub(crate) const SHARD_MAGIC: &[u8; 8] = b"\x89JLD\r\n\x1a\n";
 pub const NO_LINES: &str = "a digest has no lines; open the original file to see them";
 
+/// Whether a file can have so many bytes, lines or records. Sums of such numbers do not overflow.
+#[cfg(feature = "extras")]
+pub(crate) fn are_counts(numbers: impl IntoIterator<Item = u64>) -> bool {
+    numbers.into_iter().all(|number| number < 1 << 50)
+}
+
 /// A file that can be read at any offset.
 pub trait ReadAt {
     fn size(&self) -> u64;

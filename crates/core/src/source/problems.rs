@@ -42,6 +42,11 @@ impl Problems {
         self.line_count += later.line_count;
     }
 
+    #[cfg(feature = "extras")]
+    pub(crate) fn is_consistent(&self) -> bool {
+        super::are_counts(self.at_lines.iter().map(|(line, _)| *line).chain([self.line_count]))
+    }
+
     pub(crate) fn count(&self) -> u64 {
         self.of_file.len() as u64 + self.line_count
     }

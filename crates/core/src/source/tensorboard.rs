@@ -77,7 +77,9 @@ pub(super) struct Scalars<R> {
 fn verify(bytes: &[u8], stored: &[u8]) -> io::Result<()> {
     const CRC_32C: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISCSI);
     let masked = CRC_32C.checksum(bytes).rotate_right(15).wrapping_add(0xa282_ead8);
-    if masked.to_le_bytes() == stored { Ok(()) } else { Err(io::Error::other("a record's checksum is wrong")) }
+    // A fuzzer cannot guess a checksum.
+    let holds = masked.to_le_bytes() == stored || cfg!(fuzzing);
+    if holds { Ok(()) } else { Err(io::Error::other("a record's checksum is wrong")) }
 }
 
 impl<R: Read> Scalars<R> {

@@ -31,7 +31,7 @@ impl Cover {
     pub(super) fn is_consistent(&self) -> bool {
         let follows = |(last_end, before): (i64, i64), &[start, end, total]: &[i64; 3]| {
             let expected = end.checked_sub(start)?.checked_add(before)?;
-            (last_end <= start && start <= end && total == expected).then_some((end, total))
+            (last_end <= start && super::chrome::is_stretch([start, end]) && total == expected).then_some((end, total))
         };
         self.intervals.iter().try_fold((i64::MIN, 0), follows).is_some()
     }

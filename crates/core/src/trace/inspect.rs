@@ -93,7 +93,10 @@ impl Scene {
                     row[row.partition_point(|slice| slice.end() < from)..].iter().take_while(|slice| slice.start < to);
                 for slice in inside.filter(|slice| slice.is_on_gpu == trace.activity.is_of_gpu) {
                     let total = &mut totals[slice.label as usize];
-                    *total = (total.0 + 1, total.1 + (slice.end().min(to) - slice.start.max(from)).max(0) as f64);
+                    *total = (
+                        total.0 + 1,
+                        total.1 + slice.end().min(to).saturating_sub(slice.start.max(from)).max(0) as f64,
+                    );
                 }
             }
             for (label, (count, nanoseconds)) in trace.labels.iter().zip(totals).filter(|(_, total)| total.0 > 0) {

@@ -1,6 +1,7 @@
 //! The JSON lines that Paddle's `mlnx_perf` filter writes, one file for each trainer.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use joblens_report::text::{file_name, shortest_names};
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,8 @@ use crate::source::{Line, Notation, Problems, quoted};
 
 /// 24 bytes each.
 const MOST_SAMPLES: usize = 20_000_000;
+const UNIX_MILLISECONDS: Range<f64> = 0.0..4e12;
+const RATES: Range<f64> = 0.0..1e15;
 pub(super) const DIRECTIONS: [&str; 2] = ["tx", "rx"];
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -60,7 +63,7 @@ impl Record<'_> {
         let direction =
             DIRECTIONS.iter().position(|known| known.eq_ignore_ascii_case(name)).ok_or("it is neither tx nor rx")?;
         let milliseconds = self.ts.as_ref().ok_or("it has no ts")?.as_f64().ok_or("its ts is not a number")?;
-        if !(0.0..4e12).contains(&milliseconds) {
+        if !UNIX_MILLISECONDS.contains(&milliseconds) {
             return Err("its ts is not in milliseconds since 1970");
         }
         let rate = match self.args.as_ref().and_then(|args| args.rate.as_ref()) {
@@ -68,7 +71,7 @@ impl Record<'_> {
             Some(Value::String(text)) => Notation::Point.number(text.as_bytes()),
             other => other.and_then(Value::as_f64),
         };
-        let mbit_per_second = rate.filter(|rate| (0.0..1e15).contains(rate)).ok_or("it has no rate in args.0")?;
+        let mbit_per_second = rate.filter(|rate| RATES.contains(rate)).ok_or("it has no rate in args.0")?;
         Ok((direction, Sample { time: (milliseconds * 1e3).round() as i64, mbit_per_second, line }))
     }
 }
@@ -102,6 +105,14 @@ impl NetReader {
 impl NetSamples {
     pub(super) fn len(&self) -> usize {
         self.directions.iter().map(Vec::len).sum()
+    }
+
+    #[cfg(feature = "extras")]
+    pub(crate) fn is_consistent(&self) -> bool {
+        let is_sound = |sample: &Sample| {
+            (0..=UNIX_MILLISECONDS.end as i64 * 1000).contains(&sample.time) && RATES.contains(&sample.mbit_per_second)
+        };
+        self.directions.iter().flatten().all(is_sound) && crate::source::are_counts([self.events, self.skipped])
     }
 
     pub(crate) fn append(&mut self, later: Self, lines_before: u64) {

@@ -134,10 +134,10 @@ pub(super) fn changes<'a>(sides: [&'a [Member]; 2]) -> Vec<Change<'a>> {
     let is_on_gpu = sides.iter().copied().flatten().all(|member| member.trace.activity.is_of_gpu);
     let mut changes: FxHashMap<&str, Change> = FxHashMap::default();
     for (side, members) in sides.into_iter().enumerate() {
-        let units: u32 = members.iter().map(|member| if is_per_step(sides) { member.trace.steps } else { 1 }).sum();
+        let units: f64 =
+            members.iter().map(|member| if is_per_step(sides) { member.trace.steps.into() } else { 1.0 }).sum();
         for (name, Usage { own, is_communication, .. }) in usages(members, is_on_gpu) {
-            changes.entry(name).or_insert(Change { name, times: [0.0; 2], is_communication }).times[side] =
-                own / f64::from(units);
+            changes.entry(name).or_insert(Change { name, times: [0.0; 2], is_communication }).times[side] = own / units;
         }
     }
     let mut changes: Vec<Change> = changes.into_values().filter(|change| change.times[0] != change.times[1]).collect();

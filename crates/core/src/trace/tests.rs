@@ -104,6 +104,14 @@ fn whole_events_are_kept_however_the_file_is_written_or_cut() {
 }
 
 #[test]
+fn an_event_that_lasts_for_over_a_century_is_skipped() {
+    let events = vec![slice("cpu_op", "early", -3.9e15, 5.0), slice("cpu_op", "endless", 3.9e15, 3.9e15)];
+    let found = report(&[trace(0, events)]);
+    assert_eq!(found["timeline"]["ranks"][0]["compute_us"], 5.0);
+    assert!(found["files"][0]["problems"].to_string().contains("its dur is no duration"));
+}
+
+#[test]
 fn a_trace_larger_than_the_buffers_is_read_whole() {
     let events = (0..4000).map(|index| slice("kernel", &"k".repeat(index % 97), 10.0 * index as f64, 4.0)).collect();
     let timeline = &report(&[trace(0, events)])["timeline"];

@@ -112,6 +112,20 @@ pub enum Mark {
     Moment { label: String, x: f64 },
 }
 
+impl Mark {
+    /// Any other has no place, and no JSON by which to reach the page.
+    fn is_finite(&self) -> bool {
+        let spans = match *self {
+            Self::Shade { x, .. } => vec![x],
+            Self::Band { x, value, interval, .. } => vec![x, [value; 2], interval.unwrap_or_default()],
+            Self::Row { value, interval, .. } => vec![[value; 2], interval.unwrap_or_default()],
+            Self::Whisker { x, y, .. } => vec![[x; 2], y],
+            Self::Moment { x, .. } => vec![[x; 2]],
+        };
+        spans.iter().flatten().all(|number| number.is_finite())
+    }
+}
+
 impl Chart {
     /// The part within `span` of x, thinned to `columns` across.
     pub fn window(&self, span: Option<Span>, columns: usize) -> Self {
@@ -124,7 +138,7 @@ impl Chart {
             x: Axis { span: span.or(self.x.span), ..self.x.clone() },
             y: self.y.clone(),
             curves: self.curves.iter().map(thin).collect(),
-            marks: self.marks.clone(),
+            marks: self.marks.iter().filter(|mark| mark.is_finite()).cloned().collect(),
             handle: self.handle.clone(),
         }
     }

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::chart::Curve;
+use crate::chart::{Curve, Mark};
 use crate::share::{Cover, LeftOut};
 use crate::{Block, Cell, Chart, Evidence, Figure, Finding, Section, Table, Tone};
 
@@ -113,4 +113,26 @@ fn a_part_too_large_for_any_link_is_left_out_and_counted() {
     let mut report = report(&[], &[1.0]);
     report.sections[0].blocks.push(Block::Note("x".repeat(MOST_TEXT)));
     assert_eq!(decode(&encode(&report)).unwrap().left_out, LeftOut { notes: 1, ..LeftOut::default() });
+}
+
+#[test]
+fn rows_that_do_not_fit_their_table_are_left_out() {
+    let table = r#"{"table":{"title":"","columns":["a","b"],"rows":[[],[{},{}],[{}]]}}"#;
+    let opened = decode(&seal(&format!(r#"section {{"tab":"ctr","blocks":[{table}]}}"#))).unwrap();
+    assert_eq!(opened.tables().next().unwrap().rows, [vec![Cell::default(); 2]]);
+}
+
+#[test]
+fn a_number_that_json_cannot_hold_costs_only_its_mark_or_measurement() {
+    let row = |value, interval| Mark::Row { label: "run".into(), color: 0, value, interval };
+    let marks = vec![row(f64::INFINITY, None), row(1.0, None), row(1.0, Some([0.0, f64::NAN]))];
+    let mut whole = report(&[], &[1.0]);
+    whole.sections[0].blocks = vec![Block::Chart(Chart { id: "c".into(), marks, ..Chart::default() })];
+    let measured =
+        r#"{"name":"","unit":"","is_per_device":false,"has_failed":false,"runs":[{"value":1,"log_margin":0}]}"#;
+    whole.measurements.push(serde_json::from_str(measured).unwrap());
+    whole.measurements[0].runs[0].value = f64::INFINITY;
+    let arrived: Report = serde_json::from_str(&serde_json::to_string(&whole.coarse()).unwrap()).unwrap();
+    assert_eq!(arrived.chart("c").unwrap().marks, [row(1.0, None)]);
+    assert_eq!(arrived.measurements, []);
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::label::{Class, Label, without_duration};
 use super::stream::Event;
-use super::{Collective, Slice, Trace};
+use super::{Collective, Slice, Trace, is_stretch};
 use crate::source::json::{self, field, nanoseconds, text_of, unquoted, whole_number};
 use crate::trace::counter::Counter;
 
@@ -72,11 +72,9 @@ impl Builder {
                 } else {
                     Some(0)
                 };
-                let slice = self.slice(
-                    event,
-                    time()?,
-                    duration.filter(|duration| *duration >= 0).ok_or("its dur is no duration")?,
-                );
+                let start = time()?;
+                let duration = duration.filter(|duration| is_stretch([start, start + duration]));
+                let slice = self.slice(event, start, duration.ok_or("its dur is no duration")?);
                 self.thread(event)?.slices.push(slice);
             }
             b'B' => {

@@ -45,11 +45,25 @@ pub(crate) struct Trace {
 #[cfg(feature = "extras")]
 impl Trace {
     pub(crate) fn is_consistent(&self) -> bool {
-        let mut slices = self.threads.iter().flat_map(|thread| &thread.rows).flatten();
+        let is_slice = |slice: &Slice| {
+            (slice.label as usize) < self.labels.len()
+                && is_stretch([slice.start, slice.start.saturating_add(slice.duration)])
+        };
         let Activity { compute, communication, busy, .. } = &self.activity;
-        slices.all(|slice| (slice.label as usize) < self.labels.len())
+        let counts = self.labels.iter().flat_map(|label| label.totals).map(|totals| totals.count);
+        self.threads.iter().flat_map(|thread| &thread.rows).flatten().all(is_slice)
+            && is_stretch(self.span)
+            && is_stretch([0, self.base])
+            && self.collectives.iter().all(|collective| is_stretch([collective.start, collective.end]))
+            && self.counters.iter().all(Counter::is_settled)
             && [compute, communication, busy].iter().all(|cover| cover.is_consistent())
+            && crate::source::are_counts(counts.chain([self.events]))
     }
+}
+
+/// Whether the times are in order, and so near to 0 that the difference of any two such times fits.
+pub(super) fn is_stretch([from, to]: [i64; 2]) -> bool {
+    -(1 << 62) < from && from <= to && to < 1 << 62
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -108,7 +122,11 @@ impl Sink for Reader {
         self.events += 1;
         self.unknown_phases += u64::from(!b"XBEiICstfM".contains(&event.phase));
         let block = if self.is_export { json::whole_number(event.pid).unwrap_or(0) / PID_BLOCK } else { 0 };
-        self.builders.get_mut(block as usize).ok_or("its process belongs to no rank")?.add(event)
+        usize::try_from(block)
+            .ok()
+            .and_then(|block| self.builders.get_mut(block))
+            .ok_or("its process belongs to no rank")?
+            .add(event)
     }
 
     fn top_level(&mut self, key: &[u8], value: &[u8]) {

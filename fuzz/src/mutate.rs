@@ -1,0 +1,119 @@
+//! Changes that keep an input well-formed, which libFuzzer's own changes of bytes seldom do.
+
+use fastrand::Rng;
+use rmpv::Value;
+
+use crate::seal;
+
+type Mutator = fn(&[u8], &mut Rng) -> Option<Vec<u8>>;
+
+/// The edges of the integer types, of times in each unit, and of floats.
+const EDGES: &str = "0 1 -1 2 3 63 64 255 65535 65536 1000000 99999999 99991231 2147483647 -2147483648 4294967295 \
+    4294967296 3999999999999999 -3999999999999999 9007199254740993 3999999999999999999 -3999999999999999999 \
+    4611686018427387903 9223372036854775807 -9223372036854775808 18446744073709551615 0.5 -0.0 1e-9 1e-300 5e-324 \
+    1e18 1e38 1e300 1.7e308 -1.7e308 1e999 nan inf -inf";
+
+/// Where the mutator gives nothing, libFuzzer changes bytes.
+pub fn with(mutator: Mutator, buffer: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
+    let mut random = Rng::with_seed(seed.into());
+    match mutator(&buffer[..size], &mut random) {
+        Some(changed) if changed.len() <= most => {
+            buffer[..changed.len()].copy_from_slice(&changed);
+            changed.len()
+        }
+        _ => libfuzzer_sys::fuzzer_mutate(buffer, size, most),
+    }
+}
+
+fn edge(random: &mut Rng) -> &'static str {
+    random.choice(EDGES.split(' ').collect::<Vec<_>>()).unwrap()
+}
+
+/// Drops, repeats or swaps items.
+fn rearrange<T: Clone>(items: &mut Vec<T>, random: &mut Rng) -> Option<()> {
+    let [at, other] = [random.choice(0..items.len())?, random.choice(0..items.len())?];
+    match random.u8(..6) {
+        0 => items.truncate(at),
+        1 => drop(items.remove(at)),
+        2 => items.swap(at, other),
+        3 => drop(items.splice(at..at, vec![items[at].clone(); random.usize(..40)])),
+        _ => items.insert(other, items[at].clone()),
+    }
+    Some(())
+}
+
+/// Rearranges lines, or puts an edge in the place of a number.
+pub fn text(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
+    if random.bool() {
+        return None;
+    } else if random.u8(..4) == 0 {
+        let mut lines: Vec<&[u8]> = input.split_inclusive(|byte| *byte == b'\n').collect();
+        return rearrange(&mut lines, random).map(|()| lines.concat());
+    }
+    let is_in_number = |byte: &u8| byte.is_ascii_digit() || *byte == b'.';
+    let mut runs: Vec<&[u8]> = input.chunk_by(|a, b| is_in_number(a) == is_in_number(b)).collect();
+    let at = random.choice((0..runs.len()).filter(|at| runs[*at][0].is_ascii_digit()).collect::<Vec<_>>())?;
+    runs[at] = edge(random).as_bytes();
+    Some(runs.concat())
+}
+
+/// Changes one value in the JSON of one line.
+pub fn records(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
+    (random.u8(..8) > 0).then_some(())?;
+    let mut lines: Vec<String> = str::from_utf8(input).ok()?.lines().map(String::from).collect();
+    let line = random.choice(&mut lines)?;
+    let (tag, json) = line.split_once(' ')?;
+    let mut value = serde_json::from_str(json).ok()?;
+    change_within(&mut value, random)?;
+    *line = format!("{tag} {}", serde_json::to_string(&value).ok()?);
+    Some(lines.join("\n").into())
+}
+
+/// Changes one value in one record, and seldom in the header.
+pub fn message_pack(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
+    (random.u8(..16) > 0).then_some(())?;
+    let (mut records, mut changed) = (seal::message_pack_values(input), Vec::new());
+    let first = usize::from(random.u8(..20) > 0);
+    let at = random.choice(first..records.len())?;
+    let mut value = rmpv::decode::read_value(&mut records[at]).ok()?;
+    change_within(&mut value, random)?;
+    rmpv::encode::write_value(&mut changed, &value).ok()?;
+    records[at] = &changed;
+    if random.u8(..20) == 0 {
+        rearrange(&mut records, random)?;
+    }
+    Some(records.concat())
+}
+
+/// Every field, but of each list only one item, so that a long list does not draw all changes to itself.
+fn candidates<'a>(value: &'a mut Value, random: &mut Rng, found: &mut Vec<&'a mut Value>) {
+    let takes_whole_list = value.as_array().is_some_and(|items| items.is_empty() || random.u8(..6) == 0);
+    match value {
+        _ if takes_whole_list => found.push(value),
+        Value::Map(fields) => fields.iter_mut().for_each(|(_, field)| candidates(field, random, found)),
+        Value::Array(items) => candidates(random.choice(items).unwrap(), random, found),
+        _ => found.push(value),
+    }
+}
+
+fn change_within(whole: &mut Value, random: &mut Rng) -> Option<()> {
+    let mut found = Vec::new();
+    candidates(whole, random, &mut found);
+    let value = random.choice(found)?;
+    match value {
+        Value::Array(items) => rearrange(items, random).unwrap_or_default(),
+        _ if random.u8(..16) == 0 => *value = Value::Nil,
+        Value::Boolean(flag) => *flag = !*flag,
+        Value::String(_) => *value = random.choice(["", "?", "é/é", "0", "a/b.log", "images/s", "“"])?.into(),
+        Value::Binary(bytes) if bytes.len() < 8 || random.u8(..4) == 0 => bytes.truncate(random.usize(..=bytes.len())),
+        Value::Binary(bytes) => {
+            *random.choice(bytes.as_chunks_mut().0)? = edge(random).parse::<f64>().ok()?.to_le_bytes()
+        }
+        Value::F32(_) | Value::F64(_) => *value = edge(random).parse::<f64>().ok()?.into(),
+        _ => {
+            let whole = |edge: &str| edge.parse::<u64>().map(Value::from).or(edge.parse::<i64>().map(Value::from)).ok();
+            *value = std::iter::repeat_with(|| edge(random)).find_map(whole)?;
+        }
+    }
+    Some(())
+}
