@@ -117,7 +117,7 @@ mod tests {
             job.add(part);
         });
         let problems = job.problems();
-        assert!(job.understood_any());
+        assert!(job.with_analysis(&Settings::default(), &|analysis| analysis.understood_any()));
         assert!(
             matches!(&problems[..], [only] if only.contains(".log: joblens crashed while reading it (on purpose)"))
         );

@@ -5,15 +5,12 @@ use std::sync::Arc;
 
 use joblens_report::protocol::{ExportPlan, Place, Selection};
 use joblens_report::text::natural_order;
-use joblens_report::{Field, Knob, Report, Settings, Tone};
+use joblens_report::{Field, Knob, Report, Settings};
 
-use crate::health::Status;
 use crate::order::Order;
 use crate::read::{Content, Crowd, Digest, Part};
 use crate::source::HAS_EXTRAS;
-use crate::{Scene, analyse, ctr, passes, program, trace};
-
-const MOST_FILES_WITH_JSON: usize = 100;
+use crate::{Scene, analyse, ctr, program, trace};
 
 #[derive(Default)]
 pub struct Job {
@@ -127,79 +124,18 @@ impl Job {
             .collect()
     }
 
-    pub fn understood_any(&self) -> bool {
-        self.digests().iter().any(|(_, digest)| !matches!(digest.content, Content::Unknown))
-    }
-
     /// What was skipped, each with its file and line.
     pub fn problems(&self) -> Vec<String> {
         self.digests().iter().flat_map(|(_, digest)| digest.problems.located(&digest.path)).collect()
     }
 
-    /// Why the report may not be that of the files which were scanned: digests are missing, torn or doubled.
-    /// No gate may pass then.
-    pub fn scan_fault(&self, settings: &Settings) -> Option<String> {
-        let findings = self.scan_findings(settings);
-        findings.into_iter().find(|finding| finding.tone == Tone::Bad).map(|finding| finding.text)
-    }
-
-    /// The report, with its curves at full resolution. That of many files lacks the JSON, which is slow to make.
+    /// The report, with its curves at full resolution.
     pub fn analyse(&self, settings: &Settings) -> Report {
-        let (files, of_scans) = (self.files(settings), self.scan_findings(settings));
-        let mut report = analyse::with_subjects(&files, settings, &|subjects| Report {
-            json: (files.len() <= MOST_FILES_WITH_JSON).then(|| subjects.to_json(&of_scans)),
-            ..subjects.to_report()
-        });
-        // First, since they put all else in doubt.
-        if HAS_EXTRAS {
-            report.findings.splice(..0, of_scans);
-        }
-        report
+        self.with_analysis(settings, &|analysis| analysis.report_with_json())
     }
 
     pub fn json(&self, settings: &Settings) -> String {
-        analyse::with_subjects(&self.files(settings), settings, &|subjects| {
-            subjects.to_json(&self.scan_findings(settings))
-        })
-    }
-
-    /// Why a comparison fails a gate that allows a slowdown of `allowed` percent, if it does.
-    pub fn breach(&self, settings: &Settings, allowed: Option<f64>, is_strict: bool) -> Option<String> {
-        if let Some(fault) = self.scan_fault(settings) {
-            return Some(fault);
-        }
-        analyse::with_subjects(&self.files(settings), settings, &|subjects| match subjects.comparisons.first() {
-            Some(comparison) => comparison.breach(allowed, is_strict),
-            None => Some("one side has no log".into()),
-        })
-    }
-
-    /// Why the metrics by pass fail the drift gate, if they do.
-    pub fn drift(&self, settings: &Settings) -> Option<String> {
-        self.scan_fault(settings).or_else(|| {
-            analyse::with_subjects(&self.files(settings), settings, &|subjects| {
-                passes::breach(&subjects.ledger().streams)
-            })
-        })
-    }
-
-    /// Why the gate on failed runs fails, if it does.
-    pub fn failure(&self, settings: &Settings) -> Option<String> {
-        self.scan_fault(settings).or_else(|| {
-            analyse::with_subjects(&self.files(settings), settings, &|subjects| {
-                let failed = subjects.runs.iter().filter(|run| run.verdict.status == Status::Failed);
-                let names: Vec<&str> = failed.map(|run| run.name.as_str()).collect();
-                (!names.is_empty()).then(|| format!("failed: {}", names.join(", ")))
-            })
-        })
-    }
-
-    /// Whether there are workers, and they and the parameter servers all completed.
-    pub fn is_all_complete(&self, settings: &Settings) -> bool {
-        self.scan_fault(settings).is_none()
-            && analyse::with_subjects(&self.files(settings), settings, &|subjects| {
-                subjects.completion.is_all_complete()
-            })
+        self.with_analysis(settings, &|analysis| analysis.json())
     }
 
     /// The logs that do not begin as a worker's must.
@@ -257,7 +193,7 @@ impl Job {
         None
     }
 
-    fn scan_findings(&self, _: &Settings) -> Vec<joblens_report::Finding> {
+    pub(crate) fn scan_findings(&self, _: &Settings) -> Vec<joblens_report::Finding> {
         Vec::new()
     }
 }

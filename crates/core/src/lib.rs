@@ -4,7 +4,6 @@
 //! Internal to joblens; programs should use the CLI and its JSON. docs/architecture.md is the map.
 
 mod analyse;
-#[cfg(feature = "extras")]
 mod analysis;
 mod browse;
 mod checkpoints;
@@ -40,7 +39,6 @@ pub mod donefile {
     };
 }
 
-#[cfg(feature = "extras")]
 pub use analysis::{Analysis, Gate};
 pub use job::Job;
 pub use logs::{check_rule, rule_from_example};

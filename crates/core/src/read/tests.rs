@@ -84,7 +84,7 @@ fn result_of(file: &dyn ReadAt, range_bytes: u64) -> Value {
         file,
         Options { range_bytes, detail: logs::Detail { major: 32, minor: 8 }, ..Options::new(&settings) },
     );
-    assert!(job.understood_any());
+    assert!(job.with_analysis(&settings, &|analysis| analysis.understood_any()));
     let trace = job.export_plan(&settings, &Default::default()).map(|plan| plan.head).unwrap_or_default().into_bytes();
     json!([json_of(&job, &settings), job.analyse(&settings).findings, String::from_utf8(trace).unwrap()])
 }

@@ -231,7 +231,7 @@ fn respelled(text: &str, separator: &str, spell: fn(&str) -> String) -> Vec<u8> 
     let is_dcgm = text.starts_with("#Entity");
     let row = |row: &str| row.split('\t').map(cell).collect::<Vec<_>>().join(if is_dcgm { " " } else { separator });
     let table = lines(text.lines(), row);
-    if is_dcgm { table.replace('"', "").replace('\u{a0}', "") } else { table }.into()
+    if is_dcgm { table.replace(['"', '\u{a0}'], "") } else { table }.into()
 }
 
 fn grouped(number: &str, thousands: &str, mark: &str) -> String {

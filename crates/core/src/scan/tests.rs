@@ -38,6 +38,11 @@ fn paths(found: &Value) -> Vec<&str> {
     found["files"].as_array().unwrap().iter().map(|file| file["path"].as_str().unwrap()).collect()
 }
 
+fn scan_fault(job: &crate::Job) -> Option<String> {
+    let mut findings = job.scan_findings(&Settings::default()).into_iter();
+    findings.find(|finding| finding.tone == joblens_report::Tone::Bad).map(|finding| finding.text)
+}
+
 #[test]
 fn ranges_and_crowds_merge_as_the_originals_do() {
     let log = |rank: u32| lines(1..400 + rank, |step| format!("step {step} | {} samples/s", 100 + (step + rank) % 7));
@@ -59,9 +64,9 @@ fn what_is_missing_or_doubled_is_named_and_counts_once() {
     assert_eq!(found["scan_problems"], json!([missing, doubled[0], doubled[1]]));
     assert_eq!(paths(&found), ["a.log", "b.log"]);
     assert_eq!(job.analyse(&settings).findings[0].text, missing);
-    assert_eq!(job.scan_fault(&settings).unwrap(), missing);
+    assert_eq!(scan_fault(&job).unwrap(), missing);
     ["1", "4", "copy"].into_iter().for_each(|input| job.forget(input));
-    assert_eq!(job.scan_fault(&settings), None);
+    assert_eq!(scan_fault(&job), None);
 }
 
 #[test]
@@ -116,7 +121,7 @@ fn lines_and_other_columns_cannot_be_had_from_a_digest() {
     let job = job_of(&[("shard", &bytes)], &settings);
     assert_eq!(excerpt(&bytes, &job.locate("a.log", 2).unwrap(), 1).unwrap_err(), NO_LINES);
     assert!(job.analyse(&settings).findings[0].text.starts_with("Digests made without the rules, columns"));
-    assert_eq!(job.scan_fault(&settings), None);
+    assert_eq!(scan_fault(&job), None);
 }
 
 #[test]
