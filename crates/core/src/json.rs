@@ -1,5 +1,7 @@
 //! Builds the JSON that programs rely on. `json!` expands in place for every field, which makes the page's download large.
 
+use std::cell::Cell;
+
 use serde::Serialize;
 use serde_json::Value;
 
@@ -11,6 +13,19 @@ pub(crate) trait Field {
 impl<T: Serialize> Field for T {
     fn to_value(&self) -> Value {
         serde_json::to_value(self).unwrap_or_default()
+    }
+}
+
+/// A large field, which goes into its object without being copied.
+pub(crate) struct Moved(Cell<Value>);
+
+pub(crate) fn moved(value: impl Into<Value>) -> Moved {
+    Moved(Cell::new(value.into()))
+}
+
+impl Field for Moved {
+    fn to_value(&self) -> Value {
+        self.0.take()
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::Subjects;
 use crate::compare::{self, Comparison, Configuration, SweepCell};
 use crate::health::{self, Completion, Outcome};
-use crate::json::{each, object};
+use crate::json::{each, moved, object};
 use crate::runs::{Run, Studied};
 use crate::source::HAS_EXTRAS;
 use crate::stats::Estimate;
@@ -18,7 +18,7 @@ impl Subjects<'_> {
             "schema": 1,
             "files": each(self.files, |file| object!{"path": file.path, "kind": file.kind().name(), "bytes": file.bytes, "problems": file.problems.list()}),
             "scan_problems": each(if HAS_EXTRAS { of_scans } else { &[] }, |finding| finding.text.as_str().into()),
-            "logs": each(self.logs, log),
+            "logs": moved(each(self.logs, log)),
             "runs": each(self.runs, run),
             "completion": self.completion.is_shown.then(|| completion(&self.completion)),
             "configurations": each(self.configurations, configuration),
@@ -32,7 +32,7 @@ impl Subjects<'_> {
             "checkpoints": crate::checkpoints::to_json(&ledger),
             "programs": self.programs().map(|study| crate::program::to_json(&study, false)),
         };
-        format!("{report:#}\n")
+        serde_json::to_string_pretty(&report).unwrap_or_default() + "\n"
     }
 }
 
@@ -106,7 +106,7 @@ fn log(log: &Studied) -> Value {
         "last_time": log.last_time().map(crate::clock::spelled),
         "last_line": log.last_line().map(|(line, _)| line),
         "failure": log.fate.failure.map(|failure| object!{"kind": failure.kind, "line": failure.line, "text": failure.text, "rank": failure.rank}),
-        "series": each(listed, |(index, variable)| object!{
+        "series": moved(each(listed, |(index, variable)| object!{
             "label": variable.title,
             "unit": variable.name.unit,
             "headline": Some(index) == headline,
@@ -114,8 +114,8 @@ fn log(log: &Studied) -> Value {
             "mean": variable.total.mean(),
             "first": variable.first(),
             "last": variable.last(),
-        }),
-        "throughput": throughput(log),
+        })),
+        "throughput": moved(throughput(log)),
     }
 }
 

@@ -45,6 +45,16 @@ pub(crate) struct Plan {
     pub(super) most_rows: u64,
 }
 
+/// How readily a text is taken for predictions.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Expectation {
+    /// Any table will do, for the user to name its columns.
+    Certain,
+    Open,
+    /// Only if its columns have names.
+    Unlikely,
+}
+
 pub(crate) enum Miss {
     NoTable,
     /// It is a table with these columns, but not one of predictions.
@@ -99,24 +109,20 @@ impl Plan {
         notation.number(cell).ok_or_else(|| if notation.is_ambiguous(cell) { Notation::AMBIGUOUS } else { reason })
     }
 
-    pub(crate) fn has_names(&self) -> bool {
-        self.header.is_some() || !matches!(self.dialect, Dialect::Delimited(_))
-    }
-
     pub(super) fn is_usable(&self) -> bool {
         self.column(Role::Label).and(self.column(Role::Score)).is_some()
     }
 
-    /// From the first lines and their offsets. `is_certain`: any table will do, for the user to name its columns.
+    /// From the first lines and their offsets.
     pub(crate) fn sniff(
         lines: &[(u64, Vec<u8>)],
-        is_certain: bool,
+        expectation: Expectation,
         settings: &Settings,
         most_rows: u64,
     ) -> Result<Self, Miss> {
-        let mut fallback = None;
+        let (mut fallback, is_certain) = (None, expectation == Expectation::Certain);
         for dialect in Dialect::ALL {
-            let Some((sample, header)) = Sample::of(lines, dialect) else { continue };
+            let Some((sample, header)) = Sample::of(lines, dialect, expectation) else { continue };
             let (columns, unmet) = sample.columns(dialect, settings);
             let shown = |row: &Row| row.iter().map(|cell| for_report(cell, 40)).collect();
             let plan = Self {
@@ -151,14 +157,18 @@ impl Plan {
 
 impl<'a> Sample<'a> {
     /// With the position of the header's line, if there is one.
-    fn of(lines: &'a [(u64, Vec<u8>)], dialect: Dialect) -> Option<(Self, Option<usize>)> {
+    fn of(lines: &'a [(u64, Vec<u8>)], dialect: Dialect, expectation: Expectation) -> Option<(Self, Option<usize>)> {
         let is_delimited = matches!(dialect, Dialect::Delimited(_));
         let own_names =
             if is_delimited { Vec::new() } else { dialect.names(lines.iter().map(|line| line.1.as_slice())) };
-        let rows: Vec<Row> = lines.iter().map(|(_, text)| dialect.cells(text, &own_names)).collect();
+        let mut unread = lines.iter().map(|(_, text)| dialect.cells(text, &own_names));
         let is_data =
             |row: &Row| row.iter().filter(|cell| number(cell).is_some() || label(cell).is_some()).count() >= 2;
-        let start = rows.iter().take(MOST_TITLES + 2).position(is_data)?;
+        let mut rows: Vec<Row> = Vec::new();
+        while !rows.last().is_some_and(is_data) {
+            rows.push(unread.next().filter(|_| rows.len() < MOST_TITLES + 2)?);
+        }
+        let start = rows.len() - 1;
         let filled = |row: &Row| row.iter().filter(|cell| !cell.is_empty()).count();
         let width = rows[start].len();
         let is_header = |index: &usize| {
@@ -170,6 +180,11 @@ impl<'a> Sample<'a> {
             rows[*index].iter().any(|cell| has_word(&words(&lossy(cell)), &[LABEL_WORDS, SCORE_WORDS].concat()))
         };
         let header = (0..start).rev().filter(is_header).take(2).find(names_a_role).or((0..start).rev().find(is_header));
+        let is_named = header.is_some() || !is_delimited;
+        if !is_named && expectation == Expectation::Unlikely {
+            return None;
+        }
+        rows.extend(unread);
         let names = match header {
             Some(header) => rows[header].iter().map(|cell| for_report(cell, 80)).collect(),
             None if is_delimited => (1..=width).map(|column| format!("column {column}")).collect(),
@@ -177,8 +192,7 @@ impl<'a> Sample<'a> {
         };
         let candidates = rows[start..].iter().filter(|row| filled(row) > 0 || !is_delimited).count();
         let rows: Vec<Row> = rows.into_iter().skip(start).filter(|row| row.len() == width && is_data(row)).collect();
-        (rows.len() * 10 >= candidates * 6)
-            .then_some((Self { names, is_named: header.is_some() || !is_delimited, rows }, header))
+        (rows.len() * 10 >= candidates * 6).then_some((Self { names, is_named, rows }, header))
     }
 
     /// In tenths.

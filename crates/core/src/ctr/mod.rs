@@ -23,7 +23,7 @@ mod tests;
 use joblens_report::Settings;
 
 pub(crate) use self::arrays::{Arrays, ArraysPlan};
-pub(crate) use self::columns::{Miss, Plan};
+pub(crate) use self::columns::{Expectation, Miss, Plan};
 pub(crate) use self::present::present;
 pub(crate) use self::reader::Reader;
 pub(crate) use self::rows::{MOST_EXACT_ROWS, Rows};

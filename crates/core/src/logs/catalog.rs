@@ -188,7 +188,9 @@ impl Pattern {
 
     /// Whether it gives one answer for all lines of a skeleton.
     fn ignores_numbers(&self) -> bool {
-        !(self.source.contains(|c: char| c.is_ascii_digit()) || self.source.contains(r"\d") || self.source.contains("nan"))
+        !(self.source.contains(|c: char| c.is_ascii_digit())
+            || self.source.contains(r"\d")
+            || self.source.contains("nan"))
     }
 }
 
@@ -265,7 +267,6 @@ impl Catalog {
         found.dedup();
         found
     }
-
 }
 
 #[cfg(test)]

@@ -33,18 +33,16 @@ pub(crate) enum Work {
 
 /// The words of a label in lower case: `train.CurrSamplesPerSec` has five.
 pub(crate) fn words(label: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut previous = ' ';
-    for c in label.chars() {
-        match c {
-            '/' => spaced.push_str(" / "),
-            _ if !c.is_alphanumeric() => spaced.push(' '),
-            _ if c.is_uppercase() && previous.is_lowercase() => spaced.extend([' ', c]),
-            _ => spaced.push(c),
+    let (mut words, mut start, mut previous) = (Vec::new(), 0, ' ');
+    for (at, c) in label.char_indices().chain([(label.len(), ' ')]) {
+        if !c.is_alphanumeric() || (c.is_uppercase() && previous.is_lowercase()) {
+            words.extend((start < at).then(|| label[start..at].to_lowercase()));
+            words.extend((c == '/').then(|| "/".into()));
+            start = if c.is_alphanumeric() { at } else { at + c.len_utf8() };
         }
         previous = c;
     }
-    spaced.to_lowercase().split_whitespace().map(String::from).collect()
+    words
 }
 
 pub(crate) fn has_word(words: &[String], any_of: &[&str]) -> bool {

@@ -45,12 +45,14 @@ impl MetricsTable {
             .flat_map(|(index, line)| b"\t;,".map(|separator| (index, line, separator)));
         headers.into_iter().find_map(|(index, (offset, text), separator)| {
             let cells = fields(text, separator);
+            if cells.len() < 2 {
+                return None;
+            }
             let mut names: Vec<String> = cells.iter().map(|cell| lossy(cell).into()).collect();
-            let column = |any_of: &[&str]| {
-                names.iter().position(|name| {
-                    any_of.contains(&words(name.rsplit('/').next().unwrap_or(name)).join(" ").as_str())
-                })
-            };
+            // None that is looked for has a digit, and nearly every cell of a log has.
+            let stems = names.iter().map(|name| name.rsplit('/').next().filter(|stem| !has_digit(stem.as_bytes())));
+            let stems: Vec<String> = stems.map(|stem| stem.map(words).unwrap_or_default().join(" ")).collect();
+            let column = |any_of: &[&str]| stems.iter().position(|stem| any_of.contains(&stem.as_str()));
             let step = column(&["global step"]).or(column(&["step", "steps", "iter", "iteration", "batch", "update"]));
             let (epoch, time) = (column(&["epoch"]), column(&["wall time", "timestamp", "datetime", "date"]));
             let (tag, value) = (column(&["tag", "metric", "key", "name"]), column(&["value"]));
@@ -62,7 +64,7 @@ impl MetricsTable {
             let rows = &lines[index + 1..];
             let has_labels =
                 names.iter().any(|name| words(name).len() == 1 && has_word(&words(name), &["label", "click", "y"]));
-            if names.len() < 2 || has_labels || rows.iter().filter(is_row).count() * 2 <= rows.len() {
+            if has_labels || rows.iter().filter(is_row).count() * 2 <= rows.len() {
                 return None;
             }
             let rows: Vec<_> = rows.iter().filter(is_row).map(|(_, text)| fields(text, separator)).collect();

@@ -58,6 +58,10 @@ impl Plan {
         let (rules, markers) = (joblens_report::rules::to_text(&settings.rules), Markers::of(settings));
         Self { is_certain, with_tasks: !counts_steps, table, rules, markers, detail }
     }
+
+    pub(crate) fn coarse(&self) -> Self {
+        Self { detail: Detail::COARSE, ..self.clone() }
+    }
 }
 
 pub(crate) struct Reader {

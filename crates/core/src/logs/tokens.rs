@@ -44,7 +44,12 @@ pub(super) fn cut(line: &[u8], skeleton: &mut Vec<u8>, values: &mut Vec<f64>) {
             values.push(token.value);
             (at, copied) = (token.end, token.end);
         } else {
-            at = run_end(line, at, is_word);
+            at = run_end(line, at, |byte| byte.is_ascii_alphanumeric());
+            // Only a serial number may start inside a word.
+            while line.get(at) == Some(&b'_') && serial_number(line, at + 1).is_none() {
+                at = run_end(line, at + 1, |byte| byte.is_ascii_alphanumeric());
+            }
+            at += usize::from(line.get(at) == Some(&b'_'));
         }
     }
     skeleton.extend_from_slice(&line[copied..]);
@@ -67,10 +72,42 @@ fn run_end(line: &[u8], from: usize, belongs: impl Fn(u8) -> bool) -> usize {
 #[inline(always)]
 pub(super) fn token_at(line: &[u8], at: usize) -> Option<Token> {
     match *line.get(at)? {
+        b'0'..=b'9' if at > 0 && line[at - 1] == b'_' => serial_number(line, at),
         b'0'..=b'9' => Some(numeric(line, at)),
+        b'a'..=b'f' | b'A'..=b'F' => identifier(line, at),
         b'n' | b'N' | b'i' | b'I' => not_finite(line, at),
         _ => None,
     }
+}
+
+fn opaque_until(end: usize) -> Token {
+    Token { kind: OPAQUE, value: f64::NAN, end }
+}
+
+/// The digits of `shard_12345`, but not those of a label such as `recall_10000: 0.9`.
+#[inline(never)]
+fn serial_number(line: &[u8], at: usize) -> Option<Token> {
+    let end = run_end(line, at, |byte| byte.is_ascii_digit());
+    let goes_on = line.get(end).is_some_and(|&next| is_word(next) || b":=\"'".contains(&next));
+    (end - at >= 5 && !goes_on).then(|| opaque_until(end))
+}
+
+/// A UUID or a hash. As text, each would make a skeleton of its own.
+#[inline(never)]
+fn identifier(line: &[u8], at: usize) -> Option<Token> {
+    let word = &line[at..run_end(line, at, |byte| byte.is_ascii_hexdigit())];
+    if word.len() < 8 {
+        return None;
+    }
+    let fits = |(place, byte): (usize, &u8)| match place {
+        8 | 13 | 18 | 23 => *byte == b'-',
+        _ => byte.is_ascii_hexdigit(),
+    };
+    if line.get(at..at + 36).is_some_and(|uuid| uuid.iter().enumerate().all(fits)) {
+        return Some(opaque_until(at + 36));
+    }
+    let (letters, end) = (word.iter().filter(|byte| byte.is_ascii_alphabetic()).count(), at + word.len());
+    ((2..word.len()).contains(&letters) && !line.get(end).is_some_and(|&next| is_word(next))).then(|| opaque_until(end))
 }
 
 /// `nan` and `inf` where a value is due, but not in "number of nan iterations".
@@ -96,7 +133,8 @@ fn numeric(line: &[u8], at: usize) -> Token {
     let (value, end) = number_at(line, at);
     let is_plain = match line.get(end) {
         Some(b' ') | None => true,
-        Some(b'.' | b',' | b':' | b'-' | b'/') => !line.get(end + 1).is_some_and(u8::is_ascii_digit),
+        Some(b'-') => false,
+        Some(b'.' | b',' | b':' | b'/') => !line.get(end + 1).is_some_and(u8::is_ascii_digit),
         Some(&next) => !is_word(next),
     };
     let number = Token { kind: NUMBER, value, end };
@@ -106,11 +144,7 @@ fn numeric(line: &[u8], at: usize) -> Token {
 /// Digits that touch something which may change their meaning.
 #[inline(never)]
 fn unusual(line: &[u8], at: usize, number: Token) -> Token {
-    let opaque = || Token {
-        kind: OPAQUE,
-        value: f64::NAN,
-        end: run_end(line, at, |byte| byte.is_ascii_hexdigit() || b".x".contains(&byte)),
-    };
+    let opaque = || opaque_until(run_end(line, at, |byte| byte.is_ascii_hexdigit() || b".x".contains(&byte)));
     let is_hexadecimal = || {
         let word = &line[number.end..run_end(line, number.end, is_word)];
         word.len() >= 4 && word.iter().any(u8::is_ascii_digit) && word[1..].iter().all(u8::is_ascii_hexdigit)
@@ -123,7 +157,8 @@ fn unusual(line: &[u8], at: usize, number: Token) -> Token {
         ([.., before, b'.'], _) if is_word(*before) => opaque(),
         (_, [b'.', b'0'..=b'9', ..]) => opaque(),
         (_, [b':', ..]) if is_whole => time(line, at).map_or(number, |(token, _)| token),
-        (_, [b'-' | b'/', ..]) if is_whole => moment(line, at).unwrap_or(number),
+        (_, [b'-' | b'/', ..]) if is_whole => moment(line, at).or_else(|| identifier(line, at)).unwrap_or(number),
+        _ if let Some(identifier) = identifier(line, at) => identifier,
         _ if is_hexadecimal() => opaque(),
         // In `[1,128,256]` the commas separate.
         ([.., b'[' | b'(' | b','], _) => number,
@@ -224,6 +259,23 @@ mod tests {
         );
         assert_eq!(parts("ips: 127.0.0.1 at 0x7f3a9c").0, b"ips: \x04 at \x04");
         assert_eq!(parts("loss nan | number of nan iterations: 0").0, b"loss \x01 | number of nan iterations: \x01");
+    }
+
+    #[test]
+    fn identifiers_make_no_skeletons_of_their_own() {
+        for id in [
+            "123e4567-e89b-12d3-a456-426614174000",
+            "12345678-abcd-12d3-a456-426614174000",
+            "FEDCBA98-1234-12D3-A456-426614174000",
+            "da39a3ee5e6b4b0d",
+            "12345678abcdefab",
+        ] {
+            assert_eq!(parts(&format!("got {id} of my_shard_12345.")).0, b"got \x04 of my_shard_\x04.", "{id}");
+        }
+        assert_eq!(
+            parts("deadbeef top_5 _a_1234 recall_10000: 1234567e1").0,
+            b"deadbeef top_5 _a_1234 recall_10000: \x01"
+        );
     }
 
     #[test]

@@ -131,7 +131,7 @@ mod tests {
 
         #[test]
         fn a_line_is_found_only_as_what_it_cuts_to(
-            lines in prop::collection::vec("(([ :=a.,/e_-]{0,2}|loss )([0-9]{1,5}|nan|12:34|1.5|ab12cd34|)){1,4}", 1..30)
+            lines in prop::collection::vec("(([ :=a.,/e_-]{0,2}|loss )([0-9]{1,5}|nan|12:34|1.5|ab12cd34|_12345|)){1,4}", 1..30)
         ) {
             missed(&lines);
         }

@@ -25,7 +25,7 @@ pub use self::preview::preview;
 pub use self::search::{Matcher, search};
 use self::sniff::Plan;
 pub(crate) use self::sniff::is_named_log;
-use crate::source::{self, Cursor, Extent, Input, LineIndex, Problems, ReadAt, for_each_line};
+use crate::source::{self, Cursor, Extent, Input, LineIndex, Member, Problems, ReadAt, for_each_line};
 use crate::{checkpoints, ctr, logs, program, state, trace};
 
 /// How files are read. Tests shrink the sizes.
@@ -131,7 +131,7 @@ pub fn from_bytes<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, String> 
 }
 
 pub fn open(path: &str, input: Input, options: Options) -> Opened {
-    let input_size = if let Input::File(file) = input { Some(file.size()) } else { None };
+    let file = if let Input::File(file) = input { Some(file) } else { None };
     let (mut part, mut ranges) = (Part::new(path, 0, 1, Vec::new()), Vec::new());
     let digests = &mut part.digests;
     source::walk(path, input, &mut |found| match found {
@@ -149,13 +149,7 @@ pub fn open(path: &str, input: Input, options: Options) -> Opened {
                 (Ok(plan), Some(size)) if size > options.range_bytes && plan.is_by_lines() => {
                     ranges = split(&plan, size, options.range_bytes)
                 }
-                (Ok(plan), size) => {
-                    let mut digest = digest(member.path, member.stream, &plan, Extent::ALL, size);
-                    if let Some(Ok(mut crowd)) = options.crowd.map(Mutex::lock) {
-                        crowd.admit(path, &mut digest);
-                    }
-                    digests.push(digest);
-                }
+                (Ok(plan), size) => digests.push(whole(path, member, &plan, file.filter(|_| size.is_some()), options)),
             }
         }
     });
@@ -163,9 +157,26 @@ pub fn open(path: &str, input: Input, options: Options) -> Opened {
         return Opened::Split(ranges);
     }
     for digest in digests.iter_mut().filter(|digest| digest.path == path) {
-        digest.bytes = input_size.unwrap_or(digest.bytes);
+        digest.bytes = file.map_or(digest.bytes, ReadAt::size);
     }
     Opened::Read(part)
+}
+
+/// `plain` is the text, where that can be read a second time.
+fn whole(input: &str, member: Member, plan: &Plan, plain: Option<&dyn ReadAt>, options: Options) -> Digest {
+    let read = |stream: &mut dyn Read, plan: &Plan| digest(member.path, stream, plan, Extent::ALL, member.plain_size);
+    let crowd = || options.crowd?.lock().ok();
+    // Nearly every log of a crowd is pooled, which is cheaper while reading. A short one pools to the same bits.
+    let bar = plain.and_then(|_| crowd()?.bar(input)).filter(|bar| bar.length() <= options.detail.minor);
+    let mut digest = match (plan, plain, bar) {
+        (Plan::Log(full), Some(file), Some(bar)) => match read(member.stream, &Plan::Log(full.coarse())) {
+            follower if bar.is_ahead_of(&follower) => return follower,
+            _ => read(&mut Cursor::at(file, 0), plan),
+        },
+        _ => read(member.stream, plan),
+    };
+    crowd().and_then(|mut crowd| crowd.admit(input, &mut digest));
+    digest
 }
 
 fn split(plan: &Plan, size: u64, range_bytes: u64) -> Vec<Range> {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Kind, Options};
+use crate::ctr::Expectation;
 use crate::source::{Member, head_lines, plain_name};
 use crate::{checkpoints, ctr, logs, program, state, trace};
 
@@ -38,7 +39,7 @@ pub(super) fn plan(member: &Member, chosen: Option<Kind>, options: Options) -> R
     let numbered = head_lines(member.head, member.head_is_whole());
     let lines: Vec<&[u8]> = numbered.iter().map(|(_, text)| text.as_slice()).collect();
     let most_are = |is_record: fn(&[u8]) -> bool| {
-        !lines.is_empty() && lines.iter().filter(|line| is_record(line)).count() * 2 >= lines.len()
+        !lines.is_empty() && lines.iter().filter(|line| !is_record(line)).nth(lines.len() / 2).is_none()
     };
     let table = logs::MetricsTable::sniff(&numbered, joblens_report::text::file_name(member.path));
     let log =
@@ -46,15 +47,17 @@ pub(super) fn plan(member: &Member, chosen: Option<Kind>, options: Options) -> R
     let is_named_log = is_named_log(&name);
     let dcgm = trace::dcgm::Plan::sniff(&lines).map(|plan| plan.map(Plan::Dcgm));
     let predictions =
-        |is_certain| ctr::Plan::sniff(&numbered, is_certain, options.settings, options.most_rows).map(Box::new);
-    let arrays = ctr::ArraysPlan::sniff(member.head, &lines, &name);
+        |expectation| ctr::Plan::sniff(&numbered, expectation, options.settings, options.most_rows).map(Box::new);
+    let arrays = || ctr::ArraysPlan::sniff(member.head, &lines, &name);
     match chosen {
         Some(Kind::Log) => Ok(log(true)),
         Some(Kind::Trace) => Ok(Plan::Trace),
         Some(Kind::Dcgm) => dcgm.unwrap_or(Err("it has no header of dcgmi dmon".into())),
         Some(Kind::Net) => Ok(Plan::Net),
-        Some(Kind::Predictions) => predictions(true).map(Plan::Predictions).map_err(|miss| miss.to_string()),
-        Some(Kind::Buckets) => Ok(Plan::Buckets(arrays.unwrap_or(ctr::ArraysPlan::Text))),
+        Some(Kind::Predictions) => {
+            predictions(Expectation::Certain).map(Plan::Predictions).map_err(|miss| miss.to_string())
+        }
+        Some(Kind::Buckets) => Ok(Plan::Buckets(arrays().unwrap_or(ctr::ArraysPlan::Text))),
         Some(Kind::Donefile) => Ok(Plan::Donefile),
         Some(Kind::Program) => Ok(Plan::Program),
         Some(Kind::Tensors) => Ok(Plan::Tensors),
@@ -71,9 +74,9 @@ pub(super) fn plan(member: &Member, chosen: Option<Kind>, options: Options) -> R
         None if most_are(checkpoints::is_record) => Ok(Plan::Donefile),
         None if state::is_dump(member.head, &name) => Ok(Plan::State),
         None if table.is_some() => Ok(log(true)),
-        None if let Some(plan) = arrays.filter(|_| !is_named_log) => Ok(Plan::Buckets(plan)),
-        None => match predictions(false) {
-            Ok(plan) if plan.has_names() || !is_named_log => Ok(Plan::Predictions(plan)),
+        None if !is_named_log && let Some(plan) = arrays() => Ok(Plan::Buckets(plan)),
+        None => match predictions(if is_named_log { Expectation::Unlikely } else { Expectation::Open }) {
+            Ok(plan) => Ok(Plan::Predictions(plan)),
             _ if checkpoints::is_named_donefile(&name) => Ok(Plan::Donefile),
             _ if is_named_log => Ok(log(true)),
             _ if member.head.trim_ascii().is_empty() => Err("it is empty".into()),

@@ -84,6 +84,10 @@ impl Notation {
 
 /// A finite number in any notation, for telling what a column holds.
 pub(crate) fn number(cell: &[u8]) -> Option<f64> {
+    // Most cells that are asked about are words.
+    if cell.iter().any(|byte| byte.is_ascii_alphabetic() && byte | 0x20 != b'e') {
+        return None;
+    }
     Notation::Unknown.number(cell).or_else(|| Notation::Comma.number(cell))
 }
 
