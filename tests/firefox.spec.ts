@@ -6,6 +6,7 @@ const textOf = (page: Page, selector: string) => page.locator(selector).map((ele
 
 // Playwright drives only its own patched Firefox. Puppeteer speaks WebDriver BiDi to the one that people have.
 test("Firefox reads a job, shows the evidence, and opens the link that it makes", async ({ baseURL }) => {
+  test.skip(!process.env.FIREFOX, "there is no Firefox");
   const firefox = await puppeteer.launch({ browser: "firefox", executablePath: process.env.FIREFOX, timeout: 90_000 });
   try {
     const errors: unknown[] = [];

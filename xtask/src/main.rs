@@ -104,12 +104,12 @@ fn run(command: &mut Command) -> Result<()> {
 
 fn test() -> Result<()> {
     // A missing browser should show before the long builds, not after.
-    let (firefox, chromium) = (tools::firefox()?, tools::chromium()?);
+    let chromium = tools::chromium()?;
     tools::redis()?;
     run(&mut command(
         "cargo test --locked --workspace --exclude joblens-page --exclude joblens-worker --features joblens-report/svg",
     ))?;
-    run(in_browser(&chromium)?.env("FIREFOX", firefox))
+    run(in_browser(&chromium)?.envs(tools::firefox().map(|firefox| ("FIREFOX", firefox))))
 }
 
 /// Builds the page and the CLI, which the browser tests compare, and gives the command that runs those.

@@ -119,9 +119,14 @@ fn browser(variable: &str, names: &[&str]) -> Option<PathBuf> {
     env::var_os(variable).map(PathBuf::from).or_else(|| places.find(|path| path.is_file()))
 }
 
-pub(crate) fn firefox() -> Result<PathBuf> {
-    browser("FIREFOX", &["firefox-esr", "firefox"])
-        .context("install Firefox (on Debian: apt-get install firefox-esr), or set FIREFOX to its program")
+pub(crate) fn firefox() -> Option<PathBuf> {
+    let found = browser("FIREFOX", &["firefox-esr", "firefox"]);
+    if found.is_none() {
+        eprintln!(
+            "The test in Firefox is skipped. Install it (on Debian: firefox-esr), or set FIREFOX to its program."
+        );
+    }
+    found
 }
 
 pub(crate) fn chromium() -> Result<PathBuf> {
