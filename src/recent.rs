@@ -1,7 +1,5 @@
 //! The reports that this browser keeps. docs/formats.md describes the entries.
 
-use joblens_report::share::Privacy;
-use joblens_report::text::shortened;
 use joblens_report::{Report, link};
 
 use crate::rules::storage;
@@ -32,14 +30,8 @@ pub(crate) fn open(id: u64) -> Result<Report, String> {
 }
 
 /// False if the storage is blocked or full. Older reports go only once this one is safe.
-pub(crate) fn keep(id: u64, report: &Report) -> bool {
-    let Some(storage) = storage() else { return false };
-    let kept = report.for_sharing(Privacy::default());
-    let sentence =
-        kept.findings.first().filter(|_| kept.cover.title.is_empty()).map_or(kept.title(), |finding| &finding.text);
-    let is_kept = storage
-        .set_item(&format!("{PREFIX}{id}"), &format!("{}\n{}", link::encode(&kept), shortened(sentence, 200)))
-        .is_ok();
+pub(crate) fn keep(id: u64, entry: &str) -> bool {
+    let is_kept = storage().is_some_and(|storage| storage.set_item(&format!("{PREFIX}{id}"), entry).is_ok());
     list().into_iter().skip(MOST).for_each(|(id, _)| delete(id));
     is_kept
 }

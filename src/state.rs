@@ -123,15 +123,18 @@ impl State {
         Zooms { timeline, charts: self.chart_spans.get_value() }
     }
 
-    /// So that a reload finds it. This waits until the report has been drawn.
+    /// So that a reload finds it. The engine packs its own reports, which may be large.
     fn keep(self) {
         let Some(report) = self.report.get_untracked() else { return };
         spawn_local(async move {
-            TimeoutFuture::new(0).await;
+            let entry = match self.session() {
+                Some(session) => session.to_keep().await,
+                None => Some(link::to_keep(&report)),
+            };
             let route = self.route.get_untracked();
             let id = route.recent.unwrap_or(js_sys::Date::now() as u64);
-            if self.report.get_untracked().is_some_and(|open| Arc::ptr_eq(&open, &report)) && recent::keep(id, &report)
-            {
+            let is_open = self.report.get_untracked().is_some_and(|open| Arc::ptr_eq(&open, &report));
+            if is_open && entry.is_some_and(|entry| recent::keep(id, &entry)) {
                 self.route.set(Route { recent: Some(id), ..route });
                 route::replace(&self.route.get_untracked());
             }
@@ -246,20 +249,20 @@ impl State {
     }
 
     async fn analyse(self, session: &Rc<Session>) {
-        let answer = session.ask(Request::Analyse { settings: self.settings.get_value() }).await;
+        let answer = session.analyse(self.settings.get_value()).await;
         match answer {
             _ if !self.is_current(session) => {}
             // The engine was replaced while it thought.
             Err(_) if !session.is_idle() => {}
-            Ok((Reply::Report(report), _)) => {
+            Ok(report) => {
                 self.report.set((!report.sections.is_empty()).then(|| Arc::new(report)));
                 if session.is_idle() {
                     self.keep();
                 }
             }
-            other => {
+            Err(reason) => {
                 self.clear();
-                self.notice.set(Some(format!("No report could be made: {}.", other.err().unwrap_or_default())));
+                self.notice.set(Some(format!("No report could be made: {reason}.")));
             }
         }
     }

@@ -58,7 +58,12 @@ impl Session {
         if let Ok((Reply::Map(map), _)) = self.ask(Request::Map { path }).await { map } else { FileMap::default() }
     }
 
-    pub(crate) async fn merged(self: &Rc<Self>, path: String, line: u64, from: Option<f64>) -> Result<MergedPage, String> {
+    pub(crate) async fn merged(
+        self: &Rc<Self>,
+        path: String,
+        line: u64,
+        from: Option<f64>,
+    ) -> Result<MergedPage, String> {
         let (Reply::Merge(merge), _) = self.ask(Request::Merge { path, line, from }).await? else {
             return Err(String::new());
         };

@@ -1,8 +1,11 @@
 //! The worker that holds what was read. If it stops, another takes its place and the files are read again.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use joblens_report::protocol::{Place, Reply, Request};
+use joblens_report::protocol::{LateRows, Place, Reply, Request};
+use joblens_report::{Report, Settings};
+use js_sys::Uint8Array;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::JsValue;
@@ -15,7 +18,30 @@ const MOST_LOST: usize = 3;
 const TOO_MUCH: &str = "the analysis stopped, most likely for lack of memory, so this file, the largest, was left out; \
                         drop it by itself, or use the command line";
 
+/// The rows that come ahead of a report wait in `late_rows`.
+pub(super) fn spawn(late_rows: &Rc<RefCell<Vec<LateRows>>>) -> Rc<Handle> {
+    let late_rows = late_rows.clone();
+    late_rows.take();
+    Rc::new(Handle::spawn(move |news, _| {
+        if let Reply::Rows(rows) = news {
+            late_rows.borrow_mut().push(rows);
+        }
+    }))
+}
+
 impl Session {
+    pub(crate) async fn analyse(self: &Rc<Self>, settings: Settings) -> Result<Report, String> {
+        let (Reply::Report(mut report), _) = self.ask(Request::Analyse { settings }).await? else {
+            return Err(CRASHED.into());
+        };
+        self.late_rows.take().into_iter().for_each(|rows| rows.add_to(&mut report));
+        Ok(report)
+    }
+
+    pub(crate) async fn to_keep(self: &Rc<Self>) -> Option<String> {
+        String::from_utf8(Uint8Array::new(&self.ask(Request::Keep).await.ok()?.1).to_vec()).ok()
+    }
+
     pub(crate) async fn ask(self: &Rc<Self>, request: Request) -> Answer {
         self.send(&request, JsValue::UNDEFINED, None).await
     }
@@ -70,7 +96,7 @@ impl Session {
         self.queue.borrow_mut().clear();
         self.busy.borrow().iter().for_each(|reader| reader.stop());
         self.viewer.take();
-        self.engine.replace(Rc::new(Handle::spawn(|_, _| ()))).stop();
+        self.engine.replace(spawn(&self.late_rows)).stop();
         self.progress
             .update(|progress| progress.iter_mut().for_each(|progress| (progress.done, progress.total) = (0, 0)));
         let (paths, settings) = (self.files.borrow().keys().cloned().collect(), self.settings.take());

@@ -41,7 +41,7 @@ impl Handle {
             let on_message = EventListener::new(&worker, "message", move |event| {
                 let message: Array = event.unchecked_ref::<MessageEvent>().data().unchecked_into();
                 let answer = match serde_json::from_str(&message.get(0).as_string().unwrap_or_default()) {
-                    Ok(news @ (Reply::Progress(_) | Reply::Searched(_) | Reply::Chunk)) => {
+                    Ok(news @ (Reply::Progress(_) | Reply::Searched(_) | Reply::Chunk | Reply::Rows(_))) => {
                         return on_news(news, message.get(1));
                     }
                     Ok(Reply::Failed(reason)) => Err(reason),

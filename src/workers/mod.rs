@@ -12,7 +12,7 @@ use std::rc::Rc;
 use futures::channel::oneshot;
 use gloo::timers::future::TimeoutFuture;
 use joblens_report::Settings;
-use joblens_report::protocol::{Reply, Request};
+use joblens_report::protocol::{LateRows, Reply, Request};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::JsValue;
@@ -51,6 +51,7 @@ struct Dropped {
 
 pub(crate) struct Session {
     engine: RefCell<Rc<Handle>>,
+    late_rows: Rc<RefCell<Vec<LateRows>>>,
     engines_lost: Cell<usize>,
     settings: RefCell<Settings>,
     /// Reads lines on demand, so that evidence never waits for a reader.
@@ -68,8 +69,10 @@ pub(crate) struct Session {
 
 impl Session {
     pub(crate) fn new(progress: RwSignal<Option<Progress>>, on_start: impl Fn(Rc<Self>) + 'static) -> Self {
+        let late_rows = Rc::default();
         Self {
-            engine: Rc::new(Handle::spawn(|_, _| ())).into(),
+            engine: engine::spawn(&late_rows).into(),
+            late_rows,
             engines_lost: Cell::new(0),
             settings: RefCell::default(),
             viewer: RefCell::default(),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::chart::Span;
 use crate::rules::Rule;
-use crate::{Chart, Evidence, Field, Report, Settings, Table, Timeline, Viewport, Zoom};
+use crate::{Block, Cell, Chart, Evidence, Field, Report, Settings, Table, Timeline, Viewport, Zoom};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
@@ -72,6 +72,8 @@ pub enum Request {
     Analyse {
         settings: Settings,
     },
+    /// Attaches the latest report as a browser keeps it.
+    Keep,
     Chart {
         id: String,
         span: Option<Span>,
@@ -117,6 +119,8 @@ pub enum Reply {
     Searched(Searched),
     /// Part of an export is attached. Another reply follows.
     Chunk,
+    /// Belongs to the report that follows.
+    Rows(LateRows),
     /// The file is large: read these ranges, each in a request of its own.
     Split(Vec<Vec<u8>>),
     /// Only the larger build of the worker reads this file.
@@ -140,6 +144,39 @@ pub enum Reply {
     Rule(Rule),
     Preview(Preview),
     Failed(String),
+}
+
+/// Rows of a long table. They travel in pieces, so that parsing a report never holds up the page.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct LateRows {
+    section: usize,
+    block: usize,
+    rows: Vec<Vec<Cell>>,
+}
+
+impl LateRows {
+    const AT_ONCE: usize = 200;
+
+    pub fn take_from(report: &mut Report) -> Vec<Self> {
+        let mut pieces = Vec::new();
+        for (section, content) in report.sections.iter_mut().enumerate() {
+            for (block, content) in content.blocks.iter_mut().enumerate() {
+                let Block::Table(Table { rows, .. }) = content else { continue };
+                let mut late = rows.drain(rows.len().min(Self::AT_ONCE)..);
+                while late.len() > 0 {
+                    pieces.push(Self { section, block, rows: late.by_ref().take(Self::AT_ONCE).collect() });
+                }
+            }
+        }
+        pieces
+    }
+
+    pub fn add_to(self, report: &mut Report) {
+        let block = report.sections.get_mut(self.section).and_then(|section| section.blocks.get_mut(self.block));
+        if let Some(Block::Table(table)) = block {
+            table.rows.extend(self.rows);
+        }
+    }
 }
 
 /// Where a line is, and a point before it from which to count.

@@ -36,7 +36,8 @@ impl ReadAt for BlobFile {
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         let slice = self.blob.slice_with_f64_and_f64(offset as f64, offset as f64 + buffer.len() as f64);
-        let bytes = slice.and_then(|slice| self.reader.read_as_array_buffer(&slice)).map_err(|_| io::Error::other(GONE))?;
+        let bytes =
+            slice.and_then(|slice| self.reader.read_as_array_buffer(&slice)).map_err(|_| io::Error::other(GONE))?;
         let bytes = Uint8Array::new(&bytes);
         let count = bytes.length() as usize;
         bytes.copy_to(&mut buffer[..count]);

@@ -6,8 +6,8 @@ use std::io::{self, BufWriter, Write};
 use std::sync::Mutex;
 
 use joblens_core::{Crowd, Input, Job, Matcher, Opened, Options, Part, Scene};
-use joblens_report::protocol::{Reply, Request};
-use joblens_report::{Report, Settings};
+use joblens_report::protocol::{LateRows, Reply, Request};
+use joblens_report::{Report, Settings, link};
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
@@ -130,8 +130,11 @@ impl Engine {
             }
             Request::Analyse { settings } => {
                 (self.report, self.settings, self.scenes) = (self.job.analyse(&settings), settings, None);
-                Reply::Report(self.report.coarse())
+                let mut report = self.report.coarse();
+                LateRows::take_from(&mut report).into_iter().for_each(|rows| send(&Reply::Rows(rows), &[]));
+                Reply::Report(report)
             }
+            Request::Keep => return Ok((Reply::Done, link::to_keep(&self.report).into())),
             Request::Chart { id, span, columns } => {
                 Reply::Chart(self.report.chart(&id).ok_or(GONE)?.window(span, columns))
             }

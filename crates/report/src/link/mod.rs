@@ -15,6 +15,8 @@ use flate2::write::ZlibEncoder;
 use flate2::{Compress, Compression, Decompress};
 
 pub use self::route::Route;
+use crate::share::Privacy;
+use crate::text::shortened;
 use crate::{Report, Tab, records};
 
 /// Mail programs cut links near this length.
@@ -71,6 +73,13 @@ pub fn full(shared: &Report, page: &str, tab: Tab) -> (String, Report) {
 
 fn url(kept: &Report, page: &str, tab: Tab) -> String {
     Route { report: Some(seal(&records::write(kept))), tab, ..Route::default() }.url(page)
+}
+
+/// What a browser keeps of a report: the payload of its full link, and on a second line what to list it under.
+pub fn to_keep(report: &Report) -> String {
+    let kept = report.for_sharing(Privacy::default());
+    let first = kept.findings.first().filter(|_| kept.cover.title.is_empty());
+    format!("{}\n{}", encode(&kept), shortened(first.map_or(kept.title(), |finding| &finding.text), 200))
 }
 
 /// What follows `r=` in the full link.
