@@ -1,5 +1,5 @@
 // Times programs and the page, and finds their peak memory. Memory is read from /proc, so it needs Linux.
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import type { Page } from "@playwright/test";
 import { cliPath } from "../helpers.js";
@@ -7,6 +7,9 @@ import { cliPath } from "../helpers.js";
 export interface Measured {
   seconds: number;
   megabytes: number;
+  output: string;
+  /** On the page's thread, in milliseconds. */
+  longestTask?: number;
 }
 
 const read = (path: string) => {
@@ -34,10 +37,10 @@ async function measure(work: () => Promise<unknown>): Promise<Measured> {
   await work();
   const seconds = (performance.now() - start) / 1000;
   clearInterval(watch);
-  return { seconds, megabytes: (peak - before) / 1000 };
+  return { seconds, megabytes: (peak - before) / 1000, output: "" };
 }
 
-export async function program(command: string, args: string[], cwd: string): Promise<Measured & { output: string }> {
+export async function program(command: string, args: string[], cwd: string): Promise<Measured> {
   const chunks: Buffer[] = [];
   const measured = await measure(
     () =>
@@ -53,33 +56,75 @@ export async function program(command: string, args: string[], cwd: string): Pro
 export const joblens = (args: string[], cwd: string) => program(cliPath, args, cwd);
 export const python = (args: string[], cwd: string) => program(process.env.PEER_PYTHON!, args, cwd);
 
-/** From the drop to `ready`, with the longest task on the page's thread in milliseconds. */
-export async function inPage(page: Page, path: string): Promise<Measured & { longestTask: number }> {
+/** From the drop to `ready`. */
+export async function inPage(page: Page, path: string): Promise<Measured> {
   await page.goto(".");
   const seen = await page.evaluateHandle(() => {
     const seen = { dropped: 0, ready: 0, longestTask: 0 };
     addEventListener("change", () => (seen.dropped = performance.now()), true);
     const main = document.querySelector("main")!;
     new MutationObserver(() => main.dataset.state === "ready" && (seen.ready = performance.now())).observe(main, { attributes: true });
-    const onTasks = (list: PerformanceObserverEntryList) => list.getEntries().forEach((task) => (seen.longestTask = Math.max(seen.longestTask, task.duration)));
+    // Before the event, the browser lists the files in the same task.
+    const sinceDrop = ({ startTime, duration }: PerformanceEntry) => Math.round(startTime + duration - Math.max(startTime, seen.dropped || Infinity));
+    const onTasks = (list: PerformanceObserverEntryList) => list.getEntries().forEach((task) => (seen.longestTask = Math.max(seen.longestTask, sinceDrop(task))));
     new PerformanceObserver(onTasks).observe({ entryTypes: ["longtask"] });
     return seen;
   });
   const { megabytes } = await measure(async () => {
     await page.locator(statSync(path).isDirectory() ? "#folder" : "#files").setInputFiles(path, { timeout: 300_000 });
-    await page.waitForFunction((seen) => seen.ready > 0, seen, { timeout: 900_000, polling: 200 });
+    await page.waitForFunction((seen) => seen.ready > 0, seen, { timeout: 300_000, polling: 200 });
   });
   await page.waitForTimeout(500);
   const { dropped, ready, longestTask } = await seen.jsonValue();
-  return { seconds: (ready - dropped) / 1000, megabytes, longestTask };
+  return { seconds: (ready - dropped) / 1000, megabytes, longestTask, output: "" };
 }
 
-/** Prints a row for each program, with its time against that of the first. */
-export function table(work: string, rows: Record<string, Measured & { longestTask?: number }>): void {
-  const peer = Object.values(rows)[0].seconds;
-  for (const [name, { seconds, megabytes, longestTask }] of Object.entries(rows)) {
+/** The floor for any page: the bytes, through so many workers, and nothing done with them. */
+export async function justReading(page: Page, path: string, workers: number): Promise<Measured> {
+  await page.goto(".");
+  const input = { type: "file", id: "bare", webkitdirectory: statSync(path).isDirectory() };
+  await page.evaluate((input) => document.body.append(Object.assign(document.createElement("input"), input)), input);
+  await page.locator("#bare").setInputFiles(path, { timeout: 300_000 });
+  const seconds = await page.locator("#bare").evaluate(async (input: HTMLInputElement, workers) => {
+    const read = `onmessage = ({ data }) => {
+      for (const file of data) for (let at = 0; at < file.size; at += 1 << 22) new FileReaderSync().readAsArrayBuffer(file.size > 1 << 22 ? file.slice(at, at + (1 << 22)) : file);
+      postMessage(0);
+    }`;
+    const [start, files] = [performance.now(), [...input.files!]];
+    const share = (_: unknown, own: number) => {
+      const worker = new Worker(URL.createObjectURL(new Blob([read])));
+      worker.postMessage(files.filter((_, index) => index % workers === own));
+      return new Promise((resolve) => (worker.onmessage = resolve));
+    };
+    await Promise.all(Array.from({ length: workers }, share));
+    return (performance.now() - start) / 1000;
+  }, workers);
+  return { seconds, megabytes: NaN, output: "" };
+}
+
+/**
+ * Runs the programs in turn, three times over, and prints each one's median against that of the first. Before each
+ * run the inputs are read into the page cache, so that none pays for the disk.
+ */
+export async function race<Name extends string>(work: string, inputs: string[], programs: Record<Name, () => Promise<Measured>>): Promise<Record<Name, Measured>> {
+  const runs = Object.entries<() => Promise<Measured>>(programs).map(([name, run]) => ({ name, run, times: [] as Measured[] }));
+  for (let round = 0; round < 3; round++) {
+    for (const { run, times } of runs) {
+      // A peer that takes over a minute is too far behind for noise to matter.
+      if (times[0]?.seconds > 60) continue;
+      spawnSync("find", [...inputs, "-type", "f", "-exec", "cat", "{}", "+"], { stdio: "ignore" });
+      times.push(await run());
+    }
+  }
+  for (const { times } of runs) times.sort((a, b) => a.seconds - b.seconds);
+  const medians = Object.fromEntries(runs.map(({ name, times }) => [name, times[times.length >> 1]]));
+  const peer = medians[runs[0].name].seconds;
+  for (const { name, times } of runs) {
+    const { seconds, megabytes, longestTask } = medians[name];
     const ratio = seconds <= peer ? `${(peer / seconds).toFixed(1)}× as fast` : `${(seconds / peer).toFixed(1)}× the time`;
     const task = longestTask === undefined ? "" : longestTask ? `${longestTask} ms` : "under 50 ms";
-    console.log(`| ${work} | ${name} | ${seconds.toFixed(2)} s | ${ratio} | ${megabytes.toFixed(0)} MB | ${task} |`);
+    const all = times.map((time) => time.seconds.toFixed(2)).join(", ");
+    console.log(`| ${work} | ${name} | ${seconds.toFixed(2)} s (${all}) | ${ratio} | ${megabytes.toFixed(0)} MB | ${task} |`);
   }
+  return medians as Record<string, Measured>;
 }

@@ -2,7 +2,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { differences, downloadJson, expect, stepLines, test } from "../helpers.js";
 import { folder, made, seeded } from "./inputs.js";
-import { inPage, joblens, python, table } from "./measure.js";
+import { inPage, joblens, python, race } from "./measure.js";
 
 test("20 million predictions, to the exact AUC", async ({ page }) => {
   const path = made("predictions.csv", (path) => {
@@ -14,10 +14,13 @@ test("20 million predictions, to the exact AUC", async ({ page }) => {
     appendFileSync(path, "label,score\n");
     for (let part = 0; part < 200; part++) appendFileSync(path, stepLines(100_000, row));
   });
-  const peer = (name: string) => python([join(import.meta.dirname, "auc.py"), name, path], folder);
-  const [pandas, duckdb] = [await peer("pandas"), await peer("duckdb")];
-  const cli = await joblens(["report", "predictions.csv", "--json"], folder);
-  table("20 million predictions", { "pandas and scikit-learn": pandas, DuckDB: duckdb, page: await inPage(page, path), CLI: cli });
+  const peer = (name: string) => () => python([join(import.meta.dirname, "auc.py"), name, path], folder);
+  const { pandas, DuckDB: duckdb, CLI: cli } = await race("20 million predictions", [path], {
+    pandas: peer("pandas"),
+    DuckDB: peer("duckdb"),
+    CLI: () => joblens(["report", "predictions.csv", "--json"], folder),
+    page: () => inPage(page, path),
+  });
 
   const report = await downloadJson(page);
   expect(differences(report, JSON.parse(cli.output))).toEqual([]);

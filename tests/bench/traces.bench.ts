@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { differences, downloadJson, expect, openTab, test } from "../helpers.js";
 import { folder, made, writeTrace } from "./inputs.js";
-import { inPage, joblens, python, table } from "./measure.js";
+import { inPage, joblens, python, race } from "./measure.js";
 
 const traces = () =>
   made("traces", (path) => {
@@ -12,9 +12,11 @@ const traces = () =>
 
 test("1 GB of Kineto traces, to the breakdown", async ({ page }) => {
   const path = traces();
-  const peer = await python([join(import.meta.dirname, "breakdown.py"), path], folder);
-  const cli = await joblens(["report", "traces", "--json"], folder);
-  table("1 GB of traces", { HolisticTraceAnalysis: peer, page: await inPage(page, path), CLI: cli });
+  const { HolisticTraceAnalysis: peer, CLI: cli } = await race("1 GB of traces", [path], {
+    HolisticTraceAnalysis: () => python([join(import.meta.dirname, "breakdown.py"), path], folder),
+    CLI: () => joblens(["report", "traces", "--json"], folder),
+    page: () => inPage(page, path),
+  });
 
   const report = await downloadJson(page);
   expect(differences(report, JSON.parse(cli.output))).toEqual([]);
