@@ -25,8 +25,8 @@ pub(crate) fn present(Evaluation { files, sets, pairs, refusals }: &Evaluation, 
     let shown = &sets[..sets.len().min(MOST_SHOWN)];
     outline.findings.extend(pairs.iter().map(|pair| pair_finding(pair, sets)));
     outline.findings.extend(unpaired_finding(shown).filter(|_| pairs.is_empty()));
-    for set in shown {
-        outline.findings.push(finding(set));
+    for (index, set) in shown.iter().enumerate() {
+        outline.findings.push(finding(set, index == 0));
         outline.findings.extend(set.breakdowns.iter().filter_map(|breakdown| outlier_finding(set, breakdown)));
     }
     outline.findings.extend(refusals.iter().take(MOST_SHOWN).map(|text| Finding::new(Tone::Warning, Tab::Ctr, text)));
@@ -74,7 +74,7 @@ fn calibration(metrics: &Metrics) -> (Tone, String) {
     }
 }
 
-fn finding(Set { name, paths, metrics, remarks, .. }: &Set) -> Finding {
+fn finding(Set { name, paths, metrics, remarks, .. }: &Set, explains_terms: bool) -> Finding {
     let size = counted(metrics.sums.rows as u64, "row");
     let (tone, text) = match metrics.ranked.auc {
         None if metrics.sums.rows == 0.0 => (Tone::Warning, format!("{name}: AUC is undefined, as there are no rows.")),
@@ -90,7 +90,7 @@ fn finding(Set { name, paths, metrics, remarks, .. }: &Set) -> Finding {
             (tone, format!("{name} has AUC {value}{interval}, over {size}{files}.{calibration}"))
         }
     };
-    let meaning = metrics.ranked.auc.map(|_| AUC_AND_COPC.to_owned());
+    let meaning = metrics.ranked.auc.filter(|_| explains_terms).map(|_| AUC_AND_COPC.to_owned());
     Finding::new(tone, Tab::Ctr, text).detail(remarks.iter().cloned().chain(meaning).collect::<Vec<_>>().join(" "))
 }
 

@@ -92,7 +92,7 @@ pub(crate) fn add_blocks(logs: &[Studied], settings: &Settings, outline: &mut Ou
         })
     });
     outline.add_table(
-        Table::new("Profiler summary", &["Log", "Part", "Total", "Share", "Line"], rows)
+        Table::new("Profiler summary", &["Log", "Part", "Total", "Of all", "Line"], rows)
             .note("As Paddle's profiler printed it, in its time unit."),
     );
 }

@@ -14,7 +14,7 @@ const COARSE_COLUMNS: usize = 240;
 const COARSE_ROWS: usize = 64;
 const MOST_SHOWN: usize = 4;
 const TOP: usize = 15;
-const SELF_TIME: &str = "Self time is without what runs inside; Share is its part of all self time.";
+const SELF_TIME: &str = "Self time is without what runs inside it; the percentage is of all self time.";
 const MOST_STRAGGLERS: usize = 3;
 const MOST_DIFFERENCES: usize = 5;
 

@@ -102,7 +102,7 @@ pub(super) fn top(title: &str, usages: FxHashMap<&str, Usage>, count: usize) -> 
             mean,
         ]
     });
-    Table::new(title, &["Name", "Total", "Self", "Share", "Calls", "Mean"], rows).without_empty_columns()
+    Table::new(title, &["Name", "Total", "Self", "Of all", "Calls", "Mean"], rows).without_empty_columns()
 }
 
 pub(super) fn highest(counters: Vec<(&Panel, &Counter)>, [from, to]: [i64; 2]) -> Table {
