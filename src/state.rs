@@ -233,7 +233,7 @@ impl State {
 
     /// Shows results as they arrive, but spends most of the time reading.
     async fn watch(self, session: Rc<Session>) {
-        let (mut next_look, mut files_shown) = (js_sys::Date::now() + 1000.0, session.files_read());
+        let (mut next_look, mut pause, mut files_shown) = (js_sys::Date::now() + 1000.0, 1000.0, session.files_read());
         while self.is_current(&session) {
             let (is_idle, started) = (session.is_idle(), js_sys::Date::now());
             if is_idle || (started > next_look && session.files_read() > files_shown) {
@@ -242,7 +242,8 @@ impl State {
                 if is_idle && session.is_idle() && session.files_read() == files_shown && self.is_current(&session) {
                     return self.progress.set(None);
                 }
-                next_look = js_sys::Date::now() + (5.0 * (js_sys::Date::now() - started)).max(1500.0);
+                pause = f64::min(2.0 * pause, 10_000.0);
+                next_look = js_sys::Date::now() + (10.0 * (js_sys::Date::now() - started)).max(pause);
             }
             futures::future::select(Box::pin(session.idle()), TimeoutFuture::new(250)).await;
         }

@@ -1,10 +1,13 @@
 //! The bar that shows while files are read.
 
+use gloo::timers::callback::Interval;
 use joblens_report::number;
 use leptos::prelude::*;
 
 use crate::state::State;
 use crate::workers::Progress;
+
+const REDRAW_MILLISECONDS: u32 = 250;
 
 fn words(Progress { done, total, started }: Progress) -> String {
     // The start of a large file is read twice.
@@ -19,6 +22,8 @@ fn words(Progress { done, total, started }: Progress) -> String {
 }
 
 pub(super) fn progress(state: State) -> impl IntoView {
+    // The counts change in silence, thousands of times; drawing each would slow the reading.
+    StoredValue::new_local(Interval::new(REDRAW_MILLISECONDS, move || state.progress.notify()));
     let share =
         move || state.progress.get().map_or(1.0, |progress| progress.done as f64 / progress.total.max(1) as f64);
     view! {

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use futures::channel::oneshot;
 use gloo::timers::future::TimeoutFuture;
 use joblens_report::Settings;
-use joblens_report::protocol::{LateRows, Reply, Request};
+use joblens_report::protocol::{LateRows, ReadTask, Reply, Request};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::JsValue;
@@ -23,8 +23,9 @@ use self::handle::{Answer, Handle};
 pub(crate) use self::program::{fetch, meta, preload};
 
 const MOST_READERS: usize = 8;
+const MANY_FILES: usize = 500;
 /// The longest that the page's thread works through many files without a pause.
-const SLICE_MILLISECONDS: f64 = 15.0;
+const SLICE_MILLISECONDS: f64 = 5.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Progress {
@@ -133,13 +134,16 @@ impl Session {
     }
 
     fn hire(self: &Rc<Self>) {
-        let cores = (window().navigator().hardware_concurrency() as usize).clamp(1, MOST_READERS);
-        let wanted = cores.saturating_sub(self.busy.borrow().len()).min(self.queue.borrow().len());
+        // More than there are cores, since each also waits for the browser: with small files, most of the time.
+        let cores = window().navigator().hardware_concurrency() as usize;
+        let waiting = self.queue.borrow().len();
+        let readers = if waiting > MANY_FILES { MOST_READERS } else { MOST_READERS.min(cores + 1) };
+        let wanted = readers.saturating_sub(self.busy.borrow().len()).min(waiting);
         for _ in 0..wanted {
             let progress = self.progress;
             let reader = Rc::new(Handle::spawn(move |news, _| {
                 let Reply::Progress(bytes) = news else { return };
-                progress.update(|progress| progress.iter_mut().for_each(|progress| progress.done += bytes));
+                progress.update_untracked(|progress| progress.iter_mut().for_each(|progress| progress.done += bytes));
             }));
             self.busy.borrow_mut().push(reader.clone());
             spawn_local(self.clone().work(reader));
@@ -161,7 +165,7 @@ impl Session {
             let Some(file) = self.file_of(&task) else { continue };
             let blame = self.files.borrow().get(&task.path).and_then(|dropped| dropped.blame);
             let settings = self.settings.borrow().clone();
-            let request = Request::Read { path: task.path.clone(), settings, range: task.range.clone() };
+            let request = Request::Read(ReadTask { path: task.path.clone(), settings, range: task.range.clone() });
             let answer = match blame {
                 Some(reason) => Err(reason.into()),
                 None => reader.ask(&request, file.into()).await,
@@ -172,6 +176,7 @@ impl Session {
         self.busy.borrow_mut().retain(|other| !Rc::ptr_eq(other, &reader));
         self.hire();
         if self.is_idle() {
+            self.progress.update(|progress| progress.iter_mut().for_each(|progress| progress.done = progress.total));
             self.on_idle.take();
         }
     }
@@ -243,7 +248,7 @@ async fn add_sizes(files: Vec<File>, progress: RwSignal<Option<Progress>>) {
         while let Some(file) = files.next_if(|_| js_sys::Date::now() < pause) {
             bytes += file.size() as u64;
         }
-        progress.update(|progress| progress.iter_mut().for_each(|progress| progress.total += bytes));
+        progress.update_untracked(|progress| progress.iter_mut().for_each(|progress| progress.total += bytes));
         TimeoutFuture::new(0).await;
     }
 }

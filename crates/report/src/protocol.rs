@@ -10,12 +10,7 @@ use crate::{Block, Cell, Chart, Evidence, Field, Report, Settings, Table, Timeli
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
-    /// Reads the attached file, or the one range of it that `Reply::Split` offered.
-    Read {
-        path: String,
-        settings: Settings,
-        range: Option<Vec<u8>>,
-    },
+    Read(ReadTask),
     /// Reads lines of the attached file.
     Excerpt {
         place: Place,
@@ -109,6 +104,14 @@ pub enum Request {
         name: String,
     },
     ExportPlan(Selection),
+}
+
+/// Reads the attached file, or the one range of it that `Reply::Split` offered.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ReadTask {
+    pub path: String,
+    pub settings: Settings,
+    pub range: Option<Vec<u8>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -1,15 +1,19 @@
 //! The engine behind messages. One instance owns the job; the others only read files.
 
+mod ahead;
 mod blob;
 
+use std::cell::Cell;
 use std::io::{self, BufWriter, Write};
+use std::rc::Rc;
 use std::sync::Mutex;
 
-use joblens_core::{Crowd, Input, Job, Matcher, Opened, Options, Part, Scene};
-use joblens_report::protocol::{LateRows, Reply, Request};
+use joblens_core::{Crowd, Input, Job, Matcher, Opened, Options, Part, Range, Scene};
+use joblens_report::protocol::{LateRows, ReadTask, Reply, Request};
 use joblens_report::{Report, Settings, link};
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::spawn_local;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
 use crate::blob::BlobFile;
@@ -29,17 +33,58 @@ pub fn run() {
     joblens_core::lend_decoder(|name, bytes| {
         web_sys::TextDecoder::new_with_label(name).ok()?.decode_with_u8_array(bytes).ok()
     });
-    let mut engine = Engine::default();
+    let (mut engine, crowd) = (Engine::default(), Rc::default());
     let on_message = Closure::<dyn FnMut(MessageEvent)>::new(move |event: MessageEvent| {
         let message: Array = event.data().unchecked_into();
-        let request =
-            serde_json::from_str(&message.get(0).as_string().unwrap_or_default()).map_err(|error| error.to_string());
-        match request.and_then(|request| engine.answer(request, message.get(1))) {
-            Ok((reply, bytes)) => send(&reply, &bytes),
-            Err(reason) => send(&Reply::Failed(reason), &[]),
+        let (request, attachment) = (message.get(0).as_string().unwrap_or_default(), message.get(1));
+        match serde_json::from_str(&request) {
+            // The page asks a reader nothing more until it has answered, so answers keep their order.
+            Ok(Request::Read(task)) => {
+                let crowd = Rc::clone(&crowd);
+                spawn_local(async move { finish(read(task, attachment, &crowd).await) });
+            }
+            Ok(request) => finish(engine.answer(request, attachment)),
+            Err(error) => finish(Err(error.to_string())),
         }
     });
     scope().set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
+}
+
+/// A reply with its attachment.
+type Answer = Result<(Reply, Vec<u8>), String>;
+
+/// `crowd` has the logs that this instance has read.
+async fn read(ReadTask { path, settings, range }: ReadTask, file: JsValue, crowd: &Mutex<Crowd>) -> Answer {
+    let mut file = BlobFile::new(file, tell_progress)?;
+    let opened = match range {
+        Some(range) => {
+            let range: Range = joblens_core::from_bytes(&range)?;
+            file.fetch(range.stretch()).await;
+            Opened::Read(joblens_core::read_range(&path, &file, &range))
+        }
+        None => joblens_core::open(&path, Input::File(&file), Options::new(&settings).among(crowd)),
+    };
+    Ok(match opened {
+        Opened::Split(ranges) => (Reply::Split(ranges.iter().map(joblens_core::to_bytes).collect()), Vec::new()),
+        Opened::Read(part) if part.needs_extras() => (Reply::NeedsExtras, Vec::new()),
+        Opened::Read(part) => (Reply::Done, joblens_core::to_bytes(&part)),
+    })
+}
+
+/// A message for each small file would keep the page busy.
+fn tell_progress(bytes: u64) {
+    thread_local! {
+        static UNTOLD: Cell<u64> = const { Cell::new(0) };
+    }
+    match UNTOLD.take() + bytes {
+        untold @ ..2_000_000 => UNTOLD.set(untold),
+        untold => send(&Reply::Progress(untold), &[]),
+    }
+}
+
+fn finish(answer: Answer) {
+    let (reply, bytes) = answer.unwrap_or_else(|reason| (Reply::Failed(reason), Vec::new()));
+    send(&reply, &bytes);
 }
 
 fn send(reply: &Reply, bytes: &[u8]) {
@@ -52,8 +97,6 @@ fn send(reply: &Reply, bytes: &[u8]) {
 #[derive(Default)]
 struct Engine {
     job: Job,
-    /// The logs that this instance has read.
-    crowd: Mutex<Crowd>,
     settings: Settings,
     /// The latest report at full resolution, for closer looks.
     report: Report,
@@ -62,22 +105,9 @@ struct Engine {
 }
 
 impl Engine {
-    fn answer(&mut self, request: Request, attachment: JsValue) -> Result<(Reply, Vec<u8>), String> {
+    fn answer(&mut self, request: Request, attachment: JsValue) -> Answer {
         let reply = match request {
-            Request::Read { path, settings, range } => {
-                let file = BlobFile::new(attachment, |count| send(&Reply::Progress(count), &[]))?;
-                let opened = match range {
-                    Some(range) => {
-                        Opened::Read(joblens_core::read_range(&path, &file, &joblens_core::from_bytes(&range)?))
-                    }
-                    None => joblens_core::open(&path, Input::File(&file), Options::new(&settings).among(&self.crowd)),
-                };
-                match opened {
-                    Opened::Split(ranges) => Reply::Split(ranges.iter().map(joblens_core::to_bytes).collect()),
-                    Opened::Read(part) if part.needs_extras() => Reply::NeedsExtras,
-                    Opened::Read(part) => return Ok((Reply::Done, joblens_core::to_bytes(&part))),
-                }
-            }
+            Request::Read(_) => return Err("only a reader reads".into()),
             Request::Excerpt { place, lines } => {
                 Reply::Lines(joblens_core::excerpt(&BlobFile::new(attachment, |_| ())?, &place, lines)?)
             }

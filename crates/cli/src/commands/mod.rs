@@ -15,6 +15,7 @@ pub(crate) mod state;
 pub(crate) mod sweep;
 pub(crate) mod trace;
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -139,7 +140,8 @@ fn conclude<'a>(
     gates: &[Gate],
     present: &dyn Fn(&Analysis) -> Result<String>,
 ) -> Result<ExitCode> {
-    let job = load::load(inputs, settings);
+    // The program ends after this, and freeing thousands of logs would only delay that.
+    let job = ManuallyDrop::new(load::load(inputs, settings));
     job.with_analysis(settings, &|analysis| {
         output::print(&present(analysis)?)?;
         if !analysis.understood_any() {

@@ -114,7 +114,8 @@ pub(super) fn parse(text: &[u8], line: u64) -> Option<(Record, String)> {
 
 /// All five are required: a line cut inside its pass number would otherwise read as an earlier pass.
 fn model_fields(line: &[u8]) -> Option<[Cow<'_, [u8]>; 5]> {
-    if !line.contains(&b'/') {
+    let starts_with_word = line.first().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'[');
+    if starts_with_word || !line.contains(&b'/') {
         return None;
     }
     let separated = b"\t;,".iter().find_map(|separator| {

@@ -159,8 +159,9 @@ impl<'a> Sample<'a> {
     /// With the position of the header's line, if there is one.
     fn of(lines: &'a [(u64, Vec<u8>)], dialect: Dialect, expectation: Expectation) -> Option<(Self, Option<usize>)> {
         let is_delimited = matches!(dialect, Dialect::Delimited(_));
-        let own_names =
-            if is_delimited { Vec::new() } else { dialect.names(lines.iter().map(|line| line.1.as_slice())) };
+        let names_in = |count: usize| dialect.names(lines.iter().take(count).map(|line| line.1.as_slice()));
+        let may_name = !is_delimited && !names_in(MOST_TITLES + 2).is_empty();
+        let own_names = if may_name { names_in(lines.len()) } else { Vec::new() };
         let mut unread = lines.iter().map(|(_, text)| dialect.cells(text, &own_names));
         let is_data =
             |row: &Row| row.iter().filter(|cell| number(cell).is_some() || label(cell).is_some()).count() >= 2;

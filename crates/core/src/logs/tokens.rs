@@ -133,8 +133,9 @@ fn numeric(line: &[u8], at: usize) -> Token {
     let (value, end) = number_at(line, at);
     let is_plain = match line.get(end) {
         Some(b' ') | None => true,
-        Some(b'-') => false,
-        Some(b'.' | b',' | b':' | b'/') => !line.get(end + 1).is_some_and(u8::is_ascii_digit),
+        // A UUID may begin so.
+        Some(b'-') if end - at == 8 => false,
+        Some(b'.' | b',' | b':' | b'-' | b'/') => !line.get(end + 1).is_some_and(u8::is_ascii_digit),
         Some(&next) => !is_word(next),
     };
     let number = Token { kind: NUMBER, value, end };

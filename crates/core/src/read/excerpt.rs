@@ -10,8 +10,6 @@ use crate::logs::Timekeeper;
 use crate::source::{self, Extent, Problems, ReadAt, for_each_line, lossy};
 
 const LONGEST_SHOWN: usize = 4000;
-/// Reading a whole block would take longer than the few lines are worth.
-const SMALL_READS: Option<u64> = Some(256 << 10);
 
 pub(super) fn shown(text: &[u8]) -> String {
     shortened(&printable(&lossy(text)), LONGEST_SHOWN)
@@ -54,11 +52,9 @@ fn from_place(
     let extent = Extent { start: place.known_offset, end: u64::MAX };
     source::from_offset(&place.input, file, &place.path, extent.first_byte(), &mut |stream| {
         let mut problems = Problems::default();
-        for_each_line(stream, extent, SMALL_READS, &mut problems, |piece, _| {
-            match place.known_line + piece.number - 1 {
-                number if number >= place.line => visit(number, piece.text),
-                _ => ControlFlow::Continue(()),
-            }
+        for_each_line(stream, extent, None, &mut problems, |piece, _| match place.known_line + piece.number - 1 {
+            number if number >= place.line => visit(number, piece.text),
+            _ => ControlFlow::Continue(()),
         });
     })
 }

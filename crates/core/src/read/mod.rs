@@ -77,6 +77,13 @@ pub struct Range {
     count: usize,
 }
 
+impl Range {
+    /// The bytes that `read_range` asks for, unless a very long line ends it.
+    pub fn stretch(&self) -> std::ops::Range<u64> {
+        self.extent.first_byte()..self.extent.likely_end()
+    }
+}
+
 /// The digests of an input, or of one of its `count` ranges.
 #[derive(Serialize, Deserialize)]
 pub struct Part {

@@ -21,7 +21,7 @@ impl<'a> Cursor<'a> {
         Self { capacity: Self::BLOCK, ..Self::at(file, 0) }
     }
 
-    /// For a caller that brings large buffers of its own.
+    /// For a caller that reads little, or from a stretch that the host has fetched.
     pub(crate) fn at(file: &'a dyn ReadAt, position: u64) -> Self {
         Self { file, position, capacity: 0, buffer: Vec::new(), buffer_start: 0 }
     }

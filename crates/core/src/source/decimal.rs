@@ -69,12 +69,12 @@ pub(crate) fn number_at(text: &[u8], at: usize) -> (f64, usize) {
         if length < POWERS_OF_TEN.len() && !is_exponent(end) {
             return (whole as i64 as f64, end);
         }
-    } else if let (fraction, places @ 1..) = digits_at(text, end + 1)
+    } else if let (fraction, places) = digits_at(text, end + 1)
         && length + places < POWERS_OF_TEN.len()
         && !is_exponent(end + 1 + places)
     {
         // Both sides of the division are exact, so its result is the nearest `f64`.
-        return (shifted(whole * POWERS_OF_TEN[places] + fraction, places), end + 1 + places);
+        return (shifted(whole * POWERS_OF_TEN[places] + fraction, places), end + places + usize::from(places > 0));
     }
     any_number_at(text, at)
 }

@@ -5,11 +5,13 @@ use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cursor, Problems, text};
+use super::{Problems, text};
 
 /// Longer lines are cut, so that a file without line ends cannot fill the memory.
 const LONGEST_LINE: usize = 1 << 20;
-const SMALL_BLOCK: usize = 64 << 10;
+/// It stays in the cache between the copy and the parsing.
+const BLOCK: u64 = 256 << 10;
+const OVERRUN: u64 = 64 << 10;
 const INDEX_SPACING_BITS: u32 = 18;
 
 /// Text up to the next `\n`, `\r` or NUL. Progress bars redraw after `\r`, so several may share a number.
@@ -36,6 +38,11 @@ impl Extent {
     /// Where the stream must stand: one byte early, to see whether `start` begins a line.
     pub(crate) fn first_byte(self) -> u64 {
         self.start.saturating_sub(1)
+    }
+
+    /// Reading goes on a little past the end, to finish the last line.
+    pub(crate) fn likely_end(self) -> u64 {
+        self.end.saturating_add(OVERRUN)
     }
 }
 
@@ -74,14 +81,14 @@ pub(crate) fn for_each_line(
     problems: &mut Problems,
     mut visit: impl FnMut(Line, &mut Problems) -> ControlFlow<()>,
 ) -> LineIndex {
-    let block = size.map_or(4 * SMALL_BLOCK, |size| size.clamp(16, Cursor::BLOCK as u64) as usize);
+    let block = size.unwrap_or(BLOCK).clamp(16, BLOCK);
     let index = LineIndex { bytes: extent.first_byte(), ..LineIndex::default() };
     let mut splitter = Splitter { extent, index, offset: extent.first_byte(), clean: Vec::new() };
     // The bytes of the unfinished line are kept at the front of `buffer`.
     let (mut buffer, mut carried) = (Vec::new(), 0);
     loop {
-        let left = extent.end.saturating_sub(splitter.index.bytes).saturating_add(SMALL_BLOCK as u64);
-        let room = carried + left.min(block as u64) as usize;
+        let left = extent.end.saturating_sub(splitter.index.bytes).saturating_add(OVERRUN);
+        let room = carried + left.min(block) as usize;
         buffer.resize(buffer.len().max(room), 0);
         let count = match stream.read(&mut buffer[carried..room]) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
