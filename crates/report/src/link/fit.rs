@@ -42,7 +42,9 @@ pub(super) fn fitted(whole: &Report, open: Tab, room_beside: &dyn Fn(&Report) ->
             fitter.attempt(&|draft| draft.report.findings[index].evidence.clone_from(&finding.evidence));
         }
     }
-    fitter.add_blocks(open, &|block| if matches!(block, Block::Figures(_)) { vec![block.clone()] } else { Vec::new() });
+    fitter.add_blocks(open, MOST_BLOCKS_OF_A_KIND, &|block| {
+        if matches!(block, Block::Figures(_)) { vec![block.clone()] } else { Vec::new() }
+    });
     fitter.attempt(&|draft| draft.report.zooms.clone_from(&whole.zooms));
     // What the cause means, and the caveats of a comparison, belong to the verdict more than any table does.
     for (index, finding) in kept.iter().enumerate().filter(|(_, finding)| !finding.detail.is_empty()).take(2) {
@@ -51,11 +53,19 @@ pub(super) fn fitted(whole: &Report, open: Tab, room_beside: &dyn Fn(&Report) ->
     if let Some(index) = kept.iter().position(|finding| !finding.table.is_empty()) {
         fitter.attempt(&|draft| draft.report.findings[index].table.clone_from(&kept[index].table));
     }
-    fitter.add_blocks(open, &|block| if let Block::Table(table) = block { shorter(table) } else { Vec::new() });
-    fitter.add_blocks(open, &|block| match block {
+    let tables = |block: &Block| if let Block::Table(table) = block { shorter(table) } else { Vec::new() };
+    let pictures = |block: &Block| match block {
         Block::Chart(chart) => [48, 16, 6].map(|columns| Block::Chart(chart.window(None, columns))).into(),
-        Block::Timeline(_) | Block::Grid(_) | Block::Tree(_) | Block::Note(_) => vec![block.clone()],
+        Block::Timeline(_) => vec![block.clone()],
         _ => Vec::new(),
+    };
+    // One picture says more than a third table.
+    fitter.add_blocks(open, 2, &tables);
+    fitter.add_blocks(open, 1, &pictures);
+    fitter.add_blocks(open, MOST_BLOCKS_OF_A_KIND, &tables);
+    fitter.add_blocks(open, MOST_BLOCKS_OF_A_KIND, &|block| match block {
+        Block::Grid(_) | Block::Tree(_) | Block::Note(_) => vec![block.clone()],
+        _ => pictures(block),
     });
     for (index, finding) in kept.iter().enumerate() {
         fitter.attempt(&|draft| draft.report.findings[index] = (*finding).clone());
@@ -92,8 +102,8 @@ impl Fitter<'_> {
         true
     }
 
-    /// For each block, those of the open tab first, takes the first of its versions that fits.
-    fn add_blocks(&mut self, open: Tab, versions: &dyn Fn(&Block) -> Vec<Block>) {
+    /// For the first `most` blocks that have versions, those of the open tab first, takes the first of its versions that fits.
+    fn add_blocks(&mut self, open: Tab, most: usize, versions: &dyn Fn(&Block) -> Vec<Block>) {
         let sections = || self.whole.sections.iter().enumerate();
         let ordered: Vec<_> = sections()
             .filter(|(_, section)| section.tab == open)
@@ -102,7 +112,10 @@ impl Fitter<'_> {
         let blocks = ordered.into_iter().flat_map(|(number, section)| {
             section.blocks.iter().enumerate().map(move |(place, block)| (number, place, versions(block)))
         });
-        for (section, place, versions) in blocks.filter(|block| !block.2.is_empty()).take(MOST_BLOCKS_OF_A_KIND) {
+        for (section, place, versions) in blocks.filter(|block| !block.2.is_empty()).take(most) {
+            if self.draft.blocks.iter().any(|kept| (kept.0, kept.1) == (section, place)) {
+                continue;
+            }
             let most_bytes = self.room * MOST_BYTES_A_CHARACTER;
             let is_small = |block: &Block| serde_json::to_string(block).is_ok_and(|json| json.len() < most_bytes);
             for version in versions.into_iter().filter(is_small) {
