@@ -8,6 +8,7 @@ use super::catalog::{Trigger, catalog};
 use super::layout::{self, Layout};
 use super::tokens;
 use super::trie::Trie;
+use crate::pattern::pattern;
 
 /// Past this many bytes of skeletons all are forgotten, so that a log of ever new lines cannot fill the memory.
 const MOST_BYTES: usize = 4 << 20;
@@ -61,6 +62,10 @@ impl Shapes {
 
     fn learn(&mut self) {
         self.bytes += self.skeleton.len() + 64;
+        // Text that was copied from a web page or a chat has spaces that do not break.
+        if !self.skeleton.is_ascii() {
+            self.skeleton = pattern!(r"\xc2\xa0").replace_all(&self.skeleton, b" ").into();
+        }
         let (mut cues, mut lines) = (Vec::new(), Vec::new());
         for trigger in catalog().triggers(&self.skeleton) {
             match trigger {

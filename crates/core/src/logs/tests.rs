@@ -102,3 +102,9 @@ fn a_leading_number_is_a_task_if_it_repeats_and_a_step_if_it_only_grows() {
     let tasks = log(&lines(0..60, |line| format!("{}: step {} ips=500", line % 2, line / 2 + 1)));
     assert_eq!((&steps["throughput"]["count"], &tasks["throughput"]["count"]), (&json!(30), &json!(30)));
 }
+
+#[test]
+fn a_space_that_does_not_break_is_a_space() {
+    let text = lines(1..=9, |step| format!("step {step} | loss 0.{step} | 50{step} images/s"));
+    assert_eq!(log(&text.replace(' ', "\u{a0}"))["series"], log(&text)["series"]);
+}
