@@ -69,3 +69,9 @@ fn a_file_whose_numbers_are_out_of_bounds_or_disagree_is_refused() {
         assert!(is_refused(kind, field, value), "{field} of {kind}");
     }
 }
+
+#[test]
+fn a_size_that_no_file_has_is_not_passed_on() {
+    let found = report(&[("shard", forged("path", "bytes", &json!(u64::MAX)))]);
+    assert_eq!((&found["files"][0]["kind"], &found["files"][0]["bytes"]), (&json!("unknown"), &json!(0)));
+}

@@ -53,6 +53,7 @@ fn contents(path: &str, stream: &mut dyn Read, settings: &Settings) -> Result<Sh
             None => {
                 let Label { path, bytes } = rmp_serde::from_slice(&record).map_err(torn)?;
                 unread.push(path.clone());
+                let bytes = if crate::source::are_counts([bytes]) { bytes } else { 0 };
                 Digest::unread(&path, bytes, "its digest is faulty, or needs a later joblens")
             }
         };

@@ -178,3 +178,10 @@ fn version_1_opens() {
     assert_eq!(json!([found["passes"][0]["count"], found["checkpoints"]["last_patch"]["pass"]]), json!([400_000, 2]));
     assert_eq!(found["programs"]["saved"][0]["tensor_count"], 4);
 }
+
+#[test]
+fn a_counter_that_never_has_a_value_does_not_cost_its_digest() {
+    let text = "# Entity SMACT DRAMA TIMESTAMP\nGPU 0 0.25 N/A 1735787040\nGPU 0 0.5 N/A 1735787041\n";
+    let found = report(&[("0", shard(0, 1, &[("dcgm.txt", text)]))]);
+    assert_eq!((&found["files"][0]["kind"], &found["files"][0]["problems"]), (&json!("dcgm"), &json!([])));
+}
