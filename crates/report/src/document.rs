@@ -72,7 +72,7 @@ impl Tab {
         self.title().to_ascii_lowercase()
     }
 
-    pub fn from_slug(slug: &str) -> Option<Self> {
+    pub(crate) fn from_slug(slug: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|tab| tab.slug() == slug)
     }
 }

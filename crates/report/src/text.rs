@@ -71,7 +71,7 @@ pub fn shortened(text: &str, limit: usize) -> String {
 }
 
 /// Shortened so that they still differ: what all begin and end with goes first.
-pub fn shortened_apart(names: &[&str], limit: usize) -> Vec<String> {
+pub(crate) fn shortened_apart(names: &[&str], limit: usize) -> Vec<String> {
     let words: Vec<Vec<&str>> = names.iter().map(|name| name.split_inclusive(['/', '_', '-', ' ']).collect()).collect();
     let is_needed = names.len() > 1 && names.iter().any(|name| name.chars().count() > limit);
     let spare = words.iter().map(Vec::len).min().filter(|_| is_needed).unwrap_or(0).saturating_sub(1);
