@@ -25,6 +25,16 @@ test("a 1 GB log of steps", async ({ page }) => {
   if (paddle) expect(headline(report).mean).toBeCloseTo(JSON.parse(paddle.output.trim().split("\n").at(-1)!).FINAL_RESULT, 2);
 });
 
+test("cancelling a 1 GB log", async ({ page }) => {
+  await page.locator("#files").setInputFiles(steps());
+  await expect(page.locator(".progress")).toContainText("left");
+  const start = performance.now();
+  await page.getByRole("button", { name: "Cancel" }).click();
+  await page.waitForSelector("main[data-state=empty]");
+  console.log(`Cancel took ${(performance.now() - start).toFixed(0)} ms, with the click`);
+  await expect(page.getByRole("alert")).toContainText("1 file left unread");
+});
+
 test("a 1 GB log of chatter", async ({ page }) => {
   const [noise, step] = [seeded(2), stepWriter(2)];
   const number = (below: number) => Math.floor(noise() * below);
