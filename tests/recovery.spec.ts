@@ -36,6 +36,15 @@ test("a reader that crashes costs its file", async ({ page }) => {
   expect(await outcomes(page)).toEqual([expect.stringContaining("use the command line"), "log", "log"]);
 });
 
+test("so does one that crashes in the middle of its reading", async ({ page }) => {
+  const trap = `const size = Object.getOwnPropertyDescriptor(Blob.prototype, "size").get;
+    Object.defineProperty(Blob.prototype, "size", { get() { if (this.name === "a.log") throw new Error("trap"); return size.call(this); } });`;
+  await page.route("**/joblens-worker*.js", async (route) => route.fulfill({ body: trap + (await (await route.fetch()).text()) }));
+  await page.goto(".");
+  await chooseFiles(page, FILES);
+  expect(await outcomes(page)).toEqual([expect.stringContaining("use the command line"), "log", "log"]);
+});
+
 test("an engine that crashes over one file is replaced, and costs that file", async ({ page }) => {
   await crashAt(page, /^"Add"/, 99, "c.log");
   await chooseFiles(page, FILES);
