@@ -3,8 +3,6 @@
 use joblens_report::Tab;
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
-use wasm_bindgen::JsCast;
-use web_sys::HtmlElement;
 
 use super::share::cover;
 use super::{blocks, focus, overview};
@@ -35,7 +33,7 @@ pub(super) fn tabs(state: State) -> impl IntoView {
         };
         event.prevent_default();
         state.show_tab(next);
-        document().get_element_by_id(&id(next)).map(|button| button.unchecked_into::<HtmlElement>().focus());
+        focus::move_now(&[id(next)]);
     };
     let button = move |tab: Tab| {
         let is_open = move || open.get() == tab;

@@ -11,7 +11,7 @@ use leptos::task::spawn_local;
 use wasm_bindgen::JsValue;
 
 use super::handle::{Answer, CRASHED, Handle};
-use super::{Session, program};
+use super::{Session, count, program};
 
 /// After so many, the fault is not in a few files.
 const MOST_LOST: usize = 3;
@@ -97,8 +97,8 @@ impl Session {
         self.busy.borrow().iter().for_each(|reader| reader.stop());
         self.viewer.take();
         self.engine.replace(spawn(&self.late_rows)).stop();
-        self.progress
-            .update(|progress| progress.iter_mut().for_each(|progress| (progress.done, progress.total) = (0, 0)));
+        count(self.progress, |counts| (counts.done, counts.total) = (0, 0));
+        self.progress.notify();
         let (paths, settings) = (self.files.borrow().keys().cloned().collect(), self.settings.take());
         self.read(paths, settings);
     }

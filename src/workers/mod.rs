@@ -143,7 +143,7 @@ impl Session {
             let progress = self.progress;
             let reader = Rc::new(Handle::spawn(move |news, _| {
                 let Reply::Progress(bytes) = news else { return };
-                progress.update_untracked(|progress| progress.iter_mut().for_each(|progress| progress.done += bytes));
+                count(progress, |counts| counts.done += bytes);
             }));
             self.busy.borrow_mut().push(reader.clone());
             spawn_local(self.clone().work(reader));
@@ -176,7 +176,8 @@ impl Session {
         self.busy.borrow_mut().retain(|other| !Rc::ptr_eq(other, &reader));
         self.hire();
         if self.is_idle() {
-            self.progress.update(|progress| progress.iter_mut().for_each(|progress| progress.done = progress.total));
+            count(self.progress, |counts| counts.done = counts.total);
+            self.progress.notify();
             self.on_idle.take();
         }
     }
@@ -240,6 +241,11 @@ impl Session {
     }
 }
 
+/// Tells no view, since the bar redraws by the clock.
+fn count(progress: RwSignal<Option<Progress>>, change: impl FnOnce(&mut Progress)) {
+    progress.update_untracked(|progress| progress.as_mut().map(change));
+}
+
 /// A browser asks the disk for each size, and waits for the answer.
 async fn add_sizes(files: Vec<File>, progress: RwSignal<Option<Progress>>) {
     let mut files = files.into_iter().peekable();
@@ -248,7 +254,7 @@ async fn add_sizes(files: Vec<File>, progress: RwSignal<Option<Progress>>) {
         while let Some(file) = files.next_if(|_| js_sys::Date::now() < pause) {
             bytes += file.size() as u64;
         }
-        progress.update_untracked(|progress| progress.iter_mut().for_each(|progress| progress.total += bytes));
+        count(progress, |counts| counts.total += bytes);
         TimeoutFuture::new(0).await;
     }
 }
