@@ -31,12 +31,9 @@ test("two files of the same rows are compared by id", async ({ page }) => {
   }
 });
 
-test("Parquet's reader is loaded only for such a file, and what was dropped before stays", async ({ page }) => {
-  const requests: string[] = [];
-  page.on("request", (request) => requests.push(request.url()));
+test("Parquet files join what was dropped before", async ({ page }) => {
   const files = (...names: string[]) => Object.fromEntries(names.map((name) => [name, readFileSync(join(fixtures, "ctr", name))]));
   await chooseFiles(page, files("worker-0.npz"));
-  expect(requests.filter((url) => url.includes("extras"))).toEqual([]);
   await chooseFiles(page, files("snappy.parquet", "zstd.parquet"));
   await expect(page.getByRole("tabpanel")).toContainText("zstd.parquet has AUC 0.9");
   const expected = JSON.parse(cli(["report", "snappy.parquet", "worker-0.npz", "zstd.parquet", "--json"], join(fixtures, "ctr")));

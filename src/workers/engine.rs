@@ -86,12 +86,6 @@ impl Session {
         self.replace_workers();
     }
 
-    /// Parts pass only between workers of one build.
-    pub(super) fn change_to_extras(self: &Rc<Self>) {
-        program::use_extras();
-        self.replace_workers();
-    }
-
     fn replace_workers(self: &Rc<Self>) {
         self.queue.borrow_mut().clear();
         self.busy.borrow().iter().for_each(|reader| reader.stop());

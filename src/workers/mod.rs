@@ -183,9 +183,6 @@ impl Session {
     }
 
     fn settle(self: &Rc<Self>, task: Task, answer: Answer) {
-        if matches!(answer, Ok((Reply::NeedsExtras, _))) && self.file_of(&task).is_some() {
-            return self.change_to_extras();
-        }
         let mut files = self.files.borrow_mut();
         let Some(dropped) = files.get_mut(&task.path).filter(|dropped| dropped.reading == task.reading) else { return };
         dropped.open_tasks -= 1;

@@ -3,15 +3,12 @@
 //! The page's content security policy binds only workers that start from a blob, and those cannot fetch
 //! relative URLs. So the page posts them the compiled module.
 
-use std::cell::{Cell, RefCell};
-use std::io::Read;
+use std::cell::RefCell;
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
-use gloo::timers::future::TimeoutFuture;
-use js_sys::{Uint8Array, WebAssembly};
+use js_sys::WebAssembly;
 use leptos::prelude::{document, window};
-use lzma_rust2::LzmaReader;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Response, Url, Worker};
@@ -29,13 +26,6 @@ type Loading = Shared<LocalBoxFuture<'static, Result<Program, JsValue>>>;
 
 thread_local! {
     static PROGRAM: RefCell<Option<Loading>> = const { RefCell::new(None) };
-    static BUILD: Cell<&'static str> = const { Cell::new("worker") };
-}
-
-/// Workers that start from now on have every reader.
-pub(super) fn use_extras() {
-    BUILD.set("extras");
-    PROGRAM.set(None);
 }
 
 /// The build writes the hashed names of files into `<meta>` tags.
@@ -50,24 +40,14 @@ pub(crate) async fn fetch(url: &str) -> Result<JsValue, JsValue> {
 }
 
 async fn load() -> Result<Program, JsValue> {
-    let url = |part: &str| meta(&format!("{}-{part}", BUILD.get()));
-    let (script, code) = futures::future::try_join(fetch(&url("script")), fetch(&url("module"))).await?;
+    let script_url = meta("worker-script");
+    let module_url = meta("worker-module");
+    let (script, code) = futures::future::try_join(fetch(&script_url), fetch(&module_url)).await?;
     let script = crate::download::blob(&[script, BOOTSTRAP.into()], "text/javascript")?;
     Ok(Program {
         script_url: Url::create_object_url_with_blob(&script)?,
-        module: JsFuture::from(WebAssembly::compile(&unpacked(&code).await?)).await?,
+        module: JsFuture::from(WebAssembly::compile(&code)).await?,
     })
-}
-
-/// The module is packed with LZMA, which makes the download 30% smaller than the host's gzip would.
-async fn unpacked(packed: &JsValue) -> Result<JsValue, JsValue> {
-    let (packed, mut code) = (Uint8Array::new(packed).to_vec(), Vec::new());
-    let mut reader = LzmaReader::new_mem_limit(&packed[..], u32::MAX, None).map_err(|_| JsValue::NULL)?;
-    // A piece at a time, so that the page stays responsive.
-    while (&mut reader).take(1 << 19).read_to_end(&mut code).map_err(|_| JsValue::NULL)? > 0 {
-        TimeoutFuture::new(0).await;
-    }
-    Ok(Uint8Array::from(&code[..]).into())
 }
 
 /// For when files are about to come.

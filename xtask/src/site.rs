@@ -7,13 +7,16 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use lzma_rust2::{LzmaOptions, LzmaWriter};
 
 use crate::{command, example, run, tools};
 
-/// Gzipped bytes.
+/// The gzipped bytes that a visitor downloads before the empty page works.
 const EMPTY_PAGE_BUDGET: usize = 700_000;
-const FIRST_REPORT_BUDGET: usize = 1_500_000;
+/// The gzipped bytes of the whole site, with the worker and all examples.
+const SITE_BUDGET: usize = 3_500_000;
+
+const WORKER_SCRIPT: &str = "joblens-worker.js";
+const WORKER_MODULE: &str = "joblens-worker_bg.wasm";
 
 pub(crate) fn build() -> Result<()> {
     tools::wasm_target()?;
@@ -40,12 +43,7 @@ pub(crate) fn finish(site: &Path) -> Result<()> {
         fs::write(site.join(&name), archive)?;
         bare.push(name);
     }
-    for worker in ["joblens-worker", "joblens-extras"] {
-        let module = site.join(format!("{worker}_bg.wasm"));
-        fs::write(site.join(format!("{worker}.lzma")), packed(&fs::read(&module)?)?)?;
-        fs::remove_file(module)?;
-        bare.extend([format!("{worker}.js"), format!("{worker}.lzma")]);
-    }
+    bare.extend([WORKER_SCRIPT.to_owned(), WORKER_MODULE.to_owned()]);
     for name in &bare {
         let hash = crc32fast::hash(&fs::read(site.join(name)).with_context(|| format!("{name} was not built"))?);
         let hashed = name.replace('.', &format!("-{hash:08x}."));
@@ -62,37 +60,31 @@ pub(crate) fn finish(site: &Path) -> Result<()> {
     Ok(fs::write(site.join("index.html"), html.replace("RELEASE", &release))?)
 }
 
-fn packed(code: &[u8]) -> Result<Vec<u8>> {
-    let options = LzmaOptions { dict_size: 4 << 20, ..LzmaOptions::with_preset(9) };
-    let mut packer = LzmaWriter::new_use_header(Vec::new(), &options, Some(code.len() as u64))?;
-    packer.write_all(code)?;
-    Ok(packer.finish()?)
+fn gzipped_size(path: &Path) -> Result<usize> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(&fs::read(path)?)?;
+    Ok(encoder.finish()?.len())
 }
 
+/// Fails if the site is over one of its budgets.
 fn check_size(site: &Path) -> Result<()> {
-    let (mut empty_page, mut worker, mut largest_example) = (0, 0, 0);
+    let mut empty_page = 0;
+    let mut everything = 0;
     for entry in fs::read_dir(site)? {
         let entry = entry?;
-        // The larger worker is loaded only for a Parquet file, a program or a Redis dump.
-        if entry.file_type()?.is_dir() || entry.file_name().to_string_lossy().starts_with("joblens-extras") {
+        if entry.file_type()?.is_dir() {
             continue;
         }
-        let mut packer = GzEncoder::new(Vec::new(), Compression::default());
-        packer.write_all(&fs::read(entry.path())?)?;
-        let (name, size) = (entry.file_name().to_string_lossy().into_owned(), packer.finish()?.len());
-        match name {
-            _ if name.starts_with("example") => largest_example = size.max(largest_example),
-            _ if name.starts_with("joblens-worker") => worker += size,
-            _ => empty_page += size,
+        let size = gzipped_size(&entry.path())?;
+        everything += size;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let is_fetched_later = name.starts_with("example") || name.starts_with("joblens-worker");
+        if !is_fetched_later {
+            empty_page += size;
         }
     }
-    let first_report = empty_page + worker + largest_example;
-    eprintln!(
-        "Gzipped: {} kB before the empty page works, {} kB before a first report.",
-        empty_page / 1000,
-        first_report / 1000
-    );
+    eprintln!("Gzipped: {} kB before the empty page works, {} kB in all.", empty_page / 1000, everything / 1000);
     ensure!(empty_page <= EMPTY_PAGE_BUDGET, "the empty page is over its budget of {EMPTY_PAGE_BUDGET} bytes");
-    ensure!(first_report <= FIRST_REPORT_BUDGET, "the first report is over its budget of {FIRST_REPORT_BUDGET} bytes");
+    ensure!(everything <= SITE_BUDGET, "the site is over its budget of {SITE_BUDGET} bytes");
     Ok(())
 }

@@ -9,7 +9,6 @@ use joblens_report::{Field, Knob, Report, Settings};
 
 use crate::order::Order;
 use crate::read::{Content, Crowd, Digest, Part};
-use crate::source::HAS_EXTRAS;
 use crate::{Scene, analyse, ctr, program, trace};
 
 #[derive(Default)]
@@ -18,7 +17,6 @@ pub struct Job {
     pub(crate) crowd: Crowd,
     shapes: HashSet<Arc<str>>,
     /// By input.
-    #[cfg(feature = "extras")]
     pub(crate) shards: BTreeMap<String, Vec<crate::scan::Held>>,
 }
 
@@ -55,7 +53,6 @@ impl Assembly {
 impl Job {
     /// A part for an input that is already whole is dropped, unless it stands for all of that input.
     pub fn add(&mut self, part: Part) {
-        #[cfg(feature = "extras")]
         let part = self.unpack_shards(part);
         let assembly = self.inputs.entry(part.input.clone()).or_default();
         if !assembly.take(part.index, part.count, part.digests) {
@@ -92,7 +89,6 @@ impl Job {
     }
 
     pub fn forget(&mut self, input: &str) {
-        #[cfg(feature = "extras")]
         self.shards.remove(input);
         if self.inputs.remove(input).is_some() {
             self.crowd.forget(input);
@@ -170,7 +166,7 @@ impl Job {
     /// The file behind an `Input::Download`.
     pub fn download(&self, settings: &Settings, field: &Field, name: &str) -> Result<Vec<u8>, String> {
         match (field.knob, self.find(&field.subject).map(|(_, digest)| &digest.content)) {
-            (Knob::Export, Some(Content::Program(found))) if HAS_EXTRAS => program::download(found, settings, name),
+            (Knob::Export, Some(Content::Program(found))) => program::download(found, settings, name),
             _ => Err(format!("{} has nothing to download", field.subject)),
         }
     }
@@ -178,22 +174,5 @@ impl Job {
     pub fn export_plan(&self, settings: &Settings, selection: &Selection) -> Result<ExportPlan, String> {
         let input_of = |path: &str| self.find(path).map_or(path, |(input, _)| input).to_owned();
         trace::export_plan(&self.scenes(settings), selection, &input_of)
-    }
-}
-
-/// What `scan/merge.rs` has, for a build that reads no digests.
-#[cfg(not(feature = "extras"))]
-impl Job {
-    fn unordered(&self) -> Vec<(&str, &Digest)> {
-        let whole = self.inputs.iter().filter(|(_, assembly)| assembly.is_whole);
-        whole.flat_map(|(input, assembly)| assembly.digests.iter().map(|digest| (input.as_str(), digest))).collect()
-    }
-
-    fn find_in_shards(&self, _: &str) -> Option<(&str, &Digest)> {
-        None
-    }
-
-    pub(crate) fn scan_findings(&self, _: &Settings) -> Vec<joblens_report::Finding> {
-        Vec::new()
     }
 }

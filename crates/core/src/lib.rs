@@ -22,7 +22,6 @@ mod pattern;
 mod program;
 mod read;
 mod runs;
-#[cfg(feature = "extras")]
 pub mod scan;
 mod source;
 mod state;

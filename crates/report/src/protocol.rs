@@ -126,8 +126,6 @@ pub enum Reply {
     Rows(LateRows),
     /// The file is large: read these ranges, each in a request of its own.
     Split(Vec<Vec<u8>>),
-    /// Only the larger build of the worker reads this file.
-    NeedsExtras,
     /// The answer, if there is one, is attached.
     Done,
     Report(Report),

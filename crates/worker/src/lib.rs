@@ -66,7 +66,7 @@ async fn read(ReadTask { path, settings, range }: ReadTask, file: JsValue, crowd
     };
     Ok(match opened {
         Opened::Split(ranges) => (Reply::Split(ranges.iter().map(joblens_core::to_bytes).collect()), Vec::new()),
-        Opened::Read(part) if part.needs_extras() => (Reply::NeedsExtras, Vec::new()),
+
         Opened::Read(part) => (Reply::Done, joblens_core::to_bytes(&part)),
     })
 }
@@ -123,7 +123,7 @@ impl Engine {
                 Reply::Done
             }
             // The page finds no dropped file for a path that came in a digest.
-            Request::Arguments { input, .. } if cfg!(feature = "extras") && input.is_empty() => {
+            Request::Arguments { input, .. } if input.is_empty() => {
                 return Err(joblens_core::NO_LINES.into());
             }
             Request::Arguments { input, path, offset } => Reply::Arguments(joblens_core::arguments_at(

@@ -8,7 +8,6 @@ use crate::compare::{self, Comparison, Configuration, SweepCell};
 use crate::health::{self, Completion, Outcome};
 use crate::json::{each, moved, object};
 use crate::runs::{Run, Studied};
-use crate::source::HAS_EXTRAS;
 use crate::stats::Estimate;
 
 impl Subjects<'_> {
@@ -17,7 +16,7 @@ impl Subjects<'_> {
         let report = object! {
             "schema": 1,
             "files": each(self.files, |file| object!{"path": file.path, "kind": file.kind().name(), "bytes": file.bytes, "problems": file.problems.list()}),
-            "scan_problems": each(if HAS_EXTRAS { of_scans } else { &[] }, |finding| finding.text.as_str().into()),
+            "scan_problems": each(of_scans, |finding| finding.text.as_str().into()),
             "logs": moved(each(self.logs, log)),
             "runs": each(self.runs, run),
             "completion": self.completion.is_shown.then(|| completion(&self.completion)),

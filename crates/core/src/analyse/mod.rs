@@ -18,7 +18,6 @@ use crate::outline::Outline;
 use crate::program::{self, Program, Tensors};
 use crate::read::{Content, Digest};
 use crate::runs::{self, Run, Studied};
-use crate::source::HAS_EXTRAS;
 use crate::state::{self, Store};
 use crate::trace::{self, Gauges, NetSamples, Recordings, Trace};
 use crate::{paddle, passes, throughput};
@@ -109,7 +108,7 @@ impl<'a> Subjects<'a> {
     }
 
     fn programs(&self) -> Option<program::Study<'_>> {
-        (HAS_EXTRAS && self.sorted.programs.len() + self.sorted.tensors.len() > 0)
+        (self.sorted.programs.len() + self.sorted.tensors.len() > 0)
             .then(|| program::Study::of(&self.sorted.programs, &self.sorted.tensors, self.settings))
     }
 
@@ -141,10 +140,10 @@ impl<'a> Subjects<'a> {
             clicks,
             checkpoints::present(&ledger, settings),
             match self.programs() {
-                Some(study) if HAS_EXTRAS => program::present(&study, settings),
+                Some(study) => program::present(&study, settings),
                 _ => Outline::new(Tab::Programs),
             },
-            if HAS_EXTRAS { state::present(&sorted.stores, settings) } else { Outline::new(Tab::State) },
+            state::present(&sorted.stores, settings),
             files::present(self.files),
         ]);
         Report { hosts, measurements, ..report }

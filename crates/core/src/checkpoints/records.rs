@@ -172,7 +172,6 @@ impl Donefile {
         self.records.len() + self.torn.len()
     }
 
-    #[cfg(feature = "extras")]
     pub(crate) fn is_consistent(&self) -> bool {
         let lines = self.records.iter().map(|record| record.line).chain(self.torn.iter().copied());
         crate::source::are_counts(lines) && self.monitored.iter().all(MetricLine::is_consistent)

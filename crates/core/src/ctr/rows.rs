@@ -72,7 +72,6 @@ impl Rows {
         self.count(ZERO) + self.count(CLICK) + self.count(MINUS_ONE)
     }
 
-    #[cfg(feature = "extras")]
     pub(crate) fn is_consistent(&self) -> bool {
         let Plan { names, preview, buckets, .. } = &self.plan;
         let is_sound = |chunk: &Chunk, models: usize| {

@@ -67,13 +67,11 @@ impl Events {
         }
     }
 
-    #[cfg(feature = "extras")]
     pub(super) fn is_consistent(&self) -> bool {
         self.by_source.values().flatten().all(|event| crate::source::are_counts([event.offset, event.line]))
     }
 
     /// Gives each event another cue, or drops it.
-    #[cfg(feature = "extras")]
     pub(super) fn translate(&mut self, mut change: impl FnMut(Event) -> Option<Event>) {
         for (source, events) in std::mem::take(&mut self.by_source) {
             for event in events.into_iter().filter_map(&mut change) {

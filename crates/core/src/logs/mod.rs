@@ -2,7 +2,6 @@
 
 mod arguments;
 mod catalog;
-#[cfg(feature = "extras")]
 mod consistency;
 mod events;
 mod facts;
@@ -26,7 +25,6 @@ mod timed;
 mod tokens;
 mod trie;
 mod variable;
-#[cfg(feature = "extras")]
 mod vocabulary;
 
 use std::collections::BTreeSet;
@@ -51,7 +49,6 @@ pub(crate) use self::taught::Extractor;
 pub use self::taught::{check_rule, rule_from_example};
 pub(crate) use self::timed::Timekeeper;
 pub(crate) use self::variable::Variable;
-#[cfg(feature = "extras")]
 pub(crate) use self::vocabulary::Vocabulary;
 use crate::order::Order;
 use crate::passes::MetricLines;

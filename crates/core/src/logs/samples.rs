@@ -163,7 +163,6 @@ impl Samples {
         }
     }
 
-    #[cfg(feature = "extras")]
     pub(super) fn is_consistent(&self) -> bool {
         self.cap >= 2
             && self.shift < u64::BITS

@@ -68,7 +68,6 @@ impl MetricLine {
         })
     }
 
-    #[cfg(feature = "extras")]
     pub(crate) fn is_consistent(&self) -> bool {
         let is_metric = |value: &f64| value.is_nan() || (0.0..f64::INFINITY).contains(value);
         crate::source::are_counts([self.line])

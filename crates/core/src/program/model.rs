@@ -127,7 +127,6 @@ impl Program {
         uses.map(|variable| self.name_of(variable).len() as u64).sum::<u64>() <= MOST_BYTES as u64
     }
 
-    #[cfg(feature = "extras")]
     pub(crate) fn is_consistent(&self) -> bool {
         let slots = self.operators.iter().flat_map(|operator| operator.inputs.iter().chain(&operator.outputs));
         let mut used = slots.flat_map(|slot| &slot.variables);

@@ -42,7 +42,6 @@ pub(super) struct Tensor {
 }
 
 impl Tensors {
-    #[cfg(feature = "extras")]
     pub(crate) fn is_consistent(&self) -> bool {
         let counts = self.list.iter().flat_map(|tensor| [tensor.nans, tensor.infinities]);
         !self.list.is_empty() && crate::source::are_counts(counts)

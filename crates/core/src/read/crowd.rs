@@ -56,7 +56,6 @@ impl Crowd {
         leaders.iter().filter(|leader| leader.path != path).nth(KEPT_WHOLE - 1).cloned()
     }
 
-    #[cfg(feature = "extras")]
     pub(crate) fn rename(&mut self, input: &str, path: &str, new_path: &str) {
         let Some(leaders) = self.leaders.get_mut(&naming(path).run) else { return };
         leaders

@@ -127,7 +127,6 @@ impl Digest {
 
     /// Whether its positions lead somewhere and its numbers are within their bounds, as the analysis trusts them to be.
     /// Readers see to that, but a stored digest may come from anywhere.
-    #[cfg(feature = "extras")]
     pub(crate) fn is_consistent(&self) -> bool {
         let has_sound_content = match &self.content {
             Content::Log(log) => log.is_consistent(),

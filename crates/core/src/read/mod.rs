@@ -91,27 +91,12 @@ pub struct Part {
     pub(crate) index: usize,
     pub(crate) count: usize,
     pub(crate) digests: Vec<Digest>,
-    #[cfg(feature = "extras")]
     pub(crate) shards: Vec<crate::scan::Shard>,
 }
 
 impl Part {
     fn new(input: &str, index: usize, count: usize, digests: Vec<Digest>) -> Self {
-        Self {
-            input: input.into(),
-            index,
-            count,
-            digests,
-            #[cfg(feature = "extras")]
-            shards: Vec::new(),
-        }
-    }
-
-    /// It holds a file that only a build with the `extras` feature reads.
-    pub fn needs_extras(&self) -> bool {
-        let reason =
-            |digest: &Digest| digest.problems.list().iter().any(|problem| problem.message == source::NEEDS_EXTRAS);
-        !source::HAS_EXTRAS && self.digests.iter().any(reason)
+        Self { input: input.into(), index, count, digests, shards: Vec::new() }
     }
 
     /// Adds a problem that only the host can see. That of an archive stands beside its members.
@@ -144,10 +129,7 @@ pub fn open(path: &str, input: Input, options: Options) -> Opened {
     source::walk(path, input, &mut |found| match found {
         Err((path, reason)) => digests.push(Digest::unread(path, 0, &reason)),
         Ok(member) if member.head.starts_with(source::SHARD_MAGIC) => {
-            #[cfg(feature = "extras")]
             part.shards.push(crate::scan::read(member.path, member.stream, options.settings, digests));
-            #[cfg(not(feature = "extras"))]
-            digests.push(Digest::unread(member.path, 0, source::NEEDS_EXTRAS));
         }
         Ok(member) => {
             let chosen = options.settings.get(Knob::Kind, member.path).and_then(Kind::from_name);
@@ -222,7 +204,7 @@ fn digest(path: &str, stream: &mut dyn Read, plan: &Plan, extent: Extent, size: 
             trace::chrome::read(stream, &mut problems).map(|(traces, index)| (Content::Traces(traces), index))
         }
         Plan::Buckets(plan) => whole(plan.read(stream, path, &mut problems).map(Box::new).map(Content::Buckets)),
-        _ if !source::HAS_EXTRAS => Err(source::NEEDS_EXTRAS.into()),
+
         Plan::Program => whole(program::read(stream, &mut problems).map(Content::Program)),
         Plan::Tensors => whole(program::read_tensors(stream, &mut problems).map(Content::Tensors)),
         Plan::State => whole(state::read(stream, &source::plain_name(path), &mut problems).map(Content::State)),

@@ -34,7 +34,7 @@ impl Matcher {
 pub fn search(path: &str, input: Input, matcher: &Matcher, most_hits: u64, tell: &mut dyn FnMut(Searched)) {
     source::walk(path, input, &mut |found| match found {
         Err((path, reason)) => tell(Searched::File { path: path.into(), hits: None, problem: Some(reason) }),
-        Ok(member) if source::HAS_EXTRAS && member.head.starts_with(source::SHARD_MAGIC) => {
+        Ok(member) if member.head.starts_with(source::SHARD_MAGIC) => {
             tell(Searched::File { path: member.path.into(), hits: None, problem: Some(source::NO_LINES.into()) })
         }
         Ok(member) => {

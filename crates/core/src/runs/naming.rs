@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Studied;
 use crate::pattern::pattern;
-use crate::source::{HAS_EXTRAS, lossy};
+use crate::source::lossy;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Naming {
@@ -31,7 +31,7 @@ pub(crate) fn naming(path: &str) -> Naming {
     for (index, folder) in folders.iter().enumerate() {
         let depth = folders.len() - index;
         // A scan of each node's own files puts this beside those that share a path.
-        if let Some(name) = folder.strip_prefix('@').filter(|_| HAS_EXTRAS && depth == 1) {
+        if let Some(name) = folder.strip_prefix('@').filter(|_| depth == 1) {
             host = Some(name.into());
             continue;
         }

@@ -8,7 +8,6 @@ mod legacy;
 mod lines;
 mod meter;
 mod notation;
-#[cfg(feature = "extras")]
 mod parquet;
 mod problems;
 mod table;
@@ -31,16 +30,11 @@ pub(crate) use self::text::{LONGEST_SOURCE, for_report, quoted};
 pub use self::unpack::read_text;
 pub(crate) use self::unpack::{Member, from_offset, walk, with_text};
 
-/// Whether this build has the readers of rare files, and what it says of such a file if not.
-pub(crate) const HAS_EXTRAS: bool = cfg!(feature = "extras");
-pub(crate) const NEEDS_EXTRAS: &str = "its reader is not loaded";
-
 /// How the digests of a scan begin, and what is said to whoever asks them for lines.
 pub(crate) const SHARD_MAGIC: &[u8; 8] = b"\x89JLD\r\n\x1a\n";
 pub const NO_LINES: &str = "a digest has no lines; open the original file to see them";
 
 /// Whether a file can have so many bytes, lines or records. Sums of such numbers do not overflow.
-#[cfg(feature = "extras")]
 pub(crate) fn are_counts(numbers: impl IntoIterator<Item = u64>) -> bool {
     numbers.into_iter().all(|number| number < 1 << 50)
 }

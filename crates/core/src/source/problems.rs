@@ -42,7 +42,6 @@ impl Problems {
         self.line_count += later.line_count;
     }
 
-    #[cfg(feature = "extras")]
     pub(crate) fn is_consistent(&self) -> bool {
         super::are_counts(self.at_lines.iter().map(|(line, _)| *line).chain([self.line_count]))
     }

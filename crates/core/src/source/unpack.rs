@@ -52,7 +52,7 @@ pub(crate) fn with_text<T>(
     read: impl FnOnce(Member) -> Result<T, String>,
 ) -> Result<T, String> {
     // Only a digest stands for files that are not under its own path.
-    if super::HAS_EXTRAS && !wanted.starts_with(path) {
+    if !wanted.starts_with(path) {
         return Err(super::NO_LINES.into());
     }
     let (mut read, mut result) = (Some(read), Err(format!("{wanted} is no longer in {path}")));
@@ -224,10 +224,8 @@ impl Walker<'_> {
 
     fn seekable(&mut self, path: &str, head: &[u8], source: &mut dyn Seekable, depth: u32) -> io::Result<()> {
         match head {
-            #[cfg(feature = "extras")]
             [b'P', b'A', ..] => self.open(path, &mut super::parquet::Table::open(source)?, depth + 1, None),
-            #[cfg(not(feature = "extras"))]
-            [b'P', b'A', ..] => Err(io::Error::other(super::NEEDS_EXTRAS)),
+
             _ => self.zip(path, source, depth),
         }
     }

@@ -34,13 +34,11 @@ impl Counter {
         }
     }
 
-    #[cfg(feature = "extras")]
     pub(crate) fn has_sound_points(&self) -> bool {
         let is_sound = |(time, value): &(i64, f64)| super::chrome::is_stretch([*time; 2]) && value.is_finite();
         self.points.iter().all(is_sound)
     }
 
-    #[cfg(feature = "extras")]
     pub(super) fn is_settled(&self) -> bool {
         let mut settled = self.clone();
         settled.settle();

@@ -27,7 +27,6 @@ impl Cover {
         Self { intervals }
     }
 
-    #[cfg(feature = "extras")]
     pub(super) fn is_consistent(&self) -> bool {
         let follows = |(last_end, before): (i64, i64), &[start, end, total]: &[i64; 3]| {
             let expected = end.checked_sub(start)?.checked_add(before)?;

@@ -107,7 +107,6 @@ impl NetSamples {
         self.directions.iter().map(Vec::len).sum()
     }
 
-    #[cfg(feature = "extras")]
     pub(crate) fn is_consistent(&self) -> bool {
         let is_sound = |sample: &Sample| {
             (0..=UNIX_MILLISECONDS.end as i64 * 1000).contains(&sample.time) && RATES.contains(&sample.mbit_per_second)

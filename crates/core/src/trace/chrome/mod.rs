@@ -42,7 +42,6 @@ pub(crate) struct Trace {
     pub steps: u32,
 }
 
-#[cfg(feature = "extras")]
 impl Trace {
     pub(crate) fn is_consistent(&self) -> bool {
         let is_slice = |slice: &Slice| {
