@@ -7,7 +7,6 @@ use joblens_report::protocol::{ExportPlan, Place, Selection};
 use joblens_report::text::natural_order;
 use joblens_report::{Field, Knob, Report, Settings};
 
-use crate::order::Order;
 use crate::read::{Content, Crowd, Digest, Part};
 use crate::{Scene, analyse, ctr, program, trace};
 
@@ -98,7 +97,7 @@ impl Job {
     /// With their inputs, in path order.
     fn digests(&self) -> Vec<(&str, &Digest)> {
         let mut digests = self.unordered();
-        digests.order_by(|a, b| natural_order(&a.1.path, &b.1.path));
+        digests.sort_by(|a, b| natural_order(&a.1.path, &b.1.path));
         digests
     }
 
@@ -145,7 +144,7 @@ impl Job {
     pub fn files_of(&self, kind: &str) -> Vec<Place> {
         let mut found = self.digests();
         found.retain(|(_, digest)| digest.kind().name() == kind || matches!(digest.content, Content::Unknown));
-        found.order_by_key(|(_, digest)| {
+        found.sort_by_key(|(_, digest)| {
             (matches!(digest.content, Content::Unknown), std::cmp::Reverse(digest.index.line_feeds))
         });
         let start = |(input, digest): (&str, &Digest)| Place {

@@ -14,7 +14,6 @@ mod health;
 mod job;
 mod json;
 mod logs;
-mod order;
 mod outline;
 mod paddle;
 mod passes;

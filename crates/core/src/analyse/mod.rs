@@ -13,7 +13,6 @@ use crate::compare::{self, Comparison, Configuration, Sweep};
 use crate::ctr::{self, Arrays, Evaluation, Rows};
 use crate::health::{self, Completion};
 use crate::logs::Log;
-use crate::order::Order;
 use crate::outline::Outline;
 use crate::program::{self, Program, Tensors};
 use crate::read::{Content, Digest};
@@ -157,8 +156,8 @@ fn assemble(outlines: Vec<Outline>) -> Report {
         report.sections.extend((!blocks.is_empty()).then_some(Section { tab, blocks }));
     }
     // A skipped line matters less than any answer, so what is said of the files comes last.
-    report.findings.order_by_key(|finding| (finding.tab == Tab::Files, finding.tone));
-    report.sections.order_by_key(|section| section.tab);
+    report.findings.sort_by_key(|finding| (finding.tab == Tab::Files, finding.tone));
+    report.sections.sort_by_key(|section| section.tab);
     debug_assert!(report.sections.iter().flat_map(|section| &section.blocks).all(|block| match block {
         Block::Table(table) => table.rows.iter().all(|row| row.len() == table.columns.len()),
         _ => true,

@@ -5,7 +5,6 @@ use joblens_report::number;
 use super::lateness::late_patches;
 use super::ledger::Ledger;
 use super::records::{Donefile, Product, Record};
-use crate::order::Order;
 use crate::passes::{Slot, Span, gaps, spelled, spelled_span};
 
 /// Its name in the JSON, and the word for it in the calendar.
@@ -37,7 +36,7 @@ impl Fault<'_> {
 pub(super) fn faults<'a>(ledger: &Ledger<'a>) -> Vec<Fault<'a>> {
     let bases = ledger.records().filter(|(_, record)| record.product == Product::Base);
     let mut base_keys: Vec<u64> = bases.map(|(_, record)| record.key).collect();
-    base_keys.order_by(Ord::cmp);
+    base_keys.sort();
     let mut all = Vec::new();
     for (path, file) in ledger.files {
         let mut faults = Vec::new();
@@ -47,7 +46,7 @@ pub(super) fn faults<'a>(ledger: &Ledger<'a>) -> Vec<Fault<'a>> {
             let records = file.records.iter().filter(|record| record.product == product).collect();
             check_records(records, &base_keys, ledger.scheduled_passes(), &mut add);
         }
-        faults.order_by_key(|fault| fault.line);
+        faults.sort_by_key(|fault| fault.line);
         all.append(&mut faults);
     }
     all
@@ -72,7 +71,7 @@ fn check_records(mut records: Vec<&Record>, base_keys: &[u64], passes_per_day: O
         let message = format!("The {} for {} {predicate}.", record.product.name(), spelled(record.slot()));
         add(kind, record.line, Some([record.slot(); 2]), message);
     };
-    records.order_by_key(|record| record.slot());
+    records.sort_by_key(|record| record.slot());
     records.dedup_by(|later, first| {
         let is_duplicate = later.slot() == first.slot();
         if is_duplicate {
@@ -81,7 +80,7 @@ fn check_records(mut records: Vec<&Record>, base_keys: &[u64], passes_per_day: O
         is_duplicate
     });
     let mut as_written = records.clone();
-    as_written.order_by_key(|record| record.line);
+    as_written.sort_by_key(|record| record.line);
     for pair in as_written.windows(2).filter(|pair| pair[0].slot() > pair[1].slot()) {
         blame(OUT_OF_ORDER, pair[1], format!("comes after that for {}", spelled(pair[0].slot())));
     }

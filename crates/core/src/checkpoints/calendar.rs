@@ -3,7 +3,6 @@
 use joblens_report::{Cell, Evidence, Table, Tone};
 
 use super::ledger::Ledger;
-use crate::order::Order;
 use crate::passes::Slot;
 
 pub(super) const TITLE: &str = "By day and pass";
@@ -13,9 +12,9 @@ const MOST_COLUMNS: usize = 48;
 
 pub(super) fn calendar(ledger: &Ledger) -> Table {
     let mut records: Vec<_> = ledger.records().collect();
-    records.order_by_key(|(_, record)| record.product);
+    records.sort_by_key(|(_, record)| record.product);
     let mut days: Vec<u32> = records.iter().map(|(_, record)| record.day).collect();
-    days.order_by(|a, b| b.cmp(a));
+    days.sort_by(|a, b| b.cmp(a));
     days.dedup();
     let more = if days.len() > MOST_DAYS { format!(" Only the newest {MOST_DAYS} days are shown.") } else { "".into() };
     days.truncate(MOST_DAYS);

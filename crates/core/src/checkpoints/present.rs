@@ -8,7 +8,6 @@ use super::ledger::{Filed, Ledger};
 use super::records::Product;
 use super::resume::Basis;
 use super::schedule;
-use crate::order::Order;
 use crate::outline::Outline;
 use crate::passes::{self, day_after, spelled};
 
@@ -116,7 +115,7 @@ fn add_schedule(ledger: &Ledger, settings: &Settings, outline: &mut Outline) {
 
 fn add_caches(ledger: &Ledger, outline: &mut Outline) {
     let mut caches = ledger.caches();
-    caches.order_by_key(|cache| cache.slot);
+    caches.sort_by_key(|cache| cache.slot);
     if let Some(last) = caches.last().filter(|_| ledger.records().next().is_none()) {
         let text = format!("{}, and no donefile that lists a model.", counted(caches.len(), "cache file"));
         outline.findings.push(finding(Tone::Neutral, text, last.path, 1));

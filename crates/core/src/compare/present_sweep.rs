@@ -9,7 +9,6 @@ use joblens_report::{Block, Cell, Chart, Control, Finding, Input, Knob, Tab, Tab
 use super::names::{BATCH_SIZE, GPUS};
 use super::{Sweep, SweepCell};
 use crate::logs::FailureKind;
-use crate::order::Order;
 use crate::outline::Outline;
 
 const MOST_CURVES: usize = 8;
@@ -155,7 +154,7 @@ fn scaling_charts(unit: &str, cells: &[&SweepCell]) -> [Chart; 2] {
         lines.entry(cell.scaling_name()).or_default().extend(cell.size().map(|size| (size as f64, *cell)))
     });
     let mut lines: Vec<_> = lines.into_iter().collect();
-    lines.order_by(|a, b| natural_order(&a.0, &b.0));
+    lines.sort_by(|a, b| natural_order(&a.0, &b.0));
     if lines.len() > MOST_CURVES {
         scaling.note = format!("Showing {MOST_CURVES} of {}.", counted(lines.len(), "line"));
     }

@@ -10,7 +10,6 @@ use super::names::{BATCH_SIZE, GPUS, NODES, Parameters};
 use crate::health::Status;
 use crate::logs::measure::{Measure, Work};
 use crate::logs::{Meaning, Variable};
-use crate::order::Order;
 use crate::runs::Run;
 use crate::stats::{self, Estimate};
 
@@ -78,7 +77,7 @@ impl<'a> Sweep<'a> {
         let is_classic = method == Some("classic");
         let mut cells: Vec<SweepCell> =
             members.into_iter().map(|configuration| cell(configuration, is_classic)).collect();
-        cells.order_by(|a, b| {
+        cells.sort_by(|a, b| {
             natural_order(&a.configuration.parameters.model, &b.configuration.parameters.model)
                 .then((a.batch_size(), a.size()).cmp(&(b.batch_size(), b.size())))
         });
@@ -112,7 +111,7 @@ impl<'a> Sweep<'a> {
         for key in form.iter().filter(|key| *key != NODES || !form.iter().any(|key| key == GPUS)) {
             let mut values: Vec<&String> =
                 present.iter().map(|parameters| &parameters.values[key]).collect::<BTreeSet<_>>().into_iter().collect();
-            values.order_by(|a, b| natural_order(a, b));
+            values.sort_by(|a, b| natural_order(a, b));
             let with = |cell: &Parameters, value: &String| {
                 let mut cell = cell.clone();
                 cell.values.insert(key.clone(), value.clone());

@@ -8,7 +8,6 @@ use super::chunk::{CLICK, Chunk, Scored};
 use super::ranking::Ranking;
 use super::rows::Rows;
 use super::sums::Sums;
-use crate::order::Order;
 use crate::stats::{Estimate, Z_95, median};
 
 /// A part that is off by less is no news, however sure that is.
@@ -111,7 +110,7 @@ impl Breakdown {
             )
         };
         let mut parts: Vec<Part> = segments.into_iter().map(part).collect();
-        parts.order_by(|a, b| joblens_report::text::natural_order(&a.name, &b.name));
+        parts.sort_by(|a, b| joblens_report::text::natural_order(&a.name, &b.name));
         Self::of(column, parts)
     }
 }

@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use super::chunk::{CLICK, MINUS_ONE, ZERO};
 use super::dialect::Dialect;
 use crate::logs::measure::{has_word, words};
-use crate::order::Order;
 use crate::source::{MOST_TITLES, Notation, for_report, lossy, number};
 
 const PREVIEW_ROWS: usize = 5;
@@ -243,7 +242,7 @@ impl<'a> Sample<'a> {
         let mut scores =
             keep([self.named(SCORE_WORDS), self.named(PREDICTION_WORDS)].concat(), &|column| self.is_number(column));
         // A hard 0 or 1 prediction beside a probability is not the score.
-        scores.order_by_key(|column| self.is_label(*column));
+        scores.sort_by_key(|column| self.is_label(*column));
         let labels = keep(self.named(LABEL_WORDS), &|column| self.is_label(column) && !scores.contains(&column));
         // Without names, only a table of nothing but plain cells is taken for predictions.
         let is_plain = |column| {
@@ -273,7 +272,7 @@ impl<'a> Sample<'a> {
                 let first = taken[Role::Score as usize].unwrap_or(column);
                 let mut pairs: Vec<(f64, f64)> =
                     self.rows.iter().filter_map(|row| number(&row[first]).zip(number(&row[column]))).collect();
-                pairs.order_by(|a, b| a.0.total_cmp(&b.0));
+                pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
                 let follows = |sign: f64| pairs.is_sorted_by(|a, b| a.0 == b.0 || sign * a.1 <= sign * b.1);
                 !self.is_label(column) && !(pairs.len() >= 20 && (follows(1.0) || follows(-1.0)))
             }),

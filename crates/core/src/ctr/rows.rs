@@ -9,7 +9,6 @@ use super::buckets::Buckets;
 use super::chunk::{CLICK, Chunk, MINUS_ONE, Scored, ZERO, key_of, score_of};
 use super::columns::Plan;
 use super::sums::Sums;
-use crate::order::Order;
 use crate::source::Problems;
 
 /// Of all files together. A row takes 9 bytes, and 8 more for each further column.
@@ -147,7 +146,7 @@ impl Rows {
                 }
             }
             let (mut buckets, mut folded): (Vec<_>, _) = (buckets.into_iter().collect(), Chunk::default());
-            buckets.order_by_key(|(key, _)| *key);
+            buckets.sort_by_key(|(key, _)| *key);
             for ((key, label), [weight, square]) in buckets {
                 folded.push(label, score_of((2 * key + 1) << (DROPPED_BITS - 1)), weight, square);
             }

@@ -10,7 +10,6 @@ use joblens_report::{
 use super::difference::{self, Difference};
 use super::{Status, groups, present, present_saves, slow_rank};
 use crate::logs::FailureKind;
-use crate::order::Order;
 use crate::outline::Outline;
 use crate::runs::Run;
 use crate::source::for_report;
@@ -139,7 +138,7 @@ fn hosts(run: &Run) -> Vec<GridHost> {
         .into_iter()
         .map(|(name, ranks)| GridHost { name: name.into(), ranks: ranks.into_iter().collect() })
         .collect();
-    hosts.order_by(|a, b| natural_order(&a.name, &b.name));
+    hosts.sort_by(|a, b| natural_order(&a.name, &b.name));
     hosts
 }
 

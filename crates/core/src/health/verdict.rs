@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use super::blame::{Incident, first_cause};
 use super::{Duty, Status};
 use crate::logs::{FailureKind, Meaning};
-use crate::order::Order;
 use crate::pattern::pattern;
 use crate::runs::{Rank, Roster, Studied};
 
@@ -56,7 +55,7 @@ impl<'a> Verdict<'a> {
             let is_timed = incidents.iter().all(|incident| incident.time.is_finite());
             let order =
                 |incident: &Incident| (incident.means == Meaning::Exit, if is_timed { incident.time } else { 0.0 });
-            incidents.order_by(|a, b| order(a).partial_cmp(&order(b)).unwrap_or(std::cmp::Ordering::Equal));
+            incidents.sort_by(|a, b| order(a).partial_cmp(&order(b)).unwrap_or(std::cmp::Ordering::Equal));
         }
         let (mut by_rank, mut others) = (vec![Vec::new(); roster.ranks.len()], Vec::new());
         for incident in &incidents {

@@ -7,7 +7,6 @@ use regex::bytes::{Captures, Regex};
 use serde::Deserialize;
 
 use super::tokens::is_placeholder;
-use crate::order::Order;
 use crate::pattern;
 
 #[cfg(not(test))]
@@ -263,7 +262,7 @@ impl Catalog {
     pub(super) fn triggers(&self, skeleton: &[u8]) -> Vec<Trigger> {
         let mut found: Vec<Trigger> =
             self.texts.find_overlapping_iter(skeleton).map(|hit| self.triggers[hit.pattern()]).collect();
-        found.order_by(Ord::cmp);
+        found.sort();
         found.dedup();
         found
     }

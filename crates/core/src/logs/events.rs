@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::catalog::{Cue, Meaning, catalog};
 use super::prefix::Speaker;
-use crate::order::Order;
 
 /// Of one cue from one speaker, this many of the first and of the last are kept.
 const KEPT_AT_EACH_END: usize = 12;
@@ -85,7 +84,7 @@ impl Events {
     pub(crate) fn of(&self, is_wanted: &dyn Fn(&Cue) -> bool) -> Vec<&Event> {
         let sources = self.by_source.iter().filter(|(source, _)| is_wanted(&catalog().cues[source.0]));
         let mut events: Vec<&Event> = sources.flat_map(|(_, events)| events).collect();
-        events.order_by_key(|event| (event.offset, event.cue));
+        events.sort_by_key(|event| (event.offset, event.cue));
         events
     }
 

@@ -50,7 +50,6 @@ pub use self::taught::{check_rule, rule_from_example};
 pub(crate) use self::timed::Timekeeper;
 pub(crate) use self::variable::Variable;
 pub(crate) use self::vocabulary::Vocabulary;
-use crate::order::Order;
 use crate::passes::MetricLines;
 use crate::source::{Line, Problems};
 
@@ -138,7 +137,7 @@ impl Log {
     /// The frameworks whose marks are in the log, those that yield last.
     pub(crate) fn formats(&self) -> Vec<&'static Format> {
         let mut formats: Vec<&Format> = self.formats.iter().map(|&index| &catalog::catalog().formats[index]).collect();
-        formats.order_by_key(|format| format.yields);
+        formats.sort_by_key(|format| format.yields);
         formats
     }
 

@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use super::measure::Measure;
 use super::series::Name;
 use super::{Cadence, Log, Phase, Pool, Role, Series};
-use crate::order::Order;
 
 pub(crate) struct Variable<'a> {
     /// The label, and what tells it from others of that label.
@@ -72,7 +71,7 @@ impl Log {
         }
         // The likeliest meaning of a label keeps it bare.
         let mut order: Vec<&mut Variable> = variables.iter_mut().collect();
-        order.order_by_key(|variable| (variable.name.phase, std::cmp::Reverse(variable.total.count)));
+        order.sort_by_key(|variable| (variable.name.phase, std::cmp::Reverse(variable.total.count)));
         let mut uses: FxHashMap<String, usize> = FxHashMap::default();
         for variable in order {
             let label = &variable.name.label;

@@ -7,7 +7,6 @@ use joblens_report::{Block, Cell, Figure, Settings, Table, number};
 
 pub use self::script::{PaddleAnalysis, PaddleOutput};
 use crate::logs::{Role, Variable};
-use crate::order::Order;
 use crate::outline::Outline;
 use crate::pattern::pattern;
 use crate::runs::Studied;
@@ -61,7 +60,7 @@ pub(crate) fn add_blocks(logs: &[Studied], settings: &Settings, outline: &mut Ou
             let is_its = |variable: &&Variable| variable.name.role == Role::Taught && variable.name.label == rule.label;
             let Some(variable) = log.variables.iter().find(is_its) else { continue };
             let mut pools: Vec<_> = variable.series.iter().flat_map(|series| series.samples.iter()).collect();
-            pools.order_by_key(|(point, _)| point.offset);
+            pools.sort_by_key(|(point, _)| point.offset);
             let mut skipped = 0;
             let kept = pools.iter().map(|(_, pool)| *pool).skip_while(|pool| {
                 let is_skipped = skipped < paddle.skip_steps;

@@ -8,7 +8,6 @@ use super::episodes::{findings, name_of, originals, tone_of};
 use super::lines::{COUNT, METRICS};
 use super::streams::Pass;
 use super::{Slot, Stream, spelled};
-use crate::order::Order;
 use crate::outline::Outline;
 
 /// In the order of `METRICS`.
@@ -49,7 +48,7 @@ fn charts(all: &[&Stream], metrics: &[usize], tab: &str) -> Vec<Block> {
     let streams = &all[..all.len().min(MOST_CURVES)];
     let slot_of = |pass: &Pass| pass.metrics.day.and(pass.metrics.slot());
     let mut slots: Vec<Slot> = streams.iter().flat_map(|stream| &stream.passes).filter_map(slot_of).collect();
-    slots.order_by(Ord::cmp);
+    slots.sort();
     slots.dedup();
     let starts = (0..slots.len()).filter(|at| *at == 0 || slots[at - 1].0 != slots[*at].0);
     let every = starts.clone().count().div_ceil(MOST_DAY_MARKS).max(1);
@@ -64,7 +63,7 @@ fn charts(all: &[&Stream], metrics: &[usize], tab: &str) -> Vec<Block> {
             let x = |index, pass| slot_of(pass).and_then(|slot| slots.binary_search(&slot).ok()).unwrap_or(index) + 1;
             let mut points: Vec<_> =
                 shown.map(|(index, pass)| [x(index, pass) as f64, pass.metrics.value(metric)]).collect();
-            points.order_by(|a, b| a[0].total_cmp(&b[0]));
+            points.sort_by(|a, b| a[0].total_cmp(&b[0]));
             let name = Some(name_of(stream, all)).filter(|name| !name.is_empty());
             Curve::new(name.unwrap_or(TITLES[metric].into()), color, points)
         };
@@ -92,7 +91,7 @@ fn table(streams: &[&Stream]) -> Table {
     let named =
         streams.iter().zip(&names).flat_map(|(stream, name)| stream.passes.iter().map(move |pass| (name, pass)));
     let mut passes: Vec<(&String, &Pass)> = named.collect();
-    passes.order_by_key(|(_, pass)| (!pass.is_healthy(), pass.metrics.slot(), pass.metrics.line));
+    passes.sort_by_key(|(_, pass)| (!pass.is_healthy(), pass.metrics.slot(), pass.metrics.line));
     let row = |(name, pass): &(&String, &Pass)| {
         let line = pass.metrics;
         let flags: Vec<&str> = pass.flags.iter().map(|(flag, _)| flag.names().1).collect();

@@ -2,8 +2,6 @@
 
 use jiff::civil::Date;
 
-use crate::order::Order;
-
 /// A day, as YYYYMMDD, and a pass. Pass -1 is the start of the day; day 0 stands for none.
 pub(crate) type Slot = (u32, i32);
 /// The first and the last.
@@ -79,6 +77,6 @@ pub(crate) fn gaps(slots: &[Slot], passes_per_day: Option<i32>) -> Vec<(usize, S
 fn usual_step(slots: &[Slot]) -> i32 {
     let neighbours = slots.windows(2).filter(|pair| pair[0].0 == pair[1].0);
     let mut steps: Vec<i32> = neighbours.map(|pair| pair[1].1 - pair[0].1).collect();
-    steps.order_by(|a, b| b.cmp(a));
+    steps.sort_by(|a, b| b.cmp(a));
     steps.chunk_by(|a, b| a == b).max_by_key(|alike| alike.len()).map_or(1, |alike| alike[0])
 }

@@ -7,7 +7,6 @@ use super::lines::{COUNT, METRICS, MetricLine};
 use super::{Flag, Slot, Span, gaps, judge};
 use crate::json::{Field, each, object};
 use crate::logs::Log;
-use crate::order::Order;
 
 /// With more labels than this in one file, the prefix is chatter and names nothing.
 const MOST_LABELS: usize = 16;
@@ -58,7 +57,7 @@ pub(crate) fn streams<'a>(files: &[(&'a str, &'a [MetricLine])]) -> Vec<Stream<'
         let by_phase = || split(path, lines, &|line| line.phase().unwrap_or_default());
         parts.extend(split(path, lines, &|line| &line.label).or_else(by_phase).unwrap_or_default());
     }
-    parts.order_by_key(|part| part.passes[0].metrics.slot());
+    parts.sort_by_key(|part| part.passes[0].metrics.slot());
     let mut streams: Vec<Stream> = Vec::new();
     for mut part in parts {
         part.set_asides_apart();
@@ -138,7 +137,7 @@ impl Stream<'_> {
         let slot_of = |pass: &Pass| pass.metrics.slot().filter(|slot| slot.1 >= 0);
         let mut numbered: Vec<(Slot, usize)> =
             self.passes.iter().zip(0..).filter_map(|(pass, index)| Some((slot_of(pass)?, index))).collect();
-        numbered.order_by(Ord::cmp);
+        numbered.sort();
         numbered.dedup_by_key(|(slot, _)| *slot);
         for (at, span) in gaps(&numbered.iter().map(|(slot, _)| *slot).collect::<Vec<_>>(), None) {
             self.passes[numbered[at].1].missing_before = Some(span);
@@ -153,11 +152,11 @@ pub(crate) fn troubles(streams: &[Stream]) -> Vec<(Slot, Option<Flag>)> {
         let trouble = |pass: &Pass| pass.flags.iter().map(|(flag, _)| *flag).find(|flag| flag.is_trouble());
         let latest_first = stream.passes.iter().rev();
         let mut own: Vec<_> = latest_first.filter_map(|pass| Some((pass.metrics.slot()?, trouble(pass)))).collect();
-        own.order_by_key(|(slot, _)| *slot);
+        own.sort_by_key(|(slot, _)| *slot);
         own.dedup_by_key(|(slot, _)| *slot);
         all.append(&mut own);
     }
-    all.order_by_key(|(slot, flag)| (*slot, flag.is_none()));
+    all.sort_by_key(|(slot, flag)| (*slot, flag.is_none()));
     all.dedup_by_key(|(slot, _)| *slot);
     all
 }
@@ -165,7 +164,7 @@ pub(crate) fn troubles(streams: &[Stream]) -> Vec<(Slot, Option<Flag>)> {
 /// By file and line.
 pub(crate) fn to_json(streams: &[Stream]) -> Value {
     let mut passes: Vec<&Pass> = streams.iter().flat_map(|stream| stream.passes.iter().chain(&stream.asides)).collect();
-    passes.order_by_key(|pass| (pass.path, pass.metrics.line));
+    passes.sort_by_key(|pass| (pass.path, pass.metrics.line));
     each(passes, |pass| {
         let (line, count) = (pass.metrics, pass.metrics.value(COUNT));
         let mut object = object! {

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::types::{Dialect, Layout, Type};
-use crate::order::Order;
 use crate::source::for_report;
 
 pub(super) const MOST_BYTES: usize = 64 << 20;
@@ -112,7 +111,7 @@ impl Program {
     /// Each once and by name, which is their order in a combined file.
     pub(super) fn persistables(&self) -> Vec<&Variable> {
         let mut found: Vec<&Variable> = self.variables.iter().filter(|variable| variable.is_persistable).collect();
-        found.order_by(|a, b| a.name.cmp(&b.name));
+        found.sort_by(|a, b| a.name.cmp(&b.name));
         found.dedup_by(|a, b| a.name == b.name);
         found
     }

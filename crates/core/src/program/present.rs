@@ -9,7 +9,6 @@ use super::export::{self, DIALECTS};
 use super::saved::expected;
 use super::study::{Checked, NONE, Saved, Study};
 use super::types::Dialect;
-use crate::order::Order;
 use crate::outline::Outline;
 
 const MOST_ROWS: usize = 500;
@@ -53,7 +52,7 @@ pub(crate) fn present(study: &Study, settings: &Settings) -> Outline {
 pub(super) fn findings(study: &Study) -> Vec<Finding> {
     let programs = study.programs.iter().map(|checked| program_finding(study, checked));
     let mut findings: Vec<Finding> = programs.chain(study.saved.iter().map(|set| saved_finding(study, set))).collect();
-    findings.order_by_key(|finding| finding.tone);
+    findings.sort_by_key(|finding| finding.tone);
     findings
 }
 

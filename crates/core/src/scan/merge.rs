@@ -7,7 +7,6 @@ use joblens_report::{Finding, Knob, Settings, Tab, Tone};
 
 use super::{Header, Shard};
 use crate::Job;
-use crate::order::Order;
 use crate::read::{Digest, Part};
 
 const MOST_NAMED: usize = 8;
@@ -127,7 +126,7 @@ impl Job {
         let shards = || self.shards.values().flatten().map(|held| &held.shard);
         let mut findings = Vec::new();
         let mut tell = |tone, what: &str, mut names: Vec<String>, advice: &str| {
-            names.order_by(|a, b| natural_order(a, b));
+            names.sort_by(|a, b| natural_order(a, b));
             let more = names.len().saturating_sub(MOST_NAMED);
             names.truncate(MOST_NAMED);
             names.extend((more > 0).then(|| format!("and {more} more")));

@@ -4,7 +4,6 @@ use joblens_report::text::natural_order;
 use serde::{Deserialize, Serialize};
 
 use super::json::Json;
-use crate::order::Order;
 
 /// The counters of smpl's parameter server: their keys, and what they are called.
 pub(super) const EDGE_COUNTS: [(&str, &str); 3] =
@@ -47,7 +46,7 @@ impl Store {
     /// Of two entries for one key, the later holds.
     pub fn new(mut entries: Vec<Entry>) -> Self {
         entries.reverse();
-        entries.order_by(|a, b| a.database.cmp(&b.database).then_with(|| natural_order(&a.key, &b.key)));
+        entries.sort_by(|a, b| a.database.cmp(&b.database).then_with(|| natural_order(&a.key, &b.key)));
         entries.dedup_by(|a, b| a.database == b.database && a.key == b.key);
         Self { entries, is_damaged: false }
     }

@@ -5,7 +5,6 @@ use joblens_report::share::REDACTED;
 use joblens_report::text::counted;
 
 use super::json::{Json, Style};
-use crate::order::Order;
 use crate::source::for_report;
 
 const MOST_NODES: usize = 2000;
@@ -66,7 +65,7 @@ fn node(name: &str, json: Json, ignored: &[&str], room: usize, levels: usize) ->
     // Branches take turns at equal shares of what is left, the smallest first, so that a model's parameters neither
     // crowd out their neighbours nor go short of what those do not use.
     let mut order: Vec<usize> = (0..kept.len()).collect();
-    order.order_by_key(|&at| kept[at].1.text().len());
+    order.sort_by_key(|&at| kept[at].1.text().len());
     let mut children = vec![Tree::default(); kept.len()];
     let mut room = room - kept.len();
     for (turn, &at) in order.iter().enumerate() {

@@ -8,7 +8,6 @@ use super::Course;
 use super::present::{MOST_CURVES, Timed, XAxis};
 use crate::logs::measure::Measure;
 use crate::logs::{Phase, Role, Variable};
-use crate::order::Order;
 use crate::outline::Outline;
 use crate::runs::Run;
 
@@ -97,7 +96,7 @@ pub(super) fn add_other_series(runs: &[Run], settings: &Settings, outline: &mut 
     let plottable = |variable: &&Variable| variable.is_series() && variable.name.role != Role::Counter;
     let all = || runs.iter().flat_map(|run| &run.logs).flat_map(|log| log.variables.iter().filter(plottable));
     let mut titles: Vec<String> = all().map(|variable| variable.title.clone()).collect();
-    titles.order_by(Ord::cmp);
+    titles.sort();
     titles.dedup();
     titles.truncate(500);
     let chosen = settings.get(Knob::Plotted, "").and_then(|chosen| all().find(|variable| variable.title == chosen));

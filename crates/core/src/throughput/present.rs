@@ -8,7 +8,6 @@ use super::strides::Stride;
 use super::{Course, Speed, details};
 use crate::clock;
 use crate::logs::{Scope, Series};
-use crate::order::Order;
 use crate::outline::Outline;
 use crate::runs::{Run, Studied};
 
@@ -74,7 +73,7 @@ fn add_rates(timed: &[Timed], settings: &Settings, outline: &mut Outline) {
             None => units.push(vec![*entry]),
         }
     }
-    units.order_by_key(|group| std::cmp::Reverse(group.len()));
+    units.sort_by_key(|group| std::cmp::Reverse(group.len()));
     if timed.len() <= MOST_SENTENCES {
         outline.findings.extend(timed.iter().map(finding));
     } else {
@@ -126,7 +125,7 @@ fn finding(&Timed { run, log, speed, .. }: &Timed) -> Finding {
 /// `group` has one unit, and is a part of `count` runs.
 fn range_finding(group: &[Timed], count: usize) -> Finding {
     let mut group = group.to_vec();
-    group.order_by(|a, b| a.speed.rate.value.total_cmp(&b.speed.rate.value));
+    group.sort_by(|a, b| a.speed.rate.value.total_cmp(&b.speed.rate.value));
     let [slowest, fastest] = [group[0], group[group.len() - 1]];
     let [low, high] = [slowest, fastest].map(|entry| entry.speed.rate.spelled().0);
     let (runs, unit) = (counted(group.len(), "run"), &fastest.speed.unit);
@@ -145,7 +144,7 @@ pub(crate) fn ranked_if_many(mut rows: Vec<Mark>) -> (Vec<Mark>, String) {
         return (rows, String::new());
     }
     let value = |row: &Mark| if let Mark::Row { value, .. } = row { *value } else { 0.0 };
-    rows.order_by(|a, b| value(b).total_cmp(&value(a)));
+    rows.sort_by(|a, b| value(b).total_cmp(&value(a)));
     let which = if rows.len() > MOST_RANKED { format!("The first {MOST_RANKED}") } else { "All".into() };
     rows.truncate(MOST_RANKED);
     for row in &mut rows {

@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::order::Order;
-
 /// Each level of the index has one entry for this many of the level below.
 const FAN_OUT: usize = 16;
 
@@ -24,7 +22,7 @@ impl Counter {
 
     pub(crate) fn settle(&mut self) {
         if !self.points.is_sorted_by_key(|point| point.0) {
-            self.points.order_by_key(|point| point.0);
+            self.points.sort_by_key(|point| point.0);
         }
         let mut level: Vec<f64> = self.points.iter().map(|point| point.1).collect();
         self.levels.clear();

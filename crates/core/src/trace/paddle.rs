@@ -5,7 +5,6 @@ use std::ops::ControlFlow;
 
 use serde_json::{Map, Value, json};
 
-use crate::order::Order;
 use crate::source::{self, Extent, Input, Problems, ReadAt, for_each_line, quoted};
 
 /// NetFileReader's arguments.
@@ -70,7 +69,7 @@ fn by_trainer<'a>(paths: &[&'a str]) -> Result<Vec<(u64, &'a str)>, String> {
             ));
         }
     }
-    files.order_by(Ord::cmp);
+    files.sort();
     match files.windows(2).find(|pair| pair[0].0 == pair[1].0) {
         Some(pair) => Err(format!("{} and {} are both trainer {}", pair[0].1, pair[1].1, pair[0].0)),
         None if files.is_empty() => Err("no file is named like net.3".into()),

@@ -12,7 +12,6 @@ use super::sets::{Member, Set};
 use super::{Gauges, traffic};
 use crate::clock;
 use crate::logs::Role;
-use crate::order::Order;
 use crate::runs::{Run, naming};
 use crate::throughput::Course;
 
@@ -127,7 +126,7 @@ impl Scene {
             ("failure", 4, Vec::from_iter(failure)),
         ];
         for (name, color, mut marks) in rows {
-            marks.order_by_key(|mark| mark.span);
+            marks.sort_by_key(|mark| mark.span);
             let Some(span) = joined(marks.iter().map(|mark| mark.span)) else { continue };
             self.include(span);
             self.mark_rows.push(MarkRow { name: format!("{name} of {}", run.name), color, marks });

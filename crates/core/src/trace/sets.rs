@@ -9,7 +9,6 @@ use super::chrome::Trace;
 use super::clocks::{self, Offset};
 use super::matching::{self, Match};
 use super::straggler::Waits;
-use crate::order::Order;
 use crate::pattern::pattern;
 use crate::runs::naming;
 use crate::source::lossy;
@@ -98,7 +97,7 @@ pub(crate) fn sets(files: &[(&str, &Arc<Trace>)], settings: &Settings) -> Vec<Se
 }
 
 fn study(name: &str, mut members: Vec<Member>, settings: &Settings) -> Set {
-    members.order_by_key(|member| member.rank);
+    members.sort_by_key(|member| member.rank);
     let matches: Vec<Match> = matching::matches(&members);
     let offsets = clocks::offsets(&matches, members.len());
     for (member, offset) in members.iter_mut().zip(offsets) {

@@ -4,7 +4,6 @@ use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::matching::Match;
 use super::sets::Member;
-use crate::order::Order;
 use crate::stats::median;
 
 /// Of the traced time.
@@ -80,7 +79,7 @@ impl Waits {
                 && traced.is_some_and(|traced| tally.caused >= SMALLEST_LOSS * traced.total)
         };
         waits.stragglers = (0..members.len()).filter(is_straggler).collect();
-        waits.stragglers.order_by(|a, b| waits.tallies[*b].caused.total_cmp(&waits.tallies[*a].caused));
+        waits.stragglers.sort_by(|a, b| waits.tallies[*b].caused.total_cmp(&waits.tallies[*a].caused));
         waits.can_tell = waits.tallies.iter().any(|tally| is_beyond_chance(tally, tally.collectives));
         waits
     }

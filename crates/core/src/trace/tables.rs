@@ -8,7 +8,6 @@ use super::counter::Counter;
 use super::cover::Breakdown;
 use super::scene::Panel;
 use super::sets::{Member, Set};
-use crate::order::Order;
 use crate::source::for_report;
 
 const MOST_CHANGES: usize = 20;
@@ -86,10 +85,10 @@ pub(super) fn short_name(name: &str) -> String {
 /// Those with the most time in all, and those with the most of their own.
 pub(super) fn top(title: &str, usages: FxHashMap<&str, Usage>, count: usize) -> Table {
     let mut usages: Vec<(&str, Usage)> = usages.into_iter().filter(|(_, usage)| usage.count > 0).collect();
-    usages.order_by(|a, b| b.1.own.total_cmp(&a.1.own).then(a.0.cmp(b.0)));
+    usages.sort_by(|a, b| b.1.own.total_cmp(&a.1.own).then(a.0.cmp(b.0)));
     let least_own = usages.get(count).map_or(f64::MIN, |(_, usage)| usage.own);
     let all_own: f64 = usages.iter().map(|(_, usage)| usage.own).sum();
-    usages.order_by(|a, b| b.1.nanoseconds.total_cmp(&a.1.nanoseconds).then(a.0.cmp(b.0)));
+    usages.sort_by(|a, b| b.1.nanoseconds.total_cmp(&a.1.nanoseconds).then(a.0.cmp(b.0)));
     let shown = usages.iter().enumerate().filter(|(place, (_, usage))| *place < count || usage.own > least_own);
     let rows = shown.map(|(_, (name, usage))| {
         let mean = time(usage.nanoseconds / usage.count as f64);
@@ -142,7 +141,7 @@ pub(super) fn changes<'a>(sides: [&'a [Member]; 2]) -> Vec<Change<'a>> {
     }
     let mut changes: Vec<Change> = changes.into_values().filter(|change| change.times[0] != change.times[1]).collect();
     let size = |change: &Change| (change.times[1] - change.times[0]).abs();
-    changes.order_by(|a, b| size(b).total_cmp(&size(a)).then(a.name.cmp(b.name)));
+    changes.sort_by(|a, b| size(b).total_cmp(&size(a)).then(a.name.cmp(b.name)));
     changes
 }
 

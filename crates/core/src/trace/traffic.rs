@@ -2,7 +2,6 @@
 
 use super::counter::Counter;
 use super::net::{DIRECTIONS, Sample, Trainer, stretches, usual_gap};
-use crate::order::Order;
 use crate::stats::median;
 
 pub(crate) struct Traffic<'a> {
@@ -78,7 +77,7 @@ fn outliers<'a>(
     let with_usual = (0..all.len()).filter(|_| all.len() > 1).map(|at| (&all[at], usual(at)));
     let mut found: Vec<_> = with_usual.filter(|(own, usual)| is_off(own, *usual)).collect();
     let distance = |(own, usual): &(&Traffic, f64)| (measure(own) / usual).ln().abs();
-    found.order_by(|a, b| distance(b).total_cmp(&distance(a)));
+    found.sort_by(|a, b| distance(b).total_cmp(&distance(a)));
     found
 }
 

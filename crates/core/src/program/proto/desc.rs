@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use super::schema::{ATTRIBUTE, field};
 use super::{Message, binary, print};
-use crate::order::Order;
 use crate::program::model::{Form, Operator, Program, Slot, Variable, attribute, checked_name};
 use crate::program::types::{Dialect, Layout, Type};
 use crate::source::lossy;
@@ -30,7 +29,7 @@ pub(in crate::program) fn program(message: &Message, form: Form, dialect: Option
             program.variables.push(variable(fields, block).map_err(placed)?);
         }
     }
-    program.variables.order_by(|a, b| (a.block, &a.name).cmp(&(b.block, &b.name)));
+    program.variables.sort_by(|a, b| (a.block, &a.name).cmp(&(b.block, &b.name)));
     // Looked up once, since a block may have millions of fields.
     let outer: Vec<[Option<usize>; 2]> =
         blocks.iter().map(|block| [2, 5].map(|number| block.integer(number)?.try_into().ok())).collect();
@@ -111,7 +110,7 @@ impl Scopes<'_> {
             let variables = slot.texts(2).map(|name| Ok(self.resolve(checked_name(name)?)));
             slots.push(Slot { variables: variables.collect::<Result<_, String>>()?, name: name(slot, 1)? });
         }
-        slots.order_by(|a, b| a.name.cmp(&b.name));
+        slots.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(slots)
     }
 

@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 use super::builder::{Builder, OpenThread};
 use super::label::{Class, Label, step_of};
 use super::{Slice, Thread, Trace};
-use crate::order::Order;
 use crate::source::{Problems, lossy};
 use crate::trace::cover::Activity;
 
@@ -34,7 +33,7 @@ impl Builder {
         for thread in std::mem::take(&mut self.threads) {
             threads.extend(self.nest(thread));
         }
-        threads.order_by(|a, b| b.0.cmp(&a.0).then_with(|| natural_order(&a.1.name, &b.1.name)));
+        threads.sort_by(|a, b| b.0.cmp(&a.0).then_with(|| natural_order(&a.1.name, &b.1.name)));
         self.trace.threads = threads.into_iter().map(|(_, thread)| thread).collect();
         for counter in &mut self.trace.counters {
             counter.owner = self.process_names.get(counter.owner.as_bytes()).cloned().unwrap_or_default();
@@ -99,7 +98,7 @@ impl Builder {
                 trace.labels.iter().map(|label| is_wanted(label) && !label.category.starts_with("gpu")).collect();
             let all = trace.threads.iter().flat_map(|thread| &thread.rows).flatten();
             let mut found: Vec<Slice> = all.filter(|slice| wanted[slice.label as usize]).copied().collect();
-            found.order_by_key(|slice| slice.start);
+            found.sort_by_key(|slice| slice.start);
             found
         };
         let steps = on_cpu(&|label| {
@@ -115,7 +114,7 @@ impl Builder {
             (time <= latest.end()).then(|| trace.labels[latest.label as usize].name.as_str())
         };
         let launches: FxHashMap<u64, i64> = self.launches.drain(..).collect();
-        trace.collectives.order_by_key(|collective| collective.start);
+        trace.collectives.sort_by_key(|collective| collective.start);
         let mut streams: Vec<String> = Vec::new();
         for collective in &mut trace.collectives {
             let launch = collective.correlation.and_then(|id| launches.get(&id)).copied();
