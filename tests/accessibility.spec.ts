@@ -75,7 +75,7 @@ test("what the browser lacks is hidden, and the rest works", async ({ page }) =>
   await expect(timeline.getByRole("button", { name: "Export Chrome trace" })).toBeVisible();
   await expect(timeline.getByLabel("gzip")).toBeHidden();
   await page.getByRole("button", { name: "Share" }).click();
-  await expect(page.locator("#share-link")).toHaveValue(/#r=1\./);
+  await expect(page.locator("#share-link")).toHaveValue(/#r=2\./);
   await expect(page.locator("button:visible", { hasText: "Copy" })).toHaveCount(0);
 });
 

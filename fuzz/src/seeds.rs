@@ -129,7 +129,7 @@ fn records(digest: &[u8]) -> Seeds {
 fn scanned(bundle: &[u8]) -> Vec<u8> {
     let (mut bundle, task) = (Bundle::of(bundle), Task { number: 0, count: 1, host: "ash".into() });
     // Or most of each digest of predictions would be empty buckets.
-    bundle.settings.set(joblens_report::Knob::Buckets.of(""), "8");
+    bundle.settings.ctr.buckets = Some(8);
     let header = Header::new(task, Vec::new(), None, Vec::new(), &bundle.settings);
     let mut writer = Writer::new(Vec::new(), &header).unwrap();
     user::parts(&bundle).into_iter().for_each(|part| writer.add(part));

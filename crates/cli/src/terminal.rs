@@ -27,7 +27,7 @@ pub(crate) fn extract<'a>(
 pub(crate) fn finding(finding: &Finding) -> String {
     let quote = finding.evidence.as_ref().filter(|evidence| !evidence.quote.is_empty());
     let quote = quote.map(|evidence| format!("{}:{}: {}", evidence.path, evidence.line, evidence.quote));
-    let below = quote.iter().chain([&finding.detail]).filter(|line| !line.is_empty());
+    let below = quote.as_deref().into_iter().chain([finding.detail.as_str()]).filter(|line| !line.is_empty());
     let below: String = below.map(|line| format!("    {}\n", printable(line))).collect();
     format!("{} {}\n{below}", finding.tone.symbol(), printable(&finding.text))
 }

@@ -60,7 +60,7 @@ impl Analysis<'_, '_> {
     /// Why the gate fails, if it does. None passes while digests of a scan are missing, torn or doubled.
     pub fn breach(&self, gate: Gate) -> Option<String> {
         let scan_fault = self.of_scans.iter().find(|finding| finding.tone == Tone::Bad);
-        let reason = scan_fault.map(|finding| finding.text.clone()).or_else(|| self.own_breach(gate))?;
+        let reason = scan_fault.map(|finding| finding.text.to_string()).or_else(|| self.own_breach(gate))?;
         Some(match gate {
             Gate::Failed | Gate::Incomplete => reason,
             Gate::Drift => format!("the drift gate fails: {reason}"),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use joblens_report::protocol::{ExportPlan, Place, Selection};
 use joblens_report::text::natural_order;
-use joblens_report::{Field, Knob, Report, Settings};
+use joblens_report::{Report, Settings};
 
 use crate::read::{Content, Crowd, Digest, Part};
 use crate::{Scene, analyse, ctr, program, trace};
@@ -115,7 +115,7 @@ impl Job {
         self.digests()
             .into_iter()
             .map(|(_, digest)| digest)
-            .filter(|digest| settings.get(Knob::Removed, &digest.path).is_none())
+            .filter(|digest| !settings.files.removed.contains(&digest.path))
             .collect()
     }
 
@@ -163,10 +163,10 @@ impl Job {
     }
 
     /// The file behind an `Input::Download`.
-    pub fn download(&self, settings: &Settings, field: &Field, name: &str) -> Result<Vec<u8>, String> {
-        match (field.knob, self.find(&field.subject).map(|(_, digest)| &digest.content)) {
-            (Knob::Export, Some(Content::Program(found))) => program::download(found, settings, name),
-            _ => Err(format!("{} has nothing to download", field.subject)),
+    pub fn download(&self, settings: &Settings, path: &str, name: &str) -> Result<Vec<u8>, String> {
+        match self.find(path).map(|(_, digest)| &digest.content) {
+            Some(Content::Program(found)) => program::download(found, settings, name),
+            _ => Err(format!("{path} has nothing to download")),
         }
     }
 

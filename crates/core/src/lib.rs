@@ -37,6 +37,12 @@ pub mod donefile {
     };
 }
 
+/// The tables that commands print by themselves.
+pub mod tables {
+    pub use crate::compare::{CHANGES, COMPARISON, PENDING, SWEEP};
+    pub use crate::health::COMPLETION;
+}
+
 pub use analysis::{Analysis, Gate};
 pub use job::Job;
 pub use logs::{check_rule, rule_from_example};

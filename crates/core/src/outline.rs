@@ -1,6 +1,6 @@
 //! What one subject adds to the report.
 
-use joblens_report::{Block, Control, Finding, Input, Knob, Tab, Table};
+use joblens_report::{Block, Control, Finding, SettingKey, Tab, Table};
 
 pub(crate) struct Outline {
     pub tab: Tab,
@@ -15,9 +15,9 @@ impl Outline {
     }
 
     /// Asks which of several things the blocks beside it are about, unless there is only one.
-    pub(crate) fn add_picker(&mut self, label: &str, knob: Knob, names: Vec<String>, chosen: &str) {
+    pub(crate) fn add_picker(&mut self, label: &str, key: SettingKey, names: Vec<String>, chosen: &str) {
         if names.len() > 1 {
-            self.blocks.push(Block::Controls(vec![Control::new(label, knob.of(""), Input::Choice(names), chosen)]));
+            self.blocks.push(Block::Controls(vec![Control::choice(label, key, names, chosen)]));
         }
     }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::share::{Cover, LeftOut, Zooms};
-use crate::{Chart, Control, Grid, Measurement, Table, Timeline, Tree, Zoom, is_default};
+use crate::{Chart, Control, Finding, Grid, Measurement, Table, TableId, Text, Timeline, Tree};
 
 /// Everything that a view or an export shows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -109,71 +109,6 @@ impl Tone {
     }
 }
 
-/// One sentence of the verdict.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
-    pub tone: Tone,
-    /// Where the details are.
-    pub tab: Tab,
-    pub text: String,
-    /// What it means, or what to try.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub detail: String,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub evidence: Option<Evidence>,
-    /// Where on a timeline it shows.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub zoom: Option<Zoom>,
-    /// The title of the table in its tab that has the numbers behind it.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub table: String,
-}
-
-impl Finding {
-    pub fn new(tone: Tone, tab: Tab, text: impl Into<String>) -> Self {
-        Self { tone, tab, text: text.into(), detail: String::new(), evidence: None, zoom: None, table: String::new() }
-    }
-
-    /// With some room around the stretch.
-    pub fn zoom(self, Zoom { id, span: [from, to] }: Zoom) -> Self {
-        let room = (to - from) / 4.0;
-        Self { zoom: Some(Zoom { id, span: [from - room, to + room] }), ..self }
-    }
-
-    pub fn detail(self, detail: impl Into<String>) -> Self {
-        Self { detail: detail.into(), ..self }
-    }
-
-    pub fn table(self, title: impl Into<String>) -> Self {
-        Self { table: title.into(), ..self }
-    }
-
-    pub fn evidence(self, evidence: impl Into<Option<Evidence>>) -> Self {
-        Self { evidence: evidence.into(), ..self }
-    }
-}
-
-/// The line that a claim rests on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Evidence {
-    /// An archive's member is `archive/member`.
-    pub path: String,
-    pub line: u64,
-    /// The line itself, where it is worth showing without a click.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub quote: String,
-}
-
-impl Evidence {
-    pub fn new(path: &str, line: u64) -> Self {
-        Self { path: path.into(), line, quote: String::new() }
-    }
-
-    pub fn quote(self, quote: &str) -> Self {
-        Self { quote: quote.into(), ..self }
-    }
-}
-
 /// The content of one tab.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Section {
@@ -185,7 +120,7 @@ pub struct Section {
 #[serde(rename_all = "lowercase")]
 pub enum Block {
     Heading(String),
-    Note(String),
+    Note(Text),
     Figures(Vec<Figure>),
     Table(Table),
     Chart(Chart),
@@ -237,6 +172,10 @@ impl Report {
             Block::Table(table) => Some(table),
             _ => None,
         })
+    }
+
+    pub fn table(&self, id: &TableId) -> Option<&Table> {
+        self.tables().find(|table| table.id.as_ref() == Some(id))
     }
 
     /// A copy whose size follows the screen and not the data.

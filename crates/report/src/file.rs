@@ -1,13 +1,13 @@
 //! The report file. docs/formats.md describes it.
 
-use crate::{Measurement, Report, records};
+use crate::records::{self, VERSION};
+use crate::{Measurement, Report};
 
 pub const ENDING: &str = ".joblens";
 /// How many bytes `is_report` needs.
 pub const HEAD: usize = 32;
 const MAGIC: &str = "joblens report ";
 pub const MOST_BYTES: usize = 64 << 20;
-const VERSION: u32 = 1;
 const END: &str = "end\n";
 
 /// By its first line, whatever its name.
@@ -27,12 +27,12 @@ pub fn read(text: &str) -> Result<Report, String> {
     let rest = text.split_once(['\r', '\n']).unwrap_or_default().1.replace('\r', "\n");
     match version(text) {
         _ if text.len() > MOST_BYTES => Err("it is larger than 64 MiB, the limit for a report file".into()),
-        Some(VERSION) => {
+        Some(version @ 1..=VERSION) => {
             let body = rest
                 .trim_end_matches(['\0', '\n', '\t', ' '])
                 .strip_suffix(END.trim_end())
                 .filter(|body| body.is_empty() || body.ends_with('\n'));
-            records::read(body.ok_or("its end is missing")?)
+            records::read(body.ok_or("its end is missing")?, version)
                 .map_err(|_| "it has more findings, blocks or curves than a report file may".into())
         }
         Some(_) => Err("it was made by a newer joblens".into()),

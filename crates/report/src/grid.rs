@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Field, is_default};
+use crate::{SettingKey, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Grid {
@@ -11,7 +11,7 @@ pub struct Grid {
     pub hosts: Vec<GridHost>,
     /// The setting that a click on a rank changes, and its value now.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub choice: Option<(Field, String)>,
+    pub choice: Option<(SettingKey, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,6 +6,7 @@
 pub mod chart;
 mod document;
 pub mod file;
+mod finding;
 mod grid;
 #[cfg(feature = "svg")]
 mod html;
@@ -25,11 +26,13 @@ mod timeline;
 mod tree;
 
 pub use chart::Chart;
-pub use document::{Block, Evidence, Figure, Finding, Report, Section, Tab, Tone};
+pub use document::{Block, Figure, Report, Section, Tab, Tone};
+pub use finding::{Code, Evidence, Finding, RunId};
 pub use grid::{Grid, GridHost, RankState};
 pub use measurement::{Measurement, RunRate};
-pub use settings::{Control, Field, Input, Knob, Settings};
-pub use table::{Cell, Table};
+pub use settings::{Control, Input, SettingKey, Settings};
+pub use table::{Cell, Table, TableId};
+pub use text::Text;
 pub use timeline::{Lane, Row, Timeline, Viewport, Zoom};
 pub use tree::Tree;
 

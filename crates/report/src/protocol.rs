@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::chart::Span;
 use crate::rules::Rule;
-use crate::{Block, Cell, Chart, Evidence, Field, Report, Settings, Table, Timeline, Viewport, Zoom};
+use crate::{Block, Cell, Chart, Evidence, Report, Settings, Table, Timeline, Viewport, Zoom};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
@@ -100,7 +100,7 @@ pub enum Request {
     Json,
     /// The file behind an `Input::Download`.
     Download {
-        field: Field,
+        path: String,
         name: String,
     },
     ExportPlan(Selection),

@@ -1,17 +1,36 @@
 //! Tables whose cells know how to be shown, sorted and traced to a line.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
 use crate::share::redacted;
-use crate::{Control, Evidence, Tone, is_default, number, text};
+use crate::{Control, Evidence, Text, Tone, is_default, number, text};
+
+/// Names a table within one report, however it is titled. Each subject declares its own kinds, and
+/// numbers the tables of a kind if there can be several.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TableId(Cow<'static, str>, usize);
+
+impl TableId {
+    pub const fn new(kind: &'static str) -> Self {
+        Self(Cow::Borrowed(kind), 0)
+    }
+
+    pub fn numbered(self, number: usize) -> Self {
+        Self(self.0, number)
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Table {
+    /// Only a table that a finding or a command points at needs one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub id: Option<TableId>,
     pub title: String,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub note: String,
+    pub note: Text,
     pub columns: Vec<String>,
     pub rows: Vec<Vec<Cell>>,
     /// It shows rows of the user's data, and so is left out of whatever is shared.
@@ -24,7 +43,7 @@ pub struct Table {
 #[serde(default)]
 pub struct Cell {
     #[serde(rename = "t", skip_serializing_if = "is_default")]
-    pub text: String,
+    pub text: Text,
     /// Sorts the cell, and aligns it as a number.
     #[serde(rename = "v", skip_serializing_if = "is_default")]
     pub value: Option<f64>,
@@ -34,24 +53,22 @@ pub struct Cell {
     pub evidence: Option<Evidence>,
     #[serde(rename = "c", skip_serializing_if = "is_default")]
     pub control: Option<Box<Control>>,
-    /// The text is a log's, which a sender may leave out.
-    #[serde(rename = "q", skip_serializing_if = "is_default")]
-    pub is_quote: bool,
 }
 
-impl<T: Into<String>> From<T> for Cell {
+impl<T: Into<Text>> From<T> for Cell {
     fn from(text: T) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
 }
 
 impl Cell {
-    pub fn number(value: f64, text: impl Into<String>) -> Self {
+    pub fn number(value: f64, text: impl Into<Text>) -> Self {
         Self { value: value.is_finite().then(|| number::rounded(value)), ..Self::from(text) }
     }
 
+    /// A file's own words, which a sender may leave out.
     pub fn quote(text: impl Into<String>) -> Self {
-        Self { is_quote: true, ..Self::from(text) }
+        Text::verbatim(text).into()
     }
 
     pub fn count(count: u64) -> Self {
@@ -96,15 +113,25 @@ impl Cell {
 impl Table {
     pub fn new(title: impl Into<String>, columns: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
         Self {
+            id: None,
             title: title.into(),
-            note: String::new(),
+            note: Text::default(),
             columns: columns.iter().map(|&column| column.into()).collect(),
             rows: rows.into_iter().collect(),
             is_own: false,
         }
     }
 
-    pub fn note(self, note: impl Into<String>) -> Self {
+    pub fn id(self, id: TableId) -> Self {
+        Self { id: Some(id), ..self }
+    }
+
+    /// Whether its id is of this kind, whatever its number.
+    pub fn is(&self, kind: &TableId) -> bool {
+        self.id.as_ref().is_some_and(|id| id.0 == kind.0)
+    }
+
+    pub fn note(self, note: impl Into<Text>) -> Self {
         Self { note: note.into(), ..self }
     }
 

@@ -178,8 +178,8 @@ impl Engine {
                 self.job.merge(&self.settings, &path, line, from).ok_or("no log of this run has timestamps")?,
             ),
             Request::Json => return Ok((Reply::Done, self.job.json(&self.settings).into())),
-            Request::Download { field, name } => {
-                return Ok((Reply::Done, self.job.download(&self.settings, &field, &name)?));
+            Request::Download { path, name } => {
+                return Ok((Reply::Done, self.job.download(&self.settings, &path, &name)?));
             }
             Request::ExportPlan(selection) => Reply::ExportPlan(self.job.export_plan(&self.settings, &selection)?),
         };

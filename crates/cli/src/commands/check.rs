@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use joblens_core::Gate;
-use joblens_report::{Knob, Report, Settings, Tab};
+use joblens_report::{Report, Settings, Tab};
 
-use super::{Markers, Reporting, conclude, set};
+use super::{Markers, Reporting, conclude, given};
 use crate::{inputs, terminal};
 
 #[derive(clap::Args)]
@@ -37,9 +37,9 @@ pub(super) struct Roles {
 impl Roles {
     pub(super) fn settings(&self) -> Settings {
         let mut settings = Settings::default();
-        settings.set(Knob::Check.of(""), "yes");
-        set(&mut settings, Knob::FirstLine, self.first_line.as_ref());
-        set(&mut settings, Knob::ServerName, self.server_name.as_ref());
+        settings.completion.is_asked = Some(true);
+        settings.completion.first_line = given(&self.first_line);
+        settings.completion.server_name = given(&self.server_name);
         settings
     }
 }
@@ -54,7 +54,7 @@ pub(crate) fn run(Arguments { paths, markers, roles, json }: &Arguments) -> Resu
 fn render(report: &Report) -> String {
     let findings =
         report.findings.iter().filter(|finding| matches!(finding.tab, Tab::Health | Tab::State | Tab::Files));
-    let tables = report.tables().filter(|table| table.title == "Completion");
+    let tables = report.tables().filter(|table| table.is(&joblens_core::tables::COMPLETION));
     let text = terminal::extract(findings, tables);
     if report.section(Tab::Health).is_some() { text } else { text + "There are no logs.\n" }
 }

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use joblens_core::Gate;
 use joblens_report::share::Privacy;
 use joblens_report::text::shortest_names;
-use joblens_report::{Finding, Knob, Report, Tab, Table, Tone};
+use joblens_report::{Finding, Report, Tab, Table, Tone};
 
-use super::{Reporting, conclude, set};
+use super::{Reporting, conclude};
 use crate::{inputs, stored, terminal};
 
 #[derive(clap::Args)]
@@ -62,8 +62,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let mut settings = reporting.settings()?;
     let paths = [base, other].map(|path| inputs::name_of(path));
     let names = shortest_names(&paths.each_ref().map(|path| path.trim_end_matches('/')));
-    paths.iter().zip(&names).for_each(|(path, name)| settings.set(Knob::Side.of(path), name));
-    settings.set(Knob::Baseline.of(""), names[0]);
+    settings.runs.sides = paths.iter().cloned().zip(names.iter().map(|&name| name.into())).collect();
+    settings.compare.baseline = Some(names[0].into());
     let mut sides = vec![base.clone(), other.clone()];
     if base.is_file() && stored::take_baselines(&sides[..1], &inputs::list(&sides[..1]), &mut settings)?.is_empty() {
         let [baseline] = &mut settings.baselines[..] else {
@@ -72,8 +72,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         baseline.name = names[0].into();
         sides.remove(0);
     }
-    set(&mut settings, Knob::Tolerance, fail_if_slower.filter(|allowed| *allowed > 0.0));
-    set(&mut settings, Knob::NoiseFloor, arguments.noise_floor);
+    settings.compare.tolerance = fail_if_slower.filter(|allowed| *allowed > 0.0);
+    settings.compare.noise_floor = arguments.noise_floor;
     let gate =
         (fail_if_slower.is_some() || *strict).then_some(Gate::Slower { allowed: *fail_if_slower, is_strict: *strict });
     let render = if arguments.markdown { as_markdown } else { as_text };
@@ -88,7 +88,9 @@ fn findings(report: &Report) -> impl Iterator<Item = &Finding> {
 }
 
 fn tables(report: &Report) -> impl Iterator<Item = &Table> {
-    report.tables().filter(|table| table.title == "Comparison" || table.title.starts_with("What changed"))
+    report
+        .tables()
+        .filter(|table| table.is(&joblens_core::tables::COMPARISON) || table.is(&joblens_core::tables::CHANGES))
 }
 
 fn as_text(report: &Report) -> String {

@@ -9,11 +9,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Error, Result};
 use joblens_core::Job;
 use joblens_core::donefile::{Answer, Product, Schedule, is_named_donefile};
-use joblens_report::{Knob, Settings};
+use joblens_report::{SettingKey, Settings};
 use walkdir::{DirEntry, WalkDir};
 
 pub(crate) use self::locked::LOCK_FILE;
-use super::{exit_code, now, set};
+use super::{exit_code, given, now};
 use crate::{inputs, load, output, warn};
 
 #[derive(clap::Subcommand)]
@@ -85,17 +85,13 @@ pub(crate) struct Timing {
 }
 
 impl Timing {
-    fn settings(&self) -> Settings {
+    fn settings(&self) -> Result<Settings> {
         let mut settings = Settings::default();
-        for (knob, value) in [
-            (Knob::Hours, self.hours.as_deref()),
-            (Knob::SplitInterval, self.split_interval.as_deref()),
-            (Knob::SplitsPerPass, self.splits_per_pass.as_deref()),
-            (Knob::HourlyData, self.hourly.then_some("yes")),
-        ] {
-            set(&mut settings, knob, value);
-        }
-        settings
+        settings.schedule.hours = given(&self.hours);
+        settings.schedule.is_hourly = self.hourly;
+        settings.set(SettingKey::SplitInterval, self.split_interval.as_deref().unwrap_or_default())?;
+        settings.set(SettingKey::SplitsPerPass, self.splits_per_pass.as_deref().unwrap_or_default())?;
+        Ok(settings)
     }
 }
 
@@ -125,7 +121,7 @@ impl Reading {
         for path in &self.paths {
             files.extend(if path.is_dir() { donefiles_in(path, depth)? } else { vec![path.clone()] });
         }
-        let settings = self.timing.settings();
+        let settings = self.timing.settings()?;
         let answer = ask(&load::load(&inputs::list(&files), &settings), &settings).map_err(Error::msg)?;
         answer.warnings.iter().for_each(|warning| warn(warning));
         output::print(if self.json { &answer.json } else { &answer.text })?;
@@ -156,7 +152,7 @@ fn donefiles_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
 }
 
 fn print_passes(timing: &Timing, json: bool) -> Result<ExitCode> {
-    let schedule = Schedule::of(&timing.settings()).map_err(Error::msg)?;
+    let schedule = Schedule::of(&timing.settings()?).map_err(Error::msg)?;
     let schedule = schedule.context("give the minutes in a split with --split-interval")?;
     if !schedule.left_over.is_empty() {
         warn(&format!("no pass trains on the splits {}", schedule.left_over.join(", ")));

@@ -24,8 +24,8 @@ use anyhow::Result;
 use clap::Args;
 use joblens_core::{Analysis, Gate};
 use joblens_report::rules::{self, Rule};
-use joblens_report::settings::ColumnRole;
-use joblens_report::{Knob, Report, Settings};
+use joblens_report::settings::{ColumnRole, LogScope};
+use joblens_report::{Report, Settings};
 
 use crate::inputs::{self, Input};
 use crate::{load, output, warn};
@@ -95,24 +95,25 @@ struct Markers {
 
 impl Markers {
     fn add_to(&self, settings: &mut Settings) {
-        set(settings, Knob::WorkerMarker, self.worker_marker.as_ref());
-        set(settings, Knob::ServerMarker, self.server_marker.as_ref());
+        settings.completion.worker_marker = given(&self.worker_marker);
+        settings.completion.server_marker = given(&self.server_marker);
     }
 }
 
 impl Reporting {
     fn settings(&self) -> Result<Settings> {
         let mut settings = Settings::default();
-        set(&mut settings, Knob::Series, self.series.as_ref());
-        set(&mut settings, Knob::Warmup, self.warmup);
-        set(&mut settings, Knob::BatchSize, self.batch_size);
+        let throughput = &mut settings.throughput;
+        throughput.series.set(LogScope::All, given(&self.series));
+        throughput.warmup.set(LogScope::All, self.warmup.map(|step| step as f64));
+        throughput.batch_size.set(LogScope::All, self.batch_size.map(|size| size as f64));
         let Columns { label, score, second_score, q, weight, user, id, segment, buckets } = &self.columns;
         for (role, column) in
             ColumnRole::ALL.into_iter().zip([label, score, second_score, q, weight, user, id, segment])
         {
-            settings.set(Knob::Column.of(role.name()), column.as_deref().unwrap_or_default());
+            settings.ctr.columns.extend(given(column).map(|column| (role, column)));
         }
-        set(&mut settings, Knob::Buckets, *buckets);
+        settings.ctr.buckets = *buckets;
         if let Some(path) = &self.rules {
             settings.rules = Input::one(path).parse(rules::MOST_BYTES, checked_rules)?;
         }
@@ -156,9 +157,9 @@ fn exit_code(has_passed: bool) -> ExitCode {
     if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-/// Sets a knob for the whole job, if its flag was given.
-fn set(settings: &mut Settings, knob: Knob, value: Option<impl ToString>) {
-    value.inspect(|value| settings.set(knob.of(""), &value.to_string()));
+/// A flag's text without the blanks around it, unless nothing is left.
+fn given(flag: &Option<String>) -> Option<String> {
+    flag.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(String::from)
 }
 
 /// Since 1970.

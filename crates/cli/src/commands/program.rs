@@ -7,10 +7,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Error, Result, bail, ensure};
 use clap::ValueEnum;
 use joblens_core::ProgramShelf;
+use joblens_report::settings::ProgramChoice;
 use joblens_report::text::counted;
-use joblens_report::{Block, Knob, Settings, Tone};
+use joblens_report::{Block, SettingKey, Settings, Tone};
 
-use super::{exit_code, set};
+use super::{exit_code, given};
 use crate::inputs::{self, Input, name_of};
 use crate::{output, terminal, warn};
 
@@ -69,13 +70,11 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         }
     }
     let mut settings = Settings::default();
-    for (knob, value) in [
-        (Knob::TrainingProgram, training),
-        (Knob::SavedProgram, only(&programs).ok().map(String::from)),
-        (Knob::ProgramSearch, arguments.search.clone()),
-        (Knob::ProgramDialect, arguments.paddle.as_ref().map(|version| format!("Paddle {version}"))),
-    ] {
-        set(&mut settings, knob, value);
+    settings.programs.training_program.of_others = training.map(ProgramChoice::Path);
+    settings.programs.saved_program.of_others = only(&programs).ok().map(|path| ProgramChoice::Path(path.into()));
+    settings.programs.search = given(&arguments.search);
+    if let Some(version) = &arguments.paddle {
+        settings.set(SettingKey::ProgramDialect, &format!("Paddle {version}"))?;
     }
 
     let export = |name: &str, target: &Path| -> Result<()> {

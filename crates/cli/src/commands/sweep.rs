@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use joblens_report::text::printable;
-use joblens_report::{Knob, Report, Tab};
+use joblens_report::{Report, SettingKey, Tab};
 
 use super::{Reporting, conclude};
 use crate::{inputs, terminal};
@@ -27,7 +27,7 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(Arguments { folder, method, pending, reporting }: &Arguments) -> Result<ExitCode> {
     let mut settings = reporting.settings()?;
-    settings.set(Knob::SweepMethod.of(""), method);
+    settings.set(SettingKey::SweepMethod, method)?;
     let render = if *pending { pending_cells } else { results };
     conclude(&inputs::list(std::slice::from_ref(folder)), &settings, &[], &|analysis| {
         Ok(reporting.text(analysis, render))
@@ -36,11 +36,13 @@ pub(crate) fn run(Arguments { folder, method, pending, reporting }: &Arguments) 
 
 fn results(report: &Report) -> String {
     let findings = report.findings.iter().filter(|finding| matches!(finding.tab, Tab::Compare | Tab::Files));
-    terminal::extract(findings, report.tables().filter(|table| table.title == "Sweep"))
+    terminal::extract(findings, report.tables().filter(|table| table.is(&joblens_core::tables::SWEEP)))
 }
 
 fn pending_cells(report: &Report) -> String {
-    let cells =
-        report.tables().filter(|table| table.title == "Not run yet").flat_map(|table| table.rows.iter().flatten());
+    let cells = report
+        .tables()
+        .filter(|table| table.is(&joblens_core::tables::PENDING))
+        .flat_map(|table| table.rows.iter().flatten());
     cells.map(|cell| printable(&cell.text) + "\n").collect()
 }

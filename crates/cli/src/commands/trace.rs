@@ -6,11 +6,10 @@ use std::process::ExitCode;
 
 use anyhow::{Error, Result, ensure};
 use joblens_core::PaddleGroup;
+use joblens_report::Settings;
 use joblens_report::protocol::{ExportPart, Selection};
 use joblens_report::text::numbers_in;
-use joblens_report::{Knob, Settings};
 
-use super::set;
 use crate::disk::DiskFile;
 use crate::inputs::{self, Input, Source};
 use crate::{load, output, warn};
@@ -78,7 +77,7 @@ fn export(
     ensure!(span.is_none_or(|[from, to]| from < to), "--from must be less than --to");
     let ranks = numbers_in(ranks.as_deref().unwrap_or_default()).map_err(Error::msg)?;
     let mut settings = Settings::default();
-    set(&mut settings, Knob::AlignClocks, no_align.then_some("no"));
+    settings.traces.keeps_own_clocks = no_align;
     // Traces are read twice, which a pipe does not allow.
     let _copies = inputs.iter_mut().map(Input::spool).collect::<Result<Vec<_>>>()?;
     let job = load::load(&inputs, &settings);

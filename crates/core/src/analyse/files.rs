@@ -1,7 +1,7 @@
 //! The Files tab: what each file was taken for, and what in it was skipped.
 
 use joblens_report::text::{counted, file_name, shortest_names};
-use joblens_report::{Block, Cell, Control, Evidence, Finding, Input, Knob, Tab, Table, Tone, number};
+use joblens_report::{Block, Cell, Control, Evidence, Finding, SettingKey, Tab, Table, Tone, number};
 
 use crate::outline::Outline;
 use crate::read::{Digest, Kind};
@@ -29,14 +29,19 @@ pub(super) fn present(files: &[&Digest]) -> Outline {
     let mut problems = Vec::new();
     let mut rows = Vec::new();
     for (file, name) in files.iter().zip(names) {
-        let kinds = Input::Choice(Kind::ALL.map(|kind| kind.name().into()).into());
+        let kinds = Kind::ALL.map(|kind| kind.name().into()).into();
         let kind = file.kind().name();
         rows.push(vec![
             name.into(),
-            Cell::from(kind).control(Control::new(format!("Kind of {name}"), Knob::Kind.of(&file.path), kinds, kind)),
+            Cell::from(kind).control(Control::choice(
+                format!("Kind of {name}"),
+                SettingKey::FileKind(file.path.clone()),
+                kinds,
+                kind,
+            )),
             Cell::number(file.bytes as f64, number::bytes(file.bytes)),
             Cell::count(file.problems.count()),
-            Cell::default().control(Control::new("Remove", Knob::Removed.of(&file.path), Input::Button, "yes")),
+            Cell::default().control(Control::button("Remove", SettingKey::Removed(file.path.clone()), "true")),
         ]);
         for problem in file.problems.list() {
             let line = problem.line.map_or_else(Cell::unknown, |line| Cell::line(&file.path, line));
@@ -51,7 +56,7 @@ pub(super) fn present(files: &[&Digest]) -> Outline {
 }
 
 fn example(tone: Tone, text: String, file: &Digest) -> Finding {
-    let finding = Finding::new(tone, Tab::Files, text);
+    let finding = Finding::new(joblens_report::Code::UNKNOWN, tone, Tab::Files, text);
     let Some(problem) = file.problems.list().into_iter().next() else { return finding };
     finding
         .detail(format!("{}: {}.", file_name(&file.path), problem.message))

@@ -1,11 +1,11 @@
 //! What was saved when: a row for each day and a column for each pass.
 
-use joblens_report::{Cell, Evidence, Table, Tone};
+use joblens_report::{Cell, Evidence, Table, TableId, Tone};
 
 use super::ledger::Ledger;
 use crate::passes::Slot;
 
-pub(super) const TITLE: &str = "By day and pass";
+pub(super) const TABLE: TableId = TableId::new("calendar");
 const MOST_DAYS: usize = 31;
 /// With more passes in a day, neighbours share a column.
 const MOST_COLUMNS: usize = 48;
@@ -28,7 +28,7 @@ pub(super) fn calendar(ledger: &Ledger) -> Table {
         let Some(row) = days.iter().position(|other| *other == day) else { return };
         let cell = &mut rows[row][column_of(pass)];
         if !cell.text.split(' ').any(|other| other == word) {
-            cell.text = format!("{} {word}", cell.text).trim_start().into();
+            cell.text = format!("{} {word}", cell.text.as_str()).trim_start().into();
         }
         if cell.evidence.is_none() || tone < cell.tone {
             (cell.tone, cell.evidence) = (tone, Some(Evidence::new(path, line)));
@@ -58,7 +58,7 @@ pub(super) fn calendar(ledger: &Ledger) -> Table {
         (first, last) if first == last => first.to_string(),
         (first, last) => format!("{first}-{last}"),
     };
-    let mut table = Table::new(TITLE, &["Day", "Start"], rows);
+    let mut table = Table::new("By day and pass", &["Day", "Start"], rows).id(TABLE);
     table.columns.extend((0..column_of(last) - 1).map(title));
     let key = "M model, B base, P patch, C cache. The other words are the problems listed, or a pass whose metrics were flagged.";
     table.note(format!("{key}{more}")).without_empty_columns()

@@ -35,7 +35,7 @@ pub(crate) fn present(ledger: &Ledger, settings: &Settings) -> Outline {
 }
 
 fn finding(tone: Tone, text: String, path: &str, line: u64) -> Finding {
-    Finding::new(tone, Tab::Checkpoints, text).evidence(Evidence::new(path, line))
+    Finding::new(joblens_report::Code::UNKNOWN, tone, Tab::Checkpoints, text).evidence(Evidence::new(path, line))
 }
 
 fn add_resume(ledger: &Ledger, newest: Filed, outline: &mut Outline) {
@@ -56,7 +56,7 @@ fn add_resume(ledger: &Ledger, newest: Filed, outline: &mut Outline) {
         };
         let text = format!("{lead} from {} and go on with {}.", record.path, spelled(next));
         finding(tone, text, path, record.line)
-            .table(calendar::TITLE)
+            .table(calendar::TABLE)
             .detail(format!("The last {which} model is from {saved}, with the key {}.{doubt}", record.key))
     };
     let (path, record) = newest;
@@ -64,7 +64,7 @@ fn add_resume(ledger: &Ledger, newest: Filed, outline: &mut Outline) {
         let mut doubted = advice(Tone::Warning, "Resume", "saved", newest);
         let healthy = ledger.newest_healthy(record.product);
         let other = if healthy.is_some() { "" } else { " So are all before it." };
-        doubted.text += &format!(" But the pass that it saved is flagged: {}.{other}", flag.names().1);
+        doubted.text.push(format!(" But the pass that it saved is flagged: {}.{other}", flag.names().1));
         outline.findings.push(doubted);
         outline.findings.extend(healthy.map(|healthy| advice(Tone::Warning, "To be safe, resume", "healthy", healthy)));
     } else {
@@ -94,8 +94,8 @@ fn add_faults(ledger: &Ledger, outline: &mut Outline) {
 fn add_schedule(ledger: &Ledger, settings: &Settings, outline: &mut Outline) {
     outline.blocks.extend([Block::Heading("Schedule".into()), Block::Controls(schedule::controls(settings))]);
     let mut warn = |text: String| {
-        outline.blocks.push(Block::Note(text.clone()));
-        outline.findings.push(Finding::new(Tone::Warning, Tab::Checkpoints, text));
+        outline.blocks.push(Block::Note(text.as_str().into()));
+        outline.findings.push(Finding::new(joblens_report::Code::UNKNOWN, Tone::Warning, Tab::Checkpoints, text));
     };
     let schedule = match &ledger.schedule {
         Ok(Some(schedule)) => schedule,

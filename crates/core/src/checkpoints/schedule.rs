@@ -1,6 +1,6 @@
 //! Which splits of a day's data each pass trains on.
 
-use joblens_report::{Control, Input, Knob, Settings};
+use joblens_report::{Control, SettingKey, Settings};
 
 use crate::json::object;
 
@@ -16,16 +16,10 @@ pub struct Schedule {
 impl Schedule {
     /// `None` until the split interval is given.
     pub fn of(settings: &Settings) -> Result<Option<Self>, String> {
-        let (first, last) = hours(settings.get(Knob::Hours, "").unwrap_or(WHOLE_DAY))?;
-        let count = |knob, name: &str| {
-            let parse = |text: &str| text.parse().ok().filter(|count| (1..=1440).contains(count));
-            let checked =
-                |text| parse(text).ok_or(format!("{name} must be a whole number from 1 to 1440, not “{text}”"));
-            settings.get(knob, "").map(checked).transpose()
-        };
-        let per_pass: usize = count(Knob::SplitsPerPass, "the splits per pass")?.unwrap_or(1);
-        let Some(interval) = count(Knob::SplitInterval, "the split interval")? else { return Ok(None) };
-        let is_hourly = settings.get(Knob::HourlyData, "") == Some("yes");
+        let (first, last) = hours(settings.schedule.hours.as_deref().unwrap_or(WHOLE_DAY))?;
+        let per_pass = settings.schedule.splits_per_pass.unwrap_or(1);
+        let Some(interval) = settings.schedule.split_minutes else { return Ok(None) };
+        let is_hourly = settings.schedule.is_hourly;
         let name = |minute: usize| {
             if is_hourly { format!("{:02}", minute / 60) } else { format!("{:02}{:02}", minute / 60, minute % 60) }
         };
@@ -63,13 +57,15 @@ fn hours(text: &str) -> Result<(usize, usize), String> {
 }
 
 pub(super) fn controls(settings: &Settings) -> Vec<Control> {
-    let control = |label: &str, knob: Knob, input, default| {
-        Control::new(label, knob.of(""), input, settings.get(knob, "").unwrap_or(default))
-    };
+    let schedule = &settings.schedule;
     vec![
-        control("Hours", Knob::Hours, Input::Text, WHOLE_DAY),
-        control("Split interval (minutes)", Knob::SplitInterval, Input::Number, ""),
-        control("Splits per pass", Knob::SplitsPerPass, Input::Number, "1"),
-        control("Data placed by hour", Knob::HourlyData, Input::Switch, "no"),
+        Control::text("Hours", SettingKey::Hours, schedule.hours.as_deref().unwrap_or(WHOLE_DAY)),
+        Control::number(
+            "Split interval (minutes)",
+            SettingKey::SplitInterval,
+            schedule.split_minutes.map(|minutes| minutes as f64),
+        ),
+        Control::number("Splits per pass", SettingKey::SplitsPerPass, schedule.splits_per_pass.unwrap_or(1) as f64),
+        Control::switch("Data placed by hour", SettingKey::HourlyData, schedule.is_hourly),
     ]
 }

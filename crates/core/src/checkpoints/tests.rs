@@ -1,4 +1,4 @@
-use joblens_report::{Knob, Report, Settings};
+use joblens_report::{Report, SettingKey, Settings};
 use serde_json::{Value, json};
 
 use super::Schedule;
@@ -58,11 +58,10 @@ fn saving_every_third_pass_is_no_gap() {
 
 fn schedule(hours: &str, interval: &str, per_pass: &str, hourly: &str) -> Settings {
     let mut settings = Settings::default();
-    let knobs = [Knob::Hours, Knob::SplitInterval, Knob::SplitsPerPass, Knob::HourlyData];
-    knobs
-        .into_iter()
-        .zip([hours, interval, per_pass, hourly])
-        .for_each(|(knob, value)| settings.set(knob.of(""), value));
+    settings.set(SettingKey::Hours, hours).unwrap();
+    settings.set(SettingKey::SplitInterval, interval).unwrap();
+    settings.set(SettingKey::SplitsPerPass, per_pass).unwrap();
+    settings.schedule.is_hourly = hourly == "yes";
     settings
 }
 

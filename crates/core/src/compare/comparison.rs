@@ -1,7 +1,7 @@
 //! Is one configuration faster than another?
 
 use joblens_report::text::counted;
-use joblens_report::{Knob, Settings, number};
+use joblens_report::{Settings, number};
 use serde::Serialize;
 
 use super::Configuration;
@@ -50,7 +50,7 @@ pub(super) fn baseline<'a>(
         |configuration: &&Configuration| timed().filter(|other| other.unit() == configuration.unit()).count() > 1;
     let chosen = configurations
         .iter()
-        .find(|configuration| Some(configuration.name.as_str()) == settings.get(Knob::Baseline, ""));
+        .find(|configuration| Some(configuration.name.as_str()) == settings.compare.baseline.as_deref());
     chosen
         .or_else(|| timed().find(|configuration| configuration.is_stored()))
         .or_else(|| timed().find(sounds_like_it))
@@ -99,8 +99,8 @@ impl<'a> Comparison<'a> {
             basis: String::new(),
             repeats_needed: None,
         };
-        let floor = settings.number(Knob::NoiseFloor, "").unwrap_or(NOISE_FLOOR).clamp(0.0, 100.0) / 100.0;
-        let tolerance = settings.number(Knob::Tolerance, "").unwrap_or(TOLERANCE).clamp(0.1, 100.0) / 100.0;
+        let floor = settings.compare.noise_floor.unwrap_or(NOISE_FLOOR).clamp(0.0, 100.0) / 100.0;
+        let tolerance = settings.compare.tolerance.unwrap_or(TOLERANCE).clamp(0.1, 100.0) / 100.0;
         found.ratio = scale(base, other).map(|scale| {
             let Uncertainty { margin, run_spread, basis } = uncertainty(base, other, floor);
             let base_level =

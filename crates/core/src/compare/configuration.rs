@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use joblens_report::{Knob, Measurement, RunRate, Settings};
+use joblens_report::{Measurement, RunRate, Settings};
 
 use super::history::{FEWEST_NIGHTS, History};
 use super::names::{GPUS, Parameters, without_date, without_repeat};
@@ -38,7 +38,13 @@ pub(crate) fn configurations<'a>(runs: &'a [Run<'a>], settings: &Settings) -> Ve
             .map(|(family, _)| family)
             .filter(|family| nights.iter().filter(|night| night.0 == **family).count() >= FEWEST_NIGHTS);
         let guess = Some(family.unwrap_or(bare).as_str()).filter(|guess| !guess.is_empty()).unwrap_or("The runs");
-        let name = settings.get(Knob::Configuration, &run.name).or(run.side.as_deref()).unwrap_or(guess);
+        let name = settings
+            .compare
+            .configuration_of_run
+            .get(&run.name)
+            .map(String::as_str)
+            .or(run.side.as_deref())
+            .unwrap_or(guess);
         match groups.iter_mut().find(|(other, _)| other == name) {
             Some((_, members)) => members.push(run),
             None => groups.push((name.into(), vec![run])),

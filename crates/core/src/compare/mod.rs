@@ -15,4 +15,6 @@ pub(crate) use self::changes::changes;
 pub(crate) use self::comparison::{Comparison, comparisons};
 pub(crate) use self::configuration::{Configuration, configurations};
 pub(crate) use self::present::present;
+pub use self::present::{CHANGES, COMPARISON};
+pub use self::present_sweep::{PENDING, SWEEP};
 pub(crate) use self::sweep::{Sweep, SweepCell};

@@ -2,7 +2,7 @@
 
 use joblens_report::chart::{Axis, Curve, GREY, Mark};
 use joblens_report::text::counted;
-use joblens_report::{Block, Cell, Chart, Control, Finding, Input, Knob, Settings, Tab, Table, Tone, number};
+use joblens_report::{Block, Cell, Chart, Control, Finding, SettingKey, Settings, Tab, Table, TableId, Tone, number};
 
 use super::changes::{changes, divergence};
 use super::comparison::{NOISE_FLOOR, Outcome, baseline};
@@ -15,7 +15,8 @@ use crate::throughput::ranked_if_many;
 
 const MOST_SENTENCES: usize = 3;
 const MOST_CHANGES: usize = 60;
-const COMPARISON: &str = "Comparison";
+pub const COMPARISON: TableId = TableId::new("comparison");
+pub const CHANGES: TableId = TableId::new("changes");
 
 pub(crate) fn present(
     configurations: &[Configuration],
@@ -34,7 +35,7 @@ pub(crate) fn present(
         configuration.history.iter().for_each(|history| add_history(configuration, history, &mut outline));
     }
     // In a sweep the best cell is the news, and not each cell against the first.
-    let is_asked = settings.get(Knob::Baseline, "").is_some();
+    let is_asked = settings.compare.baseline.as_deref().is_some();
     let told =
         if comparisons.len() <= MOST_SENTENCES && sweep.cells.len() <= 2 || is_asked { MOST_SENTENCES } else { 0 };
     for comparison in comparisons.iter().take(told) {
@@ -45,7 +46,8 @@ pub(crate) fn present(
                 "The losses diverge: by step {step}, {} is at {other} and {} at {base}.",
                 comparison.other.name, comparison.base.name
             );
-            Finding::new(Tone::Warning, Tab::Compare, text).detail("The two may not be doing the same work.")
+            Finding::new(joblens_report::Code::UNKNOWN, Tone::Warning, Tab::Compare, text)
+                .detail("The two may not be doing the same work.")
         }));
     }
     if told == 0 && sweep.cells.is_empty() {
@@ -56,15 +58,15 @@ pub(crate) fn present(
             count(Outcome::Faster),
             count(Outcome::Slower)
         );
-        outline.findings.push(Finding::new(Tone::Neutral, Tab::Compare, text));
+        outline.findings.push(Finding::new(joblens_report::Code::UNKNOWN, Tone::Neutral, Tab::Compare, text));
     }
     if let Some(base) = baseline(configurations, settings) {
         let names =
             configurations.iter().filter(|other| other.unit().is_some()).map(|other| other.name.clone()).collect();
-        let floor = settings.number(Knob::NoiseFloor, "").unwrap_or(NOISE_FLOOR).to_string();
+        let floor = settings.compare.noise_floor.unwrap_or(NOISE_FLOOR);
         outline.blocks.push(Block::Controls(vec![
-            Control::new("Baseline", Knob::Baseline.of(""), Input::Choice(names), &base.name),
-            Control::new("Noise floor, %", Knob::NoiseFloor.of(""), Input::Number, floor),
+            Control::choice("Baseline", SettingKey::Baseline, names, &base.name),
+            Control::number("Noise floor, %", SettingKey::NoiseFloor, floor),
         ]));
         outline.add_table(table(base, comparisons));
         outline.blocks.extend(
@@ -125,7 +127,9 @@ fn finding(comparison: &Comparison) -> Finding {
         .map(|change| format!("{} from “{}” to “{}”", change.name, change.values[0].0, change.values[1].0))
         .collect();
     let changed = if printed.is_empty() { String::new() } else { format!(" Changed: {}.", printed.join(", ")) };
-    Finding::new(tone(comparison.outcome), Tab::Compare, text).table(COMPARISON).detail(advice(comparison) + &changed)
+    Finding::new(joblens_report::Code::UNKNOWN, tone(comparison.outcome), Tab::Compare, text)
+        .table(COMPARISON)
+        .detail(advice(comparison) + &changed)
 }
 
 fn signed(ratio: f64) -> String {
@@ -166,7 +170,7 @@ fn table(base: &Configuration, comparisons: &[Comparison]) -> Table {
     };
     let first = ordered(start(base), [Cell::unknown(), Cell::unknown(), "baseline".into(), Cell::default()]);
     let columns = ["Configuration", "Change", "95% interval", "Verdict", "Throughput", "Unit", "Runs", "Basis"];
-    Table::new(COMPARISON, &columns, [first].into_iter().chain(comparisons.iter().map(row)))
+    Table::new("Comparison", &columns, [first].into_iter().chain(comparisons.iter().map(row))).id(COMPARISON)
         .note("Faster or slower: the whole interval lies on one side of 0%. Per-device figures are multiplied by the devices; unlike units are never compared.")
 }
 
@@ -201,21 +205,24 @@ fn change_table(&Comparison { base, other, .. }: &Comparison) -> Table {
     } else {
         String::new()
     };
-    let rows = changes.into_iter().take(MOST_CHANGES).map(|change| {
-        let [base, other] =
-            change.values.map(|(value, evidence)| Cell { is_quote: evidence.is_some(), evidence, ..value.into() });
-        vec![change.name.into(), base, other]
-    });
-    Table::new(format!("What changed in {}", other.name), &["What", &base.name, &other.name], rows).note(note)
+    let rows =
+        changes.into_iter().take(MOST_CHANGES).map(|change| {
+            let [base, other] = change.values.map(|(value, evidence)| {
+                if evidence.is_some() { Cell::quote(value).evidence(evidence) } else { value.into() }
+            });
+            vec![change.name.into(), base, other]
+        });
+    Table::new(format!("What changed in {}", other.name), &["What", &base.name, &other.name], rows)
+        .id(CHANGES)
+        .note(note)
 }
 
 fn grouping(configurations: &[Configuration]) -> Table {
     let rows = configurations.iter().flat_map(|configuration| {
         configuration.runs.iter().map(|run| {
-            let control = Control::new(
+            let control = Control::text(
                 format!("Configuration of {}", run.name),
-                Knob::Configuration.of(&run.name),
-                Input::Text,
+                SettingKey::Configuration(run.name.clone()),
                 &configuration.name,
             );
             vec![Cell::from(&run.name), Cell::from(&configuration.name).control(control), run.verdict.status.cell()]
@@ -241,12 +248,16 @@ fn add_history(configuration: &Configuration, history: &History, outline: &mut O
                 number::percent(1.0 - last.1 / reference),
                 last.0
             );
-            Finding::new(Tone::Bad, Tab::Compare, text)
+            Finding::new(joblens_report::Code::UNKNOWN, Tone::Bad, Tab::Compare, text)
         }
-        None if trend.excludes(1.0) && trend.value < 1.0 => {
-            Finding::new(Tone::Warning, Tab::Compare, format!("{name} is creeping slower."))
-        }
+        None if trend.excludes(1.0) && trend.value < 1.0 => Finding::new(
+            joblens_report::Code::UNKNOWN,
+            Tone::Warning,
+            Tab::Compare,
+            format!("{name} is creeping slower."),
+        ),
         None => Finding::new(
+            joblens_report::Code::UNKNOWN,
             Tone::Good,
             Tab::Compare,
             format!("{name} has kept its speed over {}.", counted(nights.len(), "night")),

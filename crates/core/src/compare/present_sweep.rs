@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use joblens_report::chart::{Axis, Curve, GREY, Mark};
+use joblens_report::settings::SweepMethod;
 use joblens_report::text::{counted, natural_order};
-use joblens_report::{Block, Cell, Chart, Control, Finding, Input, Knob, Tab, Table, Tone, number};
+use joblens_report::{Block, Cell, Chart, Control, Finding, SettingKey, Tab, Table, TableId, Tone, number};
 
 use super::names::{BATCH_SIZE, GPUS};
 use super::{Sweep, SweepCell};
@@ -12,7 +13,8 @@ use crate::logs::FailureKind;
 use crate::outline::Outline;
 
 const MOST_CURVES: usize = 8;
-const SWEEP: &str = "Sweep";
+pub const SWEEP: TableId = TableId::new("sweep");
+pub const PENDING: TableId = TableId::new("pending");
 const EFFICIENCY: &str = "Efficiency is the throughput of each device, as a share of that at the smallest size.";
 
 pub(super) fn add(sweep: &Sweep, outline: &mut Outline) {
@@ -40,19 +42,17 @@ pub(super) fn add(sweep: &Sweep, outline: &mut Outline) {
     for (unit, cells) in units {
         outline.blocks.extend(scaling_charts(unit.trim_end_matches("/GPU"), &cells).map(Block::Chart));
     }
-    let methods = Input::Choice(vec!["steady".into(), "classic".into()]);
-    outline.blocks.push(Block::Controls(vec![Control::new(
+
+    outline.blocks.push(Block::Controls(vec![Control::variant(
         "Method",
-        Knob::SweepMethod.of(""),
-        methods,
-        if sweep.is_classic { "classic" } else { "steady" },
+        SettingKey::SweepMethod,
+        if sweep.is_classic { SweepMethod::Classic } else { SweepMethod::Steady },
     )]));
     outline.add_table(table(sweep, &best.into_values().collect::<Vec<_>>()));
-    outline.add_table(Table::new(
-        "Not run yet",
-        &["Cell"],
-        sweep.pending().iter().map(|cell| vec![cell.spelled().into()]),
-    ));
+    outline.add_table(
+        Table::new("Not run yet", &["Cell"], sweep.pending().iter().map(|cell| vec![cell.spelled().into()]))
+            .id(PENDING),
+    );
 }
 
 fn finding(best: &SweepCell) -> Option<Finding> {
@@ -65,7 +65,11 @@ fn finding(best: &SweepCell) -> Option<Finding> {
     let efficiency = best
         .efficiency
         .map(|efficiency| format!("That is {} of ideal scaling from the smallest size.", number::percent(efficiency)));
-    Some(Finding::new(Tone::Neutral, Tab::Compare, text).table(SWEEP).detail(efficiency.unwrap_or_default()))
+    Some(
+        Finding::new(joblens_report::Code::UNKNOWN, Tone::Neutral, Tab::Compare, text)
+            .table(SWEEP)
+            .detail(efficiency.unwrap_or_default()),
+    )
 }
 
 fn table(sweep: &Sweep, best: &[&SweepCell]) -> Table {
@@ -129,7 +133,8 @@ fn table(sweep: &Sweep, best: &[&SweepCell]) -> Table {
             "Repeats are pooled, and are the unit of the interval. Per-device figures are multiplied for the total; others are not."
         }
     };
-    Table::new(SWEEP, &columns, sweep.cells.iter().map(row))
+    Table::new("Sweep", &columns, sweep.cells.iter().map(row))
+        .id(SWEEP)
         .note(format!("{note} {EFFICIENCY}"))
         .without_empty_columns()
 }

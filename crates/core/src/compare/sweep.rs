@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use joblens_report::Settings;
 use joblens_report::text::natural_order;
-use joblens_report::{Knob, Settings};
 
 use super::Configuration;
 use super::names::{BATCH_SIZE, GPUS, NODES, Parameters};
@@ -60,7 +60,7 @@ impl Parameters {
 impl<'a> Sweep<'a> {
     /// Empty unless a method was asked for, or one model comes in two sizes or batch sizes.
     pub(crate) fn of(configurations: &'a [Configuration<'a>], settings: &Settings) -> Self {
-        let method = settings.get(Knob::SweepMethod, "");
+        let method = settings.compare.sweep_method;
         let is_cell = |configuration: &&Configuration| {
             [GPUS, NODES, BATCH_SIZE].iter().any(|key| configuration.parameters.number(key).is_some())
         };
@@ -71,10 +71,10 @@ impl<'a> Sweep<'a> {
         let members = match method {
             Some(_) if named.is_empty() => configurations.iter().collect(),
             Some(_) => named,
-            None if named.iter().any(has_sibling) && settings.all(Knob::Side).next().is_none() => named,
+            None if named.iter().any(has_sibling) && settings.runs.sides.is_empty() => named,
             None => Vec::new(),
         };
-        let is_classic = method == Some("classic");
+        let is_classic = method == Some(joblens_report::settings::SweepMethod::Classic);
         let mut cells: Vec<SweepCell> =
             members.into_iter().map(|configuration| cell(configuration, is_classic)).collect();
         cells.sort_by(|a, b| {

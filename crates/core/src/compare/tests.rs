@@ -1,4 +1,4 @@
-use joblens_report::{Knob, Settings};
+use joblens_report::{SettingKey, Settings};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use serde_json::{Value, json};
@@ -150,7 +150,7 @@ fn a_candidate_is_held_against_the_first_nights_of_a_history() {
     let mut settings = Settings::default();
     [("nightly", "base"), ("today.log", "today")]
         .into_iter()
-        .for_each(|(path, side)| settings.set(Knob::Side.of(path), side));
+        .for_each(|(path, side)| _ = settings.runs.sides.insert(path.to_string(), side.to_string()));
     let files =
         [nights(|night| 100.0 * 0.99f64.powi(night)), vec![("today.log".into(), steady(100.0 * 0.99f64.powi(13)))]]
             .concat();
@@ -162,9 +162,9 @@ fn a_candidate_is_held_against_the_first_nights_of_a_history() {
 #[test]
 fn the_user_can_regroup_and_rename() {
     let mut settings = Settings::default();
-    settings.set(Knob::Run.of("b.log"), "a.log");
-    settings.set(Knob::RunName.of("a.log"), "first");
-    settings.set(Knob::Configuration.of("c.log"), "first");
+    settings.set(SettingKey::RunOfLog("b.log".to_string()), "a.log").unwrap();
+    settings.set(SettingKey::RunName("a.log".to_string()), "first").unwrap();
+    settings.set(SettingKey::Configuration("c.log".to_string()), "first").unwrap();
     let found = json_of(&job_of(&["a.log", "b.log", "c.log"].map(|name| (name, steady(1.0))), &settings), &settings);
     assert_eq!(
         json!([found["runs"][0]["files"], found["configurations"][0]["runs"]]),
@@ -206,7 +206,7 @@ fn the_classic_method_pools_repeats_without_their_ends() {
         )
     };
     let mut settings = Settings::default();
-    settings.set(Knob::SweepMethod.of(""), "classic");
+    settings.set(SettingKey::SweepMethod, "classic").unwrap();
     let found = json_of(
         &job_of(&[("run1/log.m_gpu_1_bs_8", log([39, 41])), ("run2/log.m_gpu_1_bs_8", log([41, 39]))], &settings),
         &settings,

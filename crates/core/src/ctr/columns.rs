@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use joblens_report::Settings;
 use joblens_report::settings::ColumnRole as Role;
 use joblens_report::text::shortened;
-use joblens_report::{Knob, Settings};
 use serde::{Deserialize, Serialize};
 
 use super::chunk::{CLICK, MINUS_ONE, ZERO};
@@ -134,9 +134,7 @@ impl Plan {
                 names: sample.names,
                 columns,
                 unmet,
-                buckets: settings
-                    .number(Knob::Buckets, "")
-                    .map_or(4096, |count| count.clamp(2.0, 1_048_577.0) as usize),
+                buckets: settings.ctr.buckets.map_or(4096, |count| count.clamp(2, 1_048_577) as usize),
                 most_rows,
             };
             if plan.is_usable() {
@@ -214,7 +212,7 @@ impl<'a> Sample<'a> {
 
     /// The user's choices, then the guesses for the other roles; and the chosen names that are not here.
     fn columns(&self, dialect: Dialect, settings: &Settings) -> ([Option<usize>; Role::ALL.len()], Vec<String>) {
-        let chosen = Role::ALL.map(|role| settings.get(Knob::Column, role.name()));
+        let chosen = Role::ALL.map(|role| settings.ctr.columns.get(&role).map(String::as_str));
         let find = |name: &str| {
             let by_number = || name.parse::<usize>().ok()?.checked_sub(1).filter(|column| *column < self.names.len());
             self.names.iter().position(|known| known.eq_ignore_ascii_case(name)).or_else(by_number)

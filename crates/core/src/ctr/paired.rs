@@ -1,6 +1,6 @@
 //! Two models on the same rows. What the rows have in common cancels, so a small difference can be told from chance.
 
-use joblens_report::{Knob, Settings};
+use joblens_report::Settings;
 use rustc_hash::FxHashMap;
 use statrs::distribution::{ContinuousCDF, Normal};
 
@@ -36,7 +36,7 @@ impl Pair {
 
 /// Each set against the chosen one, or else against the first that has the same rows.
 pub(super) fn pairs(sets: &[Set], settings: &Settings) -> Vec<Pair> {
-    let chosen = sets.iter().position(|set| Some(set.name.as_str()) == settings.get(Knob::BaseModel, ""));
+    let chosen = sets.iter().position(|set| Some(set.name.as_str()) == settings.ctr.base_model.as_deref());
     let exact = || (0..sets.len()).filter(|position| sets[*position].metrics.grain == Grain::Rows);
     let pair = |other: usize| {
         let bases = exact().filter(|base| chosen.map_or(*base < other, |chosen| *base == chosen && chosen != other));

@@ -2,7 +2,7 @@
 
 use joblens_report::settings::ColumnRole as Role;
 use joblens_report::text::{counted, file_name, shortest_names};
-use joblens_report::{Block, Cell, Control, Finding, Input, Knob, Settings, Tab, Table, Tone, number};
+use joblens_report::{Block, Cell, Control, Finding, SettingKey, Settings, Tab, Table, TableId, Tone, number};
 
 use super::breakdown::Breakdown;
 use super::metrics::{Grain, Metrics};
@@ -16,7 +16,7 @@ const MOST_SHOWN: usize = 8;
 /// A COPC within this of 1 is good enough, however sure the gap is.
 const COPC_TOLERANCE: f64 = 0.05;
 const MOST_PREVIEW_COLUMNS: usize = 30;
-const PAIRS: &str = "Models on the same rows";
+const PAIRS: TableId = TableId::new("model-pairs");
 const AUC_AND_COPC: &str =
     "AUC is the chance that a click outscores a non-click. COPC is clicks over predicted clicks, and should be 1.";
 
@@ -29,12 +29,17 @@ pub(crate) fn present(Evaluation { files, sets, pairs, refusals }: &Evaluation, 
         outline.findings.push(finding(set, index == 0));
         outline.findings.extend(set.breakdowns.iter().filter_map(|breakdown| outlier_finding(set, breakdown)));
     }
-    outline.findings.extend(refusals.iter().take(MOST_SHOWN).map(|text| Finding::new(Tone::Warning, Tab::Ctr, text)));
-    outline.blocks.extend(refusals.iter().cloned().map(Block::Note));
+    outline.findings.extend(
+        refusals
+            .iter()
+            .take(MOST_SHOWN)
+            .map(|text| Finding::new(joblens_report::Code::UNKNOWN, Tone::Warning, Tab::Ctr, text)),
+    );
+    outline.blocks.extend(refusals.iter().map(|text| Block::Note(text.into())));
     if let Some(first) = pairs.first() {
         outline.add_table(pair_table(pairs, sets));
         let names = sets.iter().map(|set| set.name.clone()).collect();
-        outline.add_picker("Base model", Knob::BaseModel, names, &sets[first.base].name);
+        outline.add_picker("Base model", SettingKey::BaseModel, names, &sets[first.base].name);
     }
     outline.blocks.extend(sets.chunks(MOST_SHOWN).map(|sets| Block::Table(metric_table(sets))));
     outline.blocks.extend(charts::charts(shown).into_iter().map(Block::Chart));
@@ -91,7 +96,8 @@ fn finding(Set { name, paths, metrics, remarks, .. }: &Set, explains_terms: bool
         }
     };
     let meaning = metrics.ranked.auc.filter(|_| explains_terms).map(|_| AUC_AND_COPC.to_owned());
-    Finding::new(tone, Tab::Ctr, text).detail(remarks.iter().cloned().chain(meaning).collect::<Vec<_>>().join(" "))
+    Finding::new(joblens_report::Code::UNKNOWN, tone, Tab::Ctr, text)
+        .detail(remarks.iter().cloned().chain(meaning).collect::<Vec<_>>().join(" "))
 }
 
 /// The difference, and its interval.
@@ -135,7 +141,7 @@ fn pair_finding(pair: &Pair, sets: &[Set]) -> Finding {
     } else {
         String::new()
     };
-    Finding::new(tone(pair), Tab::Ctr, text)
+    Finding::new(joblens_report::Code::UNKNOWN, tone(pair), Tab::Ctr, text)
         .table(PAIRS)
         .detail(format!("By DeLong’s paired test on the same {}.{left_out}", counted(pair.rows, "row")))
 }
@@ -145,8 +151,13 @@ fn unpaired_finding(sets: &[Set]) -> Option<Finding> {
     let [a, b] = sets else { return None };
     let lacks_ids = |set: &Set| set.files.iter().any(|rows| rows.least_id.is_none());
     (a.metrics.sums.rows == b.metrics.sums.rows && (lacks_ids(a) || lacks_ids(b))).then(|| {
-        Finding::new(Tone::Neutral, Tab::Ctr, format!("{} is not tested against {}.", b.name, a.name))
-            .detail("That needs a column of row ids in both, or both scores in one file.")
+        Finding::new(
+            joblens_report::Code::UNKNOWN,
+            Tone::Neutral,
+            Tab::Ctr,
+            format!("{} is not tested against {}.", b.name, a.name),
+        )
+        .detail("That needs a column of row ids in both, or both scores in one file.")
     })
 }
 
@@ -164,11 +175,7 @@ fn pair_table(pairs: &[Pair], sets: &[Set]) -> Table {
         ]
         .concat()
     };
-    Table::new(
-        PAIRS,
-        &["Model", "Against", "AUC difference", "95% interval", "Verdict", "p", "Rows"],
-        pairs.iter().map(row),
-    )
+    Table::new("Models on the same rows", &["Model", "Against", "AUC difference", "95% interval", "Verdict", "p", "Rows"], pairs.iter().map(row)).id(PAIRS)
     .note("Better or worse: the whole interval of the difference lies on one side of 0. p is the chance of so large a difference between equally good models.")
 }
 
@@ -177,6 +184,7 @@ fn outlier_finding(set: &Set, breakdown: &Breakdown) -> Option<Finding> {
     let [own, usual] = [outlier.own, outlier.usual].map(|value| number::significant(value, 3));
     let (by, name, metric) = (&breakdown.by, &breakdown.parts[outlier.position].name, outlier.metric);
     Some(Finding::new(
+        joblens_report::Code::UNKNOWN,
         Tone::Warning,
         Tab::Ctr,
         format!("In {}, the {by} {name} stands out: {metric} {own}, against {usual} for the others.", set.name),
@@ -208,7 +216,10 @@ fn metric_table(sets: &[Set]) -> Table {
         }),
         ("GAUC", "The mean of each user’s own AUC, by their rows; users with one label have none.", |metrics| {
             metrics.gauc.map_or_else(Cell::unknown, |gauc| {
-                Cell::number(gauc.value, format!("{} ({})", exact(gauc.value).text, counted(gauc.users, "user")))
+                Cell::number(
+                    gauc.value,
+                    format!("{} ({})", exact(gauc.value).text.as_str(), counted(gauc.users, "user")),
+                )
             })
         }),
         ("Average precision", "The area under the precision-recall curve.", |metrics| {
@@ -297,13 +308,16 @@ fn add_columns(
     let control = |role: Role| {
         let own = plan.column(role).map_or(Role::NONE, |column| &plan.names[column]);
         let value = settings
-            .get(Knob::Column, role.name())
+            .ctr
+            .columns
+            .get(&role)
+            .map(String::as_str)
             .filter(|chosen| names.iter().any(|name| name == chosen))
             .unwrap_or(own);
-        Control::new(role.title(), Knob::Column.of(role.name()), Input::Choice(names.clone()), value)
+        Control::choice(role.title(), SettingKey::Column(role), names.clone(), value)
     };
     let mut controls: Vec<Control> = Role::ALL.map(control).into();
-    controls.push(Control::new("Buckets", Knob::Buckets.of(""), Input::Number, plan.buckets.to_string()));
+    controls.push(Control::number("Buckets", SettingKey::Buckets, plan.buckets as f64));
     outline.blocks.extend([Block::Heading("Columns".into()), Block::Controls(controls)]);
     let role_of = |column: usize| Role::ALL.into_iter().find(|role| plan.column(*role) == Some(column));
     let shown: Vec<usize> =
@@ -324,7 +338,7 @@ fn file_table(files: &[(&str, &Rows)], sets: &[Set]) -> Table {
     let names = shortest_names(&files.iter().map(|(path, _)| *path).collect::<Vec<_>>());
     let rows = files.iter().zip(names).map(|((path, rows), name)| {
         let group = sets.iter().find(|set| set.paths.contains(path)).map_or("", |set| &set.group);
-        let control = Control::new(format!("Set of {name}"), Knob::PredictionSet.of(path), Input::Text, group);
+        let control = Control::text(format!("Set of {name}"), SettingKey::PredictionSet(path.to_string()), group);
         let columns: Vec<String> = Role::ALL
             .into_iter()
             .filter_map(|role| Some(format!("{}: {}", role.name(), rows.plan.names[rows.plan.column(role)?])))

@@ -2,7 +2,7 @@
 
 use joblens_report::settings::ColumnRole as Role;
 use joblens_report::text::{counted, shortest_names};
-use joblens_report::{Knob, Settings, number};
+use joblens_report::{Settings, number};
 
 use super::Rows;
 use super::arrays::Worker;
@@ -82,7 +82,7 @@ pub(super) fn of_rows<'a>(files: &[(&'a str, &'a Rows)], settings: &Settings) ->
         .collect();
     let mut groups: Vec<(&str, Vec<(&str, &Rows)>)> = Vec::new();
     for (file, guess) in files.iter().zip(shortest_names(&guessed)) {
-        let name = settings.get(Knob::PredictionSet, file.0).unwrap_or(guess);
+        let name = settings.ctr.set_of_file.get(file.0).map(String::as_str).unwrap_or(guess);
         match groups.iter_mut().find(|(other, _)| *other == name) {
             Some((_, members)) => members.push(*file),
             None => groups.push((name, vec![*file])),

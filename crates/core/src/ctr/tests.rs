@@ -1,4 +1,4 @@
-use joblens_report::{Knob, Settings};
+use joblens_report::{SettingKey, Settings};
 use proptest::prelude::*;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -22,7 +22,17 @@ fn a_column_that_is_chosen_twice_is_no_second_model() {
     for twice in ["label", "score"] {
         let mut settings = Settings::default();
         for (role, column) in [("label", "label"), ("score", "score"), ("second score", twice)] {
-            settings.set(Knob::Column.of(role), column);
+            settings
+                .set(
+                    SettingKey::Column(
+                        *joblens_report::settings::ColumnRole::ALL
+                            .iter()
+                            .find(|known| known.name() == role.to_string())
+                            .unwrap(),
+                    ),
+                    column,
+                )
+                .unwrap();
         }
         let models = &json_of(&job_of(&[("p.csv", CLEAN)], &settings), &settings)["ctr"];
         assert_near(&models[0]["auc"], 5.5 / 6.0, 1e-12);
@@ -149,7 +159,7 @@ fn bucket_arrays_merge_unless_their_lengths_differ() {
         ["0\t0", "2\t6", "3\t2"][usize::from(bucket >= 198) + usize::from(bucket == 199)].into()
     });
     assert_near(&report(&[("w.txt", text)])["ctr"][0]["bucket_auc"], (3.0 * 6.0 + 6.0 + 3.0) / 40.0, 1e-12);
-    settings.set(Knob::Buckets.of(""), "2");
+    settings.set(SettingKey::Buckets, "2").unwrap();
     assert_eq!(json_of(&job_of(&[("p.csv", CLEAN)], &settings), &settings)["ctr"][0]["bucket_auc"], 0.5);
 }
 
@@ -163,7 +173,19 @@ fn gauc_weighs_the_users_that_have_both_labels() {
 fn the_users_choice_of_columns_wins_and_a_missing_one_is_said() {
     let with = |choices: &[(&str, &str)]| {
         let mut settings = Settings::default();
-        choices.iter().for_each(|(role, column)| settings.set(Knob::Column.of(role), column));
+        choices.iter().for_each(|(role, column)| {
+            settings
+                .set(
+                    SettingKey::Column(
+                        *joblens_report::settings::ColumnRole::ALL
+                            .iter()
+                            .find(|known| known.name() == role.to_string())
+                            .unwrap(),
+                    ),
+                    column,
+                )
+                .unwrap()
+        });
         json_of(&job_of(&[("p.csv", "a,b,c,weight\n1,0.9,0.1,1\n0,0.2,0.8,3\n")], &settings), &settings)
     };
     assert_eq!(with(&[])["files"][0]["kind"], "unknown");

@@ -2,7 +2,7 @@
 
 use joblens_report::text::{counted, file_name, shortest_names};
 use joblens_report::{
-    Block, Cell, Control, Evidence, Figure, Finding, Input, Knob, Settings, Tab, Table, Tone, number,
+    Block, Cell, Control, Evidence, Figure, Finding, SettingKey, Settings, Tab, Table, TableId, Tone, number,
 };
 
 use super::Status;
@@ -12,6 +12,8 @@ use crate::pattern::pattern;
 use crate::read::{Content, Digest, is_named_log};
 use crate::runs::Studied;
 use crate::source::{lossy, plain_name};
+
+pub const COMPLETION: TableId = TableId::new("completion");
 
 /// One of these is in the first line of each of smpl's workers.
 const SMPL_OPENINGS: [&str; 2] = ["train_hyperedge", "api:establish_session"];
@@ -26,7 +28,7 @@ pub(crate) enum Duty {
 }
 
 fn is_server(name: &str, settings: &Settings) -> bool {
-    match settings.get(Knob::ServerName, "") {
+    match settings.completion.server_name.as_deref() {
         Some(text) => name.contains(text),
         None => pattern!(r"(?i)(^|[^a-z])(ps|p?server(log)?)($|[^a-z])").is_match(name.as_bytes()),
     }
@@ -38,7 +40,7 @@ fn is_smpl(formats: &[&Format]) -> bool {
 
 fn opens_well(log: &Log, is_smpl: bool, settings: &Settings) -> bool {
     let first = lossy(log.first_line.as_deref().unwrap_or_default());
-    match settings.get(Knob::FirstLine, "") {
+    match settings.completion.first_line.as_deref() {
         Some(text) => first.contains(text),
         None => !is_smpl || SMPL_OPENINGS.iter().any(|text| first.contains(text)),
     }
@@ -47,11 +49,11 @@ fn opens_well(log: &Log, is_smpl: bool, settings: &Settings) -> bool {
 impl Duty {
     pub(crate) fn of(name: &str, log: &Log, formats: &[&Format], settings: &Settings) -> Option<Self> {
         let (duty, marker) = match is_server(name, settings) {
-            true => (Self::Server, Knob::ServerMarker),
-            false if opens_well(log, is_smpl(formats), settings) => (Self::Worker, Knob::WorkerMarker),
-            false => (Self::Invalid, Knob::WorkerMarker),
+            true => (Self::Server, &settings.completion.server_marker),
+            false if opens_well(log, is_smpl(formats), settings) => (Self::Worker, &settings.completion.worker_marker),
+            false => (Self::Invalid, &settings.completion.worker_marker),
         };
-        (is_smpl(formats) || settings.get(marker, "").is_some()).then_some(duty)
+        (is_smpl(formats) || marker.is_some()).then_some(duty)
     }
 
     pub(super) fn end(self) -> Meaning {
@@ -77,9 +79,9 @@ pub(crate) struct Completion<'a> {
 
 impl<'a> Completion<'a> {
     pub(crate) fn of(logs: &'a [Studied<'a>], files: &[&'a Digest], settings: &Settings) -> Self {
-        let is_asked = [Knob::Check, Knob::FirstLine, Knob::ServerName]
-            .iter()
-            .any(|knob| settings.get(*knob, "").is_some_and(|value| value != "no"));
+        let is_asked = settings.completion.is_asked == Some(true)
+            || settings.completion.first_line.is_some()
+            || settings.completion.server_name.is_some();
         let mut found = Self { is_shown: is_asked || logs.iter().any(|log| log.duty.is_some()), ..Self::default() };
         if !found.is_shown {
             return found;
@@ -116,15 +118,10 @@ impl<'a> Completion<'a> {
     }
 
     pub(super) fn add_to(&self, outline: &mut Outline, settings: &Settings) {
-        let text = |label: &str, knob: Knob| {
-            Control::new(label, knob.of(""), Input::Text, settings.get(knob, "").unwrap_or_default())
+        let text = |label: &str, key: SettingKey, value: &Option<String>| {
+            Control::text(label, key, value.as_deref().unwrap_or_default())
         };
-        let switch = Control::new(
-            "Check that every log completed",
-            Knob::Check.of(""),
-            Input::Switch,
-            if self.is_shown { "yes" } else { "no" },
-        );
+        let switch = Control::switch("Check that every log completed", SettingKey::CheckCompletion, self.is_shown);
         if !self.is_shown {
             return outline.blocks.push(Block::Controls(vec![switch]));
         }
@@ -142,16 +139,21 @@ impl<'a> Completion<'a> {
         let detail =
             open.map(|open| format!("{} is incomplete; its last call: “{}”", file_name(open.path), open.last_call));
         let evidence = open.and_then(|open| Some(Evidence::new(open.path, open.line?)));
-        let finding = Finding::new(tone, Tab::Health, format!("{} completed.", parts.join(" and ")));
+        let finding = Finding::new(
+            joblens_report::Code::UNKNOWN,
+            tone,
+            Tab::Health,
+            format!("{} completed.", parts.join(" and ")),
+        );
         outline.findings.push(finding.detail(detail.unwrap_or_default()).evidence(evidence));
         outline.blocks.extend([Block::Heading("Completion".into()), Block::Figures(figures)]);
         let mut controls = vec![
-            text("A worker’s end", Knob::WorkerMarker),
-            text("A server’s end", Knob::ServerMarker),
-            text("In a worker’s first line", Knob::FirstLine),
-            text("In a server’s file name", Knob::ServerName),
+            text("A worker’s end", SettingKey::WorkerMarker, &settings.completion.worker_marker),
+            text("A server’s end", SettingKey::ServerMarker, &settings.completion.server_marker),
+            text("In a worker’s first line", SettingKey::FirstLine, &settings.completion.first_line),
+            text("In a server’s file name", SettingKey::ServerName, &settings.completion.server_name),
         ];
-        controls.extend(settings.get(Knob::Check, "").map(|_| switch));
+        controls.extend(settings.completion.is_asked.map(|_| switch));
         outline.blocks.push(Block::Controls(controls));
         outline.add_table(self.table());
     }
@@ -181,6 +183,7 @@ impl<'a> Completion<'a> {
             .iter()
             .map(|name| vec![(*name).into(), Cell::unknown(), "invalid".into(), Cell::default()]);
         Table::new("Completion", &["Log", "Role", "Status", "Last call"], rows.chain(invalid))
+            .id(COMPLETION)
             .note("An invalid log does not begin as a worker’s must. It is listed, and not counted.")
     }
 }

@@ -19,6 +19,7 @@ mod verdict;
 use serde::Serialize;
 
 pub(crate) use self::blame::Incident;
+pub use self::completion::COMPLETION;
 pub(crate) use self::completion::{Completion, Duty, Outcome};
 pub(crate) use self::fate::Fate;
 pub(crate) use self::groups::groups;

@@ -1,7 +1,7 @@
 //! The Health tab, and the verdict on each run.
 
 use joblens_report::text::{counted, file_name, shortened, shortest_names};
-use joblens_report::{Cell, Control, Evidence, Finding, Input, Knob, Settings, Tab, Table, Tone, number};
+use joblens_report::{Cell, Control, Evidence, Finding, SettingKey, Settings, Tab, Table, TableId, Tone, number};
 
 use super::fate::LASTING_NAN;
 use super::{Completion, Incident, Status, advice, groups, loss_troubles, present_ranks, present_saves};
@@ -29,7 +29,7 @@ pub(crate) fn present(runs: &[Run], completion: &Completion, settings: &Settings
             let which =
                 if alike.len() == runs.len() { "All".into() } else { number::count(alike.len() as u64) + " of" };
             let text = format!("{which} {} {verb}.", counted(runs.len(), "run"));
-            outline.findings.push(Finding::new(status.tone(), Tab::Health, text));
+            outline.findings.push(Finding::new(joblens_report::Code::UNKNOWN, status.tone(), Tab::Health, text));
         }
         if alike.len() <= MOST_SENTENCES || status == Status::Failed {
             for run in alike.iter().take(MOST_SENTENCES) {
@@ -90,7 +90,7 @@ fn sentences(parts: impl IntoIterator<Item = Option<String>>) -> String {
 fn finding(run: &Run) -> Finding {
     let verdict = &run.verdict;
     let at = |step: Option<f64>| step.map_or(String::new(), |step| format!(" at step {}", number::plain(step)));
-    let sentence = |text| Finding::new(verdict.status.tone(), Tab::Health, text);
+    let sentence = |text| Finding::new(joblens_report::Code::UNKNOWN, verdict.status.tone(), Tab::Health, text);
     let attempts =
         (run.attempts.len() > 1).then(|| format!("This is the last of {}.", counted(run.attempts.len(), "attempt")));
     if let Some(cause) = &verdict.cause {
@@ -105,7 +105,7 @@ fn finding(run: &Run) -> Finding {
         let doubt = verdict.doubt.as_ref().map(|doubt| advice::doubt(doubt, &run.roster));
         let remedy = frame.filter(|_| cause.kind == FailureKind::Exception).or(Some(remedy.into()));
         return sentence(text)
-            .table(present_ranks::error_title(run))
+            .table(TableId::new("errors"))
             .detail(sentences([doubt, remedy, coverage(run), attempts]))
             .evidence(evidence(cause));
     }
@@ -124,9 +124,14 @@ fn finding(run: &Run) -> Finding {
     let guess = Some("It may still be running, or was stopped from outside.".into());
     // An online job has no end, so its passes are the news.
     let tone = if run.logs.iter().all(|log| log.log.passes.lines.is_empty()) { Tone::Warning } else { Tone::Neutral };
-    Finding::new(tone, Tab::Health, format!("{} stops{at_step} with no end marker and no cause in the log.", run.name))
-        .detail(sentences([guess, coverage(run), attempts]))
-        .evidence(last.last_line().map(|(line, _)| Evidence::new(last.path, line)))
+    Finding::new(
+        joblens_report::Code::UNKNOWN,
+        tone,
+        Tab::Health,
+        format!("{} stops{at_step} with no end marker and no cause in the log.", run.name),
+    )
+    .detail(sentences([guess, coverage(run), attempts]))
+    .evidence(last.last_line().map(|(line, _)| Evidence::new(last.path, line)))
 }
 
 pub(super) fn culprit(run: &Run, cause: &Incident) -> String {
@@ -172,7 +177,9 @@ fn loss_findings(run: &Run) -> Vec<Finding> {
     let troubles = loss_troubles(run);
     let finding = |text: String, count: usize, what: &str, line| {
         let more = if count > 1 { format!("There are {} in all.", counted(count, what)) } else { String::new() };
-        Finding::new(Tone::Warning, Tab::Health, text).detail(more).evidence(Evidence::new(troubles.path, line))
+        Finding::new(joblens_report::Code::UNKNOWN, Tone::Warning, Tab::Health, text)
+            .detail(more)
+            .evidence(Evidence::new(troubles.path, line))
     };
     let worst = troubles.spikes.iter().max_by(|a, b| (a.value - a.usual).total_cmp(&(b.value - b.usual)));
     let spike = worst.map(|spike| {
@@ -201,10 +208,9 @@ fn log_table(runs: &[Run]) -> Table {
         let shown = log.fate.failure.map(|failure| (failure.line, failure.text.to_owned())).or_else(|| log.last_line());
         vec![
             Cell::from(name),
-            Cell::from(&run.name).control(Control::new(
+            Cell::from(&run.name).control(Control::text(
                 format!("Run of {name}"),
-                Knob::Run.of(log.path),
-                Input::Text,
+                SettingKey::RunOfLog(log.path.to_string()),
                 &run.name,
             )),
             log.fate.status.cell(),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use joblens_report::text::{counted, file_name, natural_order, shortened};
 use joblens_report::{
-    Block, Cell, Evidence, Finding, Grid, GridHost, Knob, RankState, Settings, Tab, Table, Tone, number,
+    Block, Cell, Evidence, Finding, Grid, GridHost, RankState, SettingKey, Settings, Tab, Table, TableId, Tone, number,
 };
 
 use super::difference::{self, Difference};
@@ -21,10 +21,10 @@ const MOST_ABSENT: usize = 4096;
 
 pub(super) fn add(runs: &[Run], settings: &Settings, outline: &mut Outline) {
     let interest = |run: &&Run| (run.verdict.status == Status::Failed, run.roster.ranks.len() > 1);
-    let chosen = runs.iter().find(|run| Some(run.name.as_str()) == settings.get(Knob::InspectedRun, ""));
+    let chosen = runs.iter().find(|run| Some(run.name.as_str()) == settings.runs.inspected_run.as_deref());
     let Some(run) = chosen.or(runs.iter().rev().max_by_key(interest)) else { return };
     let names = runs.iter().map(|run| run.name.clone()).collect();
-    outline.add_picker("Look at", Knob::InspectedRun, names, &run.name);
+    outline.add_picker("Look at", SettingKey::InspectedRun, names, &run.name);
     outline.add_table(error_table(run));
     if run.roster.ranks.len() > 1 {
         add_ranks(run, settings, outline);
@@ -77,12 +77,15 @@ fn error_table(run: &Run) -> Table {
     } else {
         String::new()
     };
-    Table::new(error_title(run), &["Role", "Who", "Error", "First at"], rows).note(note).without_empty_columns()
+    Table::new(error_title(run), &["Role", "Who", "Error", "First at"], rows)
+        .id(TableId::new("errors"))
+        .note(note)
+        .without_empty_columns()
 }
 
 fn add_ranks(run: &Run, settings: &Settings, outline: &mut Outline) {
     let (ranks, slow) = (&run.roster.ranks, slow_rank(run));
-    let asked = settings.get(Knob::InspectedRank, &run.name);
+    let asked = settings.runs.inspected_ranks.get(&run.name).map(String::as_str);
     let asked = ranks
         .iter()
         .position(|rank| Some(rank.key().as_str()) == asked || Some(rank.number.to_string().as_str()) == asked);
@@ -99,7 +102,7 @@ fn add_ranks(run: &Run, settings: &Settings, outline: &mut Outline) {
         }
     };
     let key = seat.map(|seat| ranks[seat].key()).unwrap_or_default();
-    let choice = Some((Knob::InspectedRank.of(&run.name), key));
+    let choice = Some((SettingKey::InspectedRank(run.name.clone()), key));
     outline.blocks.push(Block::Grid(Grid { title: "Ranks".into(), note: note.into(), hosts: hosts(run), choice }));
     let Some(rank) = seat.map(|seat| &ranks[seat]) else { return };
     let difference = difference::of_rank(run, seat.unwrap_or_default());
@@ -174,5 +177,9 @@ pub(super) fn slow_finding(run: &Run) -> Option<Finding> {
         slow.label
     );
     let detail = "Medians of a time that is each rank’s own. The others wait for it at every collective.";
-    Some(Finding::new(Tone::Warning, Tab::Health, text).detail(detail).evidence(Evidence::new(slow.path, slow.line)))
+    Some(
+        Finding::new(joblens_report::Code::UNKNOWN, Tone::Warning, Tab::Health, text)
+            .detail(detail)
+            .evidence(Evidence::new(slow.path, slow.line)),
+    )
 }

@@ -1,7 +1,7 @@
 //! What the Health tab says of checkpoints in the logs.
 
 use joblens_report::text::{counted, file_name};
-use joblens_report::{Cell, Evidence, Finding, Tab, Table, Tone, number};
+use joblens_report::{Cell, Evidence, Finding, Tab, Table, TableId, Tone, number};
 
 use super::{Save, Status};
 use crate::logs::Meaning;
@@ -20,7 +20,9 @@ fn title(run: &Run) -> String {
 pub(super) fn findings(run: &Run, name: Option<&str>) -> Vec<Finding> {
     let saves = &run.saves;
     let finding = |tone, text: String, path, line| {
-        Finding::new(tone, Tab::Health, text).table(title(run)).evidence(Evidence::new(path, line))
+        Finding::new(joblens_report::Code::UNKNOWN, tone, Tab::Health, text)
+            .table(TableId::new("saves"))
+            .evidence(Evidence::new(path, line))
     };
     let mut findings = Vec::new();
     if let Some((path, line, step)) = saves.started_over {
@@ -92,6 +94,7 @@ pub(super) fn table(run: &Run) -> Table {
         vec![what, step, location.into(), file_name(path).into(), Cell::line(path, line)]
     });
     Table::new(title(run), &["What", "Step", "Where", "Log", "Line"], rows)
+        .id(TableId::new("saves"))
         .note("Of many saves, the first and the last twelve are listed.")
         .without_empty_columns()
 }

@@ -92,12 +92,12 @@ fn page(files: &[(String, String)]) -> Report {
 }
 
 fn said(report: &Report) -> String {
-    report.findings.iter().map(|finding| format!("{} {}\n", finding.text, finding.detail)).collect()
+    report.findings.iter().map(|finding| format!("{} {}\n", finding.text.as_str(), finding.detail.as_str())).collect()
 }
 
 fn cells(report: &Report, title: &str, column: usize) -> Vec<String> {
     let table = report.tables().find(|table| table.title.starts_with(title)).unwrap();
-    table.rows.iter().map(|row| row[column].text.clone()).collect()
+    table.rows.iter().map(|row| row[column].text.to_string()).collect()
 }
 
 fn only_run(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Value {

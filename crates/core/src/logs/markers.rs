@@ -1,6 +1,6 @@
 //! The texts by which a user says that a worker or a parameter server has finished.
 
-use joblens_report::{Knob, Settings};
+use joblens_report::Settings;
 use serde::{Deserialize, Serialize};
 
 use super::catalog::{Meaning, catalog};
@@ -11,12 +11,15 @@ pub(crate) struct Markers(Vec<(usize, String)>);
 
 impl Markers {
     pub(super) fn of(settings: &Settings) -> Self {
-        let marker = |(knob, means)| {
-            let text = settings.get(knob, "")?;
+        let marker = |(text, means): (&Option<String>, Meaning)| {
+            let text = text.as_deref()?;
             Some((catalog().cues.iter().position(|cue| cue.means == means)?, text.into()))
         };
-        let knobs = [(Knob::WorkerMarker, Meaning::WorkerEnd), (Knob::ServerMarker, Meaning::ServerEnd)];
-        Self(knobs.into_iter().filter_map(marker).collect())
+        let texts = [
+            (&settings.completion.worker_marker, Meaning::WorkerEnd),
+            (&settings.completion.server_marker, Meaning::ServerEnd),
+        ];
+        Self(texts.into_iter().filter_map(marker).collect())
     }
 
     pub(super) fn replaces(&self, means: Meaning) -> bool {

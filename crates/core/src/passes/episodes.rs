@@ -40,7 +40,8 @@ pub(super) fn findings(streams: &[&Stream], tab: Tab) -> Vec<Finding> {
         let name = Some(name_of(stream, streams)).filter(|name| !name.is_empty());
         let name = name.map_or(String::new(), |name| format!(" ({name})"));
         let finding = |tone, text: String, pass: &Pass| {
-            Finding::new(tone, tab, text).evidence(Evidence::new(pass.path, pass.metrics.line))
+            Finding::new(joblens_report::Code::UNKNOWN, tone, tab, text)
+                .evidence(Evidence::new(pass.path, pass.metrics.line))
         };
         for flag in Flag::ALL {
             let has = |pass: &Pass| pass.expected(flag).is_some();

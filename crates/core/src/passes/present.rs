@@ -31,9 +31,10 @@ pub(crate) fn add_to(outline: &mut Outline, streams: &[Stream]) {
         };
         let (lines, auc) = (counted(passes().count(), "line"), number::fixed(last.metrics.value(0), 3));
         let text = format!("{verdict} {lines} of metrics by pass. The last AUC is {auc}.");
-        outline
-            .findings
-            .push(Finding::new(tone, outline.tab, text).evidence(Evidence::new(last.path, last.metrics.line)));
+        outline.findings.push(
+            Finding::new(joblens_report::Code::UNKNOWN, tone, outline.tab, text)
+                .evidence(Evidence::new(last.path, last.metrics.line)),
+        );
     }
     outline.findings.extend(found);
     let [headline, others] =

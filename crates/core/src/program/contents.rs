@@ -1,7 +1,7 @@
 //! One program's variables and operators as tables, searched and linked.
 
 use joblens_report::text::{counted, printable, shortened};
-use joblens_report::{Block, Cell, Control, Input, Knob, Settings, Table, number};
+use joblens_report::{Block, Cell, Control, SettingKey, Settings, Table, number};
 
 use super::model::{Links, Program, Slot};
 
@@ -31,7 +31,7 @@ pub(super) fn limited<T>(
 
 /// Whether one of the texts has what is searched for, in any case.
 pub(super) fn searcher(settings: &Settings) -> impl Fn(&[&str]) -> bool {
-    let wanted = settings.get(Knob::ProgramSearch, "").unwrap_or_default().to_lowercase();
+    let wanted = settings.programs.search.as_deref().unwrap_or_default().to_lowercase();
     move |texts| wanted.is_empty() || texts.iter().any(|text| text.to_lowercase().contains(&wanted))
 }
 
@@ -47,7 +47,7 @@ impl<'a> Contents<'a> {
     }
 
     fn link(&self, label: String, target: String) -> Cell {
-        Cell::from(&label).control(Control::new(label, Knob::ProgramSelection.of(self.path), Input::Button, target))
+        Cell::from(&label).control(Control::button(label, SettingKey::ProgramSelection(self.path.to_string()), target))
     }
 
     fn variable_name(&self, index: usize) -> String {

@@ -1,14 +1,14 @@
 //! The files made from a program: its other form, fleet_util's three logs, and a graph.
 
+use joblens_report::Settings;
+use joblens_report::settings::PaddleVersion;
 use joblens_report::text::printable;
-use joblens_report::{Knob, Settings};
 
 use super::model::{Form, Program, Slot, Variable, arguments};
 use super::proto::{binary, print, schema};
 use super::types::Dialect;
 
 pub(super) const LOGS: [&str; 3] = ["vars_all.log", "vars_persistable.log", "ops.log"];
-pub(super) const DIALECTS: [&str; 2] = ["Paddle 2", "Paddle 3"];
 
 pub(super) fn file_names(program: &Program) -> Vec<&'static str> {
     let forms = ["program.pbtxt", "program.pdmodel"].into_iter().filter(|_| program.form != Form::Json);
@@ -16,10 +16,10 @@ pub(super) fn file_names(program: &Program) -> Vec<&'static str> {
 }
 
 pub(super) fn dialect(program: &Program, settings: &Settings) -> Dialect {
-    match DIALECTS.map(|name| settings.get(Knob::ProgramDialect, "") == Some(name)) {
-        [true, _] => Dialect::Paddle2,
-        [_, true] => Dialect::Paddle3,
-        _ => program.dialect,
+    match settings.programs.dialect {
+        Some(PaddleVersion::Paddle2) => Dialect::Paddle2,
+        Some(PaddleVersion::Paddle3) => Dialect::Paddle3,
+        None => program.dialect,
     }
 }
 

@@ -1,11 +1,11 @@
 //! The Programs tab and its findings.
 
 use joblens_report::text::{counted, printable};
-use joblens_report::{Block, Cell, Control, Figure, Finding, Input, Knob, Settings, Tab, Table, Tone, number};
+use joblens_report::{Block, Cell, Control, Figure, Finding, SettingKey, Settings, Tab, Table, Tone, number};
 
 use super::checks::Mismatch;
 use super::contents::{Contents, blocks, limited, searcher};
-use super::export::{self, DIALECTS};
+use super::export::{self};
 use super::saved::expected;
 use super::study::{Checked, NONE, Saved, Study};
 use super::types::Dialect;
@@ -18,26 +18,29 @@ const MOST_IN_A_FINDING: usize = 3;
 pub(crate) fn present(study: &Study, settings: &Settings) -> Outline {
     let mut outline = Outline { findings: findings(study), blocks: summary(study, MOST_ROWS), tab: Tab::Programs };
     outline.findings.truncate(MOST_FINDINGS);
-    let search = settings.get(Knob::ProgramSearch, "").unwrap_or_default();
-    let search = Control::new("Search", Knob::ProgramSearch.of(""), Input::Text, search);
-    let chosen = study.programs.iter().find(|checked| Some(checked.path) == settings.get(Knob::ShownProgram, ""));
+    let search = settings.programs.search.as_deref().unwrap_or_default();
+    let search = Control::text("Search", SettingKey::ProgramSearch, search);
+    let chosen = study.programs.iter().find(|checked| Some(checked.path) == settings.programs.shown.as_deref());
     if let Some(Checked { path, name, program, .. }) = chosen.or(study.programs.first()) {
         let paths = study.programs.iter().map(|checked| checked.path.into()).collect();
-        let dialect = DIALECTS[usize::from(export::dialect(program, settings) == Dialect::Paddle3)];
-        let dialects = Input::Choice(DIALECTS.map(String::from).into());
-        let mut exports = vec![Control::new("Export for", Knob::ProgramDialect.of(""), dialects, dialect)];
-        let download = |name| Control::new(name, Knob::Export.of(path), Input::Download, name);
+        let dialect = match export::dialect(program, settings) {
+            Dialect::Paddle2 => joblens_report::settings::PaddleVersion::Paddle2,
+            Dialect::Paddle3 => joblens_report::settings::PaddleVersion::Paddle3,
+        };
+        let mut exports = vec![Control::variant("Export for", SettingKey::ProgramDialect, dialect)];
+        let download = |name| Control::download(path, name);
         exports.extend(export::file_names(program).into_iter().map(download));
-        let choice = Control::new("Program", Knob::ShownProgram.of(""), Input::Choice(paths), *path);
+        let choice = Control::choice("Program", SettingKey::ShownProgram, paths, *path);
         outline.blocks.extend([
             Block::Heading(format!("Inside {}", printable(name))),
             Block::Controls(exports),
             Block::Controls(vec![choice, search]),
         ]);
         let contents = Contents::of(path, program, MOST_ROWS);
-        let selection = settings.get(Knob::ProgramSelection, path).and_then(|target| contents.selection(target));
+        let selection =
+            settings.programs.selections.get(*path).map(String::as_str).and_then(|target| contents.selection(target));
         if let Some(selection) = selection {
-            let clear = Control::new("Clear the selection", Knob::ProgramSelection.of(path), Input::Button, "");
+            let clear = Control::button("Clear the selection", SettingKey::ProgramSelection(path.to_string()), "");
             outline.blocks.extend(selection.into_iter().chain([Block::Controls(vec![clear])]));
         }
         outline.blocks.extend(contents.tables(settings));
@@ -58,13 +61,23 @@ pub(super) fn findings(study: &Study) -> Vec<Finding> {
 
 fn failure(subject: String, mismatches: &[Mismatch]) -> Finding {
     if let [only] = mismatches {
-        return Finding::new(Tone::Bad, Tab::Programs, format!("{subject}: {}.", only.text));
+        return Finding::new(
+            joblens_report::Code::UNKNOWN,
+            Tone::Bad,
+            Tab::Programs,
+            format!("{subject}: {}.", only.text),
+        );
     }
     let mut texts: Vec<String> = mismatches.iter().take(MOST_IN_A_FINDING).map(|one| one.text.clone()).collect();
     let more = mismatches.len() - texts.len();
     texts.extend((more > 0).then(|| format!("and {} more", number::count(more as u64))));
-    Finding::new(Tone::Bad, Tab::Programs, format!("{subject}: {}.", counted(mismatches.len(), "problem")))
-        .detail(texts.join("; ") + ".")
+    Finding::new(
+        joblens_report::Code::UNKNOWN,
+        Tone::Bad,
+        Tab::Programs,
+        format!("{subject}: {}.", counted(mismatches.len(), "problem")),
+    )
+    .detail(texts.join("; ") + ".")
 }
 
 fn program_finding(study: &Study, Checked { name, program, training, mismatches, .. }: &Checked) -> Finding {
@@ -77,14 +90,14 @@ fn program_finding(study: &Study, Checked { name, program, training, mismatches,
             counted(program.variables.len(), "variable"),
             number::count(persistables as u64)
         );
-        return Finding::new(Tone::Neutral, Tab::Programs, text);
+        return Finding::new(joblens_report::Code::UNKNOWN, Tone::Neutral, Tab::Programs, text);
     };
     if !mismatches.is_empty() {
         return failure(format!("{name} does not match its training program {training}"), mismatches);
     }
     let text =
         format!("{name} matches its training program {training} in {}.", counted(persistables, "persistable variable"));
-    Finding::new(Tone::Good, Tab::Programs, text)
+    Finding::new(joblens_report::Code::UNKNOWN, Tone::Good, Tab::Programs, text)
 }
 
 fn saved_finding(study: &Study, Saved { name, program, tensors, mismatches, .. }: &Saved) -> Finding {
@@ -94,7 +107,7 @@ fn saved_finding(study: &Study, Saved { name, program, tensors, mismatches, .. }
             return failure(format!("{subject} are not sound"), mismatches);
         }
         let text = format!("{subject} have no NaN or infinity ({}).", counted(tensors.len(), "tensor"));
-        return Finding::new(Tone::Neutral, Tab::Programs, text)
+        return Finding::new(joblens_report::Code::UNKNOWN, Tone::Neutral, Tab::Programs, text)
             .detail("No program goes with them to check their shapes.");
     };
     if !mismatches.is_empty() {
@@ -113,17 +126,17 @@ fn saved_finding(study: &Study, Saved { name, program, tensors, mismatches, .. }
     ];
     let remarks = remarks.iter().filter(|(count, ..)| *count > 0);
     let remarks: Vec<String> = remarks.map(|(count, why, noun)| format!("{why}: {}.", counted(*count, noun))).collect();
-    Finding::new(Tone::Good, Tab::Programs, text).detail(remarks.join(" "))
+    Finding::new(joblens_report::Code::UNKNOWN, Tone::Good, Tab::Programs, text).detail(remarks.join(" "))
 }
 
 /// The mismatches, what goes with what, and the metrics in the saved counters.
 pub(super) fn summary(study: &Study, most_rows: usize) -> Vec<Block> {
-    let partner = |label: &str, knob: Knob, path: &str, name: &str, chosen: Option<usize>| {
+    let partner = |label: &str, key: fn(String) -> SettingKey, path: &str, name: &str, chosen: Option<usize>| {
         let chosen = chosen.map(|index| &study.programs[index]);
         let others = study.programs.iter().map(|other| other.path).filter(|other| *other != path);
-        let choices = Input::Choice([NONE].into_iter().chain(others).map(String::from).collect());
+        let choices = [NONE].into_iter().chain(others).map(String::from).collect();
         let control =
-            Control::new(format!("{label} {name}"), knob.of(path), choices, chosen.map_or(NONE, |one| one.path));
+            Control::choice(format!("{label} {name}"), key(path.into()), choices, chosen.map_or(NONE, |one| one.path));
         Cell::from(chosen.map_or(NONE, |one| one.name)).control(control)
     };
     let count = |count: usize| Cell::count(count as u64);
@@ -146,12 +159,12 @@ pub(super) fn summary(study: &Study, most_rows: usize) -> Vec<Block> {
                     count(program.operators.len()),
                     count(program.variables.len()),
                     count(program.persistables().len()),
-                    partner("Training program of", Knob::TrainingProgram, path, name, *training),
+                    partner("Training program of", SettingKey::TrainingProgram, path, name, *training),
                 ]
             },
         ),
         limited("Saved variables", &["Saved in", "Tensors", "Checked against"], &study.saved, most_rows, |set| {
-            let owner = partner("Program of", Knob::SavedProgram, set.path, set.name, set.program);
+            let owner = partner("Program of", SettingKey::SavedProgram, set.path, set.name, set.program);
             vec![set.name.into(), count(set.tensors.len()), owner]
         }),
     ]);
@@ -163,7 +176,9 @@ pub(super) fn summary(study: &Study, most_rows: usize) -> Vec<Block> {
             Some(Figure::new(title, text, ""))
         };
         summary.extend([
-            Block::Note(format!("From the counters that one worker saved in {name} ({buckets} and its companions):")),
+            Block::Note(
+                format!("From the counters that one worker saved in {name} ({buckets} and its companions):").into(),
+            ),
             Block::Figures(counters.metrics.iter().filter_map(figure).collect()),
         ]);
     }

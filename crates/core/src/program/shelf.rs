@@ -87,7 +87,7 @@ impl Shelf {
     pub fn contents(&self, paths: &[&str], settings: &Settings) -> Vec<Block> {
         let mut all = Vec::new();
         for (path, program) in self.programs.iter().filter(|(path, _)| paths.contains(&path.as_str())) {
-            all.extend((self.programs.len() > 1).then(|| Block::Note(format!("Inside {path}:"))));
+            all.extend((self.programs.len() > 1).then(|| Block::Note(format!("Inside {path}:").into())));
             all.extend(Contents::of(path, program, usize::MAX).tables(settings));
         }
         all.extend(blocks([present::tensor_table(&self.study(settings), settings, usize::MAX)]));

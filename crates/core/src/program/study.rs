@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
+use joblens_report::Settings;
+use joblens_report::settings::{ProgramChoice, ProgramChoices};
 use joblens_report::text::{file_name, shortest_names};
-use joblens_report::{Knob, Settings};
 
 use super::checks::{self, Mismatch};
 use super::counters::{Counters, counters};
@@ -12,7 +13,7 @@ use super::saved::{self, Named, SavedSet, expected, unpacked};
 use super::tensors::Tensors;
 
 /// The choice of no program.
-pub(super) const NONE: &str = "(none)";
+pub(super) const NONE: &str = ProgramChoice::NONE;
 
 pub(crate) struct Study<'a> {
     pub(super) programs: Vec<Checked<'a>>,
@@ -46,25 +47,27 @@ impl<'a> Study<'a> {
         let paths: Vec<&str> = programs.iter().map(|(path, _)| *path).chain(sets.iter().map(|set| set.path)).collect();
         let names = shortest_names(&paths);
         // A choice of a file that has since gone is no choice.
-        let chosen = |knob, subject: &str| match settings.get(knob, subject).or(settings.get(knob, ""))? {
-            NONE => Some(None),
-            path => programs.iter().position(|(other, _)| *other == path).map(Some),
+        let chosen = |choices: &ProgramChoices, path: &str| match choices.get(path)? {
+            ProgramChoice::None => Some(None),
+            ProgramChoice::Path(path) => programs.iter().position(|(other, _)| *other == path).map(Some),
         };
         let has_gradients: Vec<bool> = programs.iter().map(|(_, program)| program.has_gradients()).collect();
         let check_program = |(index, &(path, program)): (usize, &(&'a str, &'a Program))| {
             let is_candidate = |other: usize| {
-                let is_turned_round = chosen(Knob::TrainingProgram, programs[other].0) == Some(Some(index));
+                let is_turned_round =
+                    chosen(&settings.programs.training_program, programs[other].0) == Some(Some(index));
                 let is_named_so = is_named_training(programs[other].0) && !is_named_training(path);
                 !has_gradients[index] && (has_gradients[other] || is_named_so) && !is_turned_round
             };
-            let training = chosen(Knob::TrainingProgram, path)
+            let training = chosen(&settings.programs.training_program, path)
                 .unwrap_or_else(|| likeliest_training(index, programs, &is_candidate))
                 .filter(|training| *training != index);
             let mismatches = training.map(|other| checks::pruned(program, programs[other].1)).unwrap_or_default();
             Checked { path, name: names[index], program, training, mismatches }
         };
         let check_set = |(set, name): (&SavedSet<'a>, &&'a str)| {
-            let owner = chosen(Knob::SavedProgram, set.path).unwrap_or_else(|| likeliest_owner(set, programs));
+            let owner =
+                chosen(&settings.programs.saved_program, set.path).unwrap_or_else(|| likeliest_owner(set, programs));
             let program = owner.map(|owner| programs[owner].1);
             let expected = program.map(expected);
             let tensors = set.named(expected.as_deref().unwrap_or_default());

@@ -1,6 +1,6 @@
 //! On files that Paddle wrote (see `make.py` beside them), and on texts small enough to check by eye.
 
-use joblens_report::{Block, Control, Knob, Report, Settings, Tab, Table, Tone};
+use joblens_report::{Block, Control, Report, SettingKey, Settings, Tab, Table, Tone};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -24,7 +24,7 @@ fn job_files() -> Vec<(String, Vec<u8>)> {
 
 fn export(program: &[u8], name: &str) -> Result<Vec<u8>, String> {
     let job = job_of(&[("__model__", program)], &Settings::default());
-    job.download(&Settings::default(), &Knob::Export.of("__model__"), name).map_err(|_| job.problems().join("\n"))
+    job.download(&Settings::default(), "__model__", name).map_err(|_| job.problems().join("\n"))
 }
 
 fn export_text(program: &[u8], name: &str) -> String {
@@ -136,7 +136,7 @@ fn a_dropped_job_is_sorted_out_and_can_be_corrected() {
     let job = job_of(&job_files(), &settings);
     let failures = |settings: &Settings| -> Vec<String> {
         let findings = job.analyse(settings).findings.into_iter();
-        findings.filter(|finding| finding.tone == Tone::Bad).map(|finding| finding.text).collect()
+        findings.filter(|finding| finding.tone == Tone::Bad).map(|finding| finding.text.to_string()).collect()
     };
     assert_eq!(
         failures(&settings),
@@ -146,8 +146,8 @@ fn a_dropped_job_is_sorted_out_and_can_be_corrected() {
             "The variables saved in persistables/ fail the check against main_program: hidden.b_0 has 1 NaN value."
         ]
     );
-    settings.set(Knob::TrainingProgram.of("job/pruned_program.pbtxt"), "(none)");
-    settings.set(Knob::SavedProgram.of("job/persistables/"), "job/pruned_program.pbtxt");
+    settings.set(SettingKey::TrainingProgram("job/pruned_program.pbtxt".to_string()), "(none)").unwrap();
+    settings.set(SettingKey::SavedProgram("job/persistables/".to_string()), "job/pruned_program.pbtxt").unwrap();
     assert_eq!(failures(&settings).len(), 1);
     assert_eq!(
         texts(&json_of(&job, &settings)["programs"]["saved"][0]["mismatches"]),
@@ -229,11 +229,12 @@ fn a_json_program_has_blocks_and_owns_its_parameters() {
 fn the_controls_search_select_and_export() {
     let mut settings = Settings::default();
     let job = job_of(&[file("inference/model.pdmodel")], &settings);
-    let mut turn = |Control { field, value, .. }: &Control| {
-        settings.set(field.clone(), value);
+    let mut turn = |control: &Control| {
+        let joblens_report::Input::Button { key, value } = &control.input else { panic!("{control:?} is no button") };
+        settings.set(key.clone(), value).unwrap();
         job.analyse(&settings)
     };
-    let report = turn(&Control::new("", Knob::ProgramSearch.of(""), joblens_report::Input::Text, "HIDDEN.W"));
+    let report = turn(&Control::button("", SettingKey::ProgramSearch, "HIDDEN.W"));
     assert_eq!(first_column(table(&report, "All variables")), ["hidden.w_0"]);
     let report = turn(table(&report, "All variables").rows[0][0].control.as_ref().unwrap());
     let consumers = table(&report, "Consumers of hidden.w_0");
@@ -243,8 +244,10 @@ fn the_controls_search_select_and_export() {
 
     let blocks = report.section(Tab::Programs).unwrap().blocks.iter();
     let controls = blocks.flat_map(|block| if let Block::Controls(controls) = block { &controls[..] } else { &[] });
-    let downloads = controls.filter(|control| control.input == joblens_report::Input::Download);
-    assert_eq!(downloads.filter(|one| job.download(&settings, &one.field, &one.value).is_ok()).count(), 6);
+    let downloads = controls.filter_map(|control| {
+        if let joblens_report::Input::Download { path, name } = &control.input { Some((path, name)) } else { None }
+    });
+    assert_eq!(downloads.filter(|(path, name)| job.download(&settings, path, name).is_ok()).count(), 6);
 }
 
 proptest! {
@@ -257,13 +260,13 @@ proptest! {
         cut in prop::option::weighted(0.2, any::<prop::sample::Index>()),
     ) {
         let mut files = [folder("inference"), folder("json"), vec![file("job/pruned_program.pbtxt")]].concat();
-        crate::order::Order::order_by(&mut files[..], |a, b| a.0.cmp(&b.0));
+        files.sort_by(|a, b| a.0.cmp(&b.0));
         let bytes = &mut files[target].1;
         changes.iter().for_each(|(at, byte)| *at.get_mut(bytes) = *byte);
         bytes.truncate(cut.map_or(usize::MAX, |at| at.index(bytes.len())));
         let job = job_of(&files, &Settings::default());
         job.analyse(&Settings::default());
-        let download = |name| job.download(&Settings::default(), &Knob::Export.of(&files[target].0), name);
+        let download = |name| job.download(&Settings::default(), &files[target].0, name);
         prop_assert_eq!(download("program.dot").is_ok(), download("ops.log").is_ok());
         if let Ok(text) = download("program.pbtxt") && !job.problems().concat().contains("payload") {
             prop_assert_eq!(export(&text, "program.pdmodel"), download("program.pdmodel"));

@@ -15,7 +15,7 @@ use std::io::Read;
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 
-use joblens_report::{Knob, Settings};
+use joblens_report::Settings;
 use serde::{Deserialize, Serialize};
 
 pub use self::crowd::Crowd;
@@ -132,7 +132,7 @@ pub fn open(path: &str, input: Input, options: Options) -> Opened {
             part.shards.push(crate::scan::read(member.path, member.stream, options.settings, digests));
         }
         Ok(member) => {
-            let chosen = options.settings.get(Knob::Kind, member.path).and_then(Kind::from_name);
+            let chosen = options.settings.files.kinds.get(member.path).map(String::as_str).and_then(Kind::from_name);
             match (sniff::plan(&member, chosen, options), member.plain_size) {
                 (Err(reason), _) => digests.push(Digest::unread(member.path, 0, &reason)),
                 (Ok(plan), Some(size)) if size > options.range_bytes && plan.is_by_lines() => {

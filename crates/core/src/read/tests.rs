@@ -1,6 +1,6 @@
 use std::io::{self, Write};
 
-use joblens_report::{Knob, Settings};
+use joblens_report::{SettingKey, Settings};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -113,7 +113,7 @@ proptest! {
         }
         for kind in Kind::ALL {
             let mut settings = Settings::default();
-            settings.set(Knob::Kind.of("file"), kind.name());
+            settings.set(SettingKey::FileKind("file".to_string()), kind.name()).unwrap();
             prop_assert_eq!(&json_of(&job_of(&[("file", &bytes)], &settings), &settings)["files"][0]["path"], "file");
         }
     }
@@ -267,7 +267,7 @@ fn content_decides_the_kind_the_name_helps_and_the_user_overrides() {
     assert_eq!(kind("metrics.csv", &clean_log()), "log");
     assert_eq!((kind("workerlog.3", "hello\n"), kind("greeting", "hello\n")), (json!("log"), json!("unknown")));
     let mut settings = Settings::default();
-    settings.set(Knob::Kind.of("a.tar/b.log"), "predictions");
+    settings.set(SettingKey::FileKind("a.tar/b.log".to_string()), "predictions").unwrap();
     let job = job_of(&[("a.tar", tar("b.log", b"1\t0.5\n0\t0.2\n"))], &settings);
     assert_eq!(json_of(&job, &settings)["ctr"][0]["auc"], 1.0);
 }

@@ -4,8 +4,8 @@ mod chain;
 mod naming;
 mod roster;
 
+use joblens_report::Settings;
 use joblens_report::text::{file_name, shortest_names};
-use joblens_report::{Knob, Settings};
 use rustc_hash::FxHashMap;
 
 use self::naming::Naming;
@@ -134,8 +134,8 @@ pub(crate) fn group<'a>(logs: &'a [Studied<'a>], settings: &Settings) -> Vec<Run
     positions.clear();
     for (given_name, ((side, _), logs)) in names.zip(&members) {
         for log in logs {
-            let given_name = settings.get(Knob::Run, log.path).unwrap_or(given_name);
-            let key = (*side, settings.get(Knob::RunName, given_name).unwrap_or(given_name));
+            let given_name = settings.runs.run_of_log.get(log.path).map(String::as_str).unwrap_or(given_name);
+            let key = (*side, settings.runs.names.get(given_name).map(String::as_str).unwrap_or(given_name));
             let position = *positions.entry(key).or_insert_with(|| {
                 named.push((key, given_name, Vec::new()));
                 named.len() - 1
@@ -154,5 +154,11 @@ fn side_of<'a>(path: &str, settings: &'a Settings) -> Option<&'a str> {
     let holds = |root: &str| {
         path.strip_prefix(root.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     };
-    settings.all(Knob::Side).filter(|(root, _)| holds(root)).max_by_key(|(root, _)| root.len()).map(|(_, side)| side)
+    settings
+        .runs
+        .sides
+        .iter()
+        .filter(|(root, _)| holds(root))
+        .max_by_key(|(root, _)| root.len())
+        .map(|(_, side)| side.as_str())
 }

@@ -1,6 +1,6 @@
 //! Which task of which scan reads what.
 
-use joblens_report::{Knob, Settings};
+use joblens_report::Settings;
 use serde::{Deserialize, Serialize};
 
 use crate::logs::Vocabulary;
@@ -92,8 +92,13 @@ impl Header {
 
 /// The settings that change how a file is read, and so cannot be changed once it is a digest.
 pub(super) fn for_reading(settings: &Settings) -> Vec<String> {
-    let knobs = [Knob::WorkerMarker, Knob::ServerMarker, Knob::Column, Knob::Buckets];
-    let values =
-        knobs.into_iter().flat_map(|knob| settings.all(knob).map(move |pair| serde_json::to_string(&(knob, pair))));
+    let one = |name, value: Option<String>| value.map(|value| (name, ("", value)));
+    let columns = settings.ctr.columns.iter().map(|(role, column)| ("Column", (role.name(), column.clone())));
+    let values = one("WorkerMarker", settings.completion.worker_marker.clone())
+        .into_iter()
+        .chain(one("ServerMarker", settings.completion.server_marker.clone()))
+        .chain(columns)
+        .chain(one("Buckets", settings.ctr.buckets.map(|count| count.to_string())))
+        .map(|value| serde_json::to_string(&value));
     values.chain(settings.rules.iter().map(serde_json::to_string)).flatten().collect()
 }

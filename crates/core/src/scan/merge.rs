@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use joblens_report::text::{counted, natural_order};
-use joblens_report::{Finding, Knob, Settings, Tab, Tone};
+use joblens_report::{Finding, Settings, Tab, Tone};
 
 use super::{Header, Shard};
 use crate::Job;
@@ -130,7 +130,9 @@ impl Job {
             let more = names.len().saturating_sub(MOST_NAMED);
             names.truncate(MOST_NAMED);
             names.extend((more > 0).then(|| format!("and {more} more")));
-            let finding = Finding::new(tone, Tab::Files, format!("{what}: {}.", names.join(", "))).detail(advice);
+            let finding =
+                Finding::new(joblens_report::Code::UNKNOWN, tone, Tab::Files, format!("{what}: {}.", names.join(", ")))
+                    .detail(advice);
             findings.extend((!names.is_empty()).then_some(finding));
         };
         let again = "The report lacks their files. Run the same scan again: it does only what is missing.";
@@ -151,7 +153,7 @@ impl Job {
                 tell(Tone::Bad, &what, differing, advice);
             }
         }
-        let torn = shards().filter(|shard| settings.get(Knob::Removed, &shard.path).is_none());
+        let torn = shards().filter(|shard| !settings.files.removed.contains(&shard.path));
         let torn = torn.filter_map(|shard| Some(format!("{} ({})", shard.path, shard.header.as_ref().err()?)));
         tell(Tone::Bad, "Digests that cannot be read", torn.collect(), again);
         let unread = shards().flat_map(|shard| shard.unread.clone()).collect();

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use joblens_report::{Knob, Settings};
+use joblens_report::{SettingKey, Settings};
 use serde_json::{Value, json};
 
 use super::format::Encoder;
@@ -40,7 +40,7 @@ fn paths(found: &Value) -> Vec<&str> {
 
 fn scan_fault(job: &crate::Job) -> Option<String> {
     let mut findings = job.scan_findings(&Settings::default()).into_iter();
-    findings.find(|finding| finding.tone == joblens_report::Tone::Bad).map(|finding| finding.text)
+    findings.find(|finding| finding.tone == joblens_report::Tone::Bad).map(|finding| finding.text.to_string())
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn files_of_one_path_on_several_nodes_are_one_run_unless_they_are_one_file() {
 #[test]
 fn lines_and_other_columns_cannot_be_had_from_a_digest() {
     let (bytes, mut settings) = (shard(0, 1, &[("a.log", OUT_OF_MEMORY)]), Settings::default());
-    settings.set(Knob::Column.of("label"), "click");
+    settings.set(SettingKey::Column(joblens_report::settings::ColumnRole::Label), "click").unwrap();
     let job = job_of(&[("shard", &bytes)], &settings);
     assert_eq!(excerpt(&bytes, &job.locate("a.log", 2).unwrap(), 1).unwrap_err(), NO_LINES);
     assert!(job.analyse(&settings).findings[0].text.starts_with("Digests made without the rules, columns"));

@@ -1,7 +1,7 @@
 //! The State tab and its findings. The keys of all dumps share one table and one set of controls.
 
 use joblens_report::text::{counted, shortest_names};
-use joblens_report::{Block, Cell, Control, Figure, Finding, Input, Knob, Settings, Tab, Table, Tone, number};
+use joblens_report::{Block, Cell, Control, Figure, Finding, SettingKey, Settings, Tab, Table, Tone, number};
 
 use super::json::Json;
 use super::query::left_out;
@@ -76,7 +76,12 @@ fn finding(file: &str, store: &Store) -> Finding {
         text +=
             &format!(", with {}: {}", counted(sessions().count(), "session"), counts.collect::<Vec<_>>().join(", "));
     }
-    let finding = Finding::new(if store.is_damaged { Tone::Warning } else { Tone::Neutral }, Tab::State, text + ".");
+    let finding = Finding::new(
+        joblens_report::Code::UNKNOWN,
+        if store.is_damaged { Tone::Warning } else { Tone::Neutral },
+        Tab::State,
+        text + ".",
+    );
     if store.is_damaged { finding.detail("Keys may be missing or wrong; the Files tab says why.") } else { finding }
 }
 
@@ -88,39 +93,40 @@ fn edge_count(listed: &Listed) -> Option<Figure> {
 
 /// The controls, and the value that they choose.
 fn inspector(listed: &[Listed], settings: &Settings) -> Vec<Block> {
-    let setting = |knob| settings.get(knob, "").unwrap_or_default();
-    let control = |label, knob: Knob, input, value: &str| Control::new(label, knob.of(""), input, value);
     let choices: Vec<String> = listed.iter().map(Listed::choice).collect();
-    let chosen = choices.iter().position(|choice| choice == setting(Knob::StateKey)).unwrap_or(0);
+    let chosen =
+        choices.iter().position(|choice| choice == settings.state.key.as_deref().unwrap_or_default()).unwrap_or(0);
     let Entry { key, bytes, .. } = listed[chosen].entry;
-    let mut controls = vec![control("Key", Knob::StateKey, Input::Choice(choices.clone()), &choices[chosen])];
+    let mut controls = vec![Control::choice("Key", SettingKey::StateKey, choices.clone(), &choices[chosen])];
     let text = match listed[chosen].entry.text() {
         Ok(text) => text,
-        Err(reason) => return vec![Block::Controls(controls), Block::Note(format!("{} {reason}.", shown(key)))],
+        Err(reason) => return vec![Block::Controls(controls), Block::Note(format!("{} {reason}.", shown(key)).into())],
     };
 
     let json = Json::parse(text).ok().filter(|_| !tree::names_secret(key));
     let properties = json.map(Json::properties).unwrap_or_default();
     let properties = &properties[..properties.len().min(MOST_LISTED)];
-    let property = properties.iter().rfind(|(name, _)| shown(name) == setting(Knob::StateProperty));
-    let is_minimal = setting(Knob::StateMinimal) == "yes";
+    let property =
+        properties.iter().rfind(|(name, _)| shown(name) == settings.state.property.as_deref().unwrap_or_default());
+    let is_minimal = settings.state.is_minimal;
     if !properties.is_empty() {
         let names = [ALL_PROPERTIES.into()].into_iter().chain(properties.iter().map(|(name, _)| shown(name)));
-        let name = if property.is_some() { setting(Knob::StateProperty) } else { ALL_PROPERTIES };
+        let name =
+            if property.is_some() { settings.state.property.as_deref().unwrap_or_default() } else { ALL_PROPERTIES };
         controls.extend([
-            control("Property", Knob::StateProperty, Input::Choice(names.collect()), name),
-            control("Ignore", Knob::StateIgnore, Input::Text, setting(Knob::StateIgnore)),
-            control("Minimal", Knob::StateMinimal, Input::Switch, if is_minimal { "yes" } else { "no" }),
+            Control::choice("Property", SettingKey::StateProperty, names.collect(), name),
+            Control::text("Ignore", SettingKey::StateIgnore, settings.state.ignored.join(", ")),
+            Control::switch("Minimal", SettingKey::StateMinimal, is_minimal),
         ]);
     }
     let tree = match property {
         Some((name, value)) => tree::of_text(name, value.text(), &[]),
         None => {
-            let ignored = setting(Knob::StateIgnore).split([',', ' ']).filter(|name| !name.is_empty());
+            let ignored = settings.state.ignored.iter().map(String::as_str);
             tree::of_text(key, text, &left_out(ignored.collect(), is_minimal))
         }
     };
-    let size = bytes.map(|bytes| Block::Note(format!("{} takes {}.", choices[chosen], counted(bytes, "byte"))));
+    let size = bytes.map(|bytes| Block::Note(format!("{} takes {}.", choices[chosen], counted(bytes, "byte")).into()));
     [Block::Controls(controls)].into_iter().chain(size).chain([Block::Tree(tree)]).collect()
 }
 

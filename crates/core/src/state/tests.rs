@@ -1,6 +1,6 @@
 //! The `.rdb` fixtures were saved by real servers; what they hold is in `make.sh` beside them.
 
-use joblens_report::{Block, Knob, Settings, Tone, Tree};
+use joblens_report::{Block, SettingKey, Settings, Tone, Tree};
 use proptest::prelude::*;
 
 use super::json::{Fault, Json, Style};
@@ -163,9 +163,9 @@ proptest! {
     }
 }
 
-fn tree_of(store: &Store, knobs: &[(Knob, &str)]) -> Tree {
+fn tree_of(store: &Store, keys: &[(SettingKey, &str)]) -> Tree {
     let mut settings = Settings::default();
-    knobs.iter().for_each(|(knob, value)| settings.set(knob.of(""), value));
+    keys.iter().for_each(|(key, value)| settings.set(key.clone(), value).unwrap());
     let blocks = present(&[("dump", store)], &settings).blocks;
     blocks.into_iter().find_map(|block| if let Block::Tree(tree) = block { Some(tree) } else { None }).unwrap()
 }
@@ -182,12 +182,12 @@ fn the_tab_follows_its_controls() {
     let Block::Figures(figures) = &outline.blocks[0] else { panic!("no edge counts") };
     assert!(figures.iter().any(|figure| figure.label == "Origin edges" && figure.value == "100,000"));
 
-    let tree = tree_of(&store, &[(Knob::StateMinimal, "yes"), (Knob::StateIgnore, "id, absent")]);
+    let tree = tree_of(&store, &[(SettingKey::StateMinimal, "true"), (SettingKey::StateIgnore, "id, absent")]);
     assert_eq!(tree.value, "2 fields, and 3 ignored");
     assert_eq!(lines(&tree), ["ep_losses [1.5, NaN]", "done false"]);
-    assert_eq!(lines(&tree_of(&store, &[(Knob::StateProperty, "ep_losses")])), ["0 1.5", "1 NaN"]);
-    assert_eq!(lines(&tree_of(&store, &[(Knob::StateKey, "sess1 (database 2)")])), ["id \"other\""]);
-    assert_eq!(tree_of(&store, &[(Knob::StateKey, "note")]).value, "not JSON");
+    assert_eq!(lines(&tree_of(&store, &[(SettingKey::StateProperty, "ep_losses")])), ["0 1.5", "1 NaN"]);
+    assert_eq!(lines(&tree_of(&store, &[(SettingKey::StateKey, "sess1 (database 2)")])), ["id \"other\""]);
+    assert_eq!(tree_of(&store, &[(SettingKey::StateKey, "note")]).value, "not JSON");
 
     let (cut, _) = attempt(&REDIS_7[..700]).unwrap();
     assert_eq!(present(&[("dump", &cut)], &Settings::default()).findings[0].tone, Tone::Warning);

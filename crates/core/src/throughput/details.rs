@@ -1,8 +1,9 @@
 //! The parts of the Throughput tab that look inside a run: disturbances, goodput and the other series.
 
 use joblens_report::chart::{Axis, Curve};
+use joblens_report::settings::Smoothing;
 use joblens_report::text::counted;
-use joblens_report::{Block, Cell, Chart, Control, Evidence, Finding, Input, Knob, Settings, Tab, Table, Tone, number};
+use joblens_report::{Block, Cell, Chart, Control, Evidence, Finding, SettingKey, Settings, Tab, Table, Tone, number};
 
 use super::Course;
 use super::present::{MOST_CURVES, Timed, XAxis};
@@ -12,7 +13,6 @@ use crate::outline::Outline;
 use crate::runs::Run;
 
 const MOST_SENTENCES: usize = 4;
-const SMOOTHING: [(&str, f64); 4] = [("none", 0.0), ("light", 0.6), ("medium", 0.9), ("heavy", 0.99)];
 
 /// Something that happened to a run, worded to follow its name.
 struct Disturbance {
@@ -55,7 +55,12 @@ pub(super) fn add_disturbances(timed: &[Timed], outline: &mut Outline) {
     let all: Vec<(&Timed, Disturbance)> =
         timed.iter().flat_map(|entry| disturbances(entry).into_iter().map(move |found| (entry, found))).collect();
     for (entry, found) in all.iter().filter(|(_, found)| found.matters).take(MOST_SENTENCES) {
-        let finding = Finding::new(Tone::Warning, Tab::Throughput, format!("{} {}.", entry.run.name, found.text));
+        let finding = Finding::new(
+            joblens_report::Code::UNKNOWN,
+            Tone::Warning,
+            Tab::Throughput,
+            format!("{} {}.", entry.run.name, found.text),
+        );
         outline.findings.push(finding.evidence(Evidence::new(entry.log.path, found.line)));
     }
     let rows = all.iter().map(|(entry, found)| {
@@ -99,13 +104,18 @@ pub(super) fn add_other_series(runs: &[Run], settings: &Settings, outline: &mut 
     titles.sort();
     titles.dedup();
     titles.truncate(500);
-    let chosen = settings.get(Knob::Plotted, "").and_then(|chosen| all().find(|variable| variable.title == chosen));
+    let chosen =
+        settings.throughput.plotted.as_deref().and_then(|chosen| all().find(|variable| variable.title == chosen));
     let taught = || all().rfind(|variable| variable.name.role == Role::Taught);
     let loss = || all().find(|variable| variable.measure == Measure::Loss && variable.name.phase == Phase::Train);
     let Some(shown) = chosen.or_else(taught).or_else(loss).or_else(|| all().next()) else { return };
-    let (log, smoothing) =
-        (settings.get(Knob::LogScale, "") == Some("yes"), settings.get(Knob::Smoothing, "").unwrap_or("none"));
-    let memory = SMOOTHING.iter().find(|(name, _)| *name == smoothing).map_or(0.0, |(_, memory)| *memory);
+    let (log, smoothing) = (settings.throughput.has_log_scale, settings.throughput.smoothing);
+    let memory = match smoothing {
+        Smoothing::None => 0.0,
+        Smoothing::Light => 0.6,
+        Smoothing::Medium => 0.9,
+        Smoothing::Heavy => 0.99,
+    };
 
     let of_run = |run: &'_ Run<'_>| {
         let same = run.logs.iter().flat_map(|log| &log.variables).filter(|variable| variable.title == shown.title);
@@ -128,14 +138,9 @@ pub(super) fn add_other_series(runs: &[Run], settings: &Settings, outline: &mut 
     let unit = if shown.name.unit.is_empty() { String::new() } else { format!(" ({})", shown.name.unit) };
     outline.blocks.push(Block::Heading("Other series".into()));
     outline.blocks.push(Block::Controls(vec![
-        Control::new("Plot", Knob::Plotted.of(""), Input::Choice(titles), &shown.title),
-        Control::new(
-            "Smoothing",
-            Knob::Smoothing.of(""),
-            Input::Choice(SMOOTHING.map(|(name, _)| name.into()).into()),
-            smoothing,
-        ),
-        Control::new("Log scale", Knob::LogScale.of(""), Input::Switch, if log { "yes" } else { "no" }),
+        Control::choice("Plot", SettingKey::Plotted, titles, &shown.title),
+        Control::variant("Smoothing", SettingKey::Smoothing, smoothing),
+        Control::switch("Log scale", SettingKey::LogScale, log),
     ]));
     outline.blocks.push(Block::Chart(Chart {
         id: "series".into(),

@@ -9,8 +9,8 @@ mod strides;
 #[cfg(test)]
 pub(crate) mod tests;
 
+use joblens_report::Settings;
 use joblens_report::text::counted;
-use joblens_report::{Knob, Settings};
 
 pub(crate) use self::course::Course;
 use self::disturbances::{Shift, paces, rate_of};
@@ -55,7 +55,7 @@ pub(crate) struct StepTimes {
 impl<'a> Speed<'a> {
     pub(crate) fn of(path: &str, variables: &[Variable<'a>], formats: &[&Format], settings: &Settings) -> Option<Self> {
         let (index, known) =
-            headline::choose(variables, formats, settings.get(Knob::Series, path).or(settings.get(Knob::Series, "")))?;
+            headline::choose(variables, formats, settings.throughput.series.get(path, None).map(String::as_str))?;
         let variable = &variables[index];
         let series = variable.main();
         let course = Course::of(series);
@@ -83,12 +83,16 @@ impl<'a> Speed<'a> {
             is_steady: true,
             notes: Vec::new(),
         };
-        // The empty subject stands for all logs.
-        let batch_size =
-            settings.latest(Knob::BatchSize, &[path, ""]).filter(|size| *size > 0.0).or_else(|| batch_size(variables));
+        let batch_size = settings
+            .throughput
+            .batch_size
+            .get(path, None)
+            .copied()
+            .filter(|size| *size > 0.0)
+            .or_else(|| batch_size(variables));
         speed.settle_unit(variable, &measure, method, batch_size);
         let strides = speed.strides();
-        speed.warmup = match settings.latest(Knob::Warmup, &[path, &speed.unit, ""]) {
+        speed.warmup = match settings.throughput.warmup.get(path, Some(&speed.unit)).copied() {
             _ if method == Method::Logged(Covers::Unrelated) => strides.len() - 1,
             Some(first) => strides.partition_point(|stride| speed.step_of(stride) < first).min(strides.len() - 1),
             None => stats::warmup(&paces(strides)),

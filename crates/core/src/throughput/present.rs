@@ -1,8 +1,9 @@
 //! The Throughput tab and its findings.
 
 use joblens_report::chart::{Axis, Curve, GREY, Mark};
+use joblens_report::settings::{self, LogScope};
 use joblens_report::text::counted;
-use joblens_report::{Block, Cell, Chart, Control, Evidence, Finding, Input, Knob, Settings, Tab, Table, Tone, number};
+use joblens_report::{Block, Cell, Chart, Control, Evidence, Finding, SettingKey, Settings, Tab, Table, Tone, number};
 
 use super::strides::Stride;
 use super::{Course, Speed, details};
@@ -36,7 +37,11 @@ impl XAxis {
     /// Time only if it was asked for and every series has it.
     pub(super) fn chosen<'a>(settings: &Settings, mut series: impl Iterator<Item = &'a Series>) -> Self {
         let has_time = |series: &Series| series.samples.points().iter().all(|point| point.time.is_finite());
-        if settings.get(Knob::XAxis, "") == Some("time") && series.all(has_time) { Self::Time } else { Self::Steps }
+        if settings.throughput.x_axis == settings::XAxis::Time && series.all(has_time) {
+            Self::Time
+        } else {
+            Self::Steps
+        }
     }
 
     pub(super) fn of(self, series: &Series, course: &Course, index: usize) -> f64 {
@@ -89,11 +94,10 @@ fn add_rates(timed: &[Timed], settings: &Settings, outline: &mut Outline) {
     }
     outline.blocks.insert(if units[0].len() > 1 { 2 } else { 1 }, Block::Table(table(timed)));
     if timed.iter().any(|entry| entry.speed.has_wall_clock()) {
-        let (choices, chosen) =
-            (Input::Choice(vec!["step".into(), "time".into()]), settings.get(Knob::XAxis, "").unwrap_or("step"));
-        outline
-            .blocks
-            .insert(0, Block::Controls(vec![Control::new("Horizontal axis", Knob::XAxis.of(""), choices, chosen)]));
+        outline.blocks.insert(
+            0,
+            Block::Controls(vec![Control::variant("Horizontal axis", SettingKey::XAxis, settings.throughput.x_axis)]),
+        );
     }
 }
 
@@ -108,6 +112,7 @@ fn scope_words(speed: &Speed) -> &'static str {
 
 fn finding(&Timed { run, log, speed, .. }: &Timed) -> Finding {
     let (value, interval) = speed.rate.spelled();
+    let has_interval = interval.is_some();
     let interval = interval.map_or(String::new(), |interval| format!(" (95% CI {interval})"));
     let (warmup, used) = speed.counts();
     let source = format!(
@@ -117,9 +122,15 @@ fn finding(&Timed { run, log, speed, .. }: &Timed) -> Finding {
         scope_words(speed),
         if warmup > 0 { format!(", after {}", counted(warmup, "warm-up value")) } else { String::new() },
     );
-    Finding::new(Tone::Neutral, Tab::Throughput, format!("{} ran at {value} {}{interval}.", run.name, speed.unit))
-        .detail([vec![source], speed.notes.clone()].concat().join(" "))
-        .evidence(Evidence::new(log.path, speed.line_of(&speed.steady()[0])))
+    Finding::new(
+        joblens_report::Code::UNKNOWN,
+        Tone::Neutral,
+        Tab::Throughput,
+        format!("{} ran at {value} {}{interval}.", run.name, speed.unit),
+    )
+    .with_interval(has_interval)
+    .detail([vec![source], speed.notes.clone()].concat().join(" "))
+    .evidence(Evidence::new(log.path, speed.line_of(&speed.steady()[0])))
 }
 
 /// `group` has one unit, and is a part of `count` runs.
@@ -135,7 +146,7 @@ fn range_finding(group: &[Timed], count: usize) -> Finding {
     };
     let others = (group.len() > 1 && group.len() < count)
         .then(|| format!("In other units: {}.", counted(count - group.len(), "run")));
-    Finding::new(Tone::Neutral, Tab::Throughput, text).detail(others.unwrap_or_default())
+    Finding::new(joblens_report::Code::UNKNOWN, Tone::Neutral, Tab::Throughput, text).detail(others.unwrap_or_default())
 }
 
 /// Rows too many for a colour each are ordered by value instead. Also gives the words that say so.
@@ -186,8 +197,14 @@ fn by_step(group: &[Timed], settings: &Settings) -> Chart {
         chart.marks.extend(restarts.map(|x| Mark::Moment { label: "restart".into(), x }));
     }
     if axis == XAxis::Steps {
-        chart.handle =
-            Some((Knob::Warmup.of(if let [only] = group { only.log.path } else { &first.unit }), latest_start));
+        chart.handle = Some((
+            SettingKey::Warmup(if let [only] = group {
+                LogScope::Log(only.log.path.into())
+            } else {
+                LogScope::Unit(first.unit.clone())
+            }),
+            latest_start,
+        ));
     }
     if let Some(x) = shaded {
         chart.marks.insert(0, Mark::Shade { label: "← warm-up".into(), x });
@@ -220,38 +237,35 @@ fn table(timed: &[Timed]) -> Table {
         let (value, interval) = speed.rate.spelled();
         let title = &log.variables[speed.variable].title;
         let choices = log.variables.iter().filter(|variable| variable.is_series() || variable.title == *title);
-        let choices = Input::Choice(choices.map(|variable| variable.title.clone()).take(MOST_ROWS).collect());
+        let choices = choices.map(|variable| variable.title.clone()).take(MOST_ROWS).collect();
         let first_steady = speed.step_of(&speed.steady()[0]);
         vec![
-            Cell::from(&run.name).control(Control::new(
+            Cell::from(&run.name).control(Control::text(
                 format!("Name of {}", run.name),
-                Knob::RunName.of(&run.given_name),
-                Input::Text,
+                SettingKey::RunName(run.given_name.clone()),
                 &run.name,
             )),
             Cell::number(speed.rate.value, value).evidence(Evidence::new(log.path, speed.line_of(&speed.steady()[0]))),
             interval
                 .map_or_else(|| if speed.is_steady { Cell::unknown() } else { "no steady state".into() }, Cell::from),
             format!("{}, {}", speed.unit, scope_words(speed)).into(),
-            Cell::from(title).control(Control::new(
+            Cell::from(title).control(Control::choice(
                 format!("Series of {}", run.name),
-                Knob::Series.of(log.path),
+                SettingKey::Series(LogScope::Log(log.path.into())),
                 choices,
                 title,
             )),
-            Cell::number(first_steady, number::plain(first_steady)).control(Control::new(
+            Cell::number(first_steady, number::plain(first_steady)).control(Control::number(
                 format!("First steady step of {}", run.name),
-                Knob::Warmup.of(log.path),
-                Input::Number,
-                first_steady.to_string(),
+                SettingKey::Warmup(LogScope::Log(log.path.into())),
+                first_steady,
             )),
             if speed.is_in_seconds {
                 let size = if speed.factor == 1.0 { String::new() } else { speed.factor.to_string() };
-                Cell::from(&size).control(Control::new(
+                Cell::from(&size).control(Control::number(
                     format!("Batch size of {}", run.name),
-                    Knob::BatchSize.of(log.path),
-                    Input::Number,
-                    size,
+                    SettingKey::BatchSize(LogScope::Log(log.path.into())),
+                    (speed.factor != 1.0).then_some(speed.factor),
                 ))
             } else {
                 Cell::default()

@@ -1,4 +1,4 @@
-use joblens_report::{Knob, Settings};
+use joblens_report::{SettingKey, Settings};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rand_distr::{Distribution, StandardNormal};
@@ -31,13 +31,13 @@ fn the_warm_up_is_found_and_can_be_overridden_as_can_the_series() {
     assert_eq!(assert_rate(&text, 200.0, "samples/s")["warmup"], 10);
     let mut settings = Settings::default();
     let job = job_of(&[("a.log", text)], &settings);
-    settings.set(Knob::Warmup.of("a.log"), "1");
+    settings.set(SettingKey::Warmup(joblens_report::settings::LogScope::Log("a.log".into())), "1").unwrap();
     assert_near(
         &json_of(&job, &settings)["logs"][0]["throughput"]["value"],
         100.0 / (10.0 / 50.0 + 90.0 / 200.0),
         1e-9,
     );
-    settings.set(Knob::Series.of("a.log"), "tflops");
+    settings.set(SettingKey::Series(joblens_report::settings::LogScope::Log("a.log".into())), "tflops").unwrap();
     assert_eq!(json_of(&job, &settings)["logs"][0]["throughput"]["unit"], "TFLOP/s");
 }
 

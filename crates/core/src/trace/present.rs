@@ -1,10 +1,12 @@
 //! The Timeline tab, and the findings on traces.
 
 use joblens_report::text::{counted, shortest_names};
-use joblens_report::{Block, Cell, Control, Finding, Input, Knob, Settings, Tab, Table, Tone, Viewport, Zoom, number};
+use joblens_report::{
+    Block, Cell, Control, Finding, SettingKey, Settings, Tab, Table, TableId, Tone, Viewport, Zoom, number,
+};
 
 use super::scene::Scene;
-use super::sets::{Member, Set, offset_subject};
+use super::sets::{Member, Set};
 use super::{Recordings, present_counters, tables};
 use crate::outline::Outline;
 use crate::stats::mean;
@@ -23,7 +25,7 @@ pub(crate) fn present(recordings: &Recordings, scenes: &[Scene], settings: &Sett
     let sets = &recordings.sets;
     let chosen = sets
         .iter()
-        .position(|set| Some(set.name.as_str()) == settings.get(Knob::InspectedSet, ""))
+        .position(|set| Some(set.name.as_str()) == settings.traces.inspected_set.as_deref())
         .unwrap_or(sets.len().min(2).saturating_sub(1));
     for (id, scene) in scenes.iter().enumerate().filter(|(id, _)| *id == 0 || *id == chosen || *id >= sets.len()) {
         let view = Viewport {
@@ -44,7 +46,7 @@ pub(crate) fn present(recordings: &Recordings, scenes: &[Scene], settings: &Sett
     }
     if let Some(set) = sets.get(chosen) {
         let names = sets.iter().map(|set| set.name.clone()).collect();
-        outline.add_picker("Traces to look at", Knob::InspectedSet, names, &set.name);
+        outline.add_picker("Traces to look at", SettingKey::InspectedSet, names, &set.name);
         if chosen > 0 {
             outline.findings.extend(change_finding(&sets[0], set));
             outline.add_table(tables::change_table(&sets[0], set));
@@ -62,7 +64,7 @@ fn duration(nanoseconds: f64) -> String {
 
 fn findings(set: &Set, scene: &Scene, id: usize, of_set: &str) -> Vec<Finding> {
     let (members, waits) = (&set.members, &set.waits);
-    let finding = |tone, text| Finding::new(tone, Tab::Timeline, text);
+    let finding = |tone, text| Finding::new(joblens_report::Code::UNKNOWN, tone, Tab::Timeline, text);
     let partial = set.world_size().filter(|size| *size as usize > members.len()).map_or(String::new(), |size| {
         format!("These are {} of {}; a straggler may be among the others.", members.len(), counted(size, "rank"))
     });
@@ -83,7 +85,7 @@ fn findings(set: &Set, scene: &Scene, id: usize, of_set: &str) -> Vec<Finding> {
         let detail = format!("{} {partial}", why_late(members, *position));
         findings.push(
             finding(Tone::Warning, text)
-                .table(straggler_title(member, of_set))
+                .table(TableId::new("straggler").numbered(member.rank as usize))
                 .detail(detail.trim())
                 .zoom(Zoom { id, span }),
         );
@@ -140,6 +142,7 @@ fn straggler_table(members: &[Member], position: usize, of_set: &str) -> Table {
     let (own, others) = (&members[position..=position], others(members, position));
     let names = ["The others", &format!("Rank {}", own[0].rank)];
     tables::side_by_side(straggler_title(&own[0], of_set), names, [&others, own], MOST_DIFFERENCES)
+        .id(TableId::new("straggler").numbered(own[0].rank as usize))
 }
 
 /// What the straggler does for longer than the others, if that explains much of the wait.
@@ -173,7 +176,7 @@ fn change_finding(base: &Set, other: &Set) -> Option<Finding> {
         other.name,
         tables::short_name(name)
     );
-    Some(Finding::new(Tone::Neutral, Tab::Timeline, text))
+    Some(Finding::new(joblens_report::Code::UNKNOWN, Tone::Neutral, Tab::Timeline, text))
 }
 
 fn add_tables(set: &Set, settings: &Settings, outline: &mut Outline) {
@@ -188,11 +191,10 @@ fn add_tables(set: &Set, settings: &Settings, outline: &mut Outline) {
     )));
     if members.len() > 1 {
         outline.add_table(clock_table(set));
-        let is_on = settings.get(Knob::AlignClocks, "").unwrap_or("yes");
-        outline.blocks.push(Block::Controls(vec![Control::new(
+        let is_on = !settings.traces.keeps_own_clocks;
+        outline.blocks.push(Block::Controls(vec![Control::switch(
             "Correct the clocks",
-            Knob::AlignClocks.of(""),
-            Input::Switch,
+            SettingKey::AlignClocks,
             is_on,
         )]));
     }
@@ -209,11 +211,10 @@ fn add_tables(set: &Set, settings: &Settings, outline: &mut Outline) {
 fn clock_table(set: &Set) -> Table {
     let row = |(position, member): (usize, &Member)| {
         let (tally, microseconds) = (&set.waits.tallies[position], member.correction as f64 / 1e3);
-        let control = Control::new(
+        let control = Control::number(
             format!("Offset of {}", member.name()),
-            Knob::ClockOffset.of(&offset_subject(member)),
-            Input::Number,
-            microseconds.to_string(),
+            SettingKey::ClockOffset { path: member.path.clone(), rank: member.rank },
+            microseconds,
         );
         let tone = if set.waits.stragglers.contains(&position) { Tone::Warning } else { Tone::Neutral };
         vec![
@@ -251,7 +252,7 @@ fn file_table(sets: &[Set]) -> Table {
         sets.iter().flat_map(|set| set.members.iter().map(move |member| (set, member))).collect();
     let names = shortest_names(&members.iter().map(|(_, member)| member.path.as_str()).collect::<Vec<_>>());
     let row = |((set, member), name): (&(&Set, &Member), &str)| {
-        let control = Control::new(format!("Set of {name}"), Knob::TraceSet.of(&member.path), Input::Text, &set.name);
+        let control = Control::text(format!("Set of {name}"), SettingKey::TraceSet(member.path.clone()), &set.name);
         vec![
             name.into(),
             Cell::from(&set.name).control(control),

@@ -28,7 +28,7 @@ pub(super) fn add(recordings: &Recordings, scenes: &[Scene], outline: &mut Outli
     }
     if let Some(table) = gauge_table(recordings.gauges) {
         let text = format!("There are counters of {}.", counted(table.rows.len(), "GPU"));
-        outline.findings.push(Finding::new(Tone::Neutral, Tab::Timeline, text));
+        outline.findings.push(Finding::new(joblens_report::Code::UNKNOWN, Tone::Neutral, Tab::Timeline, text));
         outline.add_table(table);
     }
 }
@@ -36,7 +36,7 @@ pub(super) fn add(recordings: &Recordings, scenes: &[Scene], outline: &mut Outli
 fn add_traffic(all: &[Traffic], seconds: f64, peak: f64, zoom: &dyn Fn([i64; 2]) -> Zoom, outline: &mut Outline) {
     let (unit, factor) = rate_unit(peak);
     let rate = |mbit: f64| format!("{} {unit}", number::significant(mbit / factor, 3));
-    let finding = |tone, text| Finding::new(tone, Tab::Timeline, text);
+    let finding = |tone, text| Finding::new(joblens_report::Code::UNKNOWN, tone, Tab::Timeline, text);
     let slow = traffic::slow(all);
     for (own, usual) in slow.iter().take(MOST_SENTENCES) {
         let text = format!(

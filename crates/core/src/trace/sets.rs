@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use joblens_report::Settings;
 use joblens_report::text::{file_name, shortest_names};
-use joblens_report::{Knob, Settings};
 
 use super::chrome::Trace;
 use super::clocks::{self, Offset};
@@ -59,12 +59,12 @@ pub(crate) fn sets(files: &[(&str, &Arc<Trace>)], settings: &Settings) -> Vec<Se
     let mut groups: Vec<(String, Vec<Member>)> = Vec::new();
     for (path, trace) in files {
         let (named_rank, family) = by_name(path);
-        let (chosen, folder) = (settings.get(Knob::TraceSet, path), naming(path).folder);
+        let (chosen, folder) = (settings.traces.set_of_file.get(*path).map(String::as_str), naming(path).folder);
         let rank = trace.rank.or(named_rank);
         let fits = |(key, members): &(String, Vec<Member>)| {
             let first = &members[0];
             let is_alike = by_name(&first.path).1 == family;
-            let is_near = match chosen.or(settings.get(Knob::TraceSet, &first.path)) {
+            let is_near = match chosen.or(settings.traces.set_of_file.get(&first.path).map(String::as_str)) {
                 Some(_) => Some(key.as_str()) == chosen,
                 // A folder for each rank shows in paths that differ only in numbers.
                 None if trace.world_size.is_some() => {
@@ -102,17 +102,15 @@ fn study(name: &str, mut members: Vec<Member>, settings: &Settings) -> Set {
     let offsets = clocks::offsets(&matches, members.len());
     for (member, offset) in members.iter_mut().zip(offsets) {
         let typed = settings
-            .number(Knob::ClockOffset, &offset_subject(member))
+            .traces
+            .clock_offsets
+            .get(&member.path)
+            .and_then(|ranks| ranks.get(&member.rank))
             .map(|microseconds| microseconds.clamp(-1e15, 1e15) * 1e3);
-        let is_on = settings.get(Knob::AlignClocks, "") != Some("no");
+        let is_on = !settings.traces.keeps_own_clocks;
         member.correction =
             typed.map(|typed| typed as i64).or(offset.map(|offset| offset.nanoseconds)).filter(|_| is_on).unwrap_or(0);
         member.offset = offset;
     }
     Set { name: name.into(), waits: Waits::of(&matches, &members), members }
-}
-
-/// An export holds several ranks in one file.
-pub(super) fn offset_subject(member: &Member) -> String {
-    format!("{} {}", member.path, member.rank)
 }

@@ -154,7 +154,8 @@ pub(super) fn change_table(base: &Set, other: &Set) -> Table {
 pub(super) fn side_by_side(title: String, names: [&str; 2], sides: [&[Member]; 2], count: usize) -> Table {
     let row = |Change { name, times: [before, after], .. }: Change| {
         let sign = if after > before { "+" } else { "-" };
-        let difference = Cell::number((after - before) / 1e3, format!("{sign}{}", time((after - before).abs()).text));
+        let difference =
+            Cell::number((after - before) / 1e3, format!("{sign}{}", time((after - before).abs()).text.as_str()));
         let change = match (before > 0.0, after > 0.0) {
             (false, _) => "new".into(),
             (_, false) => "gone".into(),

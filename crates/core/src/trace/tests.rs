@@ -1,5 +1,5 @@
 use joblens_report::protocol::Selection;
-use joblens_report::{Knob, Lane, Settings, Viewport};
+use joblens_report::{Lane, SettingKey, Settings, Viewport};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -222,14 +222,14 @@ fn an_export_reads_back_to_the_same_events_on_one_clock() {
 #[test]
 fn clocks_can_be_overridden_or_left_as_recorded() {
     let files = job(in_turn, |rank| 7e6 * rank as f64);
-    let length = |knob: Knob, subject: &str, value: &str| {
+    let length = |key: SettingKey, value: &str| {
         let mut settings = Settings::default();
-        settings.set(knob.of(subject), value);
+        settings.set(key, value).unwrap();
         job_of(&files, &settings).scenes(&settings)[0].frame(&Viewport::default()).home[1]
     };
-    assert_eq!(length(Knob::AlignClocks, "", "yes"), 0.0079);
-    assert_eq!(length(Knob::AlignClocks, "", "no"), 21.0079);
-    assert_eq!(length(Knob::ClockOffset, "job/trace-3.json 3", "20000000"), 1.0079);
+    assert_eq!(length(SettingKey::AlignClocks, "true"), 0.0079);
+    assert_eq!(length(SettingKey::AlignClocks, "false"), 21.0079);
+    assert_eq!(length(SettingKey::ClockOffset { path: "job/trace-3.json".into(), rank: 3 }, "20000000"), 1.0079);
 }
 
 #[test]

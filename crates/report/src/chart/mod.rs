@@ -12,7 +12,7 @@ pub use self::scale::Scale;
 pub use self::svg::Drawing;
 use self::thin::thinned;
 use crate::text::{csv_field, shortened, shortened_apart};
-use crate::{Field, is_default, number};
+use crate::{SettingKey, is_default, number};
 
 /// x and y.
 pub type Point = [f64; 2];
@@ -59,7 +59,7 @@ pub struct Chart {
     pub marks: Vec<Mark>,
     /// A setting that is changed by dragging along x, and where it stands now.
     #[serde(skip_serializing_if = "is_default")]
-    pub handle: Option<(Field, f64)>,
+    pub handle: Option<(SettingKey, f64)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

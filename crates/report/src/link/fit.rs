@@ -1,7 +1,7 @@
 //! Chooses what goes into a short link: the most important first, and nothing altered but the resolution of curves.
 
 use crate::share::LeftOut;
-use crate::{Block, Finding, Report, Section, Tab, Table};
+use crate::{Block, Code, Finding, Report, Section, Tab, Table, text};
 
 /// No link of 2,000 characters holds more; the rest is not even tried.
 const MOST_FINDINGS: usize = 100;
@@ -34,7 +34,9 @@ pub(super) fn fitted(whole: &Report, open: Tab, room_beside: &dyn Fn(&Report) ->
     let mut fitter = Fitter { whole, all: LeftOut::all(whole), room_beside, draft, room: 0 };
     fitter.attempt(&|draft| draft.report.cover.title.clone_from(&whole.cover.title));
     fitter.attempt(&|draft| draft.report.cover.note.clone_from(&whole.cover.note));
-    let bare = |finding: &Finding| Finding::new(finding.tone, finding.tab, &finding.text);
+    let bare = |finding: &Finding| {
+        Finding::new(Code::UNKNOWN, finding.tone, finding.tab, finding.text.clone()).with_interval(finding.has_interval)
+    };
     let mut kept: Vec<&Finding> = whole.findings.iter().take(MOST_FINDINGS).collect();
     kept.retain(|finding| fitter.attempt(&|draft| draft.report.findings.push(bare(finding))));
     for (index, finding) in kept.iter().enumerate() {
@@ -50,7 +52,7 @@ pub(super) fn fitted(whole: &Report, open: Tab, room_beside: &dyn Fn(&Report) ->
     for (index, finding) in kept.iter().enumerate().filter(|(_, finding)| !finding.detail.is_empty()).take(2) {
         fitter.attempt(&|draft| draft.report.findings[index].detail.clone_from(&finding.detail));
     }
-    if let Some(index) = kept.iter().position(|finding| !finding.table.is_empty()) {
+    if let Some(index) = kept.iter().position(|finding| finding.table.is_some()) {
         fitter.attempt(&|draft| draft.report.findings[index].table.clone_from(&kept[index].table));
     }
     let tables = |block: &Block| if let Block::Table(table) = block { shorter(table) } else { Vec::new() };
@@ -79,10 +81,11 @@ fn shorter(table: &Table) -> Vec<Block> {
     counts.dedup();
     let first = |count: usize| {
         let note = match table.rows.len() {
-            all if all > count => format!("The first {count} of {all} rows. {}", table.note),
+            all if all > count => text![format!("The first {count} of {all} rows. "), table.note.clone()],
             _ => table.note.clone(),
         };
         Block::Table(Table {
+            id: table.id.clone(),
             title: table.title.clone(),
             note,
             columns: table.columns.clone(),

@@ -15,18 +15,18 @@ use flate2::write::ZlibEncoder;
 use flate2::{Compress, Compression, Decompress};
 
 pub use self::route::Route;
+use crate::records::{self, VERSION};
 use crate::share::Privacy;
 use crate::text::shortened;
-use crate::{Report, Tab, records};
+use crate::{Report, Tab};
 
 /// Mail programs cut links near this length.
 pub const BUDGET: usize = 2000;
-const VERSION: u32 = 1;
 /// Browsers refuse URLs past 2 MB; deflate and base64 together keep text of this size well below that.
 const MOST_TEXT: usize = 4 << 20;
 /// The JSON download repeats the tables, so it rides along only while it is small.
 const MOST_JSON: usize = 128 << 10;
-/// Words that most reports have. Part of version 1: never change it.
+/// Words that most reports have. Every link depends on it, so it must never change.
 const DICTIONARY: &[u8] = include_bytes!("dictionary-v1.txt");
 
 #[derive(Debug, PartialEq, Eq)]
@@ -103,19 +103,28 @@ fn seal(text: &str) -> String {
     let mut deflater = ZlibEncoder::new_with_compress(Vec::new(), packer);
     let deflated = deflater.write_all(text.as_bytes()).and_then(|()| deflater.finish()).unwrap_or_default();
     let data = URL_SAFE_NO_PAD.encode(deflated);
-    format!("{VERSION}.{}.{:08x}.{data}", data.len(), crc32fast::hash(data.as_bytes()))
+    format!("{VERSION}.{}.{:08x}.{data}", data.len(), checksum(VERSION, data.as_bytes()))
+}
+
+/// From version 2 on it depends on the version, so that a link is never read as another version.
+fn checksum(version: u32, data: &[u8]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new_with_initial(version - 1);
+    hasher.update(data);
+    hasher.finalize()
 }
 
 pub fn decode(payload: &str) -> Result<Report, LinkError> {
-    records::read(&unseal(payload)?).map_err(|_| LinkError::TooLarge)
+    let (text, version) = unseal(payload)?;
+    records::read(&text, version).map_err(|_| LinkError::TooLarge)
 }
 
-fn unseal(payload: &str) -> Result<String, LinkError> {
+/// The records, and their version.
+fn unseal(payload: &str) -> Result<(String, u32), LinkError> {
     let parts: Vec<&str> = payload.splitn(4, '.').collect();
     if parts[0].parse::<u32>().is_ok_and(|version| version > VERSION) {
         return Err(LinkError::TooNew);
     }
-    let [version, length, checksum, data] = parts[..] else {
+    let [version, length, stated_checksum, data] = parts[..] else {
         return Err(LinkError::Truncated { found: 0, expected: None });
     };
     let length: usize = length.parse().map_err(|_| LinkError::Damaged)?;
@@ -124,7 +133,8 @@ fn unseal(payload: &str) -> Result<String, LinkError> {
     }
     // The length lets a link open even when a full stop or a bracket got stuck to its end.
     let data = &data.as_bytes()[..length];
-    if version.parse() != Ok(VERSION) || u32::from_str_radix(checksum, 16) != Ok(crc32fast::hash(data)) {
+    let version: u32 = version.parse().map_err(|_| LinkError::Damaged)?;
+    if version == 0 || u32::from_str_radix(stated_checksum, 16) != Ok(checksum(version, data)) {
         return Err(LinkError::Damaged);
     }
     let deflated = URL_SAFE_NO_PAD.decode(data).map_err(|_| LinkError::Damaged)?;
@@ -138,5 +148,6 @@ fn unseal(payload: &str) -> Result<String, LinkError> {
     if text.len() > MOST_TEXT {
         return Err(LinkError::TooLarge);
     }
-    String::from_utf8(text).map_err(|_| LinkError::Damaged)
+    let text = String::from_utf8(text).map_err(|_| LinkError::Damaged)?;
+    Ok((text, version))
 }

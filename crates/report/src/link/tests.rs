@@ -4,13 +4,14 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::chart::{Curve, Mark};
 use crate::share::{Cover, LeftOut};
-use crate::{Block, Cell, Chart, Evidence, Figure, Finding, Section, Table, Tone};
+use crate::{Block, Cell, Chart, Code, Evidence, Figure, Finding, Section, Table, Tone};
 
 const PAGE: &str = "https://example.org/joblens/";
 
 fn report(sentences: &[String], values: &[f64]) -> Report {
-    let finding =
-        |text: &String| Finding::new(Tone::Bad, Tab::Health, text).evidence(Evidence::new("a", 1).quote("boom"));
+    let finding = |text: &String| {
+        Finding::new(Code::UNKNOWN, Tone::Bad, Tab::Health, text).evidence(Evidence::new("a", 1).quote("boom"))
+    };
     let table = Table::new("t", &["a"], values.iter().map(|value| vec![Cell::number(*value, value.to_string())]));
     let curve = Curve::new("c", 0, values.iter().enumerate().map(|(x, y)| [x as f64, *y]));
     let blocks = vec![
@@ -63,7 +64,7 @@ proptest! {
         let got = opened(&url).unwrap();
         prop_assert!(url.len() <= 2000);
         prop_assert_eq!(got.findings.len() + got.left_out.findings as usize, sentences.len());
-        prop_assert!(got.findings.iter().all(|finding| sentences.contains(&finding.text)));
+        prop_assert!(got.findings.iter().all(|finding| sentences.iter().any(|sentence| finding.text == sentence.as_str())));
     }
 }
 
@@ -102,7 +103,7 @@ fn a_link_survives_mail() {
 fn unknown_records_are_counted_and_newer_versions_and_bombs_refused() {
     let opened = decode(&seal("hologram {}\nsection {\"tab\":\"future\"}\njson \"{}\"\n")).unwrap();
     assert_eq!((opened.left_out.unknown, opened.json.as_deref()), (2, Some("{}")));
-    assert_eq!(decode("2.anything"), Err(LinkError::TooNew));
+    assert_eq!(decode("3.anything"), Err(LinkError::TooNew));
     assert_eq!(decode(&seal(&" ".repeat(MOST_TEXT + 1))), Err(LinkError::TooLarge));
     let finding = "finding {\"tone\":\"bad\",\"tab\":\"health\",\"text\":\"\"}\n";
     assert_eq!(decode(&seal(&finding.repeat(50_000))), Err(LinkError::TooLarge));
@@ -111,7 +112,7 @@ fn unknown_records_are_counted_and_newer_versions_and_bombs_refused() {
 #[test]
 fn a_part_too_large_for_any_link_is_left_out_and_counted() {
     let mut report = report(&[], &[1.0]);
-    report.sections[0].blocks.push(Block::Note("x".repeat(MOST_TEXT)));
+    report.sections[0].blocks.push(Block::Note("x".repeat(MOST_TEXT).into()));
     assert_eq!(decode(&encode(&report)).unwrap().left_out, LeftOut { notes: 1, ..LeftOut::default() });
 }
 

@@ -10,8 +10,8 @@ pub use self::left_out::LeftOut;
 use self::places::Places;
 pub use self::secrets::{REDACTED, redacted};
 use crate::chart::{Mark, Span};
-use crate::text::{printable, shortened};
-use crate::{Block, Cell, Lane, Report, Tree, Zoom, is_default};
+use crate::text::{Replacement, printable, shortened};
+use crate::{Block, Lane, Report, Text, Tree, Zoom, is_default};
 
 const NO_LOG_TEXT: &str = "[log text left out]";
 
@@ -62,13 +62,17 @@ impl Report {
         let places = privacy.masks_places.then(|| Places::new(self.host_names()));
         report.hosts.clear();
         if privacy.drops_log_text {
-            report.drop_quotes();
+            for evidence in report.findings.iter_mut().flat_map(|finding| &mut finding.evidence) {
+                evidence.quote.clear();
+            }
         }
         report.edit_texts(&|text| {
-            *text = redacted(text);
-            places.iter().for_each(|places| *text = places.masked(text));
+            secrets::redact(text);
+            if let Some(places) = &places {
+                places.mask(text);
+            }
             if privacy.drops_log_text {
-                *text = without_quotations(text);
+                *text = text.without_quotes(NO_LOG_TEXT);
             }
         });
         // The JSON does not say which of its strings are whose.
@@ -81,94 +85,83 @@ impl Report {
         grids.flat_map(|grid| &grid.hosts).map(|host| &host.name).chain(&self.hosts).map(String::as_str)
     }
 
-    fn drop_quotes(&mut self) {
-        self.findings.iter_mut().flat_map(|finding| &mut finding.evidence).for_each(|evidence| evidence.quote.clear());
-        for block in self.sections.iter_mut().flat_map(|section| &mut section.blocks) {
-            let Block::Table(table) = block else { continue };
-            table
-                .rows
-                .iter_mut()
-                .flatten()
-                .filter(|cell| cell.is_quote)
-                .for_each(|cell| *cell = Cell::from(NO_LOG_TEXT));
-        }
-    }
-
-    fn edit_texts(&mut self, edit: &dyn Fn(&mut String)) {
+    fn edit_texts(&mut self, edit: Edit) {
         let mut texts = vec![&mut self.cover.title, &mut self.cover.note];
         for finding in &mut self.findings {
-            texts.extend([&mut finding.text, &mut finding.detail, &mut finding.table]);
+            edit(&mut finding.text);
+            edit(&mut finding.detail);
             texts.extend(finding.evidence.iter_mut().flat_map(|evidence| [&mut evidence.path, &mut evidence.quote]));
         }
         texts.extend(self.zooms.charts.iter_mut().map(|(id, _)| id));
         texts.extend(self.measurements.iter_mut().flat_map(|measured| [&mut measured.name, &mut measured.unit]));
-        texts.into_iter().for_each(edit);
+        texts.into_iter().for_each(|text| edit_plain(text, edit));
         self.sections.iter_mut().flat_map(|section| &mut section.blocks).for_each(|block| edit_block(block, edit));
     }
 }
 
-fn edit_block(block: &mut Block, edit: &dyn Fn(&mut String)) {
-    let all = |texts: &mut [&mut String]| texts.iter_mut().for_each(|text| edit(text));
+/// A change that is made to every text of a report.
+type Edit<'a> = &'a dyn Fn(&mut Text);
+
+fn edit_plain(plain: &mut String, edit: Edit) {
+    let mut text = Text::from(std::mem::take(plain));
+    edit(&mut text);
+    *plain = text.as_str().into();
+}
+
+fn edit_block(block: &mut Block, edit: Edit) {
+    let plain = |text: &mut String| edit_plain(text, edit);
+    let all = |texts: &mut [&mut String]| texts.iter_mut().for_each(|text| plain(text));
     match block {
-        Block::Heading(text) | Block::Note(text) => edit(text),
+        Block::Heading(text) => plain(text),
+        Block::Note(text) => edit(text),
         Block::Figures(figures) => {
             figures.iter_mut().for_each(|figure| all(&mut [&mut figure.label, &mut figure.value, &mut figure.note]));
         }
         Block::Table(table) => {
-            all(&mut [&mut table.title, &mut table.note]);
-            table.columns.iter_mut().for_each(edit);
+            plain(&mut table.title);
+            edit(&mut table.note);
+            table.columns.iter_mut().for_each(plain);
             table.rows.iter_mut().flatten().for_each(|cell| edit(&mut cell.text));
         }
         Block::Chart(chart) => {
             all(&mut [&mut chart.id, &mut chart.title, &mut chart.note, &mut chart.x.title, &mut chart.y.title]);
-            chart.curves.iter_mut().for_each(|curve| edit(&mut curve.name));
+            chart.curves.iter_mut().for_each(|curve| plain(&mut curve.name));
             for mark in &mut chart.marks {
                 if let Mark::Shade { label, .. } | Mark::Row { label, .. } | Mark::Moment { label, .. } = mark {
-                    edit(label);
+                    plain(label);
                 }
             }
         }
         Block::Timeline(timeline) => {
             all(&mut [&mut timeline.title, &mut timeline.note]);
             for row in &mut timeline.rows {
-                edit(&mut row.name);
+                plain(&mut row.name);
                 if let Lane::Slices { names, .. } = &mut row.lane {
-                    names.iter_mut().for_each(|(_, name)| edit(name));
+                    names.iter_mut().for_each(|(_, name)| plain(name));
                 }
             }
         }
         Block::Grid(grid) => {
             all(&mut [&mut grid.title, &mut grid.note]);
-            grid.hosts.iter_mut().for_each(|host| edit(&mut host.name));
+            grid.hosts.iter_mut().for_each(|host| plain(&mut host.name));
         }
         Block::Tree(tree) => edit_tree(tree, edit),
         Block::Controls(_) => {}
     }
 }
 
-fn edit_tree(tree: &mut Tree, edit: &dyn Fn(&mut String)) {
-    edit(&mut tree.label);
-    edit(&mut tree.value);
+fn edit_tree(tree: &mut Tree, edit: Edit) {
+    edit_plain(&mut tree.label, edit);
+    edit_plain(&mut tree.value, edit);
     tree.children.iter_mut().for_each(|child| edit_tree(child, edit));
 }
 
-/// A sentence has a file's words between “ and ”. Those may hold the marks too, so the outermost count.
-fn without_quotations(text: &str) -> String {
-    let Some((before, rest)) = text.split_once('“') else { return text.into() };
-    format!("{before}{NO_LOG_TEXT}{}", rest.rsplit_once('”').map_or("", |(_, after)| after))
-}
-
-/// Replaces ranges of `text`. One that overlaps an earlier one only extends it.
-fn spliced(text: &str, mut found: Vec<(usize, usize, &str)>) -> String {
-    found.sort_unstable();
-    let (mut result, mut done) = (String::new(), 0);
-    for (start, end, replacement) in found {
-        if start >= done {
-            result.extend([&text[done..start], replacement]);
-        }
-        done = done.max(end);
+/// Each of `found` is a start, an end, and what is to stand there.
+fn replace(text: &mut Text, found: Vec<(usize, usize, &str)>) {
+    if !found.is_empty() {
+        let replacement = |(start, end, with)| Replacement { range: start..end, with };
+        text.replace_ranges(found.into_iter().map(replacement).collect());
     }
-    result + &text[done..]
 }
 
 /// The longest runs of the bytes that `belongs` takes, each with its offset. It must take only ASCII.

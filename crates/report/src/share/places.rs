@@ -2,7 +2,8 @@
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
-use super::{is_in_name, spliced, value_offset, words};
+use super::{is_in_name, replace, value_offset, words};
+use crate::Text;
 
 const LONGEST_NAME: usize = 253;
 const DOMAINS: [&str; 12] =
@@ -24,7 +25,7 @@ impl<'a> Places<'a> {
         Self(known)
     }
 
-    pub(super) fn masked(&self, text: &str) -> String {
+    pub(super) fn mask(&self, text: &mut Text) {
         let mut found = Vec::new();
         for (at, word) in words(text, is_in_name) {
             let (word, after) = (word.trim_end_matches('.'), at + word.len());
@@ -61,7 +62,7 @@ impl<'a> Places<'a> {
             let user = text[start..].split(['/', '\\', ' ', '"', '\'', '”']).next().unwrap_or_default();
             found.push((start, start + user.len(), "[user]"));
         }
-        spliced(text, found)
+        replace(text, found)
     }
 
     /// The known hosts within a word such as `slurm-node-12.out`.
@@ -87,6 +88,11 @@ mod tests {
     #[test]
     fn places_go_and_numbers_stay() {
         let places = Places::new(["gpu-7.lab.example.org", "gpu-71"].into_iter());
+        let masked = |plain: &str| {
+            let mut text = Text::from(plain);
+            places.mask(&mut text);
+            text
+        };
         for (text, left) in [
             ("gpu-7:12:34 lost gpu-71 (log-gpu-7.txt)", "[host 1]:12:34 lost [host 2] (log-[host 1].txt)"),
             ("on gpu-7.lab.example.org.", "on [host 1]."),
@@ -94,9 +100,9 @@ mod tests {
             ("tcp://boss:1 MASTER_ADDR=boss db.corp.internal", "tcp://[host]:1 MASTER_ADDR=[host] [host]"),
             ("File \"/home/kim/train.py\" C:\\Users\\kim\\x", "File \"/home/[user]/train.py\" C:\\Users\\[user]\\x"),
         ] {
-            assert_eq!(places.masked(text), left);
+            assert_eq!(masked(text), left);
         }
         let harmless = "12:30:45 c10d::Error 1,234.5 torch 2.1.0 workerlog.3 recall@10";
-        assert_eq!(places.masked(harmless), harmless);
+        assert_eq!(masked(harmless), harmless);
     }
 }

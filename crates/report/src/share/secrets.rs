@@ -1,6 +1,7 @@
-//! Finds credentials and e-mail addresses. Without a regex engine, for which the page has no room.
+//! Finds credentials and e-mail addresses.
 
-use super::{is_in_name, spliced, value_offset, words};
+use super::{is_in_name, replace, value_offset, words};
+use crate::Text;
 
 pub const REDACTED: &str = "[redacted]";
 
@@ -23,7 +24,14 @@ const PREFIXES: [&str; 14] = [
 ];
 const OWNERS: [&str; 9] = ["api", "access", "auth", "secret", "private", "account", "hf", "hub", "wandb"];
 
-pub fn redacted(text: &str) -> String {
+pub fn redacted(plain: &str) -> String {
+    let mut text = Text::from(plain);
+    redact(&mut text);
+    text.as_str().into()
+}
+
+/// Looks at all parts together, since a secret's name may be plain and its value quoted.
+pub(super) fn redact(text: &mut Text) {
     let mut found = Vec::new();
     for (at, word) in words(text, is_in_name) {
         let (before, after) = (&text[..at], &text[at + word.len()..]);
@@ -48,7 +56,7 @@ pub fn redacted(text: &str) -> String {
             found.push((start, at + 3 + user.len()));
         }
     }
-    spliced(text, found.into_iter().map(|(start, end)| (start, end, REDACTED)).collect())
+    replace(text, found.into_iter().map(|(start, end)| (start, end, REDACTED)).collect())
 }
 
 /// Where the value is in `after`, if `name` says that it is secret.

@@ -1,7 +1,11 @@
 //! Wording, and keeping users' text harmless.
 
+mod parts;
+
 use std::cmp::Ordering;
 
+pub(crate) use self::parts::Replacement;
+pub use self::parts::Text;
 use crate::number;
 
 /// "1 line", "2,048 lines".

@@ -1,9 +1,17 @@
 //! The stored form of a report, in links and report files alike: a tag and JSON on each line. See docs/formats.md.
 
+mod version_1;
+
+use std::borrow::Cow;
+
 use serde::Serialize;
 
+use self::version_1::Migration;
 use crate::share::LeftOut;
 use crate::{Block, Report, Section, Tree, is_default};
+
+/// The version of the records that this release writes, which links and report files state.
+pub(crate) const VERSION: u32 = 2;
 
 const MOST_FINDINGS: usize = 1000;
 const MOST_BLOCKS: usize = 2000;
@@ -31,10 +39,16 @@ pub(crate) fn write(report: &Report) -> String {
     text
 }
 
-pub(crate) fn read(text: &str) -> Result<Report, TooMuch> {
+/// Reads the records of any version up to [`VERSION`].
+pub(crate) fn read(text: &str, version: u32) -> Result<Report, TooMuch> {
+    let mut migration = (version == 1).then(Migration::default);
     let (mut report, mut unknown) = (Report::default(), 0);
     for line in text.lines().filter(|line| !line.trim().is_empty()) {
         let (tag, json) = line.split_once(' ').unwrap_or_default();
+        let json: &str = &match &mut migration {
+            Some(migration) => Cow::Owned(migration.record(tag, json).unwrap_or_default()),
+            None => Cow::Borrowed(json),
+        };
         let outcome = match tag {
             "cover" => serde_json::from_str(json).map(|cover| report.cover = cover).ok(),
             "finding" => serde_json::from_str(json).map(|finding| report.findings.push(finding)).ok(),

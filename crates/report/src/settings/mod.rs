@@ -1,0 +1,305 @@
+//! The user's corrections to joblens's guesses.
+//!
+//! [`Settings`] holds them as typed values, with one struct for each subject. The CLI fills these in
+//! from its flags. The page shows a [`Control`] for each, and gives what the user typed to
+//! [`Settings::set`]. An absent value leaves the choice to joblens.
+
+mod control;
+mod key;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantArray, VariantNames};
+
+pub use self::control::{Control, Input};
+pub use self::key::{InvalidSetting, SettingKey};
+use crate::Measurement;
+use crate::rules::Rule;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    pub files: FileSettings,
+    pub runs: RunSettings,
+    pub throughput: ThroughputSettings,
+    pub compare: CompareSettings,
+    pub completion: CompletionSettings,
+    pub traces: TraceSettings,
+    pub ctr: CtrSettings,
+    pub schedule: ScheduleSettings,
+    pub programs: ProgramSettings,
+    pub state: StateSettings,
+    /// The series that the user taught.
+    pub rules: Vec<Rule>,
+    /// The rates of report files, to compare with.
+    pub baselines: Vec<Measurement>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FileSettings {
+    /// For a file's path, the name of its kind in core's table of formats.
+    pub kinds: BTreeMap<String, String>,
+    /// The paths of the files that are left out of the report.
+    pub removed: BTreeSet<String>,
+    /// The encoding of texts without a byte order mark, by its WHATWG label. The default is UTF-8.
+    pub encoding: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RunSettings {
+    /// For a log's path, the run that it belongs to.
+    pub run_of_log: BTreeMap<String, String>,
+    /// For the name that joblens gave a run, the user's name for it.
+    pub names: BTreeMap<String, String>,
+    /// For a path, the name of the side of a comparison that all logs under it are on.
+    pub sides: BTreeMap<String, String>,
+    /// The run whose ranks are shown.
+    pub inspected_run: Option<String>,
+    /// For a run's name, the rank that is looked at, as the grid of ranks names it.
+    pub inspected_ranks: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ThroughputSettings {
+    /// The title of the series that the throughput comes from.
+    pub series: PerLog<String>,
+    /// The first step of the steady state.
+    pub warmup: PerLog<f64>,
+    /// The samples in one step, on all devices together.
+    pub batch_size: PerLog<f64>,
+    pub x_axis: XAxis,
+    /// The title of the series in the second chart.
+    pub plotted: Option<String>,
+    pub smoothing: Smoothing,
+    pub has_log_scale: bool,
+}
+
+/// The logs that a value is set for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum LogScope {
+    All,
+    /// The log at this path.
+    Log(String),
+    /// The logs whose rate has this unit, which share one chart.
+    Unit(String),
+}
+
+/// Values for overlapping sets of logs, in the order in which they were set.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PerLog<T>(Vec<(LogScope, T)>);
+
+impl<T> Default for PerLog<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> PerLog<T> {
+    pub fn set(&mut self, scope: LogScope, value: Option<T>) {
+        self.0.retain(|(other, _)| *other != scope);
+        self.0.extend(value.map(|value| (scope, value)));
+    }
+
+    /// The value that was set last among those that apply to a log. `unit` is that of its rate.
+    pub fn get(&self, path: &str, unit: Option<&str>) -> Option<&T> {
+        let applies = |scope: &LogScope| match scope {
+            LogScope::All => true,
+            LogScope::Log(other) => other == path,
+            LogScope::Unit(other) => Some(other.as_str()) == unit,
+        };
+        let (_, value) = self.0.iter().rfind(|(scope, _)| applies(scope))?;
+        Some(value)
+    }
+}
+
+/// What the horizontal axis of a run's charts counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum XAxis {
+    #[default]
+    Step,
+    Time,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Smoothing {
+    #[default]
+    None,
+    Light,
+    Medium,
+    Heavy,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CompareSettings {
+    /// For a run's name, the configuration that it repeats.
+    pub configuration_of_run: BTreeMap<String, String>,
+    /// The configuration that the others are compared with.
+    pub baseline: Option<String>,
+    /// How far single runs are taken to differ by chance, in percent.
+    pub noise_floor: Option<f64>,
+    /// The change that still counts as the same, in percent.
+    pub tolerance: Option<f64>,
+    /// Setting a method also asks for a sweep where the runs' names suggest none.
+    pub sweep_method: Option<SweepMethod>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum SweepMethod {
+    /// The rate of the steady state.
+    Steady,
+    /// The numbers of PatrickStar's process_logs.py.
+    Classic,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CompletionSettings {
+    /// Whether the user switched the completion check on or off.
+    pub is_asked: Option<bool>,
+    /// The text that ends a worker's log.
+    pub worker_marker: Option<String>,
+    /// The text that ends a parameter server's log.
+    pub server_marker: Option<String>,
+    /// A text that a worker's first line must have.
+    pub first_line: Option<String>,
+    /// A text in the names of the parameter servers' logs.
+    pub server_name: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TraceSettings {
+    /// For a trace's path, the set that it belongs to.
+    pub set_of_file: BTreeMap<String, String>,
+    /// The set that is looked at.
+    pub inspected_set: Option<String>,
+    /// For a trace's path and a rank in it, the microseconds by which that rank's clock is ahead.
+    pub clock_offsets: BTreeMap<String, BTreeMap<u32, f64>>,
+    /// No clock is corrected.
+    pub keeps_own_clocks: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CtrSettings {
+    /// For a file's path, the set of predictions that it belongs to.
+    pub set_of_file: BTreeMap<String, String>,
+    /// For a role, its column's name, its number from 1, or [`ColumnRole::NONE`].
+    pub columns: BTreeMap<ColumnRole, String>,
+    pub buckets: Option<u64>,
+    /// The model that the others are compared with.
+    pub base_model: Option<String>,
+}
+
+/// What a column of predictions is for.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum ColumnRole {
+    Label,
+    Score,
+    #[strum(serialize = "second score")]
+    SecondScore,
+    Q,
+    Weight,
+    User,
+    Id,
+    Segment,
+}
+
+impl ColumnRole {
+    pub const ALL: [Self; 8] = *Self::VARIANTS.first_chunk().unwrap();
+    /// Stands in place of a column's name, for a role that no column has.
+    pub const NONE: &'static str = "none";
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Label => "Label",
+            Self::Score => "Score",
+            Self::SecondScore => "Second score",
+            Self::Q => "q",
+            Self::Weight => "Weight",
+            Self::User => "User",
+            Self::Id => "Row id",
+            Self::Segment => "Segment",
+        }
+    }
+}
+
+/// How an online job cuts a day's data into passes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ScheduleSettings {
+    /// One hour or a range of them, as fleet_util takes it.
+    pub hours: Option<String>,
+    pub split_minutes: Option<usize>,
+    pub splits_per_pass: Option<usize>,
+    /// The data is placed by hour, and not by split.
+    pub is_hourly: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ProgramSettings {
+    /// For a program, the one that it was pruned from.
+    pub training_program: ProgramChoices,
+    /// For saved variables, the program that they are checked against.
+    pub saved_program: ProgramChoices,
+    /// The path of the program whose tables are shown.
+    pub shown: Option<String>,
+    /// A text to find in those tables.
+    pub search: Option<String>,
+    /// For a program's path, the variable or operator that is selected.
+    pub selections: BTreeMap<String, String>,
+    /// The Paddle whose names the exports use.
+    pub dialect: Option<PaddleVersion>,
+}
+
+/// Which program goes with each file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ProgramChoices {
+    pub of_path: BTreeMap<String, ProgramChoice>,
+    /// Applies to the paths that have no choice of their own.
+    pub of_others: Option<ProgramChoice>,
+}
+
+impl ProgramChoices {
+    pub fn get(&self, path: &str) -> Option<&ProgramChoice> {
+        self.of_path.get(path).or(self.of_others.as_ref())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, EnumString)]
+pub enum ProgramChoice {
+    #[strum(serialize = "(none)")]
+    None,
+    #[strum(default)]
+    Path(String),
+}
+
+impl ProgramChoice {
+    /// The entry of a menu that stands for no program.
+    pub const NONE: &'static str = "(none)";
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames)]
+pub enum PaddleVersion {
+    #[strum(serialize = "Paddle 2")]
+    Paddle2,
+    #[strum(serialize = "Paddle 3")]
+    Paddle3,
+}
+
+/// What the State tab shows of a parameter server's keys.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StateSettings {
+    pub key: Option<String>,
+    pub property: Option<String>,
+    /// The properties that are left out.
+    pub ignored: Vec<String>,
+    /// The properties that are known to be long are left out too.
+    pub is_minimal: bool,
+}
