@@ -17,7 +17,9 @@ pub(crate) fn can_gzip() -> bool {
 }
 
 pub(crate) fn can_pick_folders() -> bool {
-    document().create_element("input").is_ok_and(|input| has(&input, "webkitdirectory"))
+    document()
+        .create_element("input")
+        .is_ok_and(|input| has(&input, "webkitdirectory"))
 }
 
 pub(crate) fn can_work_offline() -> bool {

@@ -55,13 +55,16 @@ impl Example {
         preload();
         spawn_local(async move {
             let archive = fetch(&meta(&format!("example-{}", self.name))).await;
-            match archive.and_then(|bytes| File::new_with_buffer_source_sequence(&Array::of1(&bytes), "example.tar.gz"))
-            {
+            match archive.and_then(|bytes| {
+                File::new_with_buffer_source_sequence(&Array::of1(&bytes), "example.tar.gz")
+            }) {
                 Ok(file) => {
                     state.add_files(vec![(file.name(), file)]);
                     state.notice.set(Some(self.origin.into()));
                 }
-                Err(_) => state.notice.set(Some("The example could not be loaded; check the connection.".into())),
+                Err(_) => state.notice.set(Some(
+                    "The example could not be loaded; check the connection.".into(),
+                )),
             }
         });
     }

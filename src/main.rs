@@ -13,7 +13,9 @@ mod views;
 mod workers;
 
 fn main() {
-    leptos::prelude::document().get_element_by_id("unstarted").inspect(|excuse| excuse.remove());
+    leptos::prelude::document()
+        .get_element_by_id("unstarted")
+        .inspect(|excuse| excuse.remove());
     leptos::mount::mount_to_body(views::app);
     offline::prepare();
 }

@@ -10,7 +10,9 @@ pub(crate) fn prepare() {
     let navigator = window().navigator();
     if crate::browser::can_work_offline() && crate::route::current().report.is_none() {
         let register = move || {
-            spawn_local(async move { drop(JsFuture::from(navigator.service_worker().register("sw.js")).await) })
+            spawn_local(async move {
+                drop(JsFuture::from(navigator.service_worker().register("sw.js")).await)
+            })
         };
         Timeout::new(1500, register).forget();
     }

@@ -15,14 +15,14 @@ pub(crate) fn page() -> String {
 /// Adds a step to the history, so that Back returns. A browser that limits history entries only loses that.
 pub(crate) fn push(route: &Route) {
     if *route != current() {
-        let _ = window()
-            .history()
-            .and_then(|history| history.push_state_with_url(&JsValue::NULL, "", Some(&route.url(&page()))));
+        let _ = window().history().and_then(|history| {
+            history.push_state_with_url(&JsValue::NULL, "", Some(&route.url(&page())))
+        });
     }
 }
 
 pub(crate) fn replace(route: &Route) {
-    let _ = window()
-        .history()
-        .and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&route.url(&page()))));
+    let _ = window().history().and_then(|history| {
+        history.replace_state_with_url(&JsValue::NULL, "", Some(&route.url(&page())))
+    });
 }

@@ -19,5 +19,6 @@ pub(crate) fn remembered() -> Result<Vec<Rule>, String> {
 
 /// False if the storage is blocked or full, or holds rules of a newer release, which are not overwritten.
 pub(crate) fn remember(rules: &[Rule]) -> bool {
-    remembered().is_ok() && storage().is_some_and(|storage| storage.set_item(KEY, &rules::to_text(rules)).is_ok())
+    remembered().is_ok()
+        && storage().is_some_and(|storage| storage.set_item(KEY, &rules::to_text(rules)).is_ok())
 }

@@ -76,7 +76,8 @@ impl State {
     }
 
     fn is_current(self, session: &Rc<Session>) -> bool {
-        self.session().is_some_and(|current| Rc::ptr_eq(&current, session))
+        self.session()
+            .is_some_and(|current| Rc::ptr_eq(&current, session))
     }
 
     pub(crate) fn go(self, route: Route) {
@@ -85,7 +86,10 @@ impl State {
     }
 
     pub(crate) fn show_tab(self, tab: Tab) {
-        self.go(Route { tab, ..self.route.get_untracked() });
+        self.go(Route {
+            tab,
+            ..self.route.get_untracked()
+        });
     }
 
     /// On loading, and whenever the browser changes the URL.
@@ -97,8 +101,10 @@ impl State {
         }
         if (&route.report, route.recent) != (&before.report, before.recent) {
             self.clear();
-            let linked =
-                route.report.as_deref().map(|payload| link::decode(payload).map_err(|error| error.to_string()));
+            let linked = route
+                .report
+                .as_deref()
+                .map(|payload| link::decode(payload).map_err(|error| error.to_string()));
             match linked.or_else(|| route.recent.map(recent::open)) {
                 Some(Ok(report)) => self.show_stored(report),
                 Some(Err(reason)) => self.notice.set(Some(reason)),
@@ -109,23 +115,32 @@ impl State {
     }
 
     fn show_stored(self, report: Report) {
-        self.viewport.set_value(report.zooms.timeline.map(|Zoom { id, span }| Viewport {
-            id,
-            span,
-            ..Viewport::default()
-        }));
+        self.viewport
+            .set_value(report.zooms.timeline.map(|Zoom { id, span }| Viewport {
+                id,
+                span,
+                ..Viewport::default()
+            }));
         self.chart_spans.set_value(report.zooms.charts.clone());
         self.report.set(Some(Arc::new(report)));
     }
 
     pub(crate) fn zooms(self) -> Zooms {
-        let timeline = self.viewport.get_value().map(|view| Zoom { id: view.id, span: view.span });
-        Zooms { timeline, charts: self.chart_spans.get_value() }
+        let timeline = self.viewport.get_value().map(|view| Zoom {
+            id: view.id,
+            span: view.span,
+        });
+        Zooms {
+            timeline,
+            charts: self.chart_spans.get_value(),
+        }
     }
 
     /// So that a reload finds it. The engine packs its own reports, which may be large.
     fn keep(self) {
-        let Some(report) = self.report.get_untracked() else { return };
+        let Some(report) = self.report.get_untracked() else {
+            return;
+        };
         spawn_local(async move {
             let entry = match self.session() {
                 Some(session) => session.to_keep().await,
@@ -133,9 +148,15 @@ impl State {
             };
             let route = self.route.get_untracked();
             let id = route.recent.unwrap_or(js_sys::Date::now() as u64);
-            let is_open = self.report.get_untracked().is_some_and(|open| Arc::ptr_eq(&open, &report));
+            let is_open = self
+                .report
+                .get_untracked()
+                .is_some_and(|open| Arc::ptr_eq(&open, &report));
             if is_open && entry.is_some_and(|entry| recent::keep(id, &entry)) {
-                self.route.set(Route { recent: Some(id), ..route });
+                self.route.set(Route {
+                    recent: Some(id),
+                    ..route
+                });
                 route::replace(&self.route.get_untracked());
             }
         });
@@ -173,7 +194,9 @@ impl State {
                 for (name, report) in reports {
                     match report.and_then(|report| file::baselines(&name, report)) {
                         Ok(found) => self.settings.update_value(|settings| {
-                            settings.baselines.retain(|known| found.iter().all(|other| other.name != known.name));
+                            settings
+                                .baselines
+                                .retain(|known| found.iter().all(|other| other.name != known.name));
                             settings.baselines.extend(found);
                         }),
                         Err(reason) => refusals.push(refusal(&name, reason)),
@@ -182,10 +205,10 @@ impl State {
                 spawn_local(async move { self.analyse(&session).await });
             }
             None => {
-                refusals.extend(
-                    (reports.len() > 1)
-                        .then(|| "Only the first report file is shown; a comparison needs one side’s logs.".into()),
-                );
+                refusals.extend((reports.len() > 1).then(|| {
+                    "Only the first report file is shown; a comparison needs one side’s logs."
+                        .into()
+                }));
                 match reports.swap_remove(0) {
                     (_, Ok(report)) => {
                         self.start_over();
@@ -196,7 +219,8 @@ impl State {
                 }
             }
         }
-        self.notice.set((!refusals.is_empty()).then(|| refusals.join(" ")));
+        self.notice
+            .set((!refusals.is_empty()).then(|| refusals.join(" ")));
     }
 
     /// Adds to the open report, if its files are here.
@@ -206,7 +230,9 @@ impl State {
         }
         let session = self.session().unwrap_or_else(|| {
             self.start_over();
-            Rc::new(Session::new(self.progress, move |session| spawn_local(self.watch(session))))
+            Rc::new(Session::new(self.progress, move |session| {
+                spawn_local(self.watch(session))
+            }))
         });
         self.session.set_value(Some(session.clone()));
         self.is_own.set(true);
@@ -215,7 +241,11 @@ impl State {
         self.viewport.set_value(None);
         let paths = session.admit(files);
         self.settings.update_value(|settings| {
-            let is_back = |subject: &&str| session.input_of(subject).is_some_and(|input| paths.contains(&input));
+            let is_back = |subject: &&str| {
+                session
+                    .input_of(subject)
+                    .is_some_and(|input| paths.contains(&input))
+            };
             let back: Vec<Field> = settings
                 .all(Knob::Removed)
                 .map(|(subject, _)| subject)
@@ -233,17 +263,23 @@ impl State {
 
     /// Shows results as they arrive, but spends most of the time reading.
     async fn watch(self, session: Rc<Session>) {
-        let (mut next_look, mut pause, mut files_shown) = (js_sys::Date::now() + 1000.0, 1000.0, session.files_read());
+        let (mut next_look, mut pause, mut files_shown) =
+            (js_sys::Date::now() + 1000.0, 1000.0, session.files_read());
         while self.is_current(&session) {
             let (is_idle, started) = (session.is_idle(), js_sys::Date::now());
             if is_idle || (started > next_look && session.files_read() > files_shown) {
                 files_shown = session.files_read();
                 self.analyse(&session).await;
-                if is_idle && session.is_idle() && session.files_read() == files_shown && self.is_current(&session) {
+                if is_idle
+                    && session.is_idle()
+                    && session.files_read() == files_shown
+                    && self.is_current(&session)
+                {
                     return self.progress.set(None);
                 }
                 pause = f64::min(2.0 * pause, 10_000.0);
-                next_look = js_sys::Date::now() + (10.0 * (js_sys::Date::now() - started)).max(pause);
+                next_look =
+                    js_sys::Date::now() + (10.0 * (js_sys::Date::now() - started)).max(pause);
             }
             futures::future::select(Box::pin(session.idle()), TimeoutFuture::new(250)).await;
         }
@@ -256,28 +292,40 @@ impl State {
             // The engine was replaced while it thought.
             Err(_) if !session.is_idle() => {}
             Ok(report) => {
-                self.report.set((!report.sections.is_empty()).then(|| Arc::new(report)));
+                self.report
+                    .set((!report.sections.is_empty()).then(|| Arc::new(report)));
                 if session.is_idle() {
                     self.keep();
                 }
             }
             Err(reason) => {
                 self.clear();
-                self.notice.set(Some(format!("No report could be made: {reason}.")));
+                self.notice
+                    .set(Some(format!("No report could be made: {reason}.")));
             }
         }
     }
 
     pub(crate) fn cancel(self) {
         let dropped = self.session().map_or(0, |session| session.cancel());
-        self.notice.set((dropped > 0).then(|| format!("Cancelled, with {} left unread.", counted(dropped, "file"))));
+        self.notice.set(
+            (dropped > 0)
+                .then(|| format!("Cancelled, with {} left unread.", counted(dropped, "file"))),
+        );
     }
 
     pub(crate) fn change(self, field: Field, value: &str) {
-        let Some(session) = self.session() else { return };
-        let (kind, input) =
-            (field.knob.kind_to_read(), session.input_of(&field.subject).filter(|_| field.knob == Knob::Kind));
-        self.settings.update_value(|settings| settings.set(field, value));
+        let Some(session) = self.session() else {
+            return;
+        };
+        let (kind, input) = (
+            field.knob.kind_to_read(),
+            session
+                .input_of(&field.subject)
+                .filter(|_| field.knob == Knob::Kind),
+        );
+        self.settings
+            .update_value(|settings| settings.set(field, value));
         self.chart_spans.set_value(Vec::new());
         match (kind, input) {
             (_, Some(input)) => self.read(session, vec![input]),
@@ -287,7 +335,9 @@ impl State {
     }
 
     pub(crate) fn download_json(self) {
-        let json = self.report.with_untracked(|report| report.as_ref()?.json.clone());
+        let json = self
+            .report
+            .with_untracked(|report| report.as_ref()?.json.clone());
         spawn_local(async move {
             let content = match (json, self.session()) {
                 (None, Some(session)) => session.ask(Request::Json).await.map(|(_, json)| json),
@@ -295,36 +345,52 @@ impl State {
             };
             match content {
                 Ok(content) => crate::download::save("joblens.json", content),
-                Err(reason) => self.notice.set(Some(format!("The JSON could not be made: {reason}."))),
+                Err(reason) => self
+                    .notice
+                    .set(Some(format!("The JSON could not be made: {reason}."))),
             }
         });
     }
 
     pub(crate) fn download(self, field: Field, name: String) {
-        let Some(session) = self.session() else { return };
+        let Some(session) = self.session() else {
+            return;
+        };
         spawn_local(async move {
-            match session.ask(Request::Download { field, name: name.clone() }).await {
+            match session
+                .ask(Request::Download {
+                    field,
+                    name: name.clone(),
+                })
+                .await
+            {
                 Ok((_, content)) => crate::download::save(&name, content),
-                Err(reason) => self.notice.set(Some(format!("{name} could not be made: {reason}."))),
+                Err(reason) => self
+                    .notice
+                    .set(Some(format!("{name} could not be made: {reason}."))),
             }
         });
     }
 
     pub(crate) fn teach(self, line: String, start: usize) {
-        let Some(session) = self.session() else { return };
+        let Some(session) = self.session() else {
+            return;
+        };
         spawn_local(async move {
             match session.ask(Request::Teach { line, start }).await {
                 Ok((Reply::Rule(rule), _)) => self.add_rules(vec![rule]),
-                other => self
-                    .notice
-                    .set(Some(format!("That could not become a series: {}.", other.err().unwrap_or_default()))),
+                other => self.notice.set(Some(format!(
+                    "That could not become a series: {}.",
+                    other.err().unwrap_or_default()
+                ))),
             }
         });
     }
 
     /// Shows the series that they find.
     pub(crate) fn add_rules(self, added: Vec<Rule>) {
-        self.settings.update_value(|settings| settings.set(Knob::Plotted.of(""), ""));
+        self.settings
+            .update_value(|settings| settings.set(Knob::Plotted.of(""), ""));
         self.set_rules(rules::joined(self.rules.get_untracked(), added));
         self.is_teaching.set(false);
         self.evidence.set(None);
@@ -334,7 +400,9 @@ impl State {
     /// Reads again only the files that rules apply to.
     pub(crate) fn set_rules(self, rules: Vec<Rule>) {
         if !crate::rules::remember(&rules) {
-            self.notice.set(Some("This browser cannot remember the rules; save them as a file.".into()));
+            self.notice.set(Some(
+                "This browser cannot remember the rules; save them as a file.".into(),
+            ));
         }
         self.settings.write_value().rules = rules.clone();
         self.rules.set(rules);
@@ -342,9 +410,16 @@ impl State {
     }
 
     fn read_again(self, kind: &'static str) {
-        let Some(session) = self.session() else { return };
+        let Some(session) = self.session() else {
+            return;
+        };
         spawn_local(async move {
-            let inputs: BTreeSet<String> = session.files_of(kind).await.into_iter().map(|place| place.input).collect();
+            let inputs: BTreeSet<String> = session
+                .files_of(kind)
+                .await
+                .into_iter()
+                .map(|place| place.input)
+                .collect();
             if self.is_current(&session) {
                 self.read(session, inputs.into_iter().collect());
             }

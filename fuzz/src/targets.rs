@@ -3,7 +3,7 @@
 use std::io;
 
 use joblens_core::donefile::{Addition, Entry, Product};
-use joblens_core::{Input, Job, PaddleGroup, ProgramShelf, StateQuery, StateStore};
+use joblens_core::{Input, FileStore, PaddleGroup, ProgramFiles, StateQuery, StateStore};
 use joblens_report::link::{self, Route};
 use joblens_report::protocol::{Reply, Selection};
 use joblens_report::share::Privacy;
@@ -12,7 +12,7 @@ use joblens_report::{Block, Settings, Tab, file};
 use crate::bundle::Bundle;
 use crate::{seal, user};
 
-fn dropped(input: &[u8]) -> (Job, Bundle) {
+fn dropped(input: &[u8]) -> (FileStore, Bundle) {
     let bundle = Bundle::of(input);
     (user::drop_files(&bundle), bundle)
 }
@@ -74,7 +74,7 @@ pub fn rdb(input: &[u8]) {
 
 pub fn protobuf(input: &[u8]) {
     let (_, Bundle { files, settings }) = dropped(input);
-    let mut shelf = ProgramShelf::default();
+    let mut shelf = ProgramFiles::default();
     files.iter().for_each(|(path, file)| _ = shelf.add(path, Input::File(file), true));
     _ = (shelf.contents(&shelf.program_paths(), &settings), shelf.json(&settings));
 }

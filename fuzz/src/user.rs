@@ -1,6 +1,6 @@
 //! What the page and its workers do with files and with a report.
 
-use joblens_core::{Input, Job, Opened, Options, Part, Scene, from_bytes, open, read_range, to_bytes};
+use joblens_core::{Input, FileStore, Opened, Options, Part, Scene, from_bytes, open, read_range, to_bytes};
 use joblens_report::protocol::Reply;
 use joblens_report::{Block, Report, Settings, Timeline, Viewport};
 
@@ -15,8 +15,8 @@ pub(crate) fn parts(Bundle { files, settings }: &Bundle) -> Vec<Part> {
 }
 
 /// Drops the files, and looks at all that the report offers.
-pub(crate) fn drop_files(bundle: &Bundle) -> Job {
-    let (mut job, settings) = (Job::default(), &bundle.settings);
+pub(crate) fn drop_files(bundle: &Bundle) -> FileStore {
+    let (mut job, settings) = (FileStore::default(), &bundle.settings);
     parts(bundle).iter().for_each(|part| job.add(from_bytes(&to_bytes(part)).unwrap()));
     let report = job.analyse(settings).coarse();
     look_at(&report);
@@ -64,7 +64,7 @@ fn paint(timeline: &Timeline) {
     }
 }
 
-fn download_all(job: &Job, report: &Report, settings: &Settings) {
+fn download_all(job: &FileStore, report: &Report, settings: &Settings) {
     let controls = blocks(report).flat_map(|block| if let Block::Controls(all) = block { &all[..] } else { &[] });
     for control in controls.filter(|control| control.input == joblens_report::Input::Download) {
         _ = job.download(settings, &control.field, &control.value);
@@ -83,7 +83,7 @@ fn explore(scene: &Scene) {
         paint(&frame);
         (0..frame.rows.len()).for_each(|row| send(&Reply::Picked(scene.pick(&view, row, middle))));
         send(&Reply::Timeline(frame));
-        send(&Reply::Sighting(scene.find(&view, 1)));
+        send(&Reply::SearchHit(scene.find(&view, 1)));
         send(&Reply::Tables(scene.summary(span)));
     }
 }

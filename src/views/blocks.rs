@@ -20,13 +20,16 @@ fn block(block: Block) -> AnyView {
         Block::Heading(text) => view! { <h2>{text}</h2> }.into_any(),
         Block::Note(text) => view! { <p class="note">{text}</p> }.into_any(),
         Block::Figures(figures) => {
-            view! { <dl class="figures">{figures.into_iter().map(figure).collect_view()}</dl> }.into_any()
+            view! { <dl class="figures">{figures.into_iter().map(figure).collect_view()}</dl> }
+                .into_any()
         }
         Block::Table(content) => table::table(state, content).into_any(),
         Block::Chart(content) => chart::chart(state, content).into_any(),
         Block::Timeline(content) => timeline::timeline(state, content).into_any(),
         Block::Grid(content) => grid::grid(state, content),
-        Block::Tree(content) => view! { <section class="card tree">{tree::branch(content, true)}</section> }.into_any(),
+        Block::Tree(content) => {
+            view! { <section class="card tree">{tree::branch(content, true)}</section> }.into_any()
+        }
         Block::Controls(controls) => {
             let labelled = controls.into_iter().map(|content| match content.input {
                 Input::Button | Input::Download => control::control(state, content),

@@ -14,7 +14,13 @@ use crate::state::State;
 /// From the engine at full resolution if there is one, and otherwise from the points at hand.
 async fn window_of(state: State, whole: Chart, span: Option<Span>, columns: usize) -> Chart {
     if let Some(session) = state.session()
-        && let Ok((Reply::Chart(chart), _)) = session.ask(Request::Chart { id: whole.id.clone(), span, columns }).await
+        && let Ok((Reply::Chart(chart), _)) = session
+            .ask(Request::Chart {
+                id: whole.id.clone(),
+                span,
+                columns,
+            })
+            .await
     {
         return chart;
     }
@@ -27,7 +33,9 @@ pub(super) fn chart(state: State, chart: Chart) -> impl IntoView {
     let handle = chart.handle.clone();
     let (whole, shown) = (StoredValue::new(chart.clone()), RwSignal::new(chart));
     let span = RwSignal::new(None::<Span>);
-    let drawing = Memo::new(move |_| (surface.width.get() > 0.0).then(|| shown.read().draw(surface.width.get())));
+    let drawing = Memo::new(move |_| {
+        (surface.width.get() > 0.0).then(|| shown.read().draw(surface.width.get()))
+    });
     let svg = move || drawing.get().map(|drawing| drawing.svg).unwrap_or_default();
 
     let zoom = move |to: Option<Span>| {
@@ -40,7 +48,12 @@ pub(super) fn chart(state: State, chart: Chart) -> impl IntoView {
         if to.is_none() {
             return shown.set(whole.get_value());
         }
-        let closer = window_of(state, whole.get_value(), to, surface.width.get_untracked().max(600.0) as usize);
+        let closer = window_of(
+            state,
+            whole.get_value(),
+            to,
+            surface.width.get_untracked().max(600.0) as usize,
+        );
         spawn_local(async move {
             let closer = closer.await;
             if span.try_get_untracked() == Some(to) {
@@ -48,8 +61,12 @@ pub(super) fn chart(state: State, chart: Chart) -> impl IntoView {
             }
         });
     };
-    let earlier =
-        state.chart_spans.read_value().iter().find(|(id, _)| *id == whole.read_value().id).map(|(_, span)| *span);
+    let earlier = state
+        .chart_spans
+        .read_value()
+        .iter()
+        .find(|(id, _)| *id == whole.read_value().id)
+        .map(|(_, span)| *span);
     if earlier.is_some() {
         zoom(earlier);
     }
@@ -58,22 +75,35 @@ pub(super) fn chart(state: State, chart: Chart) -> impl IntoView {
             zoom(Some(pixels.map(|pixel| drawing.x.to_value(pixel))));
         }
     };
-    let read_out = move |[x, y]: [f64; 2]| {
-        let point = drawing.with(|drawing| drawing.as_ref().map(|drawn| [drawn.x.to_value(x), drawn.y.to_value(y)]))?;
-        let rows = shown.read().read_out(point).into_iter().map(|(color, text)| {
+    let read_out =
+        move |[x, y]: [f64; 2]| {
+            let point = drawing.with(|drawing| {
+                drawing
+                    .as_ref()
+                    .map(|drawn| [drawn.x.to_value(x), drawn.y.to_value(y)])
+            })?;
+            let rows = shown.read().read_out(point).into_iter().map(|(color, text)| {
             view! { <div><i style=format!("background:{}", css_color(color))></i>{text}</div> }
         });
-        let rows: Vec<_> = rows.collect();
-        (!rows.is_empty()).then(|| rows.into_any())
-    };
+            let rows: Vec<_> = rows.collect();
+            (!rows.is_empty()).then(|| rows.into_any())
+        };
 
     let file = move |ending: &str| download::name(&whole.read_value().title, ending);
     let save_png = move |_| {
         let (name, svg) = (file("png"), svg());
-        spawn_local(async move { download::png_of(&svg).await.into_iter().for_each(|png| download::save(&name, png)) });
+        spawn_local(async move {
+            download::png_of(&svg)
+                .await
+                .into_iter()
+                .for_each(|png| download::save(&name, png))
+        });
     };
     let save_csv = move |_| {
-        let (name, all) = (file("csv"), window_of(state, whole.get_value(), span.get(), 1 << 24));
+        let (name, all) = (
+            file("csv"),
+            window_of(state, whole.get_value(), span.get(), 1 << 24),
+        );
         spawn_local(async move { download::save(&name, all.await.to_csv().into()) });
     };
     view! {
@@ -104,19 +134,34 @@ pub(super) fn chart(state: State, chart: Chart) -> impl IntoView {
 }
 
 /// The edge of the warm-up, which can be dragged. The table has the same setting for the keyboard.
-fn grip(state: State, surface: Surface, drawing: Memo<Option<Drawing>>, (field, value): (Field, f64)) -> impl IntoView {
+fn grip(
+    state: State,
+    surface: Surface,
+    drawing: Memo<Option<Drawing>>,
+    (field, value): (Field, f64),
+) -> impl IntoView {
     let held_at = RwSignal::new(None::<f64>);
-    let scales = move || drawing.with(|drawing| drawing.as_ref().map(|drawing| (drawing.x, drawing.y)));
+    let scales =
+        move || drawing.with(|drawing| drawing.as_ref().map(|drawing| (drawing.x, drawing.y)));
     let place = move || {
-        let shown = scales().map(|(x, y)| (held_at.get().unwrap_or(x.to_pixel(value)), x.pixels, y.pixels));
+        let shown = scales().map(|(x, y)| {
+            (
+                held_at.get().unwrap_or(x.to_pixel(value)),
+                x.pixels,
+                y.pixels,
+            )
+        });
         match shown.filter(|(pixel, [left, right], _)| (left - 1.0..=right + 1.0).contains(pixel)) {
-            Some((pixel, _, [bottom, top])) => format!("left:{pixel}px;top:{top}px;height:{}px", bottom - top),
+            Some((pixel, _, [bottom, top])) => {
+                format!("left:{pixel}px;top:{top}px;height:{}px", bottom - top)
+            }
             None => "display:none".into(),
         }
     };
     let follow = move |event: &PointerEvent| {
         event.stop_propagation();
-        held_at.set(scales().map(|(x, _)| surface.position(event)[0].clamp(x.pixels[0], x.pixels[1])));
+        held_at
+            .set(scales().map(|(x, _)| surface.position(event)[0].clamp(x.pixels[0], x.pixels[1])));
     };
     let take = move |event: PointerEvent| {
         let _ = event_target::<web_sys::Element>(&event).set_pointer_capture(event.pointer_id());

@@ -6,7 +6,15 @@ use leptos::prelude::*;
 
 use crate::state::State;
 
-pub(super) fn control(state: State, Control { label, field, input, value }: Control) -> AnyView {
+pub(super) fn control(
+    state: State,
+    Control {
+        label,
+        field,
+        input,
+        value,
+    }: Control,
+) -> AnyView {
     let id = format!("{:?} {}", field.knob, field.subject);
     if state.focus.with_value(|focus| focus.as_ref() == Some(&id)) {
         state.focus.set_value(None);

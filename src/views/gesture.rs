@@ -35,7 +35,9 @@ impl Surface {
             let measured = element.clone();
             let on_resize = Closure::<dyn Fn()>::new(move || {
                 let width = f64::from(measured.client_width());
-                surface.width.try_maybe_update(|known| (std::mem::replace(known, width) != width, ()));
+                surface
+                    .width
+                    .try_maybe_update(|known| (std::mem::replace(known, width) != width, ()));
             });
             let observer = ResizeObserver::new(on_resize.as_ref().unchecked_ref()).ok()?;
             observer.observe(&element);
@@ -43,15 +45,25 @@ impl Surface {
             Some(())
         });
         on_cleanup(move || {
-            watcher.try_with_value(|watcher| watcher.iter().for_each(|(observer, _)| observer.disconnect()));
+            watcher.try_with_value(|watcher| {
+                watcher
+                    .iter()
+                    .for_each(|(observer, _)| observer.disconnect())
+            });
         });
         surface
     }
 
     pub(super) fn position(self, event: &MouseEvent) -> [f64; 2] {
-        let corner = self.element.get_untracked().map(|element| element.get_bounding_client_rect());
+        let corner = self
+            .element
+            .get_untracked()
+            .map(|element| element.get_bounding_client_rect());
         let [left, top] = corner.map_or([0.0; 2], |corner| [corner.left(), corner.top()]);
-        [f64::from(event.client_x()) - left, f64::from(event.client_y()) - top]
+        [
+            f64::from(event.client_x()) - left,
+            f64::from(event.client_y()) - top,
+        ]
     }
 
     pub(super) fn hover(self, event: &PointerEvent) {
@@ -62,7 +74,9 @@ impl Surface {
         if event.button() == 0 {
             self.hover(event);
             self.drag_start.set(Some(self.position(event)[0]));
-            self.element.get_untracked().map(|element| element.set_pointer_capture(event.pointer_id()));
+            self.element
+                .get_untracked()
+                .map(|element| element.set_pointer_capture(event.pointer_id()));
         }
     }
 
@@ -84,7 +98,10 @@ impl Surface {
     }
 
     /// The stretch being dragged, or else the read-out at the pointer.
-    pub(super) fn overlay(self, read_out: impl Fn([f64; 2]) -> Option<AnyView> + Send + 'static) -> impl IntoView {
+    pub(super) fn overlay(
+        self,
+        read_out: impl Fn([f64; 2]) -> Option<AnyView> + Send + 'static,
+    ) -> impl IntoView {
         move || {
             if let Some([from, to]) = self.dragged() {
                 return Some(

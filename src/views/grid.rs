@@ -11,7 +11,7 @@ use super::control::control;
 use crate::state::State;
 
 /// With more ranks than this, cells are too small for their numbers.
-const MOST_NUMBERED: usize = 128;
+const MAX_NUMBERED: usize = 128;
 /// Thousands of cells in one go would hold up the page.
 const AT_ONCE: usize = 256;
 
@@ -31,7 +31,7 @@ fn in_turn(count: usize) -> Vec<RwSignal<bool>> {
 pub(super) fn grid(state: State, grid: Grid) -> AnyView {
     let tally = grid.tally();
     let count: usize = tally.iter().map(|(_, count)| count).sum();
-    let is_numbered = count <= MOST_NUMBERED;
+    let is_numbered = count <= MAX_NUMBERED;
     let (field, chosen) = grid.choice.unzip();
     let (batches, mut cells_before) = (in_turn(count / AT_ONCE + 1), 0);
     let host = |GridHost { name, ranks }: GridHost| {
@@ -40,8 +40,13 @@ pub(super) fn grid(state: State, grid: Grid) -> AnyView {
             cells_before += ranks.len();
             let (name, ranks, chosen) = (name.clone(), ranks.to_vec(), chosen.clone());
             let cell = move |&(rank, rank_state): &(u32, RankState)| {
-                let ((class, symbol, meaning), key) = (rank_state.looks(), GridHost::key(&name, rank));
-                let text = if is_numbered { format!("{symbol} {rank}") } else { symbol.into() };
+                let ((class, symbol, meaning), key) =
+                    (rank_state.looks(), GridHost::key(&name, rank));
+                let text = if is_numbered {
+                    format!("{symbol} {rank}")
+                } else {
+                    symbol.into()
+                };
                 let is_chosen = (chosen.as_ref() == Some(&key)).then_some("true");
                 view! { <i class=class title=format!("rank {key}: {meaning}") data-rank=key aria-current=is_chosen>{text}</i> }
             };
@@ -60,12 +65,22 @@ pub(super) fn grid(state: State, grid: Grid) -> AnyView {
         .map(|entry| view! { <span><i class=entry.0.looks().0>{entry.0.looks().1}</i>{words(entry)}</span> })
         .collect_view();
     let field_view = field.clone().map(|field| {
-        let control =
-            control(state, Control::new("Rank to look at", field, Input::Text, chosen.clone().unwrap_or_default()));
+        let control = control(
+            state,
+            Control::new(
+                "Rank to look at",
+                field,
+                Input::Text,
+                chosen.clone().unwrap_or_default(),
+            ),
+        );
         view! { <label>"Look at rank "{control}</label> }
     });
     let choose = move |event: MouseEvent| {
-        if let (Some(field), Some(key)) = (field.clone(), event_target::<Element>(&event).get_attribute("data-rank")) {
+        if let (Some(field), Some(key)) = (
+            field.clone(),
+            event_target::<Element>(&event).get_attribute("data-rank"),
+        ) {
             state.change(field, &key);
         }
     };

@@ -49,8 +49,13 @@ pub(crate) fn app() -> impl IntoView {
     state.follow_url();
     window_event_listener(ev::popstate, move |_| state.follow_url());
     let is_dragging = listen_for_files(state);
-    let pickers = Pickers { files: NodeRef::new(), folder: NodeRef::new() };
-    pickers.folder.on_load(|input| input.set_webkitdirectory(true));
+    let pickers = Pickers {
+        files: NodeRef::new(),
+        folder: NodeRef::new(),
+    };
+    pickers
+        .folder
+        .on_load(|input| input.set_webkitdirectory(true));
 
     let has_report = Memo::new(move |_| state.report.with(Option::is_some));
     let is_reading = Memo::new(move |_| state.progress.with(Option::is_some));
@@ -89,24 +94,37 @@ fn listen_for_files(state: State) -> RwSignal<bool> {
         event.prevent_default();
         is_dragging.set(true);
     });
-    window_event_listener(ev::dragleave, move |event| is_dragging.set(event.related_target().is_some()));
+    window_event_listener(ev::dragleave, move |event| {
+        is_dragging.set(event.related_target().is_some())
+    });
     window_event_listener(ev::drop, move |event| {
         event.prevent_default();
         is_dragging.set(false);
-        event.data_transfer().inspect(|transfer| intake::from_transfer(state, transfer));
+        event
+            .data_transfer()
+            .inspect(|transfer| intake::from_transfer(state, transfer));
     });
     // Dragging the page's own text would otherwise drop it as a log.
     window_event_listener(ev::dragstart, |event| event.prevent_default());
     window_event_listener(ev::paste, move |event| {
-        if !event.target().is_some_and(|target| target.has_type::<HtmlInputElement>()) {
-            event.clipboard_data().inspect(|transfer| intake::from_transfer(state, transfer));
+        if !event
+            .target()
+            .is_some_and(|target| target.has_type::<HtmlInputElement>())
+        {
+            event
+                .clipboard_data()
+                .inspect(|transfer| intake::from_transfer(state, transfer));
         }
     });
     is_dragging
 }
 
 fn toolbar(state: State, pickers: Pickers) -> impl IntoView {
-    let has_json = move || state.report.with(|report| report.as_ref().is_some_and(|report| report.json.is_some()));
+    let has_json = move || {
+        state
+            .report
+            .with(|report| report.as_ref().is_some_and(|report| report.json.is_some()))
+    };
     let is_own = move || state.is_own.get();
     view! {
         <div class="toolbar">

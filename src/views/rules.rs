@@ -30,12 +30,18 @@ pub(super) fn rules_dialog(state: State) -> AnyView {
     let draft = RwSignal::new(Rule::default());
     let (logs, chosen) = (RwSignal::new(Vec::<Place>::new()), RwSignal::new(0));
     let preview = RwSignal::new(Ok::<Preview, String>(Preview::default()));
-    let rule = Memo::new(move |_| Some(draft.get()).filter(|rule| !rule.keyword.is_empty() || !rule.regex.is_empty()));
+    let rule = Memo::new(move |_| {
+        Some(draft.get()).filter(|rule| !rule.keyword.is_empty() || !rule.regex.is_empty())
+    });
     if let Some(session) = state.session() {
         spawn_local(async move { drop(logs.try_set(session.files_of("log").await)) });
     }
     Effect::new(move || {
-        let (session, place, rule) = (state.session(), logs.read().get(chosen.get()).cloned(), rule.get());
+        let (session, place, rule) = (
+            state.session(),
+            logs.read().get(chosen.get()).cloned(),
+            rule.get(),
+        );
         // The worker answers in order, so the last answer is that for the last keystroke.
         if let (Some(session), Some(place)) = (session, place) {
             spawn_local(async move { drop(preview.try_set(session.preview(place, rule).await)) });
@@ -51,12 +57,15 @@ pub(super) fn rules_dialog(state: State) -> AnyView {
             .collect_view()
     };
     let row = move |(Line { number, text }, value): (Line, Option<f64>)| {
-        let found = value.map(|value| view! { <strong class="found">{number::plain(value)}</strong> });
+        let found =
+            value.map(|value| view! { <strong class="found">{number::plain(value)}</strong> });
         view! { <li><span class="number">{number}</span>{teachable(state, text)}{found}</li> }
     };
     let outcome = move || match preview.get() {
         Err(reason) => format!("This rule cannot be used: {reason}."),
-        Ok(found) if rule.get().is_some() => format!("{} in the first 2 MiB.", counted(found.matches, "match")),
+        Ok(found) if rule.get().is_some() => {
+            format!("{} in the first 2 MiB.", counted(found.matches, "match"))
+        }
         Ok(_) => "Click a number to make it a series, or describe one below.".into(),
     };
     let add = move |_| {
@@ -81,10 +90,19 @@ pub(super) fn rules_dialog(state: State) -> AnyView {
         </div>
         {remembered(state)}
     };
-    dialog("Teach a series".into(), move || state.is_teaching.set(false), content.into_any())
+    dialog(
+        "Teach a series".into(),
+        move || state.is_teaching.set(false),
+        content.into_any(),
+    )
 }
 
-fn field(draft: RwSignal<Rule>, label: &'static str, hint: &'static str, set: fn(&mut Rule, String)) -> AnyView {
+fn field(
+    draft: RwSignal<Rule>,
+    label: &'static str,
+    hint: &'static str,
+    set: fn(&mut Rule, String),
+) -> AnyView {
     let on_input = move |event: Event| set(&mut draft.write(), event_target_value(&event));
     view! { <label>{label}<input type="text" placeholder=hint spellcheck="false" on:input=on_input /></label> }
         .into_any()
@@ -92,18 +110,32 @@ fn field(draft: RwSignal<Rule>, label: &'static str, hint: &'static str, set: fn
 
 fn form(draft: RwSignal<Rule>) -> AnyView {
     let on_mode = move |event: Event| {
-        let known = draft.get().paddle.unwrap_or(PaddleMode { mode: 0, batch_size: 1, gpus: 1, skip_steps: 0 });
-        draft.write().paddle = event_target_value(&event).parse().ok().map(|mode| PaddleMode { mode, ..known });
+        let known = draft.get().paddle.unwrap_or(PaddleMode {
+            mode: 0,
+            batch_size: 1,
+            gpus: 1,
+            skip_steps: 0,
+        });
+        draft.write().paddle = event_target_value(&event)
+            .parse()
+            .ok()
+            .map(|mode| PaddleMode { mode, ..known });
     };
     let mode_fields = [
         field(draft, "Batch size of a GPU", "1", |rule, text| {
-            rule.paddle.iter_mut().for_each(|paddle| paddle.batch_size = text.parse().unwrap_or(1))
+            rule.paddle
+                .iter_mut()
+                .for_each(|paddle| paddle.batch_size = text.parse().unwrap_or(1))
         }),
         field(draft, "GPUs", "1", |rule, text| {
-            rule.paddle.iter_mut().for_each(|paddle| paddle.gpus = text.parse().unwrap_or(1))
+            rule.paddle
+                .iter_mut()
+                .for_each(|paddle| paddle.gpus = text.parse().unwrap_or(1))
         }),
         field(draft, "Steps to skip", "0", |rule, text| {
-            rule.paddle.iter_mut().for_each(|paddle| paddle.skip_steps = text.parse().unwrap_or(0))
+            rule.paddle
+                .iter_mut()
+                .for_each(|paddle| paddle.skip_steps = text.parse().unwrap_or(0))
         }),
     ];
     view! {
@@ -137,26 +169,48 @@ fn remembered(state: State) -> AnyView {
     let picker = NodeRef::<html::Input>::new();
     let load = move |event: Event| {
         let input: HtmlInputElement = event_target(&event);
-        let Some(file) = input.files().and_then(|files| files.get(0)) else { return };
+        let Some(file) = input.files().and_then(|files| files.get(0)) else {
+            return;
+        };
         input.set_value("");
         spawn_local(async move {
             let text = if file.size() <= LARGEST_FILE {
-                JsFuture::from(file.text()).await.ok().and_then(|text| text.as_string())
+                JsFuture::from(file.text())
+                    .await
+                    .ok()
+                    .and_then(|text| text.as_string())
             } else {
                 None
             };
-            match text.ok_or("it is unreadable or over 1 MB".into()).and_then(|text| rules::from_text(&text)) {
+            match text
+                .ok_or("it is unreadable or over 1 MB".into())
+                .and_then(|text| rules::from_text(&text))
+            {
                 Ok(rules) => state.add_rules(rules),
                 Err(reason) => {
                     state.is_teaching.set(false);
-                    state.notice.set(Some(format!("{} was not loaded: {reason}.", file.name())));
+                    state
+                        .notice
+                        .set(Some(format!("{} was not loaded: {reason}.", file.name())));
                 }
             }
         });
     };
     let item = move |rule: Rule| {
-        let (label, pattern) = (rule.label.clone(), format!("{}{}", rule.keyword, rule.regex));
-        let forget = move |_| state.set_rules(state.rules.get().into_iter().filter(|other| *other != rule).collect());
+        let (label, pattern) = (
+            rule.label.clone(),
+            format!("{}{}", rule.keyword, rule.regex),
+        );
+        let forget = move |_| {
+            state.set_rules(
+                state
+                    .rules
+                    .get()
+                    .into_iter()
+                    .filter(|other| *other != rule)
+                    .collect(),
+            )
+        };
         view! { <li><strong>{label}</strong><code>{pattern}</code><button class="link" on:click=forget>"Forget"</button></li> }
     };
     view! {

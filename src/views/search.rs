@@ -10,8 +10,8 @@ use super::dialog::dialog;
 use crate::state::State;
 use crate::workers::Search;
 
-const MOST_HITS: usize = 500;
-const MOST_LISTED: usize = 500;
+const MAX_HITS: usize = 500;
+const MAX_LISTED: usize = 500;
 
 #[derive(Default)]
 struct Results {
@@ -23,21 +23,32 @@ struct Results {
 
 pub(super) fn search_dialog(state: State) -> AnyView {
     let query = RwSignal::new(Query::default());
-    let (hits, results) = (RwSignal::new(Vec::<(String, Line)>::new()), RwSignal::new(Results::default()));
+    let (hits, results) = (
+        RwSignal::new(Vec::<(String, Line)>::new()),
+        RwSignal::new(Results::default()),
+    );
     // `None` while a search runs.
     let outcome = RwSignal::new(Some(Err::<(), String>(String::new())));
     let (search, round) = (StoredValue::new_local(None::<Search>), StoredValue::new(0));
     let tell = move |found| match found {
         Searched::Hit { path, line } => drop(hits.try_maybe_update(|hits| {
-            let has_room = hits.len() < MOST_HITS;
+            let has_room = hits.len() < MAX_HITS;
             (has_room, hits.extend(has_room.then_some((path, line))))
         })),
-        Searched::File { path, hits, problem } => drop(results.try_update(|results| {
-            results.problems.extend(problem.map(|problem| format!("{path}: {problem}")));
+        Searched::File {
+            path,
+            hits,
+            problem,
+        } => drop(results.try_update(|results| {
+            results
+                .problems
+                .extend(problem.map(|problem| format!("{path}: {problem}")));
             results.lines += hits.unwrap_or(0);
             match hits {
                 Some(0) => results.others.push(path),
-                Some(count) => results.matching.push(format!("{path} ({})", number::count(count))),
+                Some(count) => results
+                    .matching
+                    .push(format!("{path} ({})", number::count(count))),
                 None => {}
             }
         })),
@@ -51,19 +62,26 @@ pub(super) fn search_dialog(state: State) -> AnyView {
                 outcome.set(Some(result));
             }
         };
-        search.set_value(state.session().map(|session| session.search(query.get(), tell, on_end)));
+        search.set_value(
+            state
+                .session()
+                .map(|session| session.search(query.get(), tell, on_end)),
+        );
         hits.set(Vec::new());
         results.set(Results::default());
         outcome.set(None);
     };
     let status = move || {
         let results = results.read();
-        let rate = match_rate(results.matching.len(), results.matching.len() + results.others.len());
+        let rate = match_rate(
+            results.matching.len(),
+            results.matching.len() + results.others.len(),
+        );
         match outcome.get() {
             None => format!("Searching… {rate}"),
             Some(Ok(())) if results.lines > hits.read().len() as u64 => {
                 format!(
-                    "{rate} {}; shown are up to 20 of each file, and {MOST_HITS} in all.",
+                    "{rate} {}; shown are up to 20 of each file, and {MAX_HITS} in all.",
                     counted(results.lines, "line")
                 )
             }
@@ -83,8 +101,12 @@ pub(super) fn search_dialog(state: State) -> AnyView {
             outcome.get()?.ok()?;
             let results = results.read_untracked();
             let names = Some(pick(&results)).filter(|names| !names.is_empty())?;
-            let text =
-                names[..names.len().min(MOST_LISTED)].join("\n") + if names.len() > MOST_LISTED { "\n…" } else { "" };
+            let text = names[..names.len().min(MAX_LISTED)].join("\n")
+                + if names.len() > MAX_LISTED {
+                    "\n…"
+                } else {
+                    ""
+                };
             Some(
                 view! { <details><summary>{format!("{title} ({})", number::count(names.len() as u64))}</summary><pre>{text}</pre></details> },
             )
@@ -105,5 +127,9 @@ pub(super) fn search_dialog(state: State) -> AnyView {
             <For each=move || (0..hits.read().len()).map(move |index| (round.get_value(), index)) key=|key| *key children=move |(_, index)| hit(index) />
         </ol>
     };
-    dialog("Search all files".into(), move || state.is_searching.set(false), content.into_any())
+    dialog(
+        "Search all files".into(),
+        move || state.is_searching.set(false),
+        content.into_any(),
+    )
 }

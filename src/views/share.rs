@@ -16,15 +16,25 @@ use crate::{browser, download, route};
 const PAUSE: u32 = 150;
 
 pub(super) fn share_dialog(state: State) -> AnyView {
-    let (report, tab) = (state.report.get_untracked().unwrap_or_default(), state.route.get_untracked().tab);
-    let (title, note) = (RwSignal::new(report.cover.title.clone()), RwSignal::new(report.cover.note.clone()));
+    let (report, tab) = (
+        state.report.get_untracked().unwrap_or_default(),
+        state.route.get_untracked().tab,
+    );
+    let (title, note) = (
+        RwSignal::new(report.cover.title.clone()),
+        RwSignal::new(report.cover.note.clone()),
+    );
     let [masks_places, drops_log_text, is_full] = [(); 3].map(|()| RwSignal::new(false));
     let shared = Memo::new(move |_| {
-        let covered =
-            Report { cover: Cover::new(&title.get(), &note.get()), zooms: state.zooms(), ..Report::clone(&report) };
-        Arc::new(
-            covered.for_sharing(Privacy { masks_places: masks_places.get(), drops_log_text: drops_log_text.get() }),
-        )
+        let covered = Report {
+            cover: Cover::new(&title.get(), &note.get()),
+            zooms: state.zooms(),
+            ..Report::clone(&report)
+        };
+        Arc::new(covered.for_sharing(Privacy {
+            masks_places: masks_places.get(),
+            drops_log_text: drops_log_text.get(),
+        }))
     });
     let made =
         Memo::new(move |_| if is_full.get() { link::full } else { link::short }(&shared.read(), &route::page(), tab));
@@ -33,7 +43,11 @@ pub(super) fn share_dialog(state: State) -> AnyView {
     let outcome = RwSignal::new("");
     let copy = move |text: String| {
         download::copy(&text, move |is_done| {
-            _ = outcome.try_set(if is_done { "Copied." } else { "The browser refused to copy." })
+            _ = outcome.try_set(if is_done {
+                "Copied."
+            } else {
+                "The browser refused to copy."
+            })
         });
     };
     let can_copy = browser::can_copy();
@@ -63,12 +77,18 @@ pub(super) fn share_dialog(state: State) -> AnyView {
             <button hidden=!can_copy on:click=move |_| copy(shared.read().to_markdown(tab))>"Copy as Markdown"</button>
         </div>
     };
-    dialog("Send this report".into(), move || state.is_sharing.set(false), content.into_any())
+    dialog(
+        "Send this report".into(),
+        move || state.is_sharing.set(false),
+        content.into_any(),
+    )
 }
 
 fn field(label: &'static str, value: RwSignal<String>, longest: usize) -> AnyView {
     let waiting = StoredValue::new_local(None);
-    let take = move |text: String| value.try_maybe_update(|known| (std::mem::replace(known, text) != *known, ()));
+    let take = move |text: String| {
+        value.try_maybe_update(|known| (std::mem::replace(known, text) != *known, ()))
+    };
     let on_input = move |event: Event| {
         let text = event_target_value(&event);
         waiting.set_value(Some(Timeout::new(PAUSE, move || _ = take(text))));
@@ -93,8 +113,10 @@ fn preview(report: &Report) -> AnyView {
         let symbol = view! { <span class="symbol">{finding.tone.symbol()}" "</span> };
         view! { <p class=finding.tone.name()>{symbol}{finding.text.clone()}{quote.map(|quote| view! { <code>{quote}</code> })}</p> }
     });
-    let tabs: Vec<&str> =
-        ["Overview"].into_iter().chain(report.sections.iter().map(|section| section.tab.title())).collect();
+    let tabs: Vec<&str> = ["Overview"]
+        .into_iter()
+        .chain(report.sections.iter().map(|section| section.tab.title()))
+        .collect();
     view! {
         <p class="note">"The recipient sees: "{tabs.join(", ")}". "{report.left_out.sentence()}</p>
         {cover(report)}

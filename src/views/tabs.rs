@@ -16,11 +16,17 @@ fn id(tab: Tab) -> String {
 
 pub(super) fn tabs(state: State) -> impl IntoView {
     let tabs = Memo::new(move |_| {
-        let with_data = state.report.get().map(|report| report.sections.iter().map(|section| section.tab).collect());
+        let with_data = state
+            .report
+            .get()
+            .map(|report| report.sections.iter().map(|section| section.tab).collect());
         [vec![Tab::Overview], with_data.unwrap_or_default()].concat()
     });
-    let open =
-        Memo::new(move |_| Some(state.route.get().tab).filter(|tab| tabs.get().contains(tab)).unwrap_or_default());
+    let open = Memo::new(move |_| {
+        Some(state.route.get().tab)
+            .filter(|tab| tabs.get().contains(tab))
+            .unwrap_or_default()
+    });
     let on_key = move |event: KeyboardEvent| {
         let tabs = tabs.get();
         let at = tabs.iter().position(|tab| *tab == open.get()).unwrap_or(0);
@@ -62,8 +68,11 @@ pub(super) fn tabs(state: State) -> impl IntoView {
     }
     let preface = move || {
         let report = state.report.get().filter(|_| !state.is_own.get())?;
-        let origin =
-            if state.route.with(|route| route.report.is_some()) { "A shared report" } else { "A saved report" };
+        let origin = if state.route.with(|route| route.report.is_some()) {
+            "A shared report"
+        } else {
+            "A saved report"
+        };
         Some(view! {
             {cover(&report)}
             <p class="note">{origin}": its curves are thinned, and its files are not here. "{report.left_out.sentence()}</p>

@@ -6,11 +6,11 @@ use leptos::prelude::*;
 use crate::state::State;
 
 /// Past this many, a line is a tensor.
-const MOST_BUTTONS: usize = 60;
+const MAX_BUTTONS: usize = 60;
 
 pub(super) fn teachable(state: State, line: String) -> AnyView {
     let (mut parts, mut shown) = (Vec::new(), 0);
-    for span in number_spans(&line).into_iter().take(MOST_BUTTONS) {
+    for span in number_spans(&line).into_iter().take(MAX_BUTTONS) {
         let (whole, start) = (line.clone(), span.start);
         parts.push(line[shown..start].to_owned().into_any());
         let teach = move |_| state.teach(whole.clone(), start);

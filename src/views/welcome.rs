@@ -8,8 +8,7 @@ use crate::examples::{Example, QUESTIONS, SYNTHETIC};
 use crate::state::State;
 
 pub(super) fn welcome(state: State, pickers: Pickers) -> impl IntoView {
-    let button =
-        move |example: Example| view! { <button on:click=move |_| example.open(state)>{example.label}</button> };
+    let button = move |example: Example| view! { <button on:click=move |_| example.open(state)>{example.label}</button> };
     view! {
         <section class="welcome">
             <h2>"Drop a training job’s files here"</h2>

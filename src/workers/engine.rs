@@ -14,7 +14,7 @@ use super::handle::{Answer, CRASHED, Handle};
 use super::{Session, count, program};
 
 /// After so many, the fault is not in a few files.
-const MOST_LOST: usize = 3;
+const MAX_LOST: usize = 3;
 const TOO_MUCH: &str = "the analysis stopped, most likely for lack of memory, so this file, the largest, was left out; \
                         drop it by itself, or use the command line";
 
@@ -34,7 +34,10 @@ impl Session {
         let (Reply::Report(mut report), _) = self.ask(Request::Analyse { settings }).await? else {
             return Err(CRASHED.into());
         };
-        self.late_rows.take().into_iter().for_each(|rows| rows.add_to(&mut report));
+        self.late_rows
+            .take()
+            .into_iter()
+            .for_each(|rows| rows.add_to(&mut report));
         Ok(report)
     }
 
@@ -47,7 +50,12 @@ impl Session {
     }
 
     /// For a request whose answer says nothing. `origin` is the file that the attachment comes from.
-    pub(super) fn tell(self: &Rc<Self>, request: Request, attachment: JsValue, origin: Option<String>) {
+    pub(super) fn tell(
+        self: &Rc<Self>,
+        request: Request,
+        attachment: JsValue,
+        origin: Option<String>,
+    ) {
         let answer = self.send(&request, attachment, origin);
         spawn_local(async { drop(answer.await) });
     }
@@ -60,7 +68,10 @@ impl Session {
         origin: Option<String>,
     ) -> impl Future<Output = Answer> + use<> {
         let (session, engine) = (self.clone(), self.engine.borrow().clone());
-        let (answer, takes_all) = (engine.ask(request, attachment), matches!(request, Request::Analyse { .. }));
+        let (answer, takes_all) = (
+            engine.ask(request, attachment),
+            matches!(request, Request::Analyse { .. }),
+        );
         async move {
             let answer = answer.await;
             // Of the requests that were waiting, the first gets here first, and it is the one that did it.
@@ -72,7 +83,7 @@ impl Session {
     }
 
     fn recover(self: &Rc<Self>, origin: Option<String>, blames_largest: bool) {
-        if self.engines_lost.replace(self.engines_lost.get() + 1) >= MOST_LOST {
+        if self.engines_lost.replace(self.engines_lost.get() + 1) >= MAX_LOST {
             return;
         }
         let mut files = self.files.borrow_mut();
@@ -80,7 +91,9 @@ impl Session {
             dropped.blame = Some(CRASHED);
         } else if blames_largest {
             let others = files.values_mut().filter(|dropped| dropped.blame.is_none());
-            others.max_by_key(|dropped| dropped.file.size() as u64).map(|largest| largest.blame.insert(TOO_MUCH));
+            others
+                .max_by_key(|dropped| dropped.file.size() as u64)
+                .map(|largest| largest.blame.insert(TOO_MUCH));
         }
         drop(files);
         self.replace_workers();
@@ -93,7 +106,10 @@ impl Session {
         self.engine.replace(spawn(&self.late_rows)).stop();
         count(self.progress, |counts| (counts.done, counts.total) = (0, 0));
         self.progress.notify();
-        let (paths, settings) = (self.files.borrow().keys().cloned().collect(), self.settings.take());
+        let (paths, settings) = (
+            self.files.borrow().keys().cloned().collect(),
+            self.settings.take(),
+        );
         self.read(paths, settings);
     }
 

@@ -22,7 +22,7 @@ pub(crate) use self::browse::{MergedPage, Search};
 use self::handle::{Answer, Handle};
 pub(crate) use self::program::{fetch, meta, preload};
 
-const MOST_READERS: usize = 8;
+const MAX_READERS: usize = 8;
 const MANY_FILES: usize = 500;
 /// The longest that the page's thread works through many files without a pause.
 const SLICE_MILLISECONDS: f64 = 5.0;
@@ -69,7 +69,10 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(progress: RwSignal<Option<Progress>>, on_start: impl Fn(Rc<Self>) + 'static) -> Self {
+    pub(crate) fn new(
+        progress: RwSignal<Option<Progress>>,
+        on_start: impl Fn(Rc<Self>) + 'static,
+    ) -> Self {
         let late_rows = Rc::default();
         Self {
             engine: engine::spawn(&late_rows).into(),
@@ -93,7 +96,8 @@ impl Session {
         let mut files = self.files.borrow_mut();
         let admit = |(path, file): (String, File)| {
             let is_other = |known: &Dropped| {
-                known.file.size() != file.size() || known.file.last_modified() != file.last_modified()
+                known.file.size() != file.size()
+                    || known.file.last_modified() != file.last_modified()
             };
             let numbered = (2..).map(|number| format!("({number})/{path}"));
             let free = [path.clone()]
@@ -101,7 +105,15 @@ impl Session {
                 .chain(numbered)
                 .find(|path| !files.get(path).is_some_and(is_other))
                 .unwrap_or_default();
-            files.insert(free.clone(), Dropped { file, reading: 0, open_tasks: 0, blame: None });
+            files.insert(
+                free.clone(),
+                Dropped {
+                    file,
+                    reading: 0,
+                    open_tasks: 0,
+                    blame: None,
+                },
+            );
             free
         };
         dropped.into_iter().map(admit).collect()
@@ -109,8 +121,14 @@ impl Session {
 
     /// The dropped file that is, or holds, the file at `path`.
     pub(crate) fn input_of(&self, path: &str) -> Option<String> {
-        let ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
-        ends.rev().map(|end| &path[..end]).find(|input| self.files.borrow().contains_key(*input)).map(String::from)
+        let ends = path
+            .match_indices('/')
+            .map(|(at, _)| at)
+            .chain([path.len()]);
+        ends.rev()
+            .map(|end| &path[..end])
+            .find(|input| self.files.borrow().contains_key(*input))
+            .map(String::from)
     }
 
     pub(crate) fn read(self: &Rc<Self>, paths: Vec<String>, settings: Settings) {
@@ -118,15 +136,25 @@ impl Session {
         let mut files = Vec::new();
         for path in &paths {
             let mut known = self.files.borrow_mut();
-            let Some(dropped) = known.get_mut(path) else { continue };
+            let Some(dropped) = known.get_mut(path) else {
+                continue;
+            };
             self.readings.set(self.readings.get() + 1);
             (dropped.reading, dropped.open_tasks) = (self.readings.get(), 1);
             files.push(dropped.file.clone());
-            self.queue.borrow_mut().push_back(Task { path: path.clone(), range: None, reading: dropped.reading });
+            self.queue.borrow_mut().push_back(Task {
+                path: path.clone(),
+                range: None,
+                reading: dropped.reading,
+            });
         }
         self.tell(Request::Forget { paths }, JsValue::UNDEFINED, None);
         if self.progress.get_untracked().is_none() {
-            self.progress.set(Some(Progress { done: 0, total: 0, started: js_sys::Date::now() }));
+            self.progress.set(Some(Progress {
+                done: 0,
+                total: 0,
+                started: js_sys::Date::now(),
+            }));
             (self.on_start)(self.clone());
         }
         spawn_local(add_sizes(files, self.progress));
@@ -137,8 +165,14 @@ impl Session {
         // More than there are cores, since each also waits for the browser: with small files, most of the time.
         let cores = window().navigator().hardware_concurrency() as usize;
         let waiting = self.queue.borrow().len();
-        let readers = if waiting > MANY_FILES { MOST_READERS } else { MOST_READERS.min(cores + 1) };
-        let wanted = readers.saturating_sub(self.busy.borrow().len()).min(waiting);
+        let readers = if waiting > MANY_FILES {
+            MAX_READERS
+        } else {
+            MAX_READERS.min(cores + 1)
+        };
+        let wanted = readers
+            .saturating_sub(self.busy.borrow().len())
+            .min(waiting);
         for _ in 0..wanted {
             let progress = self.progress;
             let reader = Rc::new(Handle::spawn(move |news, _| {
@@ -161,11 +195,23 @@ impl Session {
     /// A reader lives while there is work. Its memory goes with it.
     async fn work(self: Rc<Self>, reader: Rc<Handle>) {
         while !reader.is_dead() {
-            let Some(task) = self.queue.borrow_mut().pop_front() else { break };
-            let Some(file) = self.file_of(&task) else { continue };
-            let blame = self.files.borrow().get(&task.path).and_then(|dropped| dropped.blame);
+            let Some(task) = self.queue.borrow_mut().pop_front() else {
+                break;
+            };
+            let Some(file) = self.file_of(&task) else {
+                continue;
+            };
+            let blame = self
+                .files
+                .borrow()
+                .get(&task.path)
+                .and_then(|dropped| dropped.blame);
             let settings = self.settings.borrow().clone();
-            let request = Request::Read(ReadTask { path: task.path.clone(), settings, range: task.range.clone() });
+            let request = Request::Read(ReadTask {
+                path: task.path.clone(),
+                settings,
+                range: task.range.clone(),
+            });
             let answer = match blame {
                 Some(reason) => Err(reason.into()),
                 None => reader.ask(&request, file.into()).await,
@@ -173,7 +219,9 @@ impl Session {
             self.settle(task, answer);
         }
         reader.stop();
-        self.busy.borrow_mut().retain(|other| !Rc::ptr_eq(other, &reader));
+        self.busy
+            .borrow_mut()
+            .retain(|other| !Rc::ptr_eq(other, &reader));
         self.hire();
         if self.is_idle() {
             count(self.progress, |counts| counts.done = counts.total);
@@ -184,23 +232,37 @@ impl Session {
 
     fn settle(self: &Rc<Self>, task: Task, answer: Answer) {
         let mut files = self.files.borrow_mut();
-        let Some(dropped) = files.get_mut(&task.path).filter(|dropped| dropped.reading == task.reading) else { return };
+        let Some(dropped) = files
+            .get_mut(&task.path)
+            .filter(|dropped| dropped.reading == task.reading)
+        else {
+            return;
+        };
         dropped.open_tasks -= 1;
         match answer {
             Ok((Reply::Split(ranges), _)) => {
                 dropped.open_tasks += ranges.len();
                 for range in ranges.into_iter().rev() {
-                    self.queue.borrow_mut().push_front(Task { path: task.path.clone(), range: Some(range), ..task });
+                    self.queue.borrow_mut().push_front(Task {
+                        path: task.path.clone(),
+                        range: Some(range),
+                        ..task
+                    });
                 }
             }
             Ok((_, part)) => self.tell(Request::Add, part, Some(task.path)),
             Err(reason) => {
                 (dropped.reading, dropped.open_tasks) = (0, 0);
-                let failure = Request::AddFailure { path: task.path, bytes: dropped.file.size() as u64, reason };
+                let failure = Request::AddFailure {
+                    path: task.path,
+                    bytes: dropped.file.size() as u64,
+                    reason,
+                };
                 self.tell(failure, JsValue::UNDEFINED, None);
             }
         }
-        self.files_read.set(self.files_read.get() + usize::from(dropped.open_tasks == 0));
+        self.files_read
+            .set(self.files_read.get() + usize::from(dropped.open_tasks == 0));
         self.hire();
     }
 
@@ -224,8 +286,12 @@ impl Session {
     /// Stops reading, and gives the number of files that were left unread.
     pub(crate) fn cancel(self: &Rc<Self>) -> usize {
         self.queue.borrow_mut().clear();
-        let paths: Vec<String> =
-            self.files.borrow_mut().extract_if(.., |_, dropped| dropped.open_tasks > 0).map(|(path, _)| path).collect();
+        let paths: Vec<String> = self
+            .files
+            .borrow_mut()
+            .extract_if(.., |_, dropped| dropped.open_tasks > 0)
+            .map(|(path, _)| path)
+            .collect();
         self.busy.borrow().iter().for_each(|reader| reader.stop());
         let count = paths.len();
         self.tell(Request::Forget { paths }, JsValue::UNDEFINED, None);

@@ -30,13 +30,23 @@ thread_local! {
 
 /// The build writes the hashed names of files into `<meta>` tags.
 pub(crate) fn meta(name: &str) -> String {
-    let tag = document().query_selector(&format!("meta[name={name}]")).ok().flatten();
-    tag.and_then(|tag| tag.get_attribute("content")).unwrap_or_default()
+    let tag = document()
+        .query_selector(&format!("meta[name={name}]"))
+        .ok()
+        .flatten();
+    tag.and_then(|tag| tag.get_attribute("content"))
+        .unwrap_or_default()
 }
 
 pub(crate) async fn fetch(url: &str) -> Result<JsValue, JsValue> {
-    let response: Response = JsFuture::from(window().fetch_with_str(url)).await?.unchecked_into();
-    if response.ok() { JsFuture::from(response.array_buffer()?).await } else { Err(response.status().into()) }
+    let response: Response = JsFuture::from(window().fetch_with_str(url))
+        .await?
+        .unchecked_into();
+    if response.ok() {
+        JsFuture::from(response.array_buffer()?).await
+    } else {
+        Err(response.status().into())
+    }
 }
 
 async fn load() -> Result<Program, JsValue> {
@@ -56,8 +66,11 @@ pub(crate) fn preload() {
 }
 
 async fn program() -> Result<Program, JsValue> {
-    let loading =
-        PROGRAM.with_borrow_mut(|program| program.get_or_insert_with(|| load().boxed_local().shared()).clone());
+    let loading = PROGRAM.with_borrow_mut(|program| {
+        program
+            .get_or_insert_with(|| load().boxed_local().shared())
+            .clone()
+    });
     // After a failure the next drop tries again.
     loading.await.inspect_err(|_| PROGRAM.set(None))
 }

@@ -30,16 +30,29 @@ pub(crate) fn all() -> Result<Vec<(String, Vec<u8>)>> {
 /// Two runs, their traces and traffic, predictions and donefiles, the same on every build.
 fn synthetic() -> Result<Vec<u8>> {
     let mut random = SmallRng::seed_from_u64(7);
-    let mut files = vec![("baseline.log".to_owned(), steps(&mut random, 600, 0.300)? + "Training finished.\n")];
+    let mut files = vec![(
+        "baseline.log".to_owned(),
+        steps(&mut random, 600, 0.300)? + "Training finished.\n",
+    )];
     let fused = steps(&mut random, LAST_STEP, 0.278)?;
     for worker in 0..WORKERS {
         files.push((
             format!("fused-kernels/workerlog.{worker}"),
-            format!("{}{}", if worker == 0 { &fused } else { "" }, last_words(worker)),
+            format!(
+                "{}{}",
+                if worker == 0 { &fused } else { "" },
+                last_words(worker)
+            ),
         ));
-        files.push((format!("fused-kernels/rank{worker}.pt.trace.json"), trace(&mut random, worker)));
+        files.push((
+            format!("fused-kernels/rank{worker}.pt.trace.json"),
+            trace(&mut random, worker),
+        ));
         files.push((format!("net/net.{worker}"), traffic(&mut random, worker)?));
-        files.push((format!("predictions/worker-{worker}.csv"), predictions(&mut random)?));
+        files.push((
+            format!("predictions/worker-{worker}.csv"),
+            predictions(&mut random)?,
+        ));
     }
     files.extend(donefiles()?);
     let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::best()));
@@ -58,14 +71,21 @@ fn noise(random: &mut SmallRng) -> f64 {
 }
 
 fn steps(random: &mut SmallRng, count: u32, seconds: f64) -> Result<String> {
-    let mut log = format!("world size: {WORKERS}\nglobal_batch_size: 256\nfused_kernels: {}\n", count == LAST_STEP);
+    let mut log = format!(
+        "world size: {WORKERS}\nglobal_batch_size: 256\nfused_kernels: {}\n",
+        count == LAST_STEP
+    );
     let (mut clock, mut drift) = (12.0, 0.0);
     for step in 1..=count {
         drift = 0.6 * drift + 0.8 * noise(random);
         let time = seconds * (1.0 + 0.015 * drift + 0.7 * (-f64::from(step) / 9.0).exp());
         clock += time;
         let loss = 0.16 + 0.5 / f64::from(step + 3).powf(0.6) + 0.003 * noise(random);
-        let stamp = format!("2025-03-04 09:{:02}:{:06.3}", clock as u32 / 60, clock % 60.0);
+        let stamp = format!(
+            "2025-03-04 09:{:02}:{:06.3}",
+            clock as u32 / 60,
+            clock % 60.0
+        );
         writeln!(
             log,
             "{stamp} INFO step {step}/600 | loss {loss:.4} | data_time {:.4} s | {:.1} samples/s",
@@ -84,19 +104,32 @@ fn last_words(rank: u32) -> String {
         FAILING_RANK => {
             "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 1.50 GiB. GPU 2 has 0.84 GiB free."
         }
-        _ => "torch.distributed.DistBackendError: NCCL error: remote process exited or there was a network error",
+        _ => {
+            "torch.distributed.DistBackendError: NCCL error: remote process exited or there was a network error"
+        }
     };
-    let lines =
-        ["Traceback (most recent call last):", "  File \"train.py\", line 88, in main", "    loss.backward()", error];
+    let lines = [
+        "Traceback (most recent call last):",
+        "  File \"train.py\", line 88, in main",
+        "    loss.backward()",
+        error,
+    ];
     lines.map(|line| format!("[rank{rank}]: {line}\n")).concat()
 }
 
 fn traffic(random: &mut SmallRng, trainer: u32) -> Result<String> {
-    let (burst, rate) = if trainer == FAILING_RANK { (9, 24_000.0) } else { (3, 72_000.0) };
+    let (burst, rate) = if trainer == FAILING_RANK {
+        (9, 24_000.0)
+    } else {
+        (3, 72_000.0)
+    };
     let mut records = String::new();
     for tick in (0..120u64).filter(|tick| tick % 20 < burst) {
         for (pid, name) in [(10, "tx"), (11, "rx")] {
-            let (rate, ts) = (rate * (1.0 + 0.03 * noise(random)), (START + 60) * 1000 + tick * 100);
+            let (rate, ts) = (
+                rate * (1.0 + 0.03 * noise(random)),
+                (START + 60) * 1000 + tick * 100,
+            );
             writeln!(
                 records,
                 r#"{{"name": "{name}", "args": {{"0": "{rate:.2}"}}, "pid": {pid}, "ts": {ts}, "cat": "{name}", "tid": "0", "ph": "C"}}"#
@@ -110,7 +143,10 @@ fn traffic(random: &mut SmallRng, trainer: u32) -> Result<String> {
 fn trace(random: &mut SmallRng, rank: u32) -> String {
     let mut events = Vec::new();
     let mut add = |category: &str, name: &str, stream: u32, [from, to]: [u64; 2]| {
-        let (pid, start) = (if stream > 0 { 0 } else { 400 }, (START + 62) * 1_000_000 + u64::from(rank) * 3100 + from);
+        let (pid, start) = (
+            if stream > 0 { 0 } else { 400 },
+            (START + 62) * 1_000_000 + u64::from(rank) * 3100 + from,
+        );
         let length = to - from;
         events.push(format!(
             r#"{{"ph":"X","cat":"{category}","name":"{name}","pid":{pid},"tid":{stream},"ts":{start},"dur":{length}}}"#
@@ -118,24 +154,73 @@ fn trace(random: &mut SmallRng, rank: u32) -> String {
     };
     for step in 0..12 {
         let (start, jitter) = (step * 278_000, (1500.0 * noise(random).abs()) as u64);
-        let ready = start + if rank == FAILING_RANK { 236_000 } else { 188_000 } + jitter;
-        add("user_annotation", &format!("ProfilerStep#{}", 176 + step), 0, [start, start + 277_900]);
+        let ready = start
+            + if rank == FAILING_RANK {
+                236_000
+            } else {
+                188_000
+            }
+            + jitter;
+        add(
+            "user_annotation",
+            &format!("ProfilerStep#{}", 176 + step),
+            0,
+            [start, start + 277_900],
+        );
         add("cpu_op", "aten::linear", 0, [start + 9000, start + 15_000]);
-        add("gpu_memcpy", "Memcpy HtoD", 7, [start + 4000, start + 10_000]);
-        add("kernel", "embedding_forward", 7, [start + 12_000, start + 40_000]);
-        add("kernel", "sgemm_128x64", 7, [start + 41_000, start + 120_000]);
-        add("kernel", "embedding_backward", 7, [start + 122_000, ready + 6000]);
-        add("kernel", "ncclDevKernel_AllReduce_Sum_f32", 20, [ready, start + 256_000]);
-        add("kernel", "fused_adam", 7, [start + 257_000, start + 272_000]);
+        add(
+            "gpu_memcpy",
+            "Memcpy HtoD",
+            7,
+            [start + 4000, start + 10_000],
+        );
+        add(
+            "kernel",
+            "embedding_forward",
+            7,
+            [start + 12_000, start + 40_000],
+        );
+        add(
+            "kernel",
+            "sgemm_128x64",
+            7,
+            [start + 41_000, start + 120_000],
+        );
+        add(
+            "kernel",
+            "embedding_backward",
+            7,
+            [start + 122_000, ready + 6000],
+        );
+        add(
+            "kernel",
+            "ncclDevKernel_AllReduce_Sum_f32",
+            20,
+            [ready, start + 256_000],
+        );
+        add(
+            "kernel",
+            "fused_adam",
+            7,
+            [start + 257_000, start + 272_000],
+        );
     }
-    format!(r#"{{"distributedInfo":{{"rank":{rank},"world_size":{WORKERS}}},"traceEvents":[{}]}}"#, events.join(",\n"))
+    format!(
+        r#"{{"distributedInfo":{{"rank":{rank},"world_size":{WORKERS}}},"traceEvents":[{}]}}"#,
+        events.join(",\n")
+    )
 }
 
 fn predictions(random: &mut SmallRng) -> Result<String> {
     let mut rows = String::from("label,score\n");
     for _ in 0..3000 {
         let chance = 1.0 / (1.0 + (2.7 - 1.1 * noise(random)).exp());
-        writeln!(rows, "{},{:.4}", u8::from(random.random_bool(chance)), chance * 0.94)?;
+        writeln!(
+            rows,
+            "{},{:.4}",
+            u8::from(random.random_bool(chance)),
+            chance * 0.94
+        )?;
     }
     Ok(rows)
 }
@@ -143,8 +228,9 @@ fn predictions(random: &mut SmallRng) -> Result<String> {
 fn donefiles() -> Result<[(String, String); 3]> {
     let [mut models, mut bases, mut patches] = [const { String::new() }; 3];
     for (day, key, passes) in [(20250303, START - 86_400, 6), (20250304, START, 4)] {
-        let xbox =
-            |folder: &str| format!(r#"{{"id": "{key}", "key": "{key}", "input": "hdfs:/ctr/{day}/{folder}/000"}}"#);
+        let xbox = |folder: &str| {
+            format!(r#"{{"id": "{key}", "key": "{key}", "input": "hdfs:/ctr/{day}/{folder}/000"}}"#)
+        };
         writeln!(models, "{day}\t{key}\thdfs:/ctr/{day}/0/\t-1\t0")?;
         writeln!(bases, "{}", xbox("base"))?;
         for pass in 1..=passes {
@@ -154,6 +240,10 @@ fn donefiles() -> Result<[(String, String); 3]> {
             }
         }
     }
-    Ok([("donefile.txt", models), ("xbox_base_done.txt", bases), ("xbox_patch_done.txt", patches)]
-        .map(|(name, text)| (format!("output/{name}"), text)))
+    Ok([
+        ("donefile.txt", models),
+        ("xbox_base_done.txt", bases),
+        ("xbox_patch_done.txt", patches),
+    ]
+    .map(|(name, text)| (format!("output/{name}"), text)))
 }

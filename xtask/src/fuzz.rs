@@ -6,14 +6,26 @@ use anyhow::Result;
 
 use crate::{command, run, tools};
 
-pub(crate) const TARGETS: [&str; 9] =
-    ["lines", "traces", "tables", "donefiles", "rdb", "protobuf", "tensors", "links", "digests"];
+pub(crate) const TARGETS: [&str; 9] = [
+    "lines",
+    "traces",
+    "tables",
+    "donefiles",
+    "rdb",
+    "protobuf",
+    "tensors",
+    "links",
+    "digests",
+];
 
 /// Stops at the first find.
 pub(crate) fn fuzz(only: Option<&str>, seconds: u32) -> Result<()> {
     tools::cargo_fuzz()?;
     share_lock_file()?;
-    for target in TARGETS.into_iter().filter(|target| only.is_none_or(|only| only == *target)) {
+    for target in TARGETS
+        .into_iter()
+        .filter(|target| only.is_none_or(|only| only == *target))
+    {
         // Sanitizers need a nightly compiler, and joblens has no unsafe code for them to watch.
         run(&mut command(&format!(
             "cargo fuzz run --sanitizer none --codegen-units 256 {target} -- -max_total_time={seconds} \
@@ -25,7 +37,9 @@ pub(crate) fn fuzz(only: Option<&str>, seconds: u32) -> Result<()> {
 
 pub(crate) fn lint() -> Result<()> {
     share_lock_file()?;
-    run(&mut command("cargo fmt --manifest-path fuzz/Cargo.toml --check"))?;
+    run(&mut command(
+        "cargo fmt --manifest-path fuzz/Cargo.toml --check",
+    ))?;
     run(&mut command(
         "cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- --deny warnings",
     ))
@@ -33,7 +47,11 @@ pub(crate) fn lint() -> Result<()> {
 
 /// So that the versions that are fuzzed are those that ship.
 fn share_lock_file() -> Result<()> {
-    let modified = |path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
+    let modified = |path| {
+        fs::metadata(path)
+            .and_then(|metadata| metadata.modified())
+            .ok()
+    };
     if modified("fuzz/Cargo.lock") < modified("Cargo.lock") {
         fs::copy("Cargo.lock", "fuzz/Cargo.lock")?;
     }

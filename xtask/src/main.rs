@@ -58,10 +58,18 @@ enum Task {
 fn main() -> Result<()> {
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
     match Task::parse() {
-        Task::Serve { port, no_build: true } => serve(port),
-        Task::Serve { port, no_build: false } => site::build().and_then(|()| serve(port)),
+        Task::Serve {
+            port,
+            no_build: true,
+        } => serve(port),
+        Task::Serve {
+            port,
+            no_build: false,
+        } => site::build().and_then(|()| serve(port)),
         Task::Test => test(),
-        Task::Dist { site_only: true, .. } => site::build(),
+        Task::Dist {
+            site_only: true, ..
+        } => site::build(),
         Task::Dist { target, .. } => site::build().and_then(|()| release::build(target.as_deref())),
         Task::Bench { only } => {
             let (chromium, python) = (tools::chromium()?, tools::peers()?);
@@ -72,15 +80,17 @@ fn main() -> Result<()> {
         }
         Task::Fuzz { target, seconds } => fuzz::fuzz(target.as_deref(), seconds),
         Task::Lint => lint(),
-        Task::PostBuild => {
-            site::finish(Path::new(&std::env::var_os("TRUNK_STAGING_DIR").context("only Trunk runs this")?))
-        }
+        Task::PostBuild => site::finish(Path::new(
+            &std::env::var_os("TRUNK_STAGING_DIR").context("only Trunk runs this")?,
+        )),
     }
 }
 
 /// Under a sub-path, as GitHub Pages does.
 fn serve(port: u16) -> Result<()> {
-    joblens_serve::serve(port, "/joblens/", |name| std::fs::read(Path::new("dist").join(name)).ok())
+    joblens_serve::serve(port, "/joblens/", |name| {
+        std::fs::read(Path::new("dist").join(name)).ok()
+    })
 }
 
 /// The program with its arguments, from words separated by spaces.
@@ -88,17 +98,30 @@ fn command(words: &str) -> Command {
     let mut words = words.split(' ');
     let program = words.next().unwrap_or_default();
     let is_script = cfg!(windows) && matches!(program, "npm" | "npx");
-    let mut command = Command::new(if is_script { format!("{program}.cmd") } else { program.into() });
+    let mut command = Command::new(if is_script {
+        format!("{program}.cmd")
+    } else {
+        program.into()
+    });
     command.args(words).env("PATH", tools::search_path());
     command
 }
 
 fn run(command: &mut Command) -> Result<()> {
-    let words: Vec<_> =
-        [command.get_program()].into_iter().chain(command.get_args()).map(|word| word.to_string_lossy()).collect();
+    let words: Vec<_> = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args())
+        .map(|word| word.to_string_lossy())
+        .collect();
     let words = words.join(" ");
     eprintln!("$ {words}");
-    ensure!(command.status().with_context(|| format!("could not start `{words}`"))?.success(), "`{words}` failed");
+    ensure!(
+        command
+            .status()
+            .with_context(|| format!("could not start `{words}`"))?
+            .success(),
+        "`{words}` failed"
+    );
     Ok(())
 }
 
@@ -114,10 +137,14 @@ fn test() -> Result<()> {
 
 /// Builds the page and the CLI, which the browser tests compare, and gives the command that runs those.
 fn in_browser(chromium: &Path) -> Result<Command> {
-    run(&mut command("cargo build --locked --release --package joblens-cli"))?;
+    run(&mut command(
+        "cargo build --locked --release --package joblens-cli",
+    ))?;
     site::build()?;
     let mut playwright = command("npx playwright test --config tests");
-    playwright.env("CHROMIUM", chromium).env("XTASK", std::env::current_exe()?);
+    playwright
+        .env("CHROMIUM", chromium)
+        .env("XTASK", std::env::current_exe()?);
     Ok(playwright)
 }
 
@@ -125,7 +152,9 @@ fn lint() -> Result<()> {
     tools::wasm_target()?;
     tools::node_packages()?;
     run(&mut command("cargo fmt --all --check"))?;
-    run(&mut command("cargo clippy --locked --workspace --all-targets -- --deny warnings"))?;
+    run(&mut command(
+        "cargo clippy --locked --workspace --all-targets -- --deny warnings",
+    ))?;
     run(&mut command(
         "cargo clippy --locked --target wasm32-unknown-unknown --package joblens-page --package joblens-worker -- --deny warnings",
     ))?;

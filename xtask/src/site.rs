@@ -31,9 +31,13 @@ pub(crate) fn build() -> Result<()> {
 /// the names that Trunk leaves bare, so that a cache never mixes two releases.
 pub(crate) fn finish(site: &Path) -> Result<()> {
     let html = fs::read_to_string(site.join("index.html"))?;
-    let (before, rest) = html.split_once("<script type=\"module\"").context("Trunk wrote no script")?;
-    let (script, after) =
-        rest.split_once('>').and_then(|(_, rest)| rest.split_once("</script>")).context("Trunk's script has no end")?;
+    let (before, rest) = html
+        .split_once("<script type=\"module\"")
+        .context("Trunk wrote no script")?;
+    let (script, after) = rest
+        .split_once('>')
+        .and_then(|(_, rest)| rest.split_once("</script>"))
+        .context("Trunk's script has no end")?;
     let mut html = format!("{before}<script type=\"module\" src=\"boot.js\"></script>{after}");
     fs::write(site.join("boot.js"), script)?;
     let mut bare = vec!["boot.js".to_owned()];
@@ -45,19 +49,29 @@ pub(crate) fn finish(site: &Path) -> Result<()> {
     }
     bare.extend([WORKER_SCRIPT.to_owned(), WORKER_MODULE.to_owned()]);
     for name in &bare {
-        let hash = crc32fast::hash(&fs::read(site.join(name)).with_context(|| format!("{name} was not built"))?);
+        let hash = crc32fast::hash(
+            &fs::read(site.join(name)).with_context(|| format!("{name} was not built"))?,
+        );
         let hashed = name.replace('.', &format!("-{hash:08x}."));
         fs::rename(site.join(name), site.join(&hashed))?;
         html = html.replace(&format!("\"{name}\""), &format!("\"{hashed}\""));
     }
     let release = format!("release-{:08x}", crc32fast::hash(html.as_bytes()));
-    let mut files: Vec<String> =
-        fs::read_dir(site)?.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    let mut files: Vec<String> = fs::read_dir(site)?
+        .flatten()
+        .map(|entry| entry.file_name().to_string_lossy().into_owned())
+        .collect();
     files.retain(|name| name != "index.html" && site.join(name).is_file());
     files.sort();
     let keeper = fs::read_to_string("public/sw.js")?;
-    fs::write(site.join("sw.js"), format!("const RELEASE = {release:?};\nconst FILES = {files:?};\n{keeper}"))?;
-    Ok(fs::write(site.join("index.html"), html.replace("RELEASE", &release))?)
+    fs::write(
+        site.join("sw.js"),
+        format!("const RELEASE = {release:?};\nconst FILES = {files:?};\n{keeper}"),
+    )?;
+    Ok(fs::write(
+        site.join("index.html"),
+        html.replace("RELEASE", &release),
+    )?)
 }
 
 fn gzipped_size(path: &Path) -> Result<usize> {
@@ -83,8 +97,18 @@ fn check_size(site: &Path) -> Result<()> {
             empty_page += size;
         }
     }
-    eprintln!("Gzipped: {} kB before the empty page works, {} kB in all.", empty_page / 1000, everything / 1000);
-    ensure!(empty_page <= EMPTY_PAGE_BUDGET, "the empty page is over its budget of {EMPTY_PAGE_BUDGET} bytes");
-    ensure!(everything <= SITE_BUDGET, "the site is over its budget of {SITE_BUDGET} bytes");
+    eprintln!(
+        "Gzipped: {} kB before the empty page works, {} kB in all.",
+        empty_page / 1000,
+        everything / 1000
+    );
+    ensure!(
+        empty_page <= EMPTY_PAGE_BUDGET,
+        "the empty page is over its budget of {EMPTY_PAGE_BUDGET} bytes"
+    );
+    ensure!(
+        everything <= SITE_BUDGET,
+        "the site is over its budget of {SITE_BUDGET} bytes"
+    );
     Ok(())
 }

@@ -23,7 +23,10 @@ pub(crate) fn search_path() -> OsString {
 }
 
 fn output_of(words: &str) -> Option<String> {
-    let output = command(words).output().ok().filter(|output| output.status.success())?;
+    let output = command(words)
+        .output()
+        .ok()
+        .filter(|output| output.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).trim().into())
 }
 
@@ -44,18 +47,22 @@ fn cargo_install(arguments: &str) -> Result<()> {
 
 pub(crate) fn trunk() -> Result<()> {
     let fits = || {
-        output_of("trunk --version")
-            .is_some_and(|version| version.starts_with("trunk 0.21.") || version.starts_with("trunk 0.22."))
+        output_of("trunk --version").is_some_and(|version| {
+            version.starts_with("trunk 0.21.") || version.starts_with("trunk 0.22.")
+        })
     };
     if !fits() && output_of("micromamba --version").is_some() {
         // Seconds, where compiling takes minutes; if it fails, compiling is still open.
-        let _ = run(command(&format!("micromamba create --yes --quiet --channel conda-forge trunk={TRUNK} --prefix"))
-            .arg(tools_folder().join("conda")));
+        let _ = run(command(&format!(
+            "micromamba create --yes --quiet --channel conda-forge trunk={TRUNK} --prefix"
+        ))
+        .arg(tools_folder().join("conda")));
     }
     if fits() {
         Ok(())
     } else {
-        cargo_install(&format!("trunk --version {TRUNK} --locked")).with_context(|| format!("install Trunk {TRUNK}"))
+        cargo_install(&format!("trunk --version {TRUNK} --locked"))
+            .with_context(|| format!("install Trunk {TRUNK}"))
     }
 }
 
@@ -70,17 +77,23 @@ pub(crate) fn cargo_fuzz() -> Result<()> {
 pub(crate) fn redis() -> Result<()> {
     let is_there = || output_of("redis-server --version").is_some();
     if !is_there() && output_of("micromamba --version").is_some() {
-        run(command("micromamba create --yes --quiet --channel conda-forge redis-server --prefix")
-            .arg(tools_folder().join("redis")))?;
+        run(command(
+            "micromamba create --yes --quiet --channel conda-forge redis-server --prefix",
+        )
+        .arg(tools_folder().join("redis")))?;
     }
-    ensure!(is_there(), "install redis-server: `apt-get install redis-server` or `brew install redis`");
+    ensure!(
+        is_there(),
+        "install redis-server: `apt-get install redis-server` or `brew install redis`"
+    );
     Ok(())
 }
 
 /// The Python that has the benchmarks' peers.
 pub(crate) fn peers() -> Result<PathBuf> {
     let folder = tools_folder().join("peers");
-    run(command("python3 -m venv").arg(&folder)).context("the benchmarks need Python 3 with venv")?;
+    run(command("python3 -m venv").arg(&folder))
+        .context("the benchmarks need Python 3 with venv")?;
     run(Command::new(folder.join("bin/pip")).args([
         "install",
         "--quiet",
@@ -93,18 +106,34 @@ pub(crate) fn peers() -> Result<PathBuf> {
 /// The program must be of the same version as the crate.
 pub(crate) fn wasm_bindgen() -> Result<()> {
     let lock = fs::read_to_string("Cargo.lock")?;
-    let entry = lock.lines().skip_while(|line| *line != "name = \"wasm-bindgen\"").nth(1);
-    let version = entry.and_then(|line| line.split('"').nth(1)).context("Cargo.lock has no wasm-bindgen")?;
-    if output_of("wasm-bindgen --version").is_some_and(|found| found.split(' ').nth(1) == Some(version)) {
+    let entry = lock
+        .lines()
+        .skip_while(|line| *line != "name = \"wasm-bindgen\"")
+        .nth(1);
+    let version = entry
+        .and_then(|line| line.split('"').nth(1))
+        .context("Cargo.lock has no wasm-bindgen")?;
+    if output_of("wasm-bindgen --version")
+        .is_some_and(|found| found.split(' ').nth(1) == Some(version))
+    {
         return Ok(());
     }
-    cargo_install(&format!("wasm-bindgen-cli --version {version} --bin wasm-bindgen"))
-        .with_context(|| format!("install wasm-bindgen-cli {version}"))
+    cargo_install(&format!(
+        "wasm-bindgen-cli --version {version} --bin wasm-bindgen"
+    ))
+    .with_context(|| format!("install wasm-bindgen-cli {version}"))
 }
 
 pub(crate) fn node_packages() -> Result<()> {
-    ensure!(output_of("npm --version").is_some(), "the browser tests need Node.js 20 or later: https://nodejs.org");
-    let modified = |path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
+    ensure!(
+        output_of("npm --version").is_some(),
+        "the browser tests need Node.js 20 or later: https://nodejs.org"
+    );
+    let modified = |path| {
+        fs::metadata(path)
+            .and_then(|metadata| metadata.modified())
+            .ok()
+    };
     if modified("node_modules/.package-lock.json") >= modified("package-lock.json") {
         Ok(())
     } else {
@@ -115,8 +144,12 @@ pub(crate) fn node_packages() -> Result<()> {
 /// The program that `variable` names, or else the first of `names` that is on PATH.
 fn browser(variable: &str, names: &[&str]) -> Option<PathBuf> {
     let folders: Vec<PathBuf> = env::split_paths(&search_path()).collect();
-    let mut places = names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
-    env::var_os(variable).map(PathBuf::from).or_else(|| places.find(|path| path.is_file()))
+    let mut places = names
+        .iter()
+        .flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
+    env::var_os(variable)
+        .map(PathBuf::from)
+        .or_else(|| places.find(|path| path.is_file()))
 }
 
 pub(crate) fn firefox() -> Option<PathBuf> {
@@ -131,7 +164,12 @@ pub(crate) fn firefox() -> Option<PathBuf> {
 
 pub(crate) fn chromium() -> Result<PathBuf> {
     node_packages()?;
-    let names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+    let names = [
+        "chromium",
+        "chromium-browser",
+        "google-chrome",
+        "google-chrome-stable",
+    ];
     if let Some(path) = browser("CHROMIUM", &names) {
         return Ok(path);
     }

@@ -16,7 +16,12 @@ pub(crate) struct Listed {
 
 impl Listed {
     pub(crate) fn new(path: PathBuf, metadata: &Metadata) -> Self {
-        Self { path, bytes: metadata.len(), modified: metadata.modified().ok(), inode: inode(metadata) }
+        Self {
+            path,
+            bytes: metadata.len(),
+            modified: metadata.modified().ok(),
+            inode: inode(metadata),
+        }
     }
 
     /// A file that grows is held to the size that it had, so that the logs of a running job all end at one time.
@@ -26,7 +31,14 @@ impl Listed {
             _ => error,
         })?;
         let now = file.metadata()?;
-        Ok(DiskFile { file, size: if inode(&now) == self.inode { now.len().min(self.bytes) } else { now.len() } })
+        Ok(DiskFile {
+            file,
+            size: if inode(&now) == self.inode {
+                now.len().min(self.bytes)
+            } else {
+                now.len()
+            },
+        })
     }
 
     pub(crate) fn change(&self) -> Option<&'static str> {
@@ -34,8 +46,12 @@ impl Listed {
             Err(_) => Some("it was removed while it was read"),
             // Some network file systems make up inodes, so a new one alone says nothing.
             Ok(now) if now.len() == self.bytes && now.modified().ok() == self.modified => None,
-            Ok(now) if inode(&now) != self.inode => Some("it was replaced by another file while it was read"),
-            Ok(now) if now.len() > self.bytes => Some("it grew while it was read; what was added is left out"),
+            Ok(now) if inode(&now) != self.inode => {
+                Some("it was replaced by another file while it was read")
+            }
+            Ok(now) if now.len() > self.bytes => {
+                Some("it grew while it was read; what was added is left out")
+            }
             Ok(now) if now.len() < self.bytes => Some("it became shorter while it was read"),
             Ok(_) => Some("it was changed while it was read"),
         }

@@ -14,14 +14,18 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::commands::{
-    check, clean, compare, completions, donefile, grep, paddle_analysis, program, report, scan, serve, state, sweep,
-    trace,
+    check, clean, compare, completions, donefile, grep, paddle_analysis, program, report, scan,
+    serve, state, sweep, trace,
 };
 use crate::output::warn;
 
 /// The verdict on a distributed training job, from its files.
 #[derive(Parser)]
-#[command(name = "joblens", version, after_help = "Example:\n  joblens report logs/")]
+#[command(
+    name = "joblens",
+    version,
+    after_help = "Example:\n  joblens report logs/"
+)]
 enum Command {
     /// Print the verdict and its tables
     #[command(
@@ -29,7 +33,9 @@ enum Command {
     )]
     Report(report::Arguments),
     /// Say whether OTHER is faster than BASE
-    #[command(after_help = "Example:\n  joblens compare main/ branch/ --fail-if-slower 3% --markdown")]
+    #[command(
+        after_help = "Example:\n  joblens compare main/ branch/ --fail-if-slower 3% --markdown"
+    )]
     Compare(compare::Arguments),
     /// Tabulate runs by the model, batch size and GPUs in their names
     #[command(after_help = "Example:\n  joblens sweep logs/ --method classic")]
@@ -80,13 +86,17 @@ enum Command {
     )]
     Serve(serve::Arguments),
     /// Print the script that completes joblens's commands in a shell
-    #[command(after_help = "Example:\n  joblens completions bash > ~/.local/share/bash-completion/completions/joblens")]
+    #[command(
+        after_help = "Example:\n  joblens completions bash > ~/.local/share/bash-completion/completions/joblens"
+    )]
     Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
     // A panic's message may quote a file.
-    std::panic::set_hook(Box::new(|panic| warn(&panic.to_string().replace('\n', " "))));
+    std::panic::set_hook(Box::new(|panic| {
+        warn(&panic.to_string().replace('\n', " "))
+    }));
     let outcome = match Command::parse() {
         Command::Report(arguments) => report::run(&arguments),
         Command::Compare(arguments) => compare::run(&arguments),
@@ -118,9 +128,19 @@ mod tests {
     /// The words that a shell would give to joblens, with a quoted text as one.
     fn words(example: &str) -> Vec<&str> {
         let (_, rest) = example.split_once("joblens ").unwrap();
-        let pieces = rest.split(['>', '&']).next().unwrap().split('\'').enumerate();
-        let words =
-            pieces.flat_map(|(at, text)| if at % 2 == 1 { vec![text] } else { text.split_whitespace().collect() });
+        let pieces = rest
+            .split(['>', '&'])
+            .next()
+            .unwrap()
+            .split('\'')
+            .enumerate();
+        let words = pieces.flat_map(|(at, text)| {
+            if at % 2 == 1 {
+                vec![text]
+            } else {
+                text.split_whitespace().collect()
+            }
+        });
         ["joblens"].into_iter().chain(words).collect()
     }
 
@@ -128,10 +148,18 @@ mod tests {
     fn every_command_has_examples_that_parse() {
         let mut commands = vec![Command::command()];
         while let Some(command) = commands.pop() {
-            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-            assert!(help.starts_with("Example"), "{} has none", command.get_name());
+            let help = command
+                .get_after_help()
+                .map(ToString::to_string)
+                .unwrap_or_default();
+            assert!(
+                help.starts_with("Example"),
+                "{} has none",
+                command.get_name()
+            );
             for example in help.lines().skip(1) {
-                Command::try_parse_from(words(example)).unwrap_or_else(|error| panic!("{example}: {error}"));
+                Command::try_parse_from(words(example))
+                    .unwrap_or_else(|error| panic!("{example}: {error}"));
             }
             commands.extend(command.get_subcommands().cloned());
         }

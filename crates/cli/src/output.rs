@@ -26,7 +26,9 @@ pub(crate) fn print(text: &str) -> Result<()> {
 /// A closed pipe is said but is no error, so that a gate's exit code still stands.
 pub(crate) fn print_with(content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     match buffered(io::stdout().lock(), content) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => warn("standard output was closed before the end"),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+            warn("standard output was closed before the end")
+        }
         written => written.context("could not write to standard output")?,
     }
     Ok(())
@@ -45,12 +47,21 @@ pub(crate) fn write(
     let target = match path.canonicalize() {
         // A device or a pipe must be written to, not replaced.
         _ if path.metadata().is_ok_and(|metadata| !metadata.is_file()) => {
-            return File::create(path).and_then(|device| buffered(device, content)).map_err(failed);
+            return File::create(path)
+                .and_then(|device| buffered(device, content))
+                .map_err(failed);
         }
         Ok(existing) => {
             let is_same = |path: &Path| path.canonicalize().is_ok_and(|real| real == existing);
-            if inputs.iter().filter_map(Input::file).any(|input| is_same(&input.path)) {
-                bail!("{} is one of the inputs; choose another output", path.display());
+            if inputs
+                .iter()
+                .filter_map(Input::file)
+                .any(|input| is_same(&input.path))
+            {
+                bail!(
+                    "{} is one of the inputs; choose another output",
+                    path.display()
+                );
             }
             existing
         }
@@ -69,12 +80,26 @@ pub(crate) fn write(
 }
 
 /// Writes a draft beside the file, and gives it the file's name and permissions once all of it is on the disk.
-pub(crate) fn replace(path: &Path, content: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+pub(crate) fn replace(
+    path: &Path,
+    content: impl FnOnce(&File) -> io::Result<()>,
+) -> io::Result<()> {
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     // A name may be too long to add to.
-    let name: String = path.file_name().unwrap_or_default().to_string_lossy().chars().take(60).collect();
+    let name: String = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .chars()
+        .take(60)
+        .collect();
     // Made like any other file, since a temporary one would be private to its owner.
-    let draft = tempfile::Builder::new().prefix(&(name + DRAFT)).make_in(folder, |path| File::create_new(path))?;
+    let draft = tempfile::Builder::new()
+        .prefix(&(name + DRAFT))
+        .make_in(folder, |path| File::create_new(path))?;
     if let Ok(metadata) = path.metadata() {
         draft.as_file().set_permissions(metadata.permissions())?;
     }
@@ -83,10 +108,15 @@ pub(crate) fn replace(path: &Path, content: impl FnOnce(&File) -> io::Result<()>
     draft.as_file().sync_all()?;
     draft.persist(path)?;
     // Makes the name outlast a power cut. The file is in place even where a folder cannot be synced.
-    File::open(folder).and_then(|folder| folder.sync_all()).or(Ok(()))
+    File::open(folder)
+        .and_then(|folder| folder.sync_all())
+        .or(Ok(()))
 }
 
-fn buffered(out: impl Write, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+fn buffered(
+    out: impl Write,
+    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     let mut out = BufWriter::new(out);
     content(&mut out).and_then(|()| out.flush())
 }

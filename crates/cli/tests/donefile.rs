@@ -10,21 +10,32 @@ struct Folder(TempDir);
 impl Folder {
     fn with(files: &[(&str, &str)]) -> Self {
         let folder = TempDir::new().unwrap();
-        files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+        files
+            .iter()
+            .for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
         Self(folder)
     }
 
     fn start(&self, words: &str) -> Child {
         let mut command = Command::new(env!("CARGO_BIN_EXE_joblens"));
-        command.current_dir(&self.0).env("JOB_ID", "job7").env("INSTANCE_ID", "0.job7-n3--x");
-        command.args(words.split_whitespace()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        command
+            .current_dir(&self.0)
+            .env("JOB_ID", "job7")
+            .env("INSTANCE_ID", "0.job7-n3--x");
+        command
+            .args(words.split_whitespace())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
     }
 
     /// Standard output and standard error.
     #[track_caller]
     fn run(&self, words: &str, code: i32) -> (String, String) {
         let output = self.start(words).wait_with_output().unwrap();
-        let [out, error] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [out, error] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(output.status.code(), Some(code), "{words}: {out}{error}");
         (out, error)
     }
@@ -35,7 +46,9 @@ impl Folder {
 }
 
 fn append(kind: &str, pass: i32) -> String {
-    format!("donefile append {kind} . --day 20250102 --pass {pass} --key 17 --output-path hdfs:/out/")
+    format!(
+        "donefile append {kind} . --day 20250102 --pass {pass} --key 17 --output-path hdfs:/out/"
+    )
 }
 
 fn model(pass: i32) -> String {
@@ -50,7 +63,11 @@ fn append_writes_each_format_and_refuses_duplicates() {
     }
     assert_eq!(
         folder.read("donefile.txt"),
-        format!("20250102\t17\thdfs:/out/20250102/0/\t-1\t0\n{}{}", model(2), model(1))
+        format!(
+            "20250102\t17\thdfs:/out/20250102/0/\t-1\t0\n{}{}",
+            model(2),
+            model(1)
+        )
     );
 
     let more = " --fs-name hdfs://nn:9 --data-path a --data-path é😀 --workers 4 --time 1735800000";
@@ -61,18 +78,27 @@ fn append_writes_each_format_and_refuses_duplicates() {
     assert_eq!(folder.read("xbox_patch_done.txt"), format!("{expected}\n"));
     assert_eq!(
         folder.read("xbox_base_done.txt"),
-        format!("{expected}\n").replace("1735800000", "17").replace("delta-2", "base")
+        format!("{expected}\n")
+            .replace("1735800000", "17")
+            .replace("delta-2", "base")
     );
 
-    folder.run("donefile append cache . --day 20250102 --pass 2 --key-num 99 --table-id 1", 0);
-    folder.run("donefile append cache . --day 20250102 --pass 2 --key-num 55 --table-id 1", 1);
+    folder.run(
+        "donefile append cache . --day 20250102 --pass 2 --key-num 99 --table-id 1",
+        0,
+    );
+    folder.run(
+        "donefile append cache . --day 20250102 --pass 2 --key-num 55 --table-id 1",
+        1,
+    );
     assert_eq!(
         folder.read("20250102/delta-2/001_cache/sparse_cache.meta"),
         "file_prefix:part\npart_num:16\nkey_num:99\n"
     );
     let (found, _) = folder.run("donefile check .", 1);
     assert!(
-        found.contains("donefile.txt:3: out_of_order") && found.ends_with("1 problem in 5 records of 4 files.\n"),
+        found.contains("donefile.txt:3: out_of_order")
+            && found.ends_with("1 problem in 5 records of 4 files.\n"),
         "{found}"
     );
     assert!(!folder.run("report . --json", 0).0.contains(".lock"));
@@ -81,9 +107,19 @@ fn append_writes_each_format_and_refuses_duplicates() {
 #[test]
 fn writers_at_once_lose_no_line_and_write_none_twice() {
     let folder = Folder::with(&[]);
-    let writers: Vec<Child> = (0..32).map(|writer| folder.start(&append("model", 10 + writer / 2))).collect();
-    let codes: Vec<_> = writers.into_iter().map(|writer| writer.wait_with_output().unwrap().status.code()).collect();
-    assert!(codes.chunks(2).all(|pair| pair.contains(&Some(0)) && pair.contains(&Some(1))), "{codes:?}");
+    let writers: Vec<Child> = (0..32)
+        .map(|writer| folder.start(&append("model", 10 + writer / 2)))
+        .collect();
+    let codes: Vec<_> = writers
+        .into_iter()
+        .map(|writer| writer.wait_with_output().unwrap().status.code())
+        .collect();
+    assert!(
+        codes
+            .chunks(2)
+            .all(|pair| pair.contains(&Some(0)) && pair.contains(&Some(1))),
+        "{codes:?}"
+    );
     let text = folder.read("donefile.txt");
     let mut lines: Vec<&str> = text.split_inclusive('\n').collect();
     lines.sort();
@@ -95,16 +131,30 @@ fn a_torn_line_and_crlf_are_kept() {
     let torn = model(11) + "20250102\t17\thdfs:/out/20250102/12/\t1";
     let folder = Folder::with(&[("donefile.txt", &torn)]);
     let (last, warning) = folder.run("donefile last .", 0);
-    assert_eq!(last, "20250102\t11\thdfs:/out/20250102/11/\t17\t20250102\t12\n");
+    assert_eq!(
+        last,
+        "20250102\t11\thdfs:/out/20250102/11/\t17\t20250102\t12\n"
+    );
     assert!(warning.contains("donefile.txt:2"));
-    assert!(folder.run(&append("model", 12), 0).1.contains("donefile.txt:2: the line is torn"));
-    assert_eq!(folder.read("donefile.txt"), format!("{torn}\n{}", model(12)));
+    assert!(
+        folder
+            .run(&append("model", 12), 0)
+            .1
+            .contains("donefile.txt:2: the line is torn")
+    );
+    assert_eq!(
+        folder.read("donefile.txt"),
+        format!("{torn}\n{}", model(12))
+    );
 
     let windows = format!("\u{feff}{}", model(1)).replace('\n', "\r\n");
     let folder = Folder::with(&[("donefile.txt", &windows)]);
     folder.run(&append("model", 1), 1);
     folder.run(&append("model", 2), 0);
-    assert_eq!(folder.read("donefile.txt"), windows + &model(2).replace('\n', "\r\n"));
+    assert_eq!(
+        folder.read("donefile.txt"),
+        windows + &model(2).replace('\n', "\r\n")
+    );
     folder.run("donefile check .", 0);
 }
 
@@ -115,22 +165,38 @@ fn bad_input_changes_nothing_and_is_not_taken_for_no_save() {
         (append("model", 1), "no donefile record"),
         (append("xbox", 2) + " --name models", "another format"),
         (append("model", 1).replace("0102", "0230"), "YYYYMMDD"),
-        (append("model", 1).replace(" . ", " absent "), "not a folder"),
+        (
+            append("model", 1).replace(" . ", " absent "),
+            "not a folder",
+        ),
         ("donefile last .".into(), "no whole donefile record"),
         ("donefile last absent".into(), "absent"),
         ("donefile last models --healthy".into(), "no metrics"),
-        ("donefile passes --split-interval 0".into(), "split interval"),
+        (
+            "donefile passes --split-interval 0".into(),
+            "split interval",
+        ),
     ] {
         assert!(folder.run(&words, 2).1.contains(cause), "{words}");
     }
-    assert_eq!((folder.read("donefile.txt"), folder.read("models")), ("my notes\n".into(), model(1)));
-    assert!(Folder::with(&[]).run("donefile last .", 1).0.starts_with("-1\t-1\t\t"));
+    assert_eq!(
+        (folder.read("donefile.txt"), folder.read("models")),
+        ("my notes\n".into(), model(1))
+    );
+    assert!(
+        Folder::with(&[])
+            .run("donefile last .", 1)
+            .0
+            .starts_with("-1\t-1\t\t")
+    );
 }
 
 #[test]
 fn passes_lists_the_splits_and_warns_of_those_left_over() {
-    let (out, warning) =
-        Folder::with(&[]).run("donefile passes --hours {8..12} --split-interval 60 --splits-per-pass 2", 0);
+    let (out, warning) = Folder::with(&[]).run(
+        "donefile passes --hours {8..12} --split-interval 60 --splits-per-pass 2",
+        0,
+    );
     assert_eq!(out, "1\t0800 0900\n2\t1000 1100\n");
     assert!(warning.contains("1200"));
 }
@@ -139,10 +205,29 @@ fn passes_lists_the_splits_and_warns_of_those_left_over() {
 fn a_drop_fails_the_gate_and_moves_the_healthy_model() {
     let well = "20250102/1 global auc = 0.75\n20250102/2 global auc = 0.751\n";
     let ill = format!("{well}20250102/3 global auc = 0.62\n");
-    let folder = Folder::with(&[("well.log", well), ("ill.log", &ill), ("donefile.txt", &(model(2) + &model(3)))]);
+    let folder = Folder::with(&[
+        ("well.log", well),
+        ("ill.log", &ill),
+        ("donefile.txt", &(model(2) + &model(3))),
+    ]);
     folder.run("report well.log --fail-on drift", 0);
     folder.run("report ill.log", 0);
-    assert!(folder.run("report ill.log --json --fail-on drift --fail-on drift", 1).1.contains("AUC drop in 1 pass"));
-    assert!(folder.run("report donefile.txt --fail-on drift", 1).1.contains("nothing to judge"));
-    assert!(folder.run("donefile last . ill.log --healthy", 0).0.starts_with("20250102\t2\t"));
+    assert!(
+        folder
+            .run("report ill.log --json --fail-on drift --fail-on drift", 1)
+            .1
+            .contains("AUC drop in 1 pass")
+    );
+    assert!(
+        folder
+            .run("report donefile.txt --fail-on drift", 1)
+            .1
+            .contains("nothing to judge")
+    );
+    assert!(
+        folder
+            .run("donefile last . ill.log --healthy", 0)
+            .0
+            .starts_with("20250102\t2\t")
+    );
 }

@@ -28,16 +28,40 @@ fn fixture(path: &str) -> Vec<u8> {
 #[test]
 fn the_exit_code_tells_a_match_from_a_mismatch_and_from_an_error() {
     for (words, code, expected) in [
-        ("inference --train job/main_program", 0, "matches its training program job/main_program in 4"),
-        ("job", 1, "hidden.w_0 is (5, 3) in the pruned program but (4, 3) in the training program"),
+        (
+            "inference --train job/main_program",
+            0,
+            "matches its training program job/main_program in 4",
+        ),
+        (
+            "job",
+            1,
+            "hidden.w_0 is (5, 3) in the pruned program but (4, 3) in the training program",
+        ),
         ("job/persistables", 1, "hidden.b_0 has 1 NaN value"),
-        ("inference/model.pdmodel job/persistables/head.w_0", 1, "head.b_0 is missing"),
+        (
+            "inference/model.pdmodel job/persistables/head.w_0",
+            1,
+            "head.b_0 is missing",
+        ),
         ("inference/model.pdmodel", 0, "Persistable variables"),
         ("inference/model.pdmodel --show x", 0, "Consumers of x"),
-        ("inference/model.pdmodel --show y", 2, "has no variable or operator “y”"),
-        ("make.py", 2, "make.py: it is neither a Paddle program nor saved variables"),
+        (
+            "inference/model.pdmodel --show y",
+            2,
+            "has no variable or operator “y”",
+        ),
+        (
+            "make.py",
+            2,
+            "make.py: it is neither a Paddle program nor saved variables",
+        ),
         ("inference absent", 2, "absent: "),
-        ("inference --train json/model.pdiparams", 2, "--train needs a program's file"),
+        (
+            "inference --train json/model.pdiparams",
+            2,
+            "--train needs a program's file",
+        ),
         ("job --to text -o -", 2, "there are several"),
         ("json/model.json --to binary -o -", 2, "cannot be converted"),
     ] {
@@ -49,22 +73,47 @@ fn the_exit_code_tells_a_match_from_a_mismatch_and_from_an_error() {
 #[test]
 fn a_broken_program_in_a_folder_fails_the_run() {
     let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("m.pdiparams"), fixture("inference/model.pdiparams")).unwrap();
-    fs::write(folder.path().join("m.pdmodel"), &fixture("inference/model.pdmodel")[..500]).unwrap();
-    assert!(run(program("").arg(folder.path()), 2).contains("m.pdmodel: it is no valid Paddle program"));
+    fs::write(
+        folder.path().join("m.pdiparams"),
+        fixture("inference/model.pdiparams"),
+    )
+    .unwrap();
+    fs::write(
+        folder.path().join("m.pdmodel"),
+        &fixture("inference/model.pdmodel")[..500],
+    )
+    .unwrap();
+    assert!(
+        run(program("").arg(folder.path()), 2).contains("m.pdmodel: it is no valid Paddle program")
+    );
 }
 
 #[test]
 fn it_converts_and_writes_the_logs_but_not_over_an_input() {
     let folder = TempDir::new().unwrap();
-    let (text, logs) = (folder.path().join("model.pbtxt"), folder.path().join("logs"));
+    let (text, logs) = (
+        folder.path().join("model.pbtxt"),
+        folder.path().join("logs"),
+    );
     run(program("inference/model.pdmodel --logs").arg(&logs), 0);
-    assert_eq!(fs::read(logs.join("ops.log")).unwrap(), fixture("expected/ops.log"));
-    run(program("inference/model.pdmodel --paddle 2 --to text -o").arg(&text), 0);
-    assert!(run(program("--to binary -o").args([&text, &text]), 2).contains("is one of the inputs"));
+    assert_eq!(
+        fs::read(logs.join("ops.log")).unwrap(),
+        fixture("expected/ops.log")
+    );
+    run(
+        program("inference/model.pdmodel --paddle 2 --to text -o").arg(&text),
+        0,
+    );
+    assert!(
+        run(program("--to binary -o").args([&text, &text]), 2).contains("is one of the inputs")
+    );
     let written = fs::read_to_string(&text).unwrap();
     assert!(written.contains("lod_tensor {") && !written.contains("DENSE_TENSOR"));
-    program("- --to binary -o -").write_stdin(written).assert().success().stdout(fixture("inference/model.pdmodel"));
+    program("- --to binary -o -")
+        .write_stdin(written)
+        .assert()
+        .success()
+        .stdout(fixture("inference/model.pdmodel"));
 }
 
 #[test]

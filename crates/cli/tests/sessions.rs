@@ -8,17 +8,31 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 fn line(function: &str, message: &str) -> String {
-    format!("(smpl-1) [parameter_server.py:9 - {function}()] 2025-01-02 03:04:05,006 - INFO - {message}\n")
+    format!(
+        "(smpl-1) [parameter_server.py:9 - {function}()] 2025-01-02 03:04:05,006 - INFO - {message}\n"
+    )
 }
 
 fn folder() -> TempDir {
     let folder = TempDir::new().unwrap();
     let opening = line("__train_hyperedge", "session id: 1");
     for (name, text) in [
-        ("done.log", opening.clone() + &line("cleanup", "hyperedge complete")),
-        ("steps.log", opening + &line("__allreduce", "Waiting for the ÉQUIPE")),
-        ("ps0.log", line("__init__", "setup") + &line("__async_train", "hypergraph complete")),
-        ("ps1.log", line("__init__", "setup") + &line("cleanup", "hyperedge complete")),
+        (
+            "done.log",
+            opening.clone() + &line("cleanup", "hyperedge complete"),
+        ),
+        (
+            "steps.log",
+            opening + &line("__allreduce", "Waiting for the ÉQUIPE"),
+        ),
+        (
+            "ps0.log",
+            line("__init__", "setup") + &line("__async_train", "hypergraph complete"),
+        ),
+        (
+            "ps1.log",
+            line("__init__", "setup") + &line("cleanup", "hyperedge complete"),
+        ),
         ("stray.log", line("__train", "training")),
         ("notes.txt", "waiting\n".into()),
     ] {
@@ -46,10 +60,24 @@ fn check_lists_who_is_incomplete_and_removes_nothing() {
         "invalid": ["./stray.log"],
     });
     assert_eq!(found["completion"], expected);
-    assert!(run(&folder, &["check", "."], 1).contains("1 of 2 workers (50.0%) and 1 of 2 parameter servers (50.0%)"));
+    assert!(
+        run(&folder, &["check", "."], 1)
+            .contains("1 of 2 workers (50.0%) and 1 of 2 parameter servers (50.0%)")
+    );
     run(&folder, &["check", "done.log", "ps0.log", "stray.log"], 0);
     run(&folder, &["check", "ps0.log"], 1);
-    run(&folder, &["check", ".", "--worker-marker", "session id: 1", "--server-marker", "setup"], 0);
+    run(
+        &folder,
+        &[
+            "check",
+            ".",
+            "--worker-marker",
+            "session id: 1",
+            "--server-marker",
+            "setup",
+        ],
+        0,
+    );
     assert_eq!(count(&folder), 6);
 }
 
@@ -57,7 +85,13 @@ fn check_lists_who_is_incomplete_and_removes_nothing() {
 fn clean_removes_only_with_yes() {
     let folder = folder();
     assert_eq!(run(&folder, &["clean", "."], 0).lines().count(), 5);
-    assert_eq!((run(&folder, &["clean", ".", "--invalid"], 0).as_str(), count(&folder)), ("./stray.log\n", 6));
+    assert_eq!(
+        (
+            run(&folder, &["clean", ".", "--invalid"], 0).as_str(),
+            count(&folder)
+        ),
+        ("./stray.log\n", 6)
+    );
     run(&folder, &["clean", ".", "--invalid", "--yes"], 0);
     assert!(count(&folder) == 5 && !folder.path().join("stray.log").exists());
     run(&folder, &["clean", ".", "--yes"], 0);
@@ -73,10 +107,13 @@ fn grep_gives_hits_files_and_the_rate() {
     let folder = folder();
     let exact = run(&folder, &["grep", "waiting", "."], 0);
     assert!(
-        exact.starts_with("./notes.txt:1: waiting\n") && exact.ends_with("1 of 6 files matches (16.7%).\n"),
+        exact.starts_with("./notes.txt:1: waiting\n")
+            && exact.ends_with("1 of 6 files matches (16.7%).\n"),
         "{exact}"
     );
-    assert!(run(&folder, &["grep", "-i", "waiting", "."], 0).ends_with("2 of 6 files match (33.3%).\n"));
+    assert!(
+        run(&folder, &["grep", "-i", "waiting", "."], 0).ends_with("2 of 6 files match (33.3%).\n")
+    );
     assert!(run(&folder, &["grep", "-i", "équipe", "."], 0).starts_with("./steps.log:2:"));
     assert!(run(&folder, &["grep", "-E", "hyper(edge|graph) c", "."], 0).contains("3 of 6"));
     run(&folder, &["grep", "hyper(edge|graph) c", "."], 1);

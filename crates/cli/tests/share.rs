@@ -10,7 +10,9 @@ fn joblens(folder: &Path, arguments: &str, code: i32) -> (String, String) {
 }
 
 fn steps(rate: u32) -> String {
-    (1..=60).map(|step| format!("step {step} ips: {} images/s\n", rate + step % 3)).collect()
+    (1..=60)
+        .map(|step| format!("step {step} ips: {} images/s\n", rate + step % 3))
+        .collect()
 }
 
 #[test]
@@ -20,16 +22,27 @@ fn a_report_file_is_the_same_baseline_as_its_logs() {
     fs::write(folder.path().join("b.log"), steps(800)).unwrap();
     joblens(folder.path(), "report a.log --output a.joblens", 0);
     let comparison = |base: &str| {
-        let (json, _) = joblens(folder.path(), &format!("compare {base} b.log --json --fail-if-slower 10%"), 1);
+        let (json, _) = joblens(
+            folder.path(),
+            &format!("compare {base} b.log --json --fail-if-slower 10%"),
+            1,
+        );
         serde_json::from_str::<serde_json::Value>(&json.replace(base, "BASE")).unwrap()["comparisons"][0].take()
     };
     let stored = comparison("a.joblens");
-    assert!((stored["ratio"].as_f64().unwrap() - 801.0 / 1001.0).abs() < 1e-3, "{stored}");
+    assert!(
+        (stored["ratio"].as_f64().unwrap() - 801.0 / 1001.0).abs() < 1e-3,
+        "{stored}"
+    );
     assert_eq!(stored, comparison("a.log"));
 
     let whole = fs::read_to_string(folder.path().join("a.joblens")).unwrap();
     fs::write(folder.path().join("cut.joblens"), &whole[..whole.len() / 2]).unwrap();
-    assert!(joblens(folder.path(), "report cut.joblens", 2).1.contains("cut.joblens: its end is missing"));
+    assert!(
+        joblens(folder.path(), "report cut.joblens", 2)
+            .1
+            .contains("cut.joblens: its end is missing")
+    );
 }
 
 #[test]
@@ -39,8 +52,15 @@ fn exports_are_made_before_the_gate_fails_and_never_replace_an_input() {
         + "Traceback (most recent call last):\n  File \"a.py\", line 1\nRuntimeError: <b> password=hunter22\n";
     fs::write(folder.path().join("a.log"), &log).unwrap();
     fs::write(folder.path().join("fine.log"), steps(100)).unwrap();
-    let (markdown, _) = joblens(folder.path(), "report a.log --markdown --html a.html --fail-on failed", 1);
-    assert!(markdown.contains("a.log failed at step 60") && markdown.contains("password=[redacted]"), "{markdown}");
+    let (markdown, _) = joblens(
+        folder.path(),
+        "report a.log --markdown --html a.html --fail-on failed",
+        1,
+    );
+    assert!(
+        markdown.contains("a.log failed at step 60") && markdown.contains("password=[redacted]"),
+        "{markdown}"
+    );
     assert!(
         fs::read_to_string(folder.path().join("a.html"))
             .unwrap()
@@ -48,12 +68,18 @@ fn exports_are_made_before_the_gate_fails_and_never_replace_an_input() {
     );
     joblens(folder.path(), "report fine.log --fail-on failed", 0);
     joblens(folder.path(), "report a.log --html a.log", 2);
-    assert_eq!(fs::read_to_string(folder.path().join("a.log")).unwrap(), log);
+    assert_eq!(
+        fs::read_to_string(folder.path().join("a.log")).unwrap(),
+        log
+    );
 }
 
 #[test]
 fn the_frozen_report_file_is_a_baseline() {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures");
     let (text, _) = joblens(&fixtures, "report report-v1.joblens job/logs/fast.log", 0);
-    assert!(text.contains("fast is as fast as report-v1.joblens: fast"), "{text}");
+    assert!(
+        text.contains("fast is as fast as report-v1.joblens: fast"),
+        "{text}"
+    );
 }

@@ -15,7 +15,10 @@ const COMMANDS: [(&str, &str); 19] = [
     ("ctr", "report ctr"),
     ("events", "report events.out.tfevents.1"),
     ("profiler", "report profiler.log"),
-    ("programs", "report programs/job programs/inference programs/json"),
+    (
+        "programs",
+        "report programs/job programs/inference programs/json",
+    ),
     ("state", "report state/redis-7.0.rdb state/valkey-9.1.rdb"),
     ("scan-v1", "report digest-v1.digest"),
     ("report-v1", "report report-v1.joblens"),
@@ -29,7 +32,10 @@ const COMMANDS: [(&str, &str); 19] = [
     ("example-models", "report ../../examples/models.tar.gz"),
     ("example-resume", "report ../../examples/resume.tar.gz"),
     ("example-speed", "report ../../examples/speed.tar.gz"),
-    ("example-straggler", "report ../../examples/straggler.tar.gz"),
+    (
+        "example-straggler",
+        "report ../../examples/straggler.tar.gz",
+    ),
 ];
 
 #[test]

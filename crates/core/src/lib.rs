@@ -1,59 +1,40 @@
-//! The engine of joblens. It has no file system, network, clock, thread or DOM: a host gives it bytes through
-//! [`ReadAt`], runs [`open`] and [`read_range`] wherever it likes, and adds the parts to a [`Job`].
+//! The engine of joblens: it turns the bytes of a training job's files into a report.
 //!
-//! Internal to joblens; programs should use the CLI and its JSON. docs/architecture.md is the map.
+//! The data goes one way, through the stages below, and a stage imports only from those above it.
+//! `cargo xtask lint` checks that, and docs/architecture.md is the longer map.
+//!
+//! | Stage | Takes | Gives |
+//! |---|---|---|
+//! | `common` | | Clocks, patterns, words and statistics, for every stage |
+//! | `source` | Bytes | Unpacked, decoded lines |
+//! | `formats` | Lines or bytes | One parsed file |
+//! | `store` | Parsed files, in any order | The files of the report |
+//! | `log_facts` | One log | Its steps, rate, errors, saves and end |
+//! | `runs` | All logs | Which of them are one job |
+//! | `analysis` | Files and runs | Typed results for each subject |
+//! | [`output`] | The analysis | The JSON, the report, gates and exports |
+//! | [`compat`] | Any of the above | What five older scripts would print |
+//!
+//! The engine has no file system, network, clock, thread or DOM. A host gives it bytes through
+//! [`ReadAt`], runs [`open`] and [`read_range`] wherever it likes, adds the parts to a
+//! [`FileStore`], and makes an [`Analysis`] of that.
+//!
+//! This crate is internal to joblens. Programs should use the CLI and its JSON.
 
-mod analyse;
 mod analysis;
-mod browse;
-mod checkpoints;
-mod clock;
-mod compare;
-mod ctr;
-mod health;
-mod job;
-mod json;
-mod logs;
-mod outline;
-mod paddle;
-mod passes;
-mod pattern;
-mod program;
-mod read;
+mod common;
+pub mod compat;
+mod formats;
+mod log_facts;
+pub mod output;
 mod runs;
-pub mod scan;
 mod source;
-mod state;
-mod stats;
+mod store;
 #[cfg(test)]
 mod testing;
-mod throughput;
-mod trace;
 
-/// What scripts ask of donefiles, and add to them.
-pub mod donefile {
-    pub use crate::checkpoints::{
-        Addition, Answer, Appended, Entry, Product, Schedule, Xbox, is_named_donefile, job_id,
-    };
-}
-
-/// The tables that commands print by themselves.
-pub mod tables {
-    pub use crate::compare::{CHANGES, COMPARISON, PENDING, SWEEP};
-    pub use crate::health::COMPLETION;
-}
-
-pub use analysis::{Analysis, Gate};
-pub use job::Job;
-pub use logs::{check_rule, rule_from_example};
-pub use paddle::{PaddleAnalysis, PaddleOutput};
-pub use program::Shelf as ProgramShelf;
-pub use read::{
-    Crowd, Matcher, Opened, Options, Part, Range, excerpt, from_bytes, open, preview, read_range, search,
-    timed_excerpt, to_bytes,
-};
-#[cfg(target_family = "wasm")]
-pub use source::lend_decoder;
-pub use source::{Input, NO_LINES, ReadAt, lossy, read_text};
-pub use state::{Answer as StateAnswer, Entry as StateEntry, Query as StateQuery, Store as StateStore};
-pub use trace::{PaddleGroup, Scene, arguments_at, export_part, write_paddle_trace};
+pub use analysis::Analysis;
+pub use formats::log::{check_rule, rule_from_example};
+pub use source::{Input, Problem, ReadAt, is_encoding, read_text};
+pub use store::read::{Opened, Options, Part, Range, from_bytes, open, read_range, to_bytes};
+pub use store::{FileStore, FullDetailLogs, scan};

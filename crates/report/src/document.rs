@@ -22,7 +22,9 @@ pub struct Report {
     pub left_out: LeftOut,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Tab {
     #[default]
@@ -139,8 +141,16 @@ pub struct Figure {
 }
 
 impl Figure {
-    pub fn new(label: impl Into<String>, value: impl Into<String>, note: impl Into<String>) -> Self {
-        Self { label: label.into(), value: value.into(), note: note.into() }
+    pub fn new(
+        label: impl Into<String>,
+        value: impl Into<String>,
+        note: impl Into<String>,
+    ) -> Self {
+        Self {
+            label: label.into(),
+            value: value.into(),
+            note: note.into(),
+        }
     }
 }
 
@@ -153,7 +163,11 @@ impl Report {
     }
 
     pub fn title(&self) -> &str {
-        if self.cover.title.is_empty() { "joblens report" } else { &self.cover.title }
+        if self.cover.title.is_empty() {
+            "joblens report"
+        } else {
+            &self.cover.title
+        }
     }
 
     pub(crate) fn blocks(&self) -> impl Iterator<Item = &Block> {
@@ -184,13 +198,20 @@ impl Report {
             Block::Chart(chart) => Block::Chart(chart.window(None, COARSE_COLUMNS)),
             other => other.clone(),
         };
-        let thin_all =
-            |section: &Section| Section { tab: section.tab, blocks: section.blocks.iter().map(thin).collect() };
+        let thin_all = |section: &Section| Section {
+            tab: section.tab,
+            blocks: section.blocks.iter().map(thin).collect(),
+        };
         Self {
             findings: self.findings.clone(),
             sections: self.sections.iter().map(thin_all).collect(),
             json: self.json.clone(),
-            measurements: self.measurements.iter().filter(|measured| measured.is_finite()).cloned().collect(),
+            measurements: self
+                .measurements
+                .iter()
+                .filter(|measured| measured.is_finite())
+                .cloned()
+                .collect(),
             hosts: self.hosts.clone(),
             cover: self.cover.clone(),
             zooms: self.zooms.clone(),
@@ -202,13 +223,22 @@ impl Report {
 impl Section {
     /// Takes out what needs the files, and the rows of the user's data.
     pub(crate) fn make_read_only(&mut self) {
-        self.blocks.retain(|block| !matches!(block, Block::Controls(_) | Block::Table(Table { is_own: true, .. })));
+        self.blocks.retain(|block| {
+            !matches!(
+                block,
+                Block::Controls(_) | Block::Table(Table { is_own: true, .. })
+            )
+        });
         for block in &mut self.blocks {
             match block {
                 Block::Table(table) => {
                     // Or a small link could ask for thousands of columns in each of a million empty rows.
                     table.rows.retain(|row| row.len() == table.columns.len());
-                    table.rows.iter_mut().flatten().for_each(|cell| (cell.control, cell.evidence) = (None, None))
+                    table
+                        .rows
+                        .iter_mut()
+                        .flatten()
+                        .for_each(|cell| (cell.control, cell.evidence) = (None, None))
                 }
                 Block::Chart(chart) => chart.handle = None,
                 Block::Grid(grid) => grid.choice = None,

@@ -7,7 +7,7 @@ pub const ENDING: &str = ".joblens";
 /// How many bytes `is_report` needs.
 pub const HEAD: usize = 32;
 const MAGIC: &str = "joblens report ";
-pub const MOST_BYTES: usize = 64 << 20;
+pub const MAX_BYTES: usize = 64 << 20;
 const END: &str = "end\n";
 
 /// By its first line, whatever its name.
@@ -16,17 +16,32 @@ pub fn is_report(head: &[u8]) -> bool {
 }
 
 fn version(text: &str) -> Option<u32> {
-    text.trim_start_matches('\u{feff}').split(['\r', '\n']).next()?.strip_prefix(MAGIC)?.trim_end().parse().ok()
+    text.trim_start_matches('\u{feff}')
+        .split(['\r', '\n'])
+        .next()?
+        .strip_prefix(MAGIC)?
+        .trim_end()
+        .parse()
+        .ok()
 }
 
 pub fn write(shared: &Report) -> String {
-    format!("{MAGIC}{VERSION}\n{}{END}", records::write(&records::bounded(shared, MOST_BYTES - (1 << 20))))
+    format!(
+        "{MAGIC}{VERSION}\n{}{END}",
+        records::write(&records::bounded(shared, MAX_BYTES - (1 << 20)))
+    )
 }
 
 pub fn read(text: &str) -> Result<Report, String> {
-    let rest = text.split_once(['\r', '\n']).unwrap_or_default().1.replace('\r', "\n");
+    let rest = text
+        .split_once(['\r', '\n'])
+        .unwrap_or_default()
+        .1
+        .replace('\r', "\n");
     match version(text) {
-        _ if text.len() > MOST_BYTES => Err("it is larger than 64 MiB, the limit for a report file".into()),
+        _ if text.len() > MAX_BYTES => {
+            Err("it is larger than 64 MiB, the limit for a report file".into())
+        }
         Some(version @ 1..=VERSION) => {
             let body = rest
                 .trim_end_matches(['\0', '\n', '\t', ' '])
@@ -44,12 +59,18 @@ pub fn read(text: &str) -> Result<Report, String> {
 pub fn baselines(name: &str, report: Report) -> Result<Vec<Measurement>, String> {
     let mut found = report.measurements;
     found.retain(|measured| {
-        !measured.runs.is_empty() && measured.runs.iter().all(|run| run.value > 0.0 && run.log_margin >= 0.0)
+        !measured.runs.is_empty()
+            && measured
+                .runs
+                .iter()
+                .all(|run| run.value > 0.0 && run.log_margin >= 0.0)
     });
     match &mut found[..] {
         [] => return Err("it has no throughput to compare with".into()),
         [only] => only.name = name.into(),
-        several => several.iter_mut().for_each(|measured| measured.name = format!("{name}: {}", measured.name)),
+        several => several
+            .iter_mut()
+            .for_each(|measured| measured.name = format!("{name}: {}", measured.name)),
     }
     Ok(found)
 }

@@ -95,7 +95,13 @@ impl Finding {
     }
 
     /// Points at a stretch of a timeline, with some room around it.
-    pub fn zoom(mut self, Zoom { id, span: [from, to] }: Zoom) -> Self {
+    pub fn zoom(
+        mut self,
+        Zoom {
+            id,
+            span: [from, to],
+        }: Zoom,
+    ) -> Self {
         let margin = (to - from) * ZOOM_MARGIN;
         let span = [from - margin, to + margin];
         self.zoom = Some(Zoom { id, span });
@@ -121,7 +127,11 @@ pub struct Evidence {
 
 impl Evidence {
     pub fn new(path: &str, line: u64) -> Self {
-        Self { path: path.into(), line, quote: String::new() }
+        Self {
+            path: path.into(),
+            line,
+            quote: String::new(),
+        }
     }
 
     pub fn quote(mut self, quote: &str) -> Self {

@@ -24,7 +24,11 @@ pub struct GridHost {
 impl GridHost {
     /// Tells a rank from those of the same number on other hosts.
     pub fn key(host: &str, rank: u32) -> String {
-        if host.is_empty() { rank.to_string() } else { format!("{rank} on {host}") }
+        if host.is_empty() {
+            rank.to_string()
+        } else {
+            format!("{rank} on {host}")
+        }
     }
 }
 
@@ -39,7 +43,13 @@ pub enum RankState {
 }
 
 impl RankState {
-    pub const ALL: [Self; 5] = [Self::Cause, Self::Followed, Self::Complete, Self::Quiet, Self::Absent];
+    pub const ALL: [Self; 5] = [
+        Self::Cause,
+        Self::Followed,
+        Self::Complete,
+        Self::Quiet,
+        Self::Absent,
+    ];
 
     /// A style's name, a symbol and the meaning.
     pub fn looks(self) -> (&'static str, &'static str, &'static str) {
@@ -56,7 +66,17 @@ impl RankState {
 impl Grid {
     /// The states that occur, each with its number of ranks.
     pub fn tally(&self) -> Vec<(RankState, usize)> {
-        let count = |state| self.hosts.iter().flat_map(|host| &host.ranks).filter(|rank| rank.1 == state).count();
-        RankState::ALL.into_iter().map(|state| (state, count(state))).filter(|(_, count)| *count > 0).collect()
+        let count = |state| {
+            self.hosts
+                .iter()
+                .flat_map(|host| &host.ranks)
+                .filter(|rank| rank.1 == state)
+                .count()
+        };
+        RankState::ALL
+            .into_iter()
+            .map(|state| (state, count(state)))
+            .filter(|(_, count)| *count > 0)
+            .collect()
     }
 }

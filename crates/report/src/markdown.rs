@@ -3,17 +3,24 @@
 use crate::text::{counted, markdown, printable};
 use crate::{Block, Finding, Report, Tab, Table};
 
-const MOST_ROWS: usize = 20;
+const MAX_ROWS: usize = 20;
 
 impl Finding {
     /// An item of a list.
     pub fn to_markdown(&self) -> String {
         let mut text = format!("- {} {}\n", self.tone.symbol(), markdown(&self.text));
-        if let Some(evidence) = self.evidence.as_ref().filter(|evidence| !evidence.quote.is_empty()) {
+        if let Some(evidence) = self
+            .evidence
+            .as_ref()
+            .filter(|evidence| !evidence.quote.is_empty())
+        {
             // An indented block has no fence that the line could close.
             text += &format!(
                 "\n      {}\n\n",
-                printable(&format!("{}:{}: {}", evidence.path, evidence.line, evidence.quote))
+                printable(&format!(
+                    "{}:{}: {}",
+                    evidence.path, evidence.line, evidence.quote
+                ))
             );
         }
         text
@@ -24,9 +31,13 @@ impl Report {
     /// The verdict, and the numbers and tables of one tab. The overview takes those of its first finding.
     pub fn to_markdown(&self, tab: Tab) -> String {
         let mut text = format!("### {}\n\n", markdown(self.title()));
-        text.extend((!self.cover.note.is_empty()).then(|| format!("> {}\n\n", markdown(&self.cover.note))));
+        text.extend(
+            (!self.cover.note.is_empty()).then(|| format!("> {}\n\n", markdown(&self.cover.note))),
+        );
         text.extend(self.findings.iter().map(Finding::to_markdown));
-        let section = self.section(tab).or_else(|| self.section(self.findings.first()?.tab));
+        let section = self
+            .section(tab)
+            .or_else(|| self.section(self.findings.first()?.tab));
         for block in section.iter().flat_map(|section| &section.blocks) {
             match block {
                 Block::Heading(heading) => text += &format!("\n#### {}\n", markdown(heading)),
@@ -39,10 +50,19 @@ impl Report {
                     )
                 })),
                 Block::Table(table) => {
-                    let first = Table { rows: table.rows.iter().take(MOST_ROWS).cloned().collect(), ..table.clone() };
-                    text += &format!("\n**{}**\n\n{}", markdown(&table.title), first.to_markdown());
+                    let first = Table {
+                        rows: table.rows.iter().take(MAX_ROWS).cloned().collect(),
+                        ..table.clone()
+                    };
+                    text += &format!(
+                        "\n**{}**\n\n{}",
+                        markdown(&table.title),
+                        first.to_markdown()
+                    );
                     let more = table.rows.len() - first.rows.len();
-                    text.extend((more > 0).then(|| format!("\n… and {}.\n", counted(more, "more row"))));
+                    text.extend(
+                        (more > 0).then(|| format!("\n… and {}.\n", counted(more, "more row"))),
+                    );
                 }
                 _ => {}
             }

@@ -20,8 +20,17 @@ pub struct Measurement {
 impl Measurement {
     /// JSON holds no other, and nothing could be compared with one.
     pub(crate) fn is_finite(&self) -> bool {
-        let of_run = |run: &RunRate| [[run.value, run.log_margin], run.interval.unwrap_or_default()];
-        self.runs.iter().flat_map(of_run).flatten().all(f64::is_finite)
+        let of_run = |run: &RunRate| {
+            [
+                [run.value, run.log_margin],
+                run.interval.unwrap_or_default(),
+            ]
+        };
+        self.runs
+            .iter()
+            .flat_map(of_run)
+            .flatten()
+            .all(f64::is_finite)
     }
 }
 

@@ -19,7 +19,11 @@ fn grouped(number: &str) -> String {
 /// With a fixed number of decimals; a negative number of them rounds to tens, hundreds and so on.
 pub fn fixed(value: f64, decimals: i32) -> String {
     let unit = 10f64.powi(-decimals.min(0));
-    let value = if decimals < 0 { (value / unit).round() * unit } else { value };
+    let value = if decimals < 0 {
+        (value / unit).round() * unit
+    } else {
+        value
+    };
     grouped(&format!("{:.*}", decimals.max(0) as usize, value + 0.0))
 }
 
@@ -42,7 +46,11 @@ pub fn significant(value: f64, digits: i32) -> String {
 pub fn plain(value: f64) -> String {
     let text = significant(value, 6);
     let (digits, exponent) = text.split_at(text.find('e').unwrap_or(text.len()));
-    let digits = if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits };
+    let digits = if digits.contains('.') {
+        digits.trim_end_matches('0').trim_end_matches('.')
+    } else {
+        digits
+    };
     format!("{digits}{exponent}")
 }
 
@@ -58,7 +66,17 @@ pub fn with_interval(value: f64, low: f64, high: f64) -> [String; 3] {
 
 /// A share of 1 as "6.1%".
 pub fn percent(share: f64) -> String {
-    format!("{}%", fixed(share * 100.0, if share != 0.0 && share.abs() < 0.001 { 2 } else { 1 }))
+    format!(
+        "{}%",
+        fixed(
+            share * 100.0,
+            if share != 0.0 && share.abs() < 0.001 {
+                2
+            } else {
+                1
+            }
+        )
+    )
 }
 
 pub fn bytes(bytes: u64) -> String {
@@ -88,7 +106,11 @@ pub(crate) fn rounded(value: f64) -> f64 {
 }
 
 pub(crate) fn rounded_to(value: f64, digits: usize) -> f64 {
-    if value.fract() == 0.0 { value } else { format!("{value:.*e}", digits - 1).parse().unwrap_or(value) }
+    if value.fract() == 0.0 {
+        value
+    } else {
+        format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
+    }
 }
 
 #[cfg(test)]
@@ -97,8 +119,14 @@ mod tests {
 
     #[test]
     fn digits_follow_the_interval() {
-        assert_eq!(with_interval(812.3456, 809.91, 814.78), ["812.3", "809.9", "814.8"]);
-        assert_eq!(with_interval(1_086_377.0, 1_071_020.0, 1_101_734.0), ["1,086,000", "1,071,000", "1,102,000"]);
+        assert_eq!(
+            with_interval(812.3456, 809.91, 814.78),
+            ["812.3", "809.9", "814.8"]
+        );
+        assert_eq!(
+            with_interval(1_086_377.0, 1_071_020.0, 1_101_734.0),
+            ["1,086,000", "1,071,000", "1,102,000"]
+        );
         assert_eq!(with_interval(10.0, 10.0, 10.0), ["10.00", "10.00", "10.00"]);
     }
 
@@ -109,6 +137,9 @@ mod tests {
         assert_eq!(plain(5.2e-7), "5.2e-7");
         assert_eq!(plain(1200.0), "1,200");
         assert_eq!(bytes(1_500_000), "1.50 MB");
-        assert_eq!([0.0612, 75.0, 754.0, 7260.0].map(duration), ["61.2 ms", "75.0 s", "12 min 34 s", "2 h 1 min"]);
+        assert_eq!(
+            [0.0612, 75.0, 754.0, 7260.0].map(duration),
+            ["61.2 ms", "75.0 s", "12 min 34 s", "2 h 1 min"]
+        );
     }
 }

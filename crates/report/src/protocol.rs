@@ -132,7 +132,7 @@ pub enum Reply {
     Chart(Chart),
     Timeline(Timeline),
     Picked(Option<Picked>),
-    Sighting(Option<Sighting>),
+    SearchHit(Option<SearchHit>),
     Tables(Vec<Table>),
     Arguments(Vec<(String, String)>),
     ExportPlan(ExportPlan),
@@ -162,10 +162,16 @@ impl LateRows {
         let mut pieces = Vec::new();
         for (section, content) in report.sections.iter_mut().enumerate() {
             for (block, content) in content.blocks.iter_mut().enumerate() {
-                let Block::Table(Table { rows, .. }) = content else { continue };
+                let Block::Table(Table { rows, .. }) = content else {
+                    continue;
+                };
                 let mut late = rows.drain(rows.len().min(Self::AT_ONCE)..);
                 while late.len() > 0 {
-                    pieces.push(Self { section, block, rows: late.by_ref().take(Self::AT_ONCE).collect() });
+                    pieces.push(Self {
+                        section,
+                        block,
+                        rows: late.by_ref().take(Self::AT_ONCE).collect(),
+                    });
                 }
             }
         }
@@ -173,7 +179,10 @@ impl LateRows {
     }
 
     pub fn add_to(self, report: &mut Report) {
-        let block = report.sections.get_mut(self.section).and_then(|section| section.blocks.get_mut(self.block));
+        let block = report
+            .sections
+            .get_mut(self.section)
+            .and_then(|section| section.blocks.get_mut(self.block));
         if let Some(Block::Table(table)) = block {
             table.rows.extend(self.rows);
         }
@@ -190,6 +199,8 @@ pub struct Place {
     pub line: u64,
     pub known_offset: u64,
     pub known_line: u64,
+    /// The encoding that the user chose, in which the offset counts.
+    pub encoding: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -235,7 +246,10 @@ impl TimedLine {
     /// Merges excerpts of up to `asked` lines each, as far as all of them are whole. Gives also the time to go on from.
     pub fn merged(excerpts: Vec<Vec<Self>>, asked: usize) -> (Vec<Self>, Option<f64>) {
         let cut = excerpts.iter().filter(|lines| lines.len() >= asked);
-        let horizon = cut.filter_map(|lines| lines.last()).map(|line| line.time).reduce(f64::min);
+        let horizon = cut
+            .filter_map(|lines| lines.last())
+            .map(|line| line.time)
+            .reduce(f64::min);
         let mut lines: Vec<Self> = excerpts.into_iter().flatten().collect();
         lines.sort_by(|a, b| a.time.total_cmp(&b.time));
         match (horizon, lines.first().map(|line| line.time)) {
@@ -254,6 +268,8 @@ pub struct Query {
     pub text: String,
     pub is_regex: bool,
     pub is_case_sensitive: bool,
+    /// The encoding of the files that have no byte order mark. The default is UTF-8.
+    pub encoding: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -283,7 +299,7 @@ pub struct Picked {
 
 /// One of the slices that a search found: in which row it is once `key` is unfolded.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sighting {
+pub struct SearchHit {
     pub index: usize,
     pub count: usize,
     pub key: String,

@@ -57,13 +57,19 @@ pub struct Cell {
 
 impl<T: Into<Text>> From<T> for Cell {
     fn from(text: T) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 }
 
 impl Cell {
     pub fn number(value: f64, text: impl Into<Text>) -> Self {
-        Self { value: value.is_finite().then(|| number::rounded(value)), ..Self::from(text) }
+        Self {
+            value: value.is_finite().then(|| number::rounded(value)),
+            ..Self::from(text)
+        }
     }
 
     /// A file's own words, which a sender may leave out.
@@ -77,7 +83,9 @@ impl Cell {
 
     /// Four significant digits, or a dash for a number that is not known.
     pub fn measure(value: impl Into<Option<f64>>) -> Self {
-        value.into().map_or_else(Self::unknown, |value| Self::number(value, number::significant(value, 4)))
+        value.into().map_or_else(Self::unknown, |value| {
+            Self::number(value, number::significant(value, 4))
+        })
     }
 
     pub fn unknown() -> Self {
@@ -94,24 +102,37 @@ impl Cell {
     }
 
     pub fn evidence(self, evidence: impl Into<Option<Evidence>>) -> Self {
-        Self { evidence: evidence.into(), ..self }
+        Self {
+            evidence: evidence.into(),
+            ..self
+        }
     }
 
     pub fn control(self, control: Control) -> Self {
-        Self { control: Some(Box::new(control)), ..self }
+        Self {
+            control: Some(Box::new(control)),
+            ..self
+        }
     }
 
     /// Numbers by value and before text; text in natural order.
     pub fn compare(&self, other: &Self) -> Ordering {
         match (self.value, other.value) {
             (Some(a), Some(b)) => a.total_cmp(&b),
-            (a, b) => b.is_some().cmp(&a.is_some()).then_with(|| text::natural_order(&self.text, &other.text)),
+            (a, b) => b
+                .is_some()
+                .cmp(&a.is_some())
+                .then_with(|| text::natural_order(&self.text, &other.text)),
         }
     }
 }
 
 impl Table {
-    pub fn new(title: impl Into<String>, columns: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
+    pub fn new(
+        title: impl Into<String>,
+        columns: &[&str],
+        rows: impl IntoIterator<Item = Vec<Cell>>,
+    ) -> Self {
         Self {
             id: None,
             title: title.into(),
@@ -123,7 +144,10 @@ impl Table {
     }
 
     pub fn id(self, id: TableId) -> Self {
-        Self { id: Some(id), ..self }
+        Self {
+            id: Some(id),
+            ..self
+        }
     }
 
     /// Whether its id is of this kind, whatever its number.
@@ -132,11 +156,17 @@ impl Table {
     }
 
     pub fn note(self, note: impl Into<Text>) -> Self {
-        Self { note: note.into(), ..self }
+        Self {
+            note: note.into(),
+            ..self
+        }
     }
 
     pub fn own(self) -> Self {
-        Self { is_own: true, ..self }
+        Self {
+            is_own: true,
+            ..self
+        }
     }
 
     /// A column without a title holds only buttons.
@@ -147,8 +177,18 @@ impl Table {
     /// The titles and then each row, without secrets.
     fn lines(&self, spell: &dyn Fn(&Cell) -> String) -> Vec<Vec<String>> {
         let titles: Vec<Cell> = self.columns.iter().map(Cell::from).collect();
-        let safe = |cell: &Cell| spell(&Cell { value: cell.value, ..redacted(&cell.text).into() });
-        let line = |row: &Vec<Cell>| self.titled_columns().filter_map(|column| row.get(column)).map(safe).collect();
+        let safe = |cell: &Cell| {
+            spell(&Cell {
+                value: cell.value,
+                ..redacted(&cell.text).into()
+            })
+        };
+        let line = |row: &Vec<Cell>| {
+            self.titled_columns()
+                .filter_map(|column| row.get(column))
+                .map(safe)
+                .collect()
+        };
         [&titles].into_iter().chain(&self.rows).map(line).collect()
     }
 
@@ -157,31 +197,59 @@ impl Table {
         let mut lines = self.lines(&|cell| text::markdown(&cell.text));
         lines.insert(
             1,
-            self.titled_columns().map(|column| if self.is_numeric(column) { "--:" } else { "---" }.into()).collect(),
+            self.titled_columns()
+                .map(|column| {
+                    if self.is_numeric(column) {
+                        "--:"
+                    } else {
+                        "---"
+                    }
+                    .into()
+                })
+                .collect(),
         );
-        lines.iter().map(|cells| format!("| {} |\n", cells.join(" | "))).collect()
+        lines
+            .iter()
+            .map(|cells| format!("| {} |\n", cells.join(" | ")))
+            .collect()
     }
 
     /// A cell that shows only a number is written as one, with all its digits.
     pub fn to_csv(&self) -> String {
         let spell = |cell: &Cell| match cell.value {
-            Some(value) if cell.text.chars().all(|c| c.is_ascii_digit() || ",.-−+e".contains(c)) => value.to_string(),
+            Some(value)
+                if cell
+                    .text
+                    .chars()
+                    .all(|c| c.is_ascii_digit() || ",.-−+e".contains(c)) =>
+            {
+                value.to_string()
+            }
             _ => text::csv_field(&cell.text),
         };
-        self.lines(&spell).iter().map(|cells| cells.join(",") + "\n").collect()
+        self.lines(&spell)
+            .iter()
+            .map(|cells| cells.join(",") + "\n")
+            .collect()
     }
 
     pub fn is_numeric(&self, column: usize) -> bool {
-        self.rows.iter().any(|row| row.get(column).is_some_and(|cell| cell.value.is_some()))
+        self.rows
+            .iter()
+            .any(|row| row.get(column).is_some_and(|cell| cell.value.is_some()))
     }
 
     /// Leaves out the columns in which no row has anything to show.
     pub fn without_empty_columns(mut self) -> Self {
-        let is_empty = |cell: &Cell| cell.control.is_none() && (cell.text.is_empty() || *cell == Cell::unknown());
+        let is_empty = |cell: &Cell| {
+            cell.control.is_none() && (cell.text.is_empty() || *cell == Cell::unknown())
+        };
         for column in (0..self.columns.len()).rev() {
             if self.rows.iter().all(|row| is_empty(&row[column])) {
                 self.columns.remove(column);
-                self.rows.iter_mut().for_each(|row| drop(row.remove(column)));
+                self.rows
+                    .iter_mut()
+                    .for_each(|row| drop(row.remove(column)));
             }
         }
         self

@@ -73,27 +73,48 @@ impl Lane {
     fn columns(&self) -> usize {
         match self {
             Self::Empty => 0,
-            Self::Activity { busy: columns, .. } | Self::Slices { colors: columns, .. } => columns.len(),
+            Self::Activity { busy: columns, .. }
+            | Self::Slices {
+                colors: columns, ..
+            } => columns.len(),
             Self::Counter { values, .. } => values.len(),
         }
     }
 
     fn eighths(digits: &str, column: usize) -> usize {
-        digits.as_bytes().get(column).map_or(0, |digit| digit.saturating_sub(b'0').min(Self::FULL).into())
+        digits
+            .as_bytes()
+            .get(column)
+            .map_or(0, |digit| digit.saturating_sub(b'0').min(Self::FULL).into())
     }
 
     /// Gives each column's coloured stretches, in lines from the top; later ones cover earlier ones.
-    pub fn paint(&self, columns: usize, height: usize, fill: &mut dyn FnMut(usize, Range<usize>, usize)) {
+    pub fn paint(
+        &self,
+        columns: usize,
+        height: usize,
+        fill: &mut dyn FnMut(usize, Range<usize>, usize),
+    ) {
         for column in 0..columns.min(self.columns()) {
             match self {
                 Self::Empty => {}
-                Self::Activity { compute, communication, busy } => {
-                    let [compute, communication, busy] = [compute, communication, busy]
-                        .map(|digits| Self::eighths(digits, column) * height / usize::from(Self::FULL));
+                Self::Activity {
+                    compute,
+                    communication,
+                    busy,
+                } => {
+                    let [compute, communication, busy] =
+                        [compute, communication, busy].map(|digits| {
+                            Self::eighths(digits, column) * height / usize::from(Self::FULL)
+                        });
                     // Where both go on at once, they share the room.
-                    let shared = (compute + communication).saturating_sub(busy.max(compute).max(communication)) / 2;
-                    let (compute, communication) =
-                        (compute - shared.min(compute), communication - shared.min(communication));
+                    let shared = (compute + communication)
+                        .saturating_sub(busy.max(compute).max(communication))
+                        / 2;
+                    let (compute, communication) = (
+                        compute - shared.min(compute),
+                        communication - shared.min(communication),
+                    );
                     fill(column, height - busy..height, GREY);
                     fill(
                         column,
@@ -107,9 +128,18 @@ impl Lane {
                     Self::DIMMED => fill(column, 0..height, GREY),
                     _ => {}
                 },
-                Self::Counter { color, peak, values, .. } => {
+                Self::Counter {
+                    color,
+                    peak,
+                    values,
+                    ..
+                } => {
                     let share = values[column].map_or(0.0, |value| f64::from(value) / peak);
-                    fill(column, height - ((share * height as f64).ceil() as usize).min(height)..height, *color);
+                    fill(
+                        column,
+                        height - ((share * height as f64).ceil() as usize).min(height)..height,
+                        *color,
+                    );
                 }
             }
         }
@@ -118,10 +148,15 @@ impl Lane {
 
 impl Timeline {
     pub fn columns(&self) -> usize {
-        self.rows.iter().map(|row| row.lane.columns()).max().unwrap_or(0).min(Self::MOST_COLUMNS)
+        self.rows
+            .iter()
+            .map(|row| row.lane.columns())
+            .max()
+            .unwrap_or(0)
+            .min(Self::MAX_COLUMNS)
     }
 
-    pub const MOST_COLUMNS: usize = 8192;
+    pub const MAX_COLUMNS: usize = 8192;
 
     /// Counted from the first of all rows.
     pub fn row(&self, row: usize) -> Option<&Row> {
@@ -134,11 +169,18 @@ impl Timeline {
         let column = ((seconds - from) / (to - from) * lane.columns() as f64) as usize;
         match lane {
             _ if is_on_name => (!name.is_empty()).then(|| name.clone()),
-            Lane::Counter { unit, values, .. } => {
-                Some(format!("{name}: {} {unit}", number::significant((*values.get(column)?)?.into(), 4)))
-            }
-            Lane::Activity { compute, communication, busy } => {
-                let doing = match [compute, communication, busy].map(|digits| Lane::eighths(digits, column) > 0) {
+            Lane::Counter { unit, values, .. } => Some(format!(
+                "{name}: {} {unit}",
+                number::significant((*values.get(column)?)?.into(), 4)
+            )),
+            Lane::Activity {
+                compute,
+                communication,
+                busy,
+            } => {
+                let doing = match [compute, communication, busy]
+                    .map(|digits| Lane::eighths(digits, column) > 0)
+                {
                     [true, true, _] => "computing and communicating",
                     [true, ..] => "computing",
                     [_, true, _] => "communicating",
@@ -147,9 +189,10 @@ impl Timeline {
                 };
                 Some(format!("{name}: {doing}"))
             }
-            Lane::Slices { names, .. } => {
-                names.iter().find(|([from, to], _)| (*from..=*to).contains(&seconds)).map(|(_, name)| name.clone())
-            }
+            Lane::Slices { names, .. } => names
+                .iter()
+                .find(|([from, to], _)| (*from..=*to).contains(&seconds))
+                .map(|(_, name)| name.clone()),
             Lane::Empty => None,
         }
     }

@@ -17,6 +17,10 @@ pub struct Tree {
 
 impl Tree {
     pub fn leaf(label: impl Into<String>, value: impl Into<String>) -> Self {
-        Self { label: label.into(), value: value.into(), children: Vec::new() }
+        Self {
+            label: label.into(),
+            value: value.into(),
+            children: Vec::new(),
+        }
     }
 }

@@ -21,14 +21,17 @@ pub(crate) async fn streamed(stretch: &Blob) -> Result<Uint8Array, JsValue> {
     let spare = SPARE.take().filter(|spare| spare.byte_length() >= room);
     let (mut buffer, mut filled) = (spare.unwrap_or_else(|| ArrayBuffer::new(room)), 0);
     loop {
-        let read = reader.read_with_array_buffer_view(&Uint8Array::new_with_byte_offset(&buffer, filled));
+        let read =
+            reader.read_with_array_buffer_view(&Uint8Array::new_with_byte_offset(&buffer, filled));
         let result: ReadableStreamReadResult = JsFuture::from(read).await?.unchecked_into();
         // Each read takes the buffer away, and gives it back under another name.
         let view: Uint8Array = result.get_value().dyn_into()?;
         (buffer, filled) = (view.buffer(), filled + view.length());
         if result.get_done() == Some(true) {
             SPARE.set(Some(buffer.clone()));
-            return Ok(Uint8Array::new_with_byte_offset_and_length(&buffer, 0, filled));
+            return Ok(Uint8Array::new_with_byte_offset_and_length(
+                &buffer, 0, filled,
+            ));
         }
     }
 }

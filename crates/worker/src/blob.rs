@@ -24,18 +24,29 @@ pub(crate) struct BlobFile {
 
 impl BlobFile {
     pub(crate) fn new(blob: JsValue, on_read: fn(u64)) -> Result<Self, String> {
-        let blob: Blob = blob.dyn_into().map_err(|_| "no file came with the request")?;
-        let reader = FileReaderSync::new().map_err(|_| "this browser cannot read files in a worker")?;
+        let blob: Blob = blob
+            .dyn_into()
+            .map_err(|_| "no file came with the request")?;
+        let reader =
+            FileReaderSync::new().map_err(|_| "this browser cannot read files in a worker")?;
         // A file that is gone has no size, and must not pass for an empty one.
         if blob.size() == 0.0 && reader.read_as_array_buffer(&blob).is_err() {
             return Err(GONE.into());
         }
-        Ok(Self { size: blob.size() as u64, blob, reader, on_read, ahead: None })
+        Ok(Self {
+            size: blob.size() as u64,
+            blob,
+            reader,
+            on_read,
+            ahead: None,
+        })
     }
 
     /// Makes reads within the stretch cheap, however small they are. If that fails, they say why.
     pub(crate) async fn fetch(&mut self, stretch: Range<u64>) {
-        let Ok(slice) = self.slice(&stretch) else { return };
+        let Ok(slice) = self.slice(&stretch) else {
+            return;
+        };
         let bytes = ahead::streamed(&slice).await.or_else(|_| self.read(&slice));
         self.ahead = bytes.ok().map(|bytes| (stretch.start, bytes));
         (self.on_read)(stretch.end.min(self.size) - stretch.start);
@@ -46,16 +57,21 @@ impl BlobFile {
         if stretch.start == 0 && stretch.end >= self.size {
             return Ok(self.blob.clone());
         }
-        self.blob.slice_with_f64_and_f64(stretch.start as f64, stretch.end as f64)
+        self.blob
+            .slice_with_f64_and_f64(stretch.start as f64, stretch.end as f64)
     }
 
     fn read(&self, slice: &Blob) -> Result<Uint8Array, JsValue> {
-        self.reader.read_as_array_buffer(slice).map(|bytes| Uint8Array::new(&bytes))
+        self.reader
+            .read_as_array_buffer(slice)
+            .map(|bytes| Uint8Array::new(&bytes))
     }
 
     fn fetched(&self, offset: u64, length: usize) -> Option<Uint8Array> {
         let (start, bytes) = self.ahead.as_ref()?;
-        let from = offset.checked_sub(*start).filter(|from| *from < bytes.length().into())? as u32;
+        let from = offset
+            .checked_sub(*start)
+            .filter(|from| *from < bytes.length().into())? as u32;
         Some(bytes.subarray(from, from + length as u32))
     }
 }
@@ -69,8 +85,11 @@ impl ReadAt for BlobFile {
         let bytes = match self.fetched(offset, buffer.len()) {
             Some(bytes) => bytes,
             None => {
-                let read = self.slice(&(offset..offset + buffer.len() as u64)).and_then(|slice| self.read(&slice));
-                read.inspect(|bytes| (self.on_read)(bytes.length().into())).map_err(|_| io::Error::other(GONE))?
+                let read = self
+                    .slice(&(offset..offset + buffer.len() as u64))
+                    .and_then(|slice| self.read(&slice));
+                read.inspect(|bytes| (self.on_read)(bytes.length().into()))
+                    .map_err(|_| io::Error::other(GONE))?
             }
         };
         let count = bytes.length() as usize;

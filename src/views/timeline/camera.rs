@@ -12,7 +12,7 @@ use crate::views::gesture::Surface;
 /// CSS pixels.
 pub(super) const AXIS_HEIGHT: f64 = 22.0;
 pub(super) const ROW_HEIGHT: f64 = 20.0;
-const MOST_ROWS: usize = 28;
+const MAX_ROWS: usize = 28;
 /// Seconds.
 const CLOSEST_ZOOM: f64 = 1e-7;
 
@@ -26,10 +26,17 @@ pub(super) struct Camera {
 
 impl Camera {
     pub(super) fn new(state: State, coarse: Timeline) -> Self {
-        let earlier = state.viewport.get_value().filter(|view| view.id == coarse.id);
+        let earlier = state
+            .viewport
+            .get_value()
+            .filter(|view| view.id == coarse.id);
         let view = Viewport {
-            rows: MOST_ROWS,
-            ..earlier.unwrap_or(Viewport { id: coarse.id, span: coarse.home, ..Viewport::default() })
+            rows: MAX_ROWS,
+            ..earlier.unwrap_or(Viewport {
+                id: coarse.id,
+                span: coarse.home,
+                ..Viewport::default()
+            })
         };
         let camera = Self {
             surface: Surface::new(),
@@ -40,13 +47,20 @@ impl Camera {
         let (answered, is_asking) = (StoredValue::new(None), RwSignal::new(false));
         Effect::new(move |_| {
             let [left, right] = camera.scale().pixels;
-            let wanted = Viewport { columns: ((right - left) * pixel_ratio()).max(0.0) as usize, ..camera.view.get() };
+            let wanted = Viewport {
+                columns: ((right - left) * pixel_ratio()).max(0.0) as usize,
+                ..camera.view.get()
+            };
             // One question at a time: when the answer comes, this runs again for wherever the user is by then.
-            let is_due = !is_asking.get() && wanted.columns > 0 && answered.read_value().as_ref() != Some(&wanted);
+            let is_due = !is_asking.get()
+                && wanted.columns > 0
+                && answered.read_value().as_ref() != Some(&wanted);
             let session = state.session().filter(|_| is_due)?;
             is_asking.set(true);
             spawn_local(async move {
-                if let Ok((Reply::Timeline(frame), _)) = session.ask(Request::Timeline(wanted.clone())).await {
+                if let Ok((Reply::Timeline(frame), _)) =
+                    session.ask(Request::Timeline(wanted.clone())).await
+                {
                     camera.frame.try_set(frame);
                 }
                 answered.try_set_value(Some(wanted));
@@ -75,12 +89,15 @@ impl Camera {
     }
 
     pub(super) fn rows_shown(self) -> usize {
-        self.frame.read().row_count.min(MOST_ROWS)
+        self.frame.read().row_count.min(MAX_ROWS)
     }
 
     /// Folding may leave the first row too far down.
     pub(super) fn first_row(self) -> usize {
-        self.view.read().first_row.min(self.frame.read().row_count - self.rows_shown())
+        self.view
+            .read()
+            .first_row
+            .min(self.frame.read().row_count - self.rows_shown())
     }
 
     pub(super) fn row_at(self, y: f64) -> Option<usize> {
@@ -91,11 +108,20 @@ impl Camera {
         let [first, last] = self.frame.read_untracked().bounds;
         let length = (to - from).min(last - first).max(CLOSEST_ZOOM);
         let from = from.min(last - length).max(first);
-        self.view.write().span = if [from, to] == self.home() { self.home() } else { [from, from + length] };
+        self.view.write().span = if [from, to] == self.home() {
+            self.home()
+        } else {
+            [from, from + length]
+        };
     }
 
     pub(super) fn zoom(self, around: f64, factor: f64) {
-        self.show(self.view.get().span.map(|end| around + (end - around) * factor));
+        self.show(
+            self.view
+                .get()
+                .span
+                .map(|end| around + (end - around) * factor),
+        );
     }
 
     /// By a share of the width.
@@ -110,12 +136,19 @@ impl Camera {
     }
 
     pub(super) fn reveal(self, row: usize) {
-        self.view.update(|view| view.first_row = view.first_row.clamp((row + 2).saturating_sub(MOST_ROWS), row));
+        self.view.update(|view| {
+            view.first_row = view
+                .first_row
+                .clamp((row + 2).saturating_sub(MAX_ROWS), row)
+        });
     }
 
     /// Whether the row has others inside.
     pub(super) fn toggle(self, row: usize) -> bool {
-        let fold = self.frame.with(|frame| frame.row(row)?.fold.clone()).filter(|_| self.is_live);
+        let fold = self
+            .frame
+            .with(|frame| frame.row(row)?.fold.clone())
+            .filter(|_| self.is_live);
         let toggle = |(key, was_open): &(String, bool)| {
             self.view.update(|view| {
                 view.open.retain(|other| other != key);

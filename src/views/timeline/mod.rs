@@ -21,13 +21,21 @@ use crate::state::State;
 
 pub(super) fn timeline(state: State, coarse: Timeline) -> impl IntoView {
     let (title, note) = (coarse.title.clone(), coarse.note.clone());
-    let has_ranks = coarse.rows.iter().any(|row| matches!(row.lane, Lane::Activity { .. }));
+    let has_ranks = coarse
+        .rows
+        .iter()
+        .any(|row| matches!(row.lane, Lane::Activity { .. }));
     let camera = Camera::new(state, coarse);
     let (surface, canvas) = (camera.surface, NodeRef::<Canvas>::new());
     let (detail, hovered) = (RwSignal::new(None::<Detail>), RwSignal::new(None::<Picked>));
     let (cursor, theme) = (RwSignal::new(None::<usize>), Trigger::new());
-    let dark = window().match_media("(prefers-color-scheme: dark)").ok().flatten();
-    StoredValue::new_local(dark.map(|query| EventListener::new(&query, "change", move |_| theme.notify())));
+    let dark = window()
+        .match_media("(prefers-color-scheme: dark)")
+        .ok()
+        .flatten();
+    StoredValue::new_local(
+        dark.map(|query| EventListener::new(&query, "change", move |_| theme.notify())),
+    );
 
     let strip = RwSignal::new_local(None);
     Effect::new(move || strip.set(strip::of(&camera.frame.read()).ok()));
@@ -50,7 +58,11 @@ pub(super) fn timeline(state: State, coarse: Timeline) -> impl IntoView {
             row: camera.row_at(y)?,
             seconds: camera.scale().to_value(x),
         };
-        if let (Reply::Picked(picked), _) = state.session()?.ask(request).await.ok()? { picked } else { None }
+        if let (Reply::Picked(picked), _) = state.session()?.ask(request).await.ok()? {
+            picked
+        } else {
+            None
+        }
     };
     let on_move = move |event: PointerEvent| {
         surface.hover(&event);
@@ -58,15 +70,24 @@ pub(super) fn timeline(state: State, coarse: Timeline) -> impl IntoView {
         spawn_local(async move { drop(hovered.try_set(pick(position).await)) });
     };
     let on_release = move |event: PointerEvent| {
-        let (position, was_pressed) = (surface.position(&event), surface.drag_start.get().is_some());
+        let (position, was_pressed) =
+            (surface.position(&event), surface.drag_start.get().is_some());
         match (surface.release(), camera.row_at(position[1])) {
             (Some(pixels), _) if state.session().is_none() => {
                 camera.show(pixels.map(|pixel| camera.scale().to_value(pixel)))
             }
-            (Some(pixels), _) => detail.set(Some(Detail::Range(pixels.map(|pixel| camera.scale().to_value(pixel))))),
+            (Some(pixels), _) => detail.set(Some(Detail::Range(
+                pixels.map(|pixel| camera.scale().to_value(pixel)),
+            ))),
             (None, Some(row)) if was_pressed && !camera.toggle(row) => {
                 spawn_local(async move {
-                    drop(detail.try_set(pick(position).await.map(|picked| Detail::Slice(row, picked))))
+                    drop(
+                        detail.try_set(
+                            pick(position)
+                                .await
+                                .map(|picked| Detail::Slice(row, picked)),
+                        ),
+                    )
                 });
             }
             _ => {}
@@ -78,10 +99,15 @@ pub(super) fn timeline(state: State, coarse: Timeline) -> impl IntoView {
         match () {
             () if across.abs() > down.abs() => camera.pan(across / surface.width.get()),
             () if event.shift_key() => camera.pan(down / surface.width.get()),
-            () if x < camera.scale().pixels[0] => {
-                camera.scroll_to(before.first_row.saturating_add_signed(3 * down.signum() as isize))
-            }
-            () => camera.zoom(camera.scale().to_value(x), 1.25f64.powf((down / 100.0).clamp(-2.0, 2.0))),
+            () if x < camera.scale().pixels[0] => camera.scroll_to(
+                before
+                    .first_row
+                    .saturating_add_signed(3 * down.signum() as isize),
+            ),
+            () => camera.zoom(
+                camera.scale().to_value(x),
+                1.25f64.powf((down / 100.0).clamp(-2.0, 2.0)),
+            ),
         }
         // Where there is nothing left to move, the wheel scrolls the page.
         if camera.view.get() != before {
@@ -90,8 +116,9 @@ pub(super) fn timeline(state: State, coarse: Timeline) -> impl IntoView {
     };
     let on_key = move |event: KeyboardEvent| {
         let [from, to] = camera.view.get().span;
-        let around =
-            surface.pointer.get().map_or(from.midpoint(to), |[x, _]| camera.scale().to_value(x).clamp(from, to));
+        let around = surface.pointer.get().map_or(from.midpoint(to), |[x, _]| {
+            camera.scale().to_value(x).clamp(from, to)
+        });
         let step = |rows: isize| {
             let row = cursor
                 .get()
@@ -108,14 +135,21 @@ pub(super) fn timeline(state: State, coarse: Timeline) -> impl IntoView {
             "d" | "arrowright" => camera.pan(0.2),
             "arrowdown" => step(1),
             "arrowup" => step(-1),
-            "enter" | " " => cursor.get().into_iter().for_each(|row| _ = camera.toggle(row)),
+            "enter" | " " => cursor
+                .get()
+                .into_iter()
+                .for_each(|row| _ = camera.toggle(row)),
             _ => return,
         }
         event.prevent_default();
     };
     let read_out = move |[x, y]: [f64; 2]| {
         let text = match hovered.get() {
-            Some(picked) => format!("{}: {}", joblens_report::text::shortened(&picked.name, 70), picked.facts),
+            Some(picked) => format!(
+                "{}: {}",
+                joblens_report::text::shortened(&picked.name, 70),
+                picked.facts
+            ),
             None => camera.frame.read().read_out(
                 camera.row_at(y)?,
                 camera.scale().to_value(x),
@@ -135,7 +169,13 @@ pub(super) fn timeline(state: State, coarse: Timeline) -> impl IntoView {
     let legend = has_ranks.then(|| {
         view! { <div class="legend">{key(Lane::COMPUTE_COLOR, "compute")}{key(Lane::COMMUNICATION_COLOR, "communication")}{key(GREY, "copies and waits")}<span>"blank: idle"</span></div> }
     });
-    let hidden_rows = move || camera.frame.read().row_count.saturating_sub(camera.view.read().rows);
+    let hidden_rows = move || {
+        camera
+            .frame
+            .read()
+            .row_count
+            .saturating_sub(camera.view.read().rows)
+    };
     let help = match state.session() {
         Some(_) => {
             " Scroll or press W, A, S and D to zoom and pan. Click a rank to unfold it, a slice for its details, or drag for a summary."

@@ -38,14 +38,26 @@ pub(super) fn search(state: State, camera: Camera, detail: RwSignal<Option<Detai
     let (next, status) = (StoredValue::new(0), RwSignal::new(String::new()));
     let find = move || async move {
         let session = state.session()?;
-        let request = Request::Find { view: camera.view.try_get_untracked()?, index: next.get_value() };
-        let (Reply::Sighting(found), _) = session.ask(request).await.ok()? else { return None };
-        let words = found
-            .as_ref()
-            .map_or("none".into(), |found| format!("{} of {}", found.index + 1, number::count(found.count as u64)));
+        let request = Request::Find {
+            view: camera.view.try_get_untracked()?,
+            index: next.get_value(),
+        };
+        let (Reply::SearchHit(found), _) = session.ask(request).await.ok()? else {
+            return None;
+        };
+        let words = found.as_ref().map_or("none".into(), |found| {
+            format!(
+                "{} of {}",
+                found.index + 1,
+                number::count(found.count as u64)
+            )
+        });
         let found = found.filter(|_| status.try_set(words).is_none())?;
         next.set_value(found.index + 1);
-        camera.view.update(|view| view.open.extend((!view.open.contains(&found.key)).then_some(found.key)));
+        camera.view.update(|view| {
+            view.open
+                .extend((!view.open.contains(&found.key)).then_some(found.key))
+        });
         camera.show(with_room(found.span));
         camera.reveal(found.row);
         let request = Request::Pick {
@@ -53,7 +65,9 @@ pub(super) fn search(state: State, camera: Camera, detail: RwSignal<Option<Detai
             row: found.row,
             seconds: found.span[0].midpoint(found.span[1]),
         };
-        let (Reply::Picked(picked), _) = session.ask(request).await.ok()? else { return None };
+        let (Reply::Picked(picked), _) = session.ask(request).await.ok()? else {
+            return None;
+        };
         detail.try_set(Some(Detail::Slice(found.row, picked?)))?;
         None::<()>
     };
@@ -76,12 +90,21 @@ pub(super) fn search(state: State, camera: Camera, detail: RwSignal<Option<Detai
     .into_any()
 }
 
-pub(super) fn detail(state: State, camera: Camera, detail: Detail, open: RwSignal<Option<Detail>>) -> AnyView {
+pub(super) fn detail(
+    state: State,
+    camera: Camera,
+    detail: Detail,
+    open: RwSignal<Option<Detail>>,
+) -> AnyView {
     let tables = RwSignal::new(Vec::<Block>::new());
     let ([from, to], row) = detail.place();
     let (title, facts, evidence) = match detail.clone() {
         Detail::Slice(_, picked) => (picked.name, picked.facts, picked.evidence),
-        Detail::Range(_) => (format!("A range of {}", number::duration(to - from)), String::new(), None),
+        Detail::Range(_) => (
+            format!("A range of {}", number::duration(to - from)),
+            String::new(),
+            None,
+        ),
     };
     let id = camera.view.get_untracked().id;
     let load = async move {
@@ -93,17 +116,27 @@ pub(super) fn detail(state: State, camera: Camera, detail: Detail, open: RwSigna
                     .arguments(path, offset)
                     .await
                     .unwrap_or_else(|reason| vec![("Could not be read".into(), reason)]);
-                let rows = arguments.into_iter().map(|(name, value)| vec![Cell::from(name), value.into()]);
+                let rows = arguments
+                    .into_iter()
+                    .map(|(name, value)| vec![Cell::from(name), value.into()]);
                 vec![Table::new("Arguments", &["Name", "Value"], rows)]
             }
-            Detail::Range(span) => match session.ask(Request::Summary(Zoom { id, span })).await.ok()? {
+            Detail::Range(span) => match session
+                .ask(Request::Summary(Zoom { id, span }))
+                .await
+                .ok()?
+            {
                 (Reply::Tables(tables), _) => tables,
                 _ => Vec::new(),
             },
         })
     };
     spawn_local(async move {
-        let found = load.await.into_iter().flatten().filter(|table| !table.rows.is_empty());
+        let found = load
+            .await
+            .into_iter()
+            .flatten()
+            .filter(|table| !table.rows.is_empty());
         tables.try_set(found.map(Block::Table).collect());
     });
     let to_line = evidence.map(|evidence| view! { <button class="link" on:click=move |_| state.evidence.set(Some(evidence.clone()))>"Open its line"</button> });
@@ -123,22 +156,44 @@ pub(super) fn detail(state: State, camera: Camera, detail: Detail, open: RwSigna
 }
 
 pub(super) fn export(state: State, camera: Camera, detail: RwSignal<Option<Detail>>) -> AnyView {
-    let (ranks, is_packed, status) = (RwSignal::new(String::new()), RwSignal::new(false), RwSignal::new(String::new()));
-    let range = move || if let Some(Detail::Range(span)) = *detail.read() { Some(span) } else { None };
+    let (ranks, is_packed, status) = (
+        RwSignal::new(String::new()),
+        RwSignal::new(false),
+        RwSignal::new(String::new()),
+    );
+    let range = move || {
+        if let Some(Detail::Range(span)) = *detail.read() {
+            Some(span)
+        } else {
+            None
+        }
+    };
     let on_submit = move |event: SubmitEvent| {
         event.prevent_default();
-        let (id, span, ranks, is_packed) = (camera.view.read().id, range(), numbers_in(&ranks.read()), is_packed.get());
+        let (id, span, ranks, is_packed) = (
+            camera.view.read().id,
+            range(),
+            numbers_in(&ranks.read()),
+            is_packed.get(),
+        );
         let work = async move {
             let pieces = state
                 .session()
                 .ok_or("the files are gone")?
-                .export(Selection { id: Some(id), span, ranks: ranks? })
+                .export(Selection {
+                    id: Some(id),
+                    span,
+                    ranks: ranks?,
+                })
                 .await?;
-            let plain = download::blob(&pieces, "").map_err(|_| "the browser has no room for it")?;
+            let plain =
+                download::blob(&pieces, "").map_err(|_| "the browser has no room for it")?;
             match is_packed {
                 true => download::save(
                     "trace.json.gz",
-                    download::gzipped(plain).await.map_err(|_| "the browser could not gzip it")?,
+                    download::gzipped(plain)
+                        .await
+                        .map_err(|_| "the browser could not gzip it")?,
                 ),
                 false => download::save("trace.json", plain.into()),
             }
@@ -146,9 +201,10 @@ pub(super) fn export(state: State, camera: Camera, detail: RwSignal<Option<Detai
         };
         status.set("Exporting…".into());
         spawn_local(async move {
-            drop(
-                status.try_set(work.await.map_or_else(|reason| format!("Not exported: {reason}."), |()| String::new())),
-            )
+            drop(status.try_set(work.await.map_or_else(
+                |reason| format!("Not exported: {reason}."),
+                |()| String::new(),
+            )))
         });
     };
     view! {

@@ -10,21 +10,40 @@ use crate::state::State;
 use crate::workers::MergedPage;
 
 pub(super) fn merged(state: State, path: String, line: u64) -> AnyView {
-    let (from, page) = (RwSignal::new(None::<f64>), RwSignal::new(None::<Result<MergedPage, String>>));
+    let (from, page) = (
+        RwSignal::new(None::<f64>),
+        RwSignal::new(None::<Result<MergedPage, String>>),
+    );
     let origin = path.clone();
     Effect::new(move |_| {
         let (session, path, from) = (state.session()?, path.clone(), from.get());
-        spawn_local(async move { drop(page.try_set(Some(session.merged(path, line, from).await))) });
+        spawn_local(
+            async move { drop(page.try_set(Some(session.merged(path, line, from).await))) },
+        );
         Some(())
     });
     let shown = move || match page.get() {
         None => view! { <p class="note">"Reading…"</p> }.into_any(),
-        Some(Err(reason)) => view! { <p class="notice">"The logs cannot be merged: "{reason}"."</p> }.into_any(),
+        Some(Err(reason)) => {
+            view! { <p class="notice">"The logs cannot be merged: "{reason}"."</p> }.into_any()
+        }
         Some(Ok(MergedPage { merge, lines, next })) => {
-            let paths: Vec<&str> = merge.places.iter().map(|place| place.path.as_str()).collect();
+            let paths: Vec<&str> = merge
+                .places
+                .iter()
+                .map(|place| place.path.as_str())
+                .collect();
             let names = shortest_names(&paths);
-            let span = lines.last().map_or(0.0, |last| last.time - merge.from).max(1.0);
-            let row = |TimedLine { clock, path, line: own, .. }| {
+            let span = lines
+                .last()
+                .map_or(0.0, |last| last.time - merge.from)
+                .max(1.0);
+            let row = |TimedLine {
+                           clock,
+                           path,
+                           line: own,
+                           ..
+                       }| {
                 let position = paths.iter().position(|other| *other == path).unwrap_or(0);
                 let is_origin = (path == origin && own.number == line).then_some("true");
                 let open = move |_| state.evidence.set(Some(Evidence::new(&path, own.number)));

@@ -14,24 +14,44 @@ use super::dialog::dialog;
 use crate::state::State;
 
 pub(super) fn viewer_dialog(state: State, Evidence { path, line, .. }: Evidence) -> AnyView {
-    let (marked, map, is_merged) = (RwSignal::new(line), RwSignal::new(None::<FileMap>), RwSignal::new(false));
+    let (marked, map, is_merged) = (
+        RwSignal::new(line),
+        RwSignal::new(None::<FileMap>),
+        RwSignal::new(false),
+    );
     let title = file_name(&path).to_owned();
     let path = StoredValue::new(path);
     if let Some(session) = state.session() {
         spawn_local(async move { drop(map.try_set(Some(session.map_of(path.get_value()).await))) });
     }
-    let lines = move || map.with(|map| map.as_ref().map_or(0, |map| map.lines)).max(line);
+    let lines = move || {
+        map.with(|map| map.as_ref().map_or(0, |map| map.lines))
+            .max(line)
+    };
     let error = move |is_next: bool| {
         let errors = map.get().unwrap_or_default().errors.into_iter();
-        let mut beyond = errors.filter(|error| if is_next { *error > marked.get() } else { *error < marked.get() });
-        if is_next { beyond.next() } else { beyond.next_back() }
+        let mut beyond = errors.filter(|error| {
+            if is_next {
+                *error > marked.get()
+            } else {
+                *error < marked.get()
+            }
+        });
+        if is_next {
+            beyond.next()
+        } else {
+            beyond.next_back()
+        }
     };
     let to_error = move |label: &'static str, is_next| {
         let go = move |_| marked.set(error(is_next).unwrap_or(marked.get()));
         view! { <button hidden=is_merged disabled=move || error(is_next).is_none() on:click=go>{label}</button> }
     };
     let go_to = move |event: Event| {
-        let digits: String = event_target_value(&event).chars().filter(char::is_ascii_digit).collect();
+        let digits: String = event_target_value(&event)
+            .chars()
+            .filter(char::is_ascii_digit)
+            .collect();
         marked.set(digits.parse().unwrap_or(marked.get()).clamp(1, lines()));
     };
     let body = move || match (is_merged.get(), map.with(Option::is_some)) {
@@ -53,7 +73,9 @@ pub(super) fn viewer_dialog(state: State, Evidence { path, line, .. }: Evidence)
     };
     // Closing must not take away the viewer that a click in this one has just opened.
     let close = move || {
-        state.evidence.update(|open| drop(open.take_if(|open| Some(&open.path) == path.try_get_value().as_ref())))
+        state.evidence.update(|open| {
+            drop(open.take_if(|open| Some(&open.path) == path.try_get_value().as_ref()))
+        })
     };
     dialog(title, close, content.into_any())
 }

@@ -25,23 +25,44 @@ pub(crate) struct Arguments {
     roles: Roles,
 }
 
-pub(crate) fn run(Arguments { folder, invalid, yes, roles }: &Arguments) -> Result<ExitCode> {
-    let entries = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+pub(crate) fn run(
+    Arguments {
+        folder,
+        invalid,
+        yes,
+        roles,
+    }: &Arguments,
+) -> Result<ExitCode> {
+    let entries =
+        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<PathBuf> = entries.with_context(|| folder.display().to_string())?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "log") && path.is_file());
+    paths.retain(|path| {
+        path.extension().is_some_and(|extension| extension == "log") && path.is_file()
+    });
     paths.sort_by(|a, b| natural_order(&a.to_string_lossy(), &b.to_string_lossy()));
     if *invalid {
         let settings = roles.settings();
-        let names = load::load(&inputs::list(&paths), &settings).invalid_logs(&settings);
+        let names =
+            joblens_core::output::invalid_logs(&load::analyse(&inputs::list(&paths), &settings));
         paths.retain(|path| names.contains(&inputs::name_of(path)));
     }
-    output::print(&paths.iter().map(|path| printable(&path.to_string_lossy()) + "\n").collect::<String>())?;
+    output::print(
+        &paths
+            .iter()
+            .map(|path| printable(&path.to_string_lossy()) + "\n")
+            .collect::<String>(),
+    )?;
     if *yes {
         for path in &paths {
-            fs::remove_file(path).with_context(|| format!("could not remove {}", path.display()))?;
+            fs::remove_file(path)
+                .with_context(|| format!("could not remove {}", path.display()))?;
         }
     }
     let files = counted(paths.len(), "file");
-    warn(&if *yes { format!("removed {files}") } else { format!("would remove {files}; add --yes to do so") });
+    warn(&if *yes {
+        format!("removed {files}")
+    } else {
+        format!("would remove {files}; add --yes to do so")
+    });
     Ok(ExitCode::SUCCESS)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
-use joblens_core::Gate;
+use joblens_core::output::Gate;
 use joblens_report::share::Privacy;
 use joblens_report::text::shortest_names;
 use joblens_report::{Finding, Report, Tab, Table, Tone};
@@ -49,48 +49,80 @@ fn percent(text: &str) -> Result<f64, String> {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let Arguments { base, other, fail_if_slower, strict, reporting, .. } = arguments;
+    let Arguments {
+        base,
+        other,
+        fail_if_slower,
+        strict,
+        reporting,
+        ..
+    } = arguments;
     let real = |path: &PathBuf| {
         if path.as_os_str() == "-" {
             Ok(path.clone())
         } else {
-            path.canonicalize().or_else(|error| path.metadata().map(|_| path.clone()).map_err(|_| error))
+            path.canonicalize()
+                .or_else(|error| path.metadata().map(|_| path.clone()).map_err(|_| error))
         }
     };
     let real_base = real(base).with_context(|| base.display().to_string())?;
-    ensure!(real(other).ok().is_none_or(|other| other != real_base), "BASE and OTHER are the same");
+    ensure!(
+        real(other).ok().is_none_or(|other| other != real_base),
+        "BASE and OTHER are the same"
+    );
     let mut settings = reporting.settings()?;
     let paths = [base, other].map(|path| inputs::name_of(path));
     let names = shortest_names(&paths.each_ref().map(|path| path.trim_end_matches('/')));
-    settings.runs.sides = paths.iter().cloned().zip(names.iter().map(|&name| name.into())).collect();
+    settings.runs.sides = paths
+        .iter()
+        .cloned()
+        .zip(names.iter().map(|&name| name.into()))
+        .collect();
     settings.compare.baseline = Some(names[0].into());
     let mut sides = vec![base.clone(), other.clone()];
-    if base.is_file() && stored::take_baselines(&sides[..1], &inputs::list(&sides[..1]), &mut settings)?.is_empty() {
+    if base.is_file()
+        && stored::take_baselines(&sides[..1], &inputs::list(&sides[..1]), &mut settings)?
+            .is_empty()
+    {
         let [baseline] = &mut settings.baselines[..] else {
-            bail!("{} holds several configurations; BASE must be one", base.display())
+            bail!(
+                "{} holds several configurations; BASE must be one",
+                base.display()
+            )
         };
         baseline.name = names[0].into();
         sides.remove(0);
     }
     settings.compare.tolerance = fail_if_slower.filter(|allowed| *allowed > 0.0);
     settings.compare.noise_floor = arguments.noise_floor;
-    let gate =
-        (fail_if_slower.is_some() || *strict).then_some(Gate::Slower { allowed: *fail_if_slower, is_strict: *strict });
-    let render = if arguments.markdown { as_markdown } else { as_text };
-    conclude(&inputs::list(&sides), &settings, gate.as_slice(), &|analysis| Ok(reporting.text(analysis, render)))
+    let gate = (fail_if_slower.is_some() || *strict).then_some(Gate::Slower {
+        allowed: *fail_if_slower,
+        is_strict: *strict,
+    });
+    let render = if arguments.markdown {
+        as_markdown
+    } else {
+        as_text
+    };
+    conclude(
+        &inputs::list(&sides),
+        &settings,
+        gate.as_slice(),
+        &|analysis| Ok(reporting.text(analysis, render)),
+    )
 }
 
 fn findings(report: &Report) -> impl Iterator<Item = &Finding> {
-    report
-        .findings
-        .iter()
-        .filter(|finding| finding.tab == Tab::Compare || finding.tab == Tab::Files || finding.tone == Tone::Bad)
+    report.findings.iter().filter(|finding| {
+        finding.tab == Tab::Compare || finding.tab == Tab::Files || finding.tone == Tone::Bad
+    })
 }
 
 fn tables(report: &Report) -> impl Iterator<Item = &Table> {
-    report
-        .tables()
-        .filter(|table| table.is(&joblens_core::tables::COMPARISON) || table.is(&joblens_core::tables::CHANGES))
+    report.tables().filter(|table| {
+        table.is(&joblens_core::output::tables::COMPARISON)
+            || table.is(&joblens_core::output::tables::CHANGES)
+    })
 }
 
 fn as_text(report: &Report) -> String {
@@ -100,5 +132,7 @@ fn as_text(report: &Report) -> String {
 fn as_markdown(report: &Report) -> String {
     let report = &report.for_sharing(Privacy::default());
     let sentences = findings(report).map(Finding::to_markdown);
-    sentences.chain(tables(report).map(|table| format!("\n{}", table.to_markdown()))).collect()
+    sentences
+        .chain(tables(report).map(|table| format!("\n{}", table.to_markdown())))
+        .collect()
 }

@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Error, Result};
-use joblens_core::Job;
-use joblens_core::donefile::{Answer, Product, Schedule, is_named_donefile};
+use joblens_core::Analysis;
+use joblens_core::compat::donefile::{
+    Answer, Product, Schedule, check_donefiles, is_named_donefile, last_saved,
+};
 use joblens_report::{SettingKey, Settings};
 use walkdir::{DirEntry, WalkDir};
 
@@ -39,7 +41,9 @@ pub(crate) enum Action {
     )]
     Append(append::Record),
     /// Print each pass of a day with its data splits
-    #[command(after_help = "Example:\n  joblens donefile passes --hours 8..17 --split-interval 30 --splits-per-pass 2")]
+    #[command(
+        after_help = "Example:\n  joblens donefile passes --hours 8..17 --split-interval 30 --splits-per-pass 2"
+    )]
     Passes {
         #[command(flatten)]
         timing: Timing,
@@ -77,7 +81,12 @@ pub(crate) struct Timing {
     #[arg(long, value_name = "MINUTES")]
     split_interval: Option<String>,
     /// [default: 1]
-    #[arg(long, alias = "split-per-pass", value_name = "N", requires = "split_interval")]
+    #[arg(
+        long,
+        alias = "split-per-pass",
+        value_name = "N",
+        requires = "split_interval"
+    )]
     splits_per_pass: Option<String>,
     /// The data is in folders named HH, not HHMM
     #[arg(long, requires = "split_interval")]
@@ -89,23 +98,35 @@ impl Timing {
         let mut settings = Settings::default();
         settings.schedule.hours = given(&self.hours);
         settings.schedule.is_hourly = self.hourly;
-        settings.set(SettingKey::SplitInterval, self.split_interval.as_deref().unwrap_or_default())?;
-        settings.set(SettingKey::SplitsPerPass, self.splits_per_pass.as_deref().unwrap_or_default())?;
+        settings.set(
+            SettingKey::SplitInterval,
+            self.split_interval.as_deref().unwrap_or_default(),
+        )?;
+        settings.set(
+            SettingKey::SplitsPerPass,
+            self.splits_per_pass.as_deref().unwrap_or_default(),
+        )?;
         Ok(settings)
     }
 }
 
 pub(crate) fn run(action: &Action) -> Result<ExitCode> {
     match action {
-        Action::Last { reading, kind, healthy } => {
+        Action::Last {
+            reading,
+            kind,
+            healthy,
+        } => {
             let product = match kind {
                 Kind::Model => Product::Model,
                 Kind::Base => Product::Base,
                 Kind::Patch => Product::Patch,
             };
-            reading.answer(TOP, |job, settings| job.last_saved(settings, product, *healthy, now().as_secs()))
+            reading.answer(TOP, |analysis| {
+                last_saved(analysis, product, *healthy, now().as_secs())
+            })
         }
-        Action::Check(reading) => reading.answer(CACHES, Job::check_donefiles),
+        Action::Check(reading) => reading.answer(CACHES, check_donefiles),
         Action::Append(record) => append::run(record),
         Action::Passes { timing, json } => print_passes(timing, *json),
     }
@@ -116,15 +137,27 @@ const TOP: usize = 1;
 const CACHES: usize = 4;
 
 impl Reading {
-    fn answer(&self, depth: usize, ask: impl FnOnce(&Job, &Settings) -> Result<Answer, String>) -> Result<ExitCode> {
+    fn answer(
+        &self,
+        depth: usize,
+        ask: impl FnOnce(&Analysis) -> Result<Answer, String>,
+    ) -> Result<ExitCode> {
         let mut files = Vec::new();
         for path in &self.paths {
-            files.extend(if path.is_dir() { donefiles_in(path, depth)? } else { vec![path.clone()] });
+            files.extend(if path.is_dir() {
+                donefiles_in(path, depth)?
+            } else {
+                vec![path.clone()]
+            });
         }
         let settings = self.timing.settings()?;
-        let answer = ask(&load::load(&inputs::list(&files), &settings), &settings).map_err(Error::msg)?;
+        let answer = ask(&load::analyse(&inputs::list(&files), &settings)).map_err(Error::msg)?;
         answer.warnings.iter().for_each(|warning| warn(warning));
-        output::print(if self.json { &answer.json } else { &answer.text })?;
+        output::print(if self.json {
+            &answer.json
+        } else {
+            &answer.text
+        })?;
         Ok(exit_code(answer.is_yes))
     }
 }
@@ -144,8 +177,14 @@ fn donefiles_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
         }
     };
     let mut files = Vec::new();
-    for entry in WalkDir::new(folder).max_depth(depth).into_iter().filter_entry(is_on_the_way) {
-        let path = entry.with_context(|| format!("could not list {}", folder.display()))?.into_path();
+    for entry in WalkDir::new(folder)
+        .max_depth(depth)
+        .into_iter()
+        .filter_entry(is_on_the_way)
+    {
+        let path = entry
+            .with_context(|| format!("could not list {}", folder.display()))?
+            .into_path();
         files.extend((!path.is_dir()).then_some(path));
     }
     Ok(files)
@@ -155,9 +194,20 @@ fn print_passes(timing: &Timing, json: bool) -> Result<ExitCode> {
     let schedule = Schedule::of(&timing.settings()?).map_err(Error::msg)?;
     let schedule = schedule.context("give the minutes in a split with --split-interval")?;
     if !schedule.left_over.is_empty() {
-        warn(&format!("no pass trains on the splits {}", schedule.left_over.join(", ")));
+        warn(&format!(
+            "no pass trains on the splits {}",
+            schedule.left_over.join(", ")
+        ));
     }
-    let lines = schedule.passes.iter().zip(1..).map(|(splits, pass)| format!("{pass}\t{}\n", splits.join(" ")));
-    output::print(&if json { format!("{}\n", schedule.to_json()) } else { lines.collect() })?;
+    let lines = schedule
+        .passes
+        .iter()
+        .zip(1..)
+        .map(|(splits, pass)| format!("{pass}\t{}\n", splits.join(" ")));
+    output::print(&if json {
+        format!("{}\n", schedule.to_json())
+    } else {
+        lines.collect()
+    })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Error, Result, ensure};
-use joblens_core::Matcher;
+use joblens_core::output::viewer::{self, Matcher};
 use joblens_report::protocol::{Query, Searched};
 use joblens_report::text::{match_rate, printable};
 
-use super::exit_code;
+use super::{Encoding, exit_code};
 use crate::inputs::{self, Input};
 use crate::{output, warn};
 
@@ -29,10 +29,26 @@ pub(crate) struct Arguments {
     /// Print at most this many lines of each file; all are counted
     #[arg(short, long, value_name = "N")]
     max_count: Option<u64>,
+    #[command(flatten)]
+    encoding: Encoding,
 }
 
-pub(crate) fn run(Arguments { pattern, paths, regex, ignore_case, max_count }: &Arguments) -> Result<ExitCode> {
-    let query = Query { text: pattern.clone(), is_regex: *regex, is_case_sensitive: !ignore_case };
+pub(crate) fn run(
+    Arguments {
+        pattern,
+        paths,
+        regex,
+        ignore_case,
+        max_count,
+        encoding,
+    }: &Arguments,
+) -> Result<ExitCode> {
+    let query = Query {
+        text: pattern.clone(),
+        is_regex: *regex,
+        is_case_sensitive: !ignore_case,
+        encoding: encoding.label(),
+    };
     let matcher = Matcher::new(&query).map_err(Error::msg)?;
     let (mut files, mut is_finished) = (Files::default(), false);
     output::print_with(|out| {
@@ -57,14 +73,24 @@ impl Files {
         self.matching.len() + self.others.len()
     }
 
-    fn search(&mut self, input: &Input, matcher: &Matcher, most_hits: u64, out: &mut dyn Write) -> io::Result<()> {
+    fn search(
+        &mut self,
+        input: &Input,
+        matcher: &Matcher,
+        most_hits: u64,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
         let mut written = Ok(());
         let mut tell = |found| match found {
             Searched::Hit { .. } if written.is_err() => {}
             Searched::Hit { path, line } => {
                 written = writeln!(out, "{}:{}: {}", printable(&path), line.number, line.text)
             }
-            Searched::File { path, hits, problem } => {
+            Searched::File {
+                path,
+                hits,
+                problem,
+            } => {
                 problem.inspect(|problem| warn(&format!("{path}: {problem}")));
                 match hits {
                     Some(0) => self.others.push(printable(&path)),
@@ -73,8 +99,9 @@ impl Files {
                 }
             }
         };
-        let opened =
-            input.with_content(|content| joblens_core::search(&input.name, content, matcher, most_hits, &mut tell));
+        let opened = input.with_content(|content| {
+            viewer::search(&input.name, content, matcher, most_hits, &mut tell)
+        });
         opened.unwrap_or_else(|error| warn(&format!("{}: {error}", input.name)));
         written.and_then(|()| out.flush())
     }

@@ -22,7 +22,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 use clap::Args;
-use joblens_core::{Analysis, Gate};
+use joblens_core::Analysis;
+use joblens_core::output::{self as core_output, Gate};
 use joblens_report::rules::{self, Rule};
 use joblens_report::settings::{ColumnRole, LogScope};
 use joblens_report::{Report, Settings};
@@ -47,6 +48,8 @@ struct Reporting {
     /// Samples in a step, on all devices together; turns steps/s into samples/s
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     batch_size: Option<u64>,
+    #[command(flatten)]
+    encoding: Encoding,
     #[command(flatten)]
     columns: Columns,
 }
@@ -83,6 +86,27 @@ struct Columns {
     buckets: Option<u64>,
 }
 
+#[derive(Args, Default)]
+struct Encoding {
+    /// The encoding of files without a byte order mark, such as gbk or latin1 [default: utf-8]
+    #[arg(long, value_name = "NAME", value_parser = encoding_label)]
+    encoding: Option<String>,
+}
+
+impl Encoding {
+    fn label(&self) -> Option<String> {
+        self.encoding.clone()
+    }
+}
+
+fn encoding_label(text: &str) -> Result<String, &'static str> {
+    if joblens_core::is_encoding(text) {
+        Ok(text.trim().to_ascii_lowercase())
+    } else {
+        Err("give a name such as utf-8, utf-16le, latin1, windows-1251, gbk, shift_jis or euc-kr")
+    }
+}
+
 #[derive(Args)]
 struct Markers {
     /// The text that ends a worker's log [default: the framework's own]
@@ -105,24 +129,53 @@ impl Reporting {
         let mut settings = Settings::default();
         let throughput = &mut settings.throughput;
         throughput.series.set(LogScope::All, given(&self.series));
-        throughput.warmup.set(LogScope::All, self.warmup.map(|step| step as f64));
-        throughput.batch_size.set(LogScope::All, self.batch_size.map(|size| size as f64));
-        let Columns { label, score, second_score, q, weight, user, id, segment, buckets } = &self.columns;
-        for (role, column) in
-            ColumnRole::ALL.into_iter().zip([label, score, second_score, q, weight, user, id, segment])
-        {
-            settings.ctr.columns.extend(given(column).map(|column| (role, column)));
+        throughput
+            .warmup
+            .set(LogScope::All, self.warmup.map(|step| step as f64));
+        throughput
+            .batch_size
+            .set(LogScope::All, self.batch_size.map(|size| size as f64));
+        let Columns {
+            label,
+            score,
+            second_score,
+            q,
+            weight,
+            user,
+            id,
+            segment,
+            buckets,
+        } = &self.columns;
+        for (role, column) in ColumnRole::ALL.into_iter().zip([
+            label,
+            score,
+            second_score,
+            q,
+            weight,
+            user,
+            id,
+            segment,
+        ]) {
+            settings
+                .ctr
+                .columns
+                .extend(given(column).map(|column| (role, column)));
         }
         settings.ctr.buckets = *buckets;
+        settings.files.encoding = self.encoding.label();
         if let Some(path) = &self.rules {
-            settings.rules = Input::one(path).parse(rules::MOST_BYTES, checked_rules)?;
+            settings.rules = Input::one(path).parse(rules::MAX_BYTES, checked_rules)?;
         }
         Ok(settings)
     }
 
     /// The JSON, or what `render` makes of the report.
     fn text(&self, analysis: &Analysis, render: fn(&Report) -> String) -> String {
-        if self.json { analysis.json() } else { render(&analysis.report()) }
+        if self.json {
+            core_output::json(analysis)
+        } else {
+            render(&core_output::report(analysis))
+        }
     }
 }
 
@@ -143,26 +196,37 @@ fn conclude<'a>(
 ) -> Result<ExitCode> {
     // The program ends after this, and freeing thousands of logs would only delay that.
     let job = ManuallyDrop::new(load::load(inputs, settings));
-    job.with_analysis(settings, &|analysis| {
-        output::print(&present(analysis)?)?;
-        if !analysis.understood_any() {
-            return Err(inputs::nothing_read(job.problems().first()));
-        }
-        let breaches = gates.iter().filter_map(|gate| analysis.breach(*gate)).inspect(|reason| warn(reason));
-        Ok(exit_code(breaches.count() == 0))
-    })
+    let analysis = ManuallyDrop::new(Analysis::new(&job, settings));
+    output::print(&present(&analysis)?)?;
+    if !analysis.understood_any() {
+        return Err(inputs::nothing_read(job.problems().first()));
+    }
+    let breaches = gates
+        .iter()
+        .filter_map(|gate| core_output::breach(&analysis, *gate))
+        .inspect(|reason| warn(reason));
+    Ok(exit_code(breaches.count() == 0))
 }
 
 fn exit_code(has_passed: bool) -> ExitCode {
-    if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if has_passed {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 /// A flag's text without the blanks around it, unless nothing is left.
 fn given(flag: &Option<String>) -> Option<String> {
-    flag.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(String::from)
+    flag.as_deref()
+        .map(str::trim)
+        .filter(|text| !text.is_empty())
+        .map(String::from)
 }
 
 /// Since 1970.
 fn now() -> Duration {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default()
 }

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use joblens_core::PaddleAnalysis;
+use joblens_core::compat::paddle_analysis::PaddleAnalysis;
 use joblens_report::rules::Rule;
 use joblens_report::text::printable;
 
@@ -12,7 +12,12 @@ use crate::{output, warn};
 
 /// As argparse takes them: with underscores, shortened, or given again.
 #[derive(clap::Args)]
-#[command(rename_all = "snake_case", allow_negative_numbers = true, infer_long_args = true, args_override_self = true)]
+#[command(
+    rename_all = "snake_case",
+    allow_negative_numbers = true,
+    infer_long_args = true,
+    args_override_self = true
+)]
 pub(crate) struct Arguments {
     /// The log
     #[arg(long)]
@@ -33,7 +38,12 @@ pub(crate) struct Arguments {
     #[arg(long)]
     position: Option<i64>,
     /// The characters of the word: END or START:END
-    #[arg(long, default_value = "", hide_default_value = true, allow_hyphen_values = true)]
+    #[arg(
+        long,
+        default_value = "",
+        hide_default_value = true,
+        allow_hyphen_values = true
+    )]
     range: String,
     /// The batch size on one GPU
     #[arg(long)]
@@ -68,8 +78,15 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(given: Arguments) -> Result<ExitCode> {
-    let input = given.filename.as_ref().map(|name| Input::one(name.as_ref()));
-    let separator = if given.separator == "None" { String::new() } else { given.separator };
+    let input = given
+        .filename
+        .as_ref()
+        .map(|name| Input::one(name.as_ref()));
+    let separator = if given.separator == "None" {
+        String::new()
+    } else {
+        given.separator
+    };
     let analysis = PaddleAnalysis {
         filename: given.filename,
         log_with_profiler: given.log_with_profiler,
@@ -91,13 +108,23 @@ pub(crate) fn run(given: Arguments) -> Result<ExitCode> {
         run_mode: given.run_mode,
         index: given.index,
         gpu_num: given.gpu_num,
-        job_fail_flag: std::env::var("job_fail_flag").ok().and_then(|flag| flag.trim().parse().ok()),
+        job_fail_flag: std::env::var("job_fail_flag")
+            .ok()
+            .and_then(|flag| flag.trim().parse().ok()),
     };
-    let found = input
-        .ok_or("it is missing".into())
-        .and_then(|input| input.with_content(|content| analysis.run(Ok(content))).map_err(|error| error.to_string()));
+    let found = input.ok_or("it is missing".into()).and_then(|input| {
+        input
+            .with_content(|content| analysis.run(Ok(content)))
+            .map_err(|error| error.to_string())
+    });
     let found = found.unwrap_or_else(|reason| analysis.run(Err(reason)));
     found.warnings.iter().for_each(|warning| warn(warning));
-    output::print(&found.lines.iter().map(|line| printable(line) + "\n").collect::<String>())?;
+    output::print(
+        &found
+            .lines
+            .iter()
+            .map(|line| printable(line) + "\n")
+            .collect::<String>(),
+    )?;
     Ok(ExitCode::SUCCESS)
 }

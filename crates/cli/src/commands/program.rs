@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Error, Result, bail, ensure};
 use clap::ValueEnum;
-use joblens_core::ProgramShelf;
+use joblens_core::compat::program_files::ProgramFiles;
 use joblens_report::settings::ProgramChoice;
 use joblens_report::text::counted;
 use joblens_report::{Block, SettingKey, Settings, Tone};
@@ -57,37 +57,58 @@ enum Form {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let paths: Vec<PathBuf> = arguments.train.iter().chain(&arguments.paths).cloned().collect();
+    let paths: Vec<PathBuf> = arguments
+        .train
+        .iter()
+        .chain(&arguments.paths)
+        .cloned()
+        .collect();
     let inputs = inputs::list(&paths);
     let shelf = load(&inputs, &paths)?;
     let training = arguments.train.as_deref().map(name_of);
     let mut programs = shelf.program_paths();
     if let Some(training) = &training {
-        ensure!(programs.contains(&training.as_str()), "--train needs a program's file, and {training} is none");
-        ensure!(shelf.file_count() > 1, "there is nothing to check against {training}");
+        ensure!(
+            programs.contains(&training.as_str()),
+            "--train needs a program's file, and {training} is none"
+        );
+        ensure!(
+            shelf.file_count() > 1,
+            "there is nothing to check against {training}"
+        );
         if programs.len() > 1 {
             programs.retain(|path| path != training);
         }
     }
     let mut settings = Settings::default();
     settings.programs.training_program.of_others = training.map(ProgramChoice::Path);
-    settings.programs.saved_program.of_others = only(&programs).ok().map(|path| ProgramChoice::Path(path.into()));
+    settings.programs.saved_program.of_others = only(&programs)
+        .ok()
+        .map(|path| ProgramChoice::Path(path.into()));
     settings.programs.search = given(&arguments.search);
     if let Some(version) = &arguments.paddle {
         settings.set(SettingKey::ProgramDialect, &format!("Paddle {version}"))?;
     }
 
     let export = |name: &str, target: &Path| -> Result<()> {
-        let bytes = shelf.export(only(&programs)?, &settings, name).map_err(Error::msg)?;
+        let bytes = shelf
+            .export(only(&programs)?, &settings, name)
+            .map_err(Error::msg)?;
         output::write(target, &inputs, |out| out.write_all(&bytes))
     };
     if let Some(folder) = &arguments.logs {
         only(&programs)?;
-        fs::create_dir_all(folder).with_context(|| format!("could not make {}", folder.display()))?;
-        ProgramShelf::LOGS.iter().try_for_each(|name| export(name, &folder.join(name)))?;
+        fs::create_dir_all(folder)
+            .with_context(|| format!("could not make {}", folder.display()))?;
+        ProgramFiles::LOGS
+            .iter()
+            .try_for_each(|name| export(name, &folder.join(name)))?;
     }
     let findings = shelf.findings(&settings);
-    let mut failures = findings.iter().filter(|finding| finding.tone == Tone::Bad).peekable();
+    let mut failures = findings
+        .iter()
+        .filter(|finding| finding.tone == Tone::Bad)
+        .peekable();
     let code = exit_code(failures.peek().is_none());
     if let Some((form, target)) = arguments.to.zip(arguments.output.as_ref()) {
         let name = match form {
@@ -98,32 +119,49 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         export(name, target)?;
         failures.for_each(|finding| warn(&finding.text));
     } else if let Some(target) = &arguments.show {
-        output::print(&render(&shelf.selection(only(&programs)?, target).map_err(Error::msg)?))?;
+        output::print(&render(
+            &shelf
+                .selection(only(&programs)?, target)
+                .map_err(Error::msg)?,
+        ))?;
         failures.for_each(|finding| warn(&finding.text));
     } else if arguments.json {
         output::print(&shelf.json(&settings))?;
     } else {
         let mut blocks = shelf.summary(&settings);
-        if arguments.list || arguments.search.is_some() || (shelf.file_count() == 1 && arguments.logs.is_none()) {
+        if arguments.list
+            || arguments.search.is_some()
+            || (shelf.file_count() == 1 && arguments.logs.is_none())
+        {
             blocks.extend(shelf.contents(&programs, &settings));
         }
-        output::print(&(findings.iter().map(terminal::finding).collect::<String>() + &render(&blocks)))?;
+        output::print(
+            &(findings.iter().map(terminal::finding).collect::<String>() + &render(&blocks)),
+        )?;
     }
     Ok(code)
 }
 
-fn load(inputs: &[Input], paths: &[PathBuf]) -> Result<ProgramShelf> {
-    let mut shelf = ProgramShelf::default();
+fn load(inputs: &[Input], paths: &[PathBuf]) -> Result<ProgramFiles> {
+    let mut shelf = ProgramFiles::default();
     for input in inputs {
         let is_named = paths.iter().any(|path| name_of(path) == input.name);
         let added = input.with_content(|content| shelf.add(&input.name, content, is_named));
-        added.with_context(|| input.name.clone())?.map_err(Error::msg)?;
+        added
+            .with_context(|| input.name.clone())?
+            .map_err(Error::msg)?;
     }
     shelf.problems.iter().for_each(|problem| warn(problem));
     if let Some(first) = shelf.skipped.first() {
-        warn(&format!("skipped {} with no program or tensor, such as {first}", counted(shelf.skipped.len(), "file")));
+        warn(&format!(
+            "skipped {} with no program or tensor, such as {first}",
+            counted(shelf.skipped.len(), "file")
+        ));
     }
-    ensure!(shelf.file_count() > 0, "there is no Paddle program and no saved variable");
+    ensure!(
+        shelf.file_count() > 0,
+        "there is no Paddle program and no saved variable"
+    );
     Ok(shelf)
 }
 
@@ -131,7 +169,9 @@ fn only<'a>(programs: &[&'a str]) -> Result<&'a str> {
     match programs {
         [only] => Ok(only),
         [] => bail!("this needs a program, and there is none"),
-        [first, second, ..] => bail!("this needs one program, and there are several, such as {first} and {second}"),
+        [first, second, ..] => {
+            bail!("this needs one program, and there are several, such as {first} and {second}")
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use joblens_core::Gate;
+use joblens_core::output::Gate;
 use joblens_report::share::{Cover, Privacy};
 use joblens_report::{Report, Tab, file, link};
 
@@ -69,17 +69,38 @@ struct Sharing {
     no_log_text: bool,
 }
 
-pub(crate) fn run(Arguments { paths, reporting, fail_on, sharing }: &Arguments) -> Result<ExitCode> {
+pub(crate) fn run(
+    Arguments {
+        paths,
+        reporting,
+        fail_on,
+        sharing,
+    }: &Arguments,
+) -> Result<ExitCode> {
     let mut settings = reporting.settings()?;
     let all = inputs::list(paths);
     if let [only] = &all[..]
         && let Some(report) = stored::read(only)?
     {
-        ensure!(fail_on.is_empty(), "--fail-on needs the job's own files, not a report file");
-        ensure!(!reporting.json || report.json.is_some(), "{} was saved without its JSON", only.name);
-        report.left_out.sentence().inspect(|sentence| warn(&format!("{}: {sentence}", only.name)));
+        ensure!(
+            fail_on.is_empty(),
+            "--fail-on needs the job's own files, not a report file"
+        );
+        ensure!(
+            !reporting.json || report.json.is_some(),
+            "{} was saved without its JSON",
+            only.name
+        );
+        report
+            .left_out
+            .sentence()
+            .inspect(|sentence| warn(&format!("{}: {sentence}", only.name)));
         let json = report.json.clone().filter(|_| reporting.json);
-        let text = if sharing.is_asked() { sharing.share(report, &all)? } else { terminal::render(&report) };
+        let text = if sharing.is_asked() {
+            sharing.share(report, &all)?
+        } else {
+            terminal::render(&report)
+        };
         return output::print(&json.unwrap_or(text)).map(|()| ExitCode::SUCCESS);
     }
     let gate = |fail_on: &FailOn| match fail_on {
@@ -87,15 +108,24 @@ pub(crate) fn run(Arguments { paths, reporting, fail_on, sharing }: &Arguments) 
         FailOn::Drift => Gate::Drift,
     };
     let gates: Vec<Gate> = fail_on.iter().map(gate).collect();
-    conclude(stored::take_baselines(paths, &all, &mut settings)?, &settings, &gates, &|analysis| {
-        if !sharing.is_asked() {
-            return Ok(reporting.text(analysis, terminal::render));
-        } else if !analysis.understood_any() {
-            return Ok(String::new());
-        }
-        let text = sharing.share(analysis.report_with_json(), &all)?;
-        Ok(if reporting.json { analysis.json() } else { text })
-    })
+    conclude(
+        stored::take_baselines(paths, &all, &mut settings)?,
+        &settings,
+        &gates,
+        &|analysis| {
+            if !sharing.is_asked() {
+                return Ok(reporting.text(analysis, terminal::render));
+            } else if !analysis.understood_any() {
+                return Ok(String::new());
+            }
+            let text = sharing.share(joblens_core::output::report_with_json(analysis), &all)?;
+            Ok(if reporting.json {
+                joblens_core::output::json(analysis)
+            } else {
+                text
+            })
+        },
+    )
 }
 
 impl Sharing {
@@ -114,10 +144,16 @@ impl Sharing {
             self.title.as_ref().unwrap_or(&report.cover.title),
             self.note.as_ref().unwrap_or(&report.cover.note),
         );
-        let shared = report.for_sharing(Privacy { masks_places: self.mask_hosts, drops_log_text: self.no_log_text });
+        let shared = report.for_sharing(Privacy {
+            masks_places: self.mask_hosts,
+            drops_log_text: self.no_log_text,
+        });
         let save = |path: &Option<PathBuf>, content: fn(&Report) -> String| {
-            path.iter()
-                .try_for_each(|path| output::write(path, inputs, |out| out.write_all(content(&shared).as_bytes())))
+            path.iter().try_for_each(|path| {
+                output::write(path, inputs, |out| {
+                    out.write_all(content(&shared).as_bytes())
+                })
+            })
         };
         save(&self.html, Report::to_html)?;
         save(&self.output, file::write)?;
@@ -130,9 +166,15 @@ impl Sharing {
     }
 
     fn url(&self, shared: &Report) -> Result<String> {
-        ensure!(self.base_url.len() <= link::BUDGET / 2, "--base-url leaves no room for the report");
-        let (url, kept) = if self.full { link::full } else { link::short }(shared, &self.base_url, Tab::Overview);
-        kept.left_out.sentence().inspect(|sentence| warn(&format!("{sentence} --html and --output have everything.")));
+        ensure!(
+            self.base_url.len() <= link::BUDGET / 2,
+            "--base-url leaves no room for the report"
+        );
+        let (url, kept) =
+            if self.full { link::full } else { link::short }(shared, &self.base_url, Tab::Overview);
+        kept.left_out
+            .sentence()
+            .inspect(|sentence| warn(&format!("{sentence} --html and --output have everything.")));
         Ok(url)
     }
 }

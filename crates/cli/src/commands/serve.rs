@@ -19,7 +19,11 @@ pub(crate) struct Arguments {
 pub(crate) fn run(Arguments { port, site }: Arguments) -> Result<ExitCode> {
     match site {
         Some(site) => {
-            ensure!(site.join("index.html").is_file(), "{} is not the site: it has no index.html", site.display());
+            ensure!(
+                site.join("index.html").is_file(),
+                "{} is not the site: it has no index.html",
+                site.display()
+            );
             joblens_serve::serve(port, "/", |name| fs::read(site.join(name)).ok())?;
         }
         None => serve_embedded(port)?,
@@ -30,7 +34,9 @@ pub(crate) fn run(Arguments { port, site }: Arguments) -> Result<ExitCode> {
 #[cfg(feature = "site")]
 fn serve_embedded(port: u16) -> Result<()> {
     static SITE: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/../../dist");
-    joblens_serve::serve(port, "/", |name| Some(SITE.get_file(name)?.contents().into()))
+    joblens_serve::serve(port, "/", |name| {
+        Some(SITE.get_file(name)?.contents().into())
+    })
 }
 
 #[cfg(not(feature = "site"))]

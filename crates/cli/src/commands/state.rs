@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Error, Result, ensure};
 use clap::ArgGroup;
-use joblens_core::{StateQuery, StateStore};
+use joblens_core::compat::session::{Query as StateQuery, Store as StateStore};
 use joblens_report::text::counted;
 
 use crate::inputs::Input;
@@ -64,25 +64,60 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { keys, edges, sess: session, variable, property, properties, ignore, minimal, size, .. } = arguments;
+    let Arguments {
+        keys,
+        edges,
+        sess: session,
+        variable,
+        property,
+        properties,
+        ignore,
+        minimal,
+        size,
+        ..
+    } = arguments;
     let database = arguments.database.into();
-    let query = StateQuery { database, keys, edges, session, variable, size, property, properties, ignore, minimal };
+    let query = StateQuery {
+        database,
+        keys,
+        edges,
+        session,
+        variable,
+        size,
+        property,
+        properties,
+        ignore,
+        minimal,
+    };
     let (mut store, mut problems) = match &arguments.path {
         Some(path) => load(path, &query)?,
         None => {
-            let (host, port) = (arguments.host.as_deref().unwrap_or("localhost"), arguments.port.unwrap_or(6379));
-            (live::fetch(host, port, &query).with_context(|| format!("{host}:{port}"))?, Vec::new())
+            let (host, port) = (
+                arguments.host.as_deref().unwrap_or("localhost"),
+                arguments.port.unwrap_or(6379),
+            );
+            (
+                live::fetch(host, port, &query).with_context(|| format!("{host}:{port}"))?,
+                Vec::new(),
+            )
         }
     };
     if arguments.path.is_some()
         && !arguments.expired
         && let count @ 1.. = query.drop_expired(&mut store, now_ms())
     {
-        problems.push(format!("left out {}; --expired keeps such keys", counted(count, "expired key")));
+        problems.push(format!(
+            "left out {}; --expired keeps such keys",
+            counted(count, "expired key")
+        ));
     }
     problems.iter().for_each(|problem| warn(problem));
     match query.answer(&store) {
-        Ok(answer) => output::print(&if arguments.json { answer.json(&problems) } else { answer.text() })?,
+        Ok(answer) => output::print(&if arguments.json {
+            answer.json(&problems)
+        } else {
+            answer.text()
+        })?,
         Err(lack) => {
             warn(&lack);
             return Ok(ExitCode::FAILURE);
@@ -93,9 +128,15 @@ pub(crate) fn run(arguments: Arguments) -> Result<ExitCode> {
 
 fn load(path: &Path, query: &StateQuery) -> Result<(StateStore, Vec<String>)> {
     let input = Input::one(path);
-    ensure!(!path.is_dir(), "{} is a folder; name the dump in it", input.name);
+    ensure!(
+        !path.is_dir(),
+        "{} is a folder; name the dump in it",
+        input.name
+    );
     let loaded = input.with_content(|content| StateStore::load(&input.name, content, query));
-    loaded.with_context(|| input.name.clone())?.map_err(Error::msg)
+    loaded
+        .with_context(|| input.name.clone())?
+        .map_err(Error::msg)
 }
 
 fn now_ms() -> i64 {

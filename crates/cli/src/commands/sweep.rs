@@ -25,24 +25,42 @@ pub(crate) struct Arguments {
     reporting: Reporting,
 }
 
-pub(crate) fn run(Arguments { folder, method, pending, reporting }: &Arguments) -> Result<ExitCode> {
+pub(crate) fn run(
+    Arguments {
+        folder,
+        method,
+        pending,
+        reporting,
+    }: &Arguments,
+) -> Result<ExitCode> {
     let mut settings = reporting.settings()?;
     settings.set(SettingKey::SweepMethod, method)?;
     let render = if *pending { pending_cells } else { results };
-    conclude(&inputs::list(std::slice::from_ref(folder)), &settings, &[], &|analysis| {
-        Ok(reporting.text(analysis, render))
-    })
+    conclude(
+        &inputs::list(std::slice::from_ref(folder)),
+        &settings,
+        &[],
+        &|analysis| Ok(reporting.text(analysis, render)),
+    )
 }
 
 fn results(report: &Report) -> String {
-    let findings = report.findings.iter().filter(|finding| matches!(finding.tab, Tab::Compare | Tab::Files));
-    terminal::extract(findings, report.tables().filter(|table| table.is(&joblens_core::tables::SWEEP)))
+    let findings = report
+        .findings
+        .iter()
+        .filter(|finding| matches!(finding.tab, Tab::Compare | Tab::Files));
+    terminal::extract(
+        findings,
+        report
+            .tables()
+            .filter(|table| table.is(&joblens_core::output::tables::SWEEP)),
+    )
 }
 
 fn pending_cells(report: &Report) -> String {
     let cells = report
         .tables()
-        .filter(|table| table.is(&joblens_core::tables::PENDING))
+        .filter(|table| table.is(&joblens_core::output::tables::PENDING))
         .flat_map(|table| table.rows.iter().flatten());
     cells.map(|cell| printable(&cell.text) + "\n").collect()
 }

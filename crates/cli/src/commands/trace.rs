@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Error, Result, ensure};
-use joblens_core::PaddleGroup;
+use joblens_core::compat::net_file_reader::{self, PaddleGroup};
+use joblens_core::output::trace_export;
 use joblens_report::Settings;
 use joblens_report::protocol::{ExportPart, Selection};
 use joblens_report::text::numbers_in;
@@ -23,10 +24,20 @@ pub(crate) struct Arguments {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// Only from this many seconds after the start of the trace
-    #[arg(long, conflicts_with = "paddle", allow_negative_numbers = true, value_name = "SECONDS")]
+    #[arg(
+        long,
+        conflicts_with = "paddle",
+        allow_negative_numbers = true,
+        value_name = "SECONDS"
+    )]
     from: Option<f64>,
     /// Only up to this many
-    #[arg(long, conflicts_with = "paddle", allow_negative_numbers = true, value_name = "SECONDS")]
+    #[arg(
+        long,
+        conflicts_with = "paddle",
+        allow_negative_numbers = true,
+        value_name = "SECONDS"
+    )]
     to: Option<f64>,
     /// Only these ranks, as in 0-3,7
     #[arg(long, conflicts_with = "paddle", value_name = "LIST")]
@@ -54,11 +65,27 @@ pub(crate) struct Arguments {
 pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let inputs = inputs::list(&arguments.paths);
     if arguments.paddle {
-        let &Arguments { group, group_size, display_size, min_timestamp, .. } = arguments;
-        let group = PaddleGroup { group, group_size, display_size, min_timestamp };
+        let &Arguments {
+            group,
+            group_size,
+            display_size,
+            min_timestamp,
+            ..
+        } = arguments;
+        let group = PaddleGroup {
+            group,
+            group_size,
+            display_size,
+            min_timestamp,
+        };
         let names: Vec<&str> = inputs.iter().map(|input| input.name.as_str()).collect();
         output::write(&arguments.output, &inputs, |out| {
-            let warnings = joblens_core::write_paddle_trace(&names, |name| open(&inputs, name), &group, out)?;
+            let warnings = net_file_reader::write_paddle_trace(
+                &names,
+                |name| open(&inputs, name),
+                &group,
+                out,
+            )?;
             warnings.iter().for_each(|warning| warn(warning));
             inputs.iter().for_each(Input::warn_of_change);
             Ok(())
@@ -70,35 +97,69 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
 }
 
 fn export(
-    &Arguments { ref output, from, to, ref ranks, no_align, .. }: &Arguments,
+    &Arguments {
+        ref output,
+        from,
+        to,
+        ref ranks,
+        no_align,
+        ..
+    }: &Arguments,
     mut inputs: Vec<Input>,
 ) -> Result<()> {
-    let span = from.or(to).map(|_| [from.unwrap_or(f64::MIN), to.unwrap_or(f64::MAX)]);
-    ensure!(span.is_none_or(|[from, to]| from < to), "--from must be less than --to");
+    let span = from
+        .or(to)
+        .map(|_| [from.unwrap_or(f64::MIN), to.unwrap_or(f64::MAX)]);
+    ensure!(
+        span.is_none_or(|[from, to]| from < to),
+        "--from must be less than --to"
+    );
     let ranks = numbers_in(ranks.as_deref().unwrap_or_default()).map_err(Error::msg)?;
     let mut settings = Settings::default();
     settings.traces.keeps_own_clocks = no_align;
     // Traces are read twice, which a pipe does not allow.
-    let _copies = inputs.iter_mut().map(Input::spool).collect::<Result<Vec<_>>>()?;
+    let _copies = inputs
+        .iter_mut()
+        .map(Input::spool)
+        .collect::<Result<Vec<_>>>()?;
     let job = load::load(&inputs, &settings);
     job.problems().iter().for_each(|problem| warn(problem));
-    let plan = job.export_plan(&settings, &Selection { id: None, span, ranks }).map_err(Error::msg)?;
+    let plan = trace_export::export_plan(
+        &joblens_core::Analysis::new(&job, &settings),
+        &Selection {
+            id: None,
+            span,
+            ranks,
+        },
+    )
+    .map_err(Error::msg)?;
     output::write(output, &inputs, |out| {
         out.write_all(plan.head.as_bytes())?;
-        plan.parts.iter().try_for_each(|part| copy(&inputs, part, out))?;
+        plan.parts
+            .iter()
+            .try_for_each(|part| copy(&inputs, part, out))?;
         out.write_all(plan.tail.as_bytes())
     })
 }
 
 /// The plan was made from the first reading, and does not fit a trace that has changed since.
 fn copy(inputs: &[Input], part: &ExportPart, out: &mut dyn Write) -> io::Result<()> {
-    joblens_core::export_part(&open(inputs, &part.input)?, part, out)?;
-    let change = inputs.iter().find(|input| input.name == part.input).and_then(|input| input.file()?.change());
-    change.map_or(Ok(()), |change| Err(io::Error::other(format!("{}: {change}", part.input))))
+    trace_export::export_part(&open(inputs, &part.input)?, part, out)?;
+    let change = inputs
+        .iter()
+        .find(|input| input.name == part.input)
+        .and_then(|input| input.file()?.change());
+    change.map_or(Ok(()), |change| {
+        Err(io::Error::other(format!("{}: {change}", part.input)))
+    })
 }
 
 fn open(inputs: &[Input], name: &str) -> io::Result<DiskFile> {
-    let opened = match inputs.iter().find(|input| input.name == name).map(|input| &input.source) {
+    let opened = match inputs
+        .iter()
+        .find(|input| input.name == name)
+        .map(|input| &input.source)
+    {
         Some(Source::File(file)) => file.open(),
         Some(Source::Unreadable(reason)) => Err(io::Error::other(reason.clone())),
         _ => Err(io::Error::other("it is not a plain file")),

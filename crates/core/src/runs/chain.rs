@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{Key, Studied};
-use crate::health::{self, Status};
-use crate::logs::{FailureKind, Meaning};
-use crate::throughput::Course;
+use super::{AnalysedLog, Key};
+use crate::analysis::health::Status;
+use crate::formats::log::{EventKind, FailureKind};
+use crate::log_facts::step_axis::StepAxis;
 
 /// For each log of a job that was joined to an earlier one, its place in the chain.
-pub(super) type Links<'a> = FxHashMap<&'a str, usize>;
+pub(crate) type Links<'a> = FxHashMap<&'a str, usize>;
 
 /// Merges each job into the one before it whose name differs only in numbers, if it went on from there.
-pub(super) fn join<'a>(jobs: &mut Vec<(Key, Vec<&'a Studied<'a>>)>) -> Links<'a> {
+pub(crate) fn join<'a>(jobs: &mut Vec<(Key, Vec<&'a AnalysedLog<'a>>)>) -> Links<'a> {
     let mut links = Links::default();
     // The position of each family's latest chain, and that chain's length.
     let mut chains: FxHashMap<(Option<&str>, String), (usize, usize)> = FxHashMap::default();
@@ -21,8 +21,8 @@ pub(super) fn join<'a>(jobs: &mut Vec<(Key, Vec<&'a Studied<'a>>)>) -> Links<'a>
         let (side, name) = jobs[index].0;
         let family = (side, name.chars().filter(|c| !c.is_ascii_digit()).collect());
         let chain = chains.entry(family).or_insert((index, 0));
-        let is_latest = |log: &&Studied| links.get(log.path).copied().unwrap_or(0) == chain.1;
-        let latest: Vec<&Studied> = jobs[chain.0].1.iter().copied().filter(is_latest).collect();
+        let is_latest = |log: &&AnalysedLog| links.get(log.path).copied().unwrap_or(0) == chain.1;
+        let latest: Vec<&AnalysedLog> = jobs[chain.0].1.iter().copied().filter(is_latest).collect();
         if chain.0 != index && continues(&jobs[chain.0].1, &latest, &jobs[index].1) {
             chain.1 += 1;
             let logs = std::mem::take(&mut jobs[index].1);
@@ -37,26 +37,52 @@ pub(super) fn join<'a>(jobs: &mut Vec<(Key, Vec<&'a Studied<'a>>)>) -> Links<'a>
 }
 
 /// `latest` are the logs of the last job in the chain.
-fn continues(chain: &[&Studied], latest: &[&Studied], next: &[&Studied]) -> bool {
-    if latest.iter().any(|log| log.fate.status == Status::Complete) {
+fn continues(chain: &[&AnalysedLog], latest: &[&AnalysedLog], next: &[&AnalysedLog]) -> bool {
+    if latest
+        .iter()
+        .any(|log| log.outcome.status == Status::Complete)
+    {
         return false;
     }
-    let saved: Vec<f64> =
-        health::saves_in(chain).iter().filter_map(|save| save.step).filter(|step| *step > 0.0).collect();
-    let was_requeued = latest.iter().filter_map(|log| log.fate.failure).any(|failure| {
-        matches!(failure.kind, FailureKind::Preempted | FailureKind::NodeFailure | FailureKind::TimeLimit)
-    });
-    let goes_on = |log: &&Studied| {
-        let starts = log.log.events.meaning(&[Meaning::Resume, Meaning::Scratch]);
-        let course = log.progress.map(Course::of).filter(|course| course.noun == "step");
+    let saved: Vec<f64> = crate::analysis::health::saves::saves_in(chain)
+        .iter()
+        .filter_map(|save| save.step)
+        .filter(|step| *step > 0.0)
+        .collect();
+    let was_requeued = latest
+        .iter()
+        .filter_map(|log| log.outcome.failure)
+        .any(|failure| {
+            matches!(
+                failure.kind,
+                FailureKind::Preempted | FailureKind::NodeFailure | FailureKind::TimeLimit
+            )
+        });
+    let goes_on = |log: &&AnalysedLog| {
+        let starts = log
+            .log
+            .events
+            .meaning(&[EventKind::Resume, EventKind::Scratch]);
+        let step_axis = log
+            .progress
+            .map(StepAxis::of)
+            .filter(|step_axis| step_axis.noun == "step");
         let follows = |step: &f64| {
-            course.as_ref().is_some_and(|course| {
-                (*step..=step + course.spacing).contains(&course.steps[0]) && *step > course.spacing
+            step_axis.as_ref().is_some_and(|step_axis| {
+                (*step..=step + step_axis.spacing).contains(&step_axis.steps[0])
+                    && *step > step_axis.spacing
             })
         };
         match starts.first() {
-            Some(start) if start.cue().means == Meaning::Scratch => was_requeued && names_same_folder(chain, log),
-            Some(start) if health::step_in(&start.text).is_some_and(|step| saved.contains(&step)) => true,
+            Some(start) if start.cue().means == EventKind::Scratch => {
+                was_requeued && names_same_folder(chain, log)
+            }
+            Some(start)
+                if crate::analysis::health::saves::step_in(&start.text)
+                    .is_some_and(|step| saved.contains(&step)) =>
+            {
+                true
+            }
             _ => saved.iter().any(follows),
         }
     };
@@ -64,24 +90,42 @@ fn continues(chain: &[&Studied], latest: &[&Studied], next: &[&Studied]) -> bool
 }
 
 /// Repeats that each start from nothing save to different places; a failed resume writes over its own past.
-fn names_same_folder(chain: &[&Studied], next: &Studied) -> bool {
-    let saved: Vec<String> = health::saves_in(chain).into_iter().filter_map(|save| save.location).collect();
-    let later = health::saves_in(&[next]);
-    later.is_empty() || later.iter().filter_map(|save| save.location.as_ref()).any(|location| saved.contains(location))
+fn names_same_folder(chain: &[&AnalysedLog], next: &AnalysedLog) -> bool {
+    let saved: Vec<String> = crate::analysis::health::saves::saves_in(chain)
+        .into_iter()
+        .filter_map(|save| save.location)
+        .collect();
+    let later = crate::analysis::health::saves::saves_in(&[next]);
+    later.is_empty()
+        || later
+            .iter()
+            .filter_map(|save| save.location.as_ref())
+            .any(|location| saved.contains(location))
 }
 
-pub(super) fn attempts<'a>(logs: &[&'a Studied<'a>], links: &Links) -> Vec<Vec<&'a Studied<'a>>> {
-    let mut attempts: BTreeMap<(usize, Option<u32>), Vec<&Studied>> = BTreeMap::new();
+pub(crate) fn attempts<'a>(
+    logs: &[&'a AnalysedLog<'a>],
+    links: &Links,
+) -> Vec<Vec<&'a AnalysedLog<'a>>> {
+    let mut attempts: BTreeMap<(usize, Option<u32>), Vec<&AnalysedLog>> = BTreeMap::new();
     for log in logs {
-        attempts.entry((links.get(log.path).copied().unwrap_or(0), log.naming.attempt)).or_default().push(log);
+        attempts
+            .entry((
+                links.get(log.path).copied().unwrap_or(0),
+                log.naming.attempt,
+            ))
+            .or_default()
+            .push(log);
     }
     // A launcher's log covers all of its restarts. It has a say on the last only if that did not end well.
-    let last_attempts: BTreeMap<usize, u32> =
-        attempts.keys().filter_map(|(link, attempt)| Some((*link, (*attempt)?))).collect();
+    let last_attempts: BTreeMap<usize, u32> = attempts
+        .keys()
+        .filter_map(|(link, attempt)| Some((*link, (*attempt)?)))
+        .collect();
     for (link, attempt) in last_attempts {
         let launchers = attempts.remove(&(link, None)).unwrap_or_default();
         let last = attempts.entry((link, Some(attempt))).or_default();
-        let has = |status| last.iter().any(|log| log.fate.status == status);
+        let has = |status| last.iter().any(|log| log.outcome.status == status);
         if has(Status::Failed) || !has(Status::Complete) {
             last.extend(launchers);
         }

@@ -18,24 +18,35 @@ impl<'a> Cursor<'a> {
     pub(crate) const BLOCK: usize = 4 << 20;
 
     pub(crate) fn buffered(file: &'a dyn ReadAt) -> Self {
-        Self { capacity: Self::BLOCK, ..Self::at(file, 0) }
+        Self {
+            capacity: Self::BLOCK,
+            ..Self::at(file, 0)
+        }
     }
 
     /// For a caller that reads little, or from a stretch that the host has fetched.
     pub(crate) fn at(file: &'a dyn ReadAt, position: u64) -> Self {
-        Self { file, position, capacity: 0, buffer: Vec::new(), buffer_start: 0 }
+        Self {
+            file,
+            position,
+            capacity: 0,
+            buffer: Vec::new(),
+            buffer_start: 0,
+        }
     }
 }
 
 impl Read for Cursor<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         // A log that is still being written is read as far as it went when it was opened.
-        let left = usize::try_from(self.file.size().saturating_sub(self.position)).unwrap_or(usize::MAX);
+        let left =
+            usize::try_from(self.file.size().saturating_sub(self.position)).unwrap_or(usize::MAX);
         let wanted = out.len().min(left);
         if wanted == 0 {
             return Ok(0);
         }
-        let is_buffered = (self.buffer_start..self.buffer_start + self.buffer.len() as u64).contains(&self.position);
+        let is_buffered = (self.buffer_start..self.buffer_start + self.buffer.len() as u64)
+            .contains(&self.position);
         let count = if !is_buffered && wanted >= self.capacity.min(left) {
             self.file.read_at(self.position, &mut out[..wanted])?
         } else {
@@ -49,7 +60,9 @@ impl Read for Cursor<'_> {
             (&self.buffer[(self.position - self.buffer_start) as usize..]).read(out)?
         };
         if count == 0 {
-            return Err(io::Error::other("the file became shorter while it was read"));
+            return Err(io::Error::other(
+                "the file became shorter while it was read",
+            ));
         }
         self.position += count as u64;
         Ok(count)

@@ -19,7 +19,11 @@ pub(crate) fn word_at(text: &[u8], at: usize) -> u64 {
     }
     match text.last_chunk() {
         Some(last) if at < text.len() => u64::from_le_bytes(*last) >> (8 * (at + 8 - text.len())),
-        _ => text.iter().skip(at).rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+        _ => text
+            .iter()
+            .skip(at)
+            .rev()
+            .fold(0, |word, &byte| word << 8 | u64::from(byte)),
     }
 }
 
@@ -74,15 +78,22 @@ pub(crate) fn number_at(text: &[u8], at: usize) -> (f64, usize) {
         && !is_exponent(end + 1 + places)
     {
         // Both sides of the division are exact, so its result is the nearest `f64`.
-        return (shifted(whole * POWERS_OF_TEN[places] + fraction, places), end + places + usize::from(places > 0));
+        return (
+            shifted(whole * POWERS_OF_TEN[places] + fraction, places),
+            end + places + usize::from(places > 0),
+        );
     }
     any_number_at(text, at)
 }
 
 #[inline(never)]
 fn any_number_at(text: &[u8], at: usize) -> (f64, usize) {
-    let (value, length) = fast_float2::parse_partial::<f64, _>(&text[at..]).unwrap_or((f64::NAN, 1));
-    (value, at + length - usize::from(text[at + length - 1] == b'.'))
+    let (value, length) =
+        fast_float2::parse_partial::<f64, _>(&text[at..]).unwrap_or((f64::NAN, 1));
+    (
+        value,
+        at + length - usize::from(text[at + length - 1] == b'.'),
+    )
 }
 
 #[cfg(test)]

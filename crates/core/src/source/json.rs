@@ -1,7 +1,7 @@
 //! Cuts JSON apart without building anything, and forgives what profilers get wrong: raw control characters, bad
 //! escapes, unescaped quotes and bare `NaN`.
 
-use crate::source::lossy;
+use super::lossy;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Fault {
@@ -24,13 +24,17 @@ fn next_quote(text: &[u8], mut at: usize) -> Result<usize, Fault> {
     while let Some(bytes) = text.get(at..).and_then(|rest| rest.first_chunk::<8>()) {
         let word = u64::from_le_bytes(*bytes);
         let (quotes, escapes) = (word ^ (ONES * b'"' as u64), word ^ (ONES * b'\\' as u64));
-        let found = ((quotes.wrapping_sub(ONES) & !quotes) | (escapes.wrapping_sub(ONES) & !escapes)) & (ONES << 7);
+        let found = ((quotes.wrapping_sub(ONES) & !quotes)
+            | (escapes.wrapping_sub(ONES) & !escapes))
+            & (ONES << 7);
         if found != 0 {
             return Ok(at + found.trailing_zeros() as usize / 8);
         }
         at += 8;
     }
-    (at..text.len()).find(|at| matches!(text[*at], b'"' | b'\\')).ok_or(Fault::Short)
+    (at..text.len())
+        .find(|at| matches!(text[*at], b'"' | b'\\'))
+        .ok_or(Fault::Short)
 }
 
 /// From its opening quote to just past the quote that a `,`, `:`, `}` or `]` follows.
@@ -40,7 +44,10 @@ fn string_end(text: &[u8], mut at: usize) -> Result<usize, Fault> {
         at = next_quote(text, at + 1)?;
         if text[at] == b'\\' {
             at += 1;
-        } else if matches!(text.get(skip_blanks(text, at + 1)).ok_or(Fault::Short)?, b',' | b':' | b'}' | b']') {
+        } else if matches!(
+            text.get(skip_blanks(text, at + 1)).ok_or(Fault::Short)?,
+            b',' | b':' | b'}' | b']'
+        ) {
             return Ok(at + 1);
         }
     }
@@ -65,10 +72,17 @@ pub(crate) fn value_end(text: &[u8], mut at: usize) -> Result<usize, Fault> {
             }
         }
         _ => {
-            while !matches!(text.get(at).ok_or(Fault::Short)?, b',' | b'}' | b']' | b'"' | b'{' | ..=b' ') {
+            while !matches!(
+                text.get(at).ok_or(Fault::Short)?,
+                b',' | b'}' | b']' | b'"' | b'{' | ..=b' '
+            ) {
                 at += 1;
             }
-            if at > start { Ok(at) } else { Err(Fault::Broken) }
+            if at > start {
+                Ok(at)
+            } else {
+                Err(Fault::Broken)
+            }
         }
     }
 }
@@ -81,12 +95,19 @@ pub(crate) fn key(text: &[u8], at: usize) -> Result<(&[u8], usize), Fault> {
     }
     let end = string_end(text, at)?;
     let colon = skip_blanks(text, end);
-    if text[colon] == b':' { Ok((&text[at + 1..end - 1], skip_blanks(text, colon + 1))) } else { Err(Fault::Broken) }
+    if text[colon] == b':' {
+        Ok((&text[at + 1..end - 1], skip_blanks(text, colon + 1)))
+    } else {
+        Err(Fault::Broken)
+    }
 }
 
 /// Gives each key of the object at the start of `text`, with its value as written. Returns the object's length.
 #[inline]
-pub(crate) fn each_field<'a>(text: &'a [u8], mut visit: impl FnMut(&'a [u8], &'a [u8])) -> Result<usize, Fault> {
+pub(crate) fn each_field<'a>(
+    text: &'a [u8],
+    mut visit: impl FnMut(&'a [u8], &'a [u8]),
+) -> Result<usize, Fault> {
     if *text.first().ok_or(Fault::Short)? != b'{' {
         return Err(Fault::Broken);
     }
@@ -126,7 +147,11 @@ pub(crate) fn field<'a>(object: &'a [u8], name: &str) -> &'a [u8] {
 /// So that `"7"` and `7` are the same.
 #[inline(always)]
 pub(crate) fn unquoted(value: &[u8]) -> &[u8] {
-    if let [b'"', inner @ .., b'"'] = value { inner } else { value }
+    if let [b'"', inner @ .., b'"'] = value {
+        inner
+    } else {
+        value
+    }
 }
 
 /// A string's text; any other value as it is written. With a bad escape, backslashes are taken as they are.

@@ -1,48 +1,59 @@
-//! From bytes to clean lines: unpacking, decoding and splitting. Knows nothing of what the lines mean.
+//! The first stage: from bytes to clean lines.
+//!
+//! An [`Input`] goes in, which is a file or a pipe of the host. An [`Opener`] unpacks it, decodes
+//! each file inside, and gives it out as a [`Member`]; [`for_each_line`] then splits that into
+//! lines. Parquet and TensorBoard files come out as tables of text, so that one reader and the
+//! viewer serve them too. Whatever cannot be read becomes a [`Problem`].
+//!
+//! The stage also has what several formats need to cut a line apart (numbers, fields, JSON), and
+//! what a path says of its file. It knows nothing of what the lines mean.
 
 mod cursor;
 pub(crate) mod decimal;
 mod encoding;
 pub(crate) mod json;
-mod legacy;
+mod limits;
 mod lines;
-mod meter;
+pub(crate) mod naming;
 mod notation;
+mod opener;
 mod parquet;
 mod problems;
 mod table;
 mod tensorboard;
 mod text;
 mod unpack;
+mod zstd;
 
 use std::io::{self, Read};
 
 pub(crate) use self::cursor::Cursor;
-#[cfg(target_family = "wasm")]
-pub use self::legacy::lend_decoder;
-pub use self::legacy::lossy;
-pub(crate) use self::legacy::to_match;
+pub use self::encoding::is_encoding;
+pub(crate) use self::encoding::{lossy, undecodable_in};
 pub(crate) use self::lines::{Extent, Line, LineIndex, for_each_line, head_lines};
+pub(crate) use self::naming::{is_named_log, is_within, plain_name};
 pub(crate) use self::notation::{Notation, number, whole_number};
-pub(crate) use self::problems::Problems;
-pub(crate) use self::table::{MOST_TITLES, fields};
-pub(crate) use self::text::{LONGEST_SOURCE, for_report, quoted};
-pub use self::unpack::read_text;
-pub(crate) use self::unpack::{Member, from_offset, walk, with_text};
+pub(crate) use self::opener::Opener;
+pub use self::opener::{NO_LINES, read_text};
+pub use self::problems::{Problem, ProblemKind};
+pub(crate) use self::problems::{Problems, Undecodable};
+pub(crate) use self::table::{MAX_TITLES, fields};
+pub(crate) use self::text::{LONGEST_SOURCE, for_report, quoted, quoted_string};
+pub(crate) use self::unpack::Member;
 
-/// How the digests of a scan begin, and what is said to whoever asks them for lines.
-pub(crate) const SHARD_MAGIC: &[u8; 8] = b"\x89JLD\r\n\x1a\n";
-pub const NO_LINES: &str = "a digest has no lines; open the original file to see them";
+/// No file has this many bytes, lines or records, and sums of smaller numbers do not overflow.
+const MAX_COUNT: u64 = 1 << 50;
 
-/// Whether a file can have so many bytes, lines or records. Sums of such numbers do not overflow.
+/// Whether a file can have so many bytes, lines or records. A scan file may claim any number.
 pub(crate) fn are_counts(numbers: impl IntoIterator<Item = u64>) -> bool {
-    numbers.into_iter().all(|number| number < 1 << 50)
+    numbers.into_iter().all(|number| number < MAX_COUNT)
 }
 
 /// A file that can be read at any offset.
 pub trait ReadAt {
     fn size(&self) -> u64;
-    /// Like `Read::read`: may fill less than the buffer, and gives 0 at the end.
+
+    /// Like `Read::read`, it may fill less than the buffer, and gives 0 at the end.
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize>;
 }
 
@@ -52,7 +63,10 @@ impl ReadAt for Vec<u8> {
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        usize::try_from(offset).ok().and_then(|offset| self.get(offset..)).unwrap_or_default().read(buffer)
+        let rest = usize::try_from(offset)
+            .ok()
+            .and_then(|offset| self.get(offset..));
+        rest.unwrap_or_default().read(buffer)
     }
 }
 
@@ -60,10 +74,4 @@ impl ReadAt for Vec<u8> {
 pub enum Input<'a> {
     File(&'a dyn ReadAt),
     Pipe(&'a mut dyn Read),
-}
-
-/// A file's name in lower case, without the ending of a compressor.
-pub(crate) fn plain_name(path: &str) -> String {
-    let name = joblens_report::text::file_name(path).to_lowercase();
-    [".gz", ".zst", ".zstd"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).into()
 }

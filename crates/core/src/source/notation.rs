@@ -15,8 +15,7 @@ pub(crate) enum Notation {
 }
 
 impl Notation {
-    pub(crate) const AMBIGUOUS: &str =
-        "the comma in a number like 1,234 may mark decimals or thousands; save the table without thousands separators";
+    pub(crate) const AMBIGUOUS: &str = "the comma in a number like 1,234 may mark decimals or thousands; save the table without thousands separators";
 
     /// By most of the cells that only one mark explains.
     pub(crate) fn of(cells: &mut dyn Iterator<Item = &[u8]>) -> Self {
@@ -41,7 +40,12 @@ impl Notation {
     /// Of each column; for one that does not tell, that of the whole table.
     pub(crate) fn of_columns(rows: &[Vec<impl AsRef<[u8]>>], width: usize) -> Vec<Self> {
         let of_all = Self::of(&mut rows.iter().flatten().map(AsRef::as_ref));
-        let of_one = |column| match Self::of(&mut rows.iter().filter_map(|row| row.get(column)).map(AsRef::as_ref)) {
+        let of_one = |column| match Self::of(
+            &mut rows
+                .iter()
+                .filter_map(|row| row.get(column))
+                .map(AsRef::as_ref),
+        ) {
             Self::Unknown => of_all,
             own => own,
         };
@@ -51,8 +55,14 @@ impl Notation {
     /// Only a finite one.
     #[inline]
     pub(crate) fn number(self, cell: &[u8]) -> Option<f64> {
-        let plain = if self == Self::Comma { None } else { fast_float2::parse(cell).ok() };
-        plain.or_else(|| self.spelled(cell)).filter(|value: &f64| value.is_finite())
+        let plain = if self == Self::Comma {
+            None
+        } else {
+            fast_float2::parse(cell).ok()
+        };
+        plain
+            .or_else(|| self.spelled(cell))
+            .filter(|value: &f64| value.is_finite())
     }
 
     pub(crate) fn is_ambiguous(self, cell: &[u8]) -> bool {
@@ -63,13 +73,18 @@ impl Notation {
     fn spelled(self, cell: &[u8]) -> Option<f64> {
         // A large table may have a decimal comma in every row.
         if (self == Self::Comma && !cell.contains(&b'.')) || cell.starts_with(b"0,") {
-            let text: Vec<u8> = cell.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect();
+            let text: Vec<u8> = cell
+                .iter()
+                .map(|&byte| if byte == b',' { b'.' } else { byte })
+                .collect();
             if let Ok(value) = fast_float2::parse(text) {
                 return Some(value);
             }
         }
         let text = in_ascii(cell)?;
-        let (text, divisor) = text.strip_suffix('%').map_or((&*text, 1.0), |share| (share.trim_end(), 100.0));
+        let (text, divisor) = text
+            .strip_suffix('%')
+            .map_or((&*text, 1.0), |share| (share.trim_end(), 100.0));
         let with = |mark| fast_float2::parse::<f64, _>(ungrouped(text, mark)?).ok();
         let value = match (with('.'), with(',')) {
             (Some(_), Some(value)) if self == Self::Comma => value,
@@ -85,10 +100,15 @@ impl Notation {
 /// A finite number in any notation, for telling what a column holds.
 pub(crate) fn number(cell: &[u8]) -> Option<f64> {
     // Most cells that are asked about are words.
-    if cell.iter().any(|byte| byte.is_ascii_alphabetic() && byte | 0x20 != b'e') {
+    if cell
+        .iter()
+        .any(|byte| byte.is_ascii_alphabetic() && byte | 0x20 != b'e')
+    {
         return None;
     }
-    Notation::Unknown.number(cell).or_else(|| Notation::Comma.number(cell))
+    Notation::Unknown
+        .number(cell)
+        .or_else(|| Notation::Comma.number(cell))
 }
 
 /// A whole number with every digit written, as `1,735,776,000`, `17.0` or `2.0250102E+07`, but not `1.73578E+09`.
@@ -99,7 +119,9 @@ pub(crate) fn whole_number(cell: &[u8]) -> Option<i128> {
         let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((&text, "0"));
         let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
         let (moved, rest) = fraction.split_at_checked(exponent.parse().ok()?)?;
-        rest.bytes().all(|digit| digit == b'0').then(|| [whole, moved].concat().parse().ok())?
+        rest.bytes()
+            .all(|digit| digit == b'0')
+            .then(|| [whole, moved].concat().parse().ok())?
     })
 }
 
@@ -112,7 +134,12 @@ fn in_ascii(cell: &[u8]) -> Option<String> {
         _ => Some(c),
     };
     let is_of_number = |c: &char| c.is_ascii_digit() || " +-.,eE%".contains(*c);
-    str::from_utf8(cell).ok()?.trim().chars().map(|c| ascii(c).filter(is_of_number)).collect()
+    str::from_utf8(cell)
+        .ok()?
+        .trim()
+        .chars()
+        .map(|c| ascii(c).filter(is_of_number))
+        .collect()
 }
 
 /// With a decimal point for `mark`, and without the separators of thousands, if those are in their places.
@@ -125,7 +152,10 @@ fn ungrouped(text: &str, mark: char) -> Option<String> {
         || ((1..=3).contains(&lead.len())
             && !lead.starts_with('0')
             && !fraction.contains(['e', 'E'])
-            && groups.split(separators).skip(1).all(|group| group.len() == 3));
+            && groups
+                .split(separators)
+                .skip(1)
+                .all(|group| group.len() == 3));
     is_in_place.then(|| whole.replace(separators, "") + &fraction.replace(mark, "."))
 }
 
@@ -136,15 +166,32 @@ mod tests {
 
     #[test]
     fn only_three_digits_after_one_mark_depend_on_the_notation() {
-        let in_each = |cell: &str| [Unknown, Point, Comma].map(|notation| notation.number(cell.as_bytes()));
-        for cell in ["-1234.5", "-1,234.5", "-1.234,5", "−1\u{a0}234,5", "-1'234.5", "－１２３４．５", "-1,2345E+03"]
-        {
+        let in_each =
+            |cell: &str| [Unknown, Point, Comma].map(|notation| notation.number(cell.as_bytes()));
+        for cell in [
+            "-1234.5",
+            "-1,234.5",
+            "-1.234,5",
+            "−1\u{a0}234,5",
+            "-1'234.5",
+            "－１２３４．５",
+            "-1,2345E+03",
+        ] {
             assert_eq!(in_each(cell), [Some(-1234.5); 3], "{cell}");
         }
         for cell in ["0,125", "0.125", "12,5 %", "1.250e-1"] {
             assert_eq!(in_each(cell), [Some(0.125); 3], "{cell}");
         }
-        for cell in ["", "1,2,3", "1 2", "02.01.2025", "2025-01-02", "e", "1e999", "nan"] {
+        for cell in [
+            "",
+            "1,2,3",
+            "1 2",
+            "02.01.2025",
+            "2025-01-02",
+            "e",
+            "1e999",
+            "nan",
+        ] {
             assert_eq!(in_each(cell), [None; 3], "{cell}");
         }
         assert_eq!(in_each("1,250"), [None, Some(1250.0), Some(1.25)]);
@@ -153,8 +200,15 @@ mod tests {
 
     #[test]
     fn a_whole_number_that_lost_digits_is_none() {
-        let found = ["1,735,776,001", "1.735.776.001", "1735776001.0", "1.735776001E+09", "1.73578E+09", "17.5"]
-            .map(|cell| whole_number(cell.as_bytes()));
+        let found = [
+            "1,735,776,001",
+            "1.735.776.001",
+            "1735776001.0",
+            "1.735776001E+09",
+            "1.73578E+09",
+            "17.5",
+        ]
+        .map(|cell| whole_number(cell.as_bytes()));
         assert_eq!(found[..4], [Some(1_735_776_001); 4]);
         assert_eq!(found[4..], [None; 2]);
     }

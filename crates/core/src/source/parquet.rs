@@ -32,12 +32,20 @@ fn damaged(reason: impl ToString) -> ParquetError {
 
 /// The library panics on some damaged files.
 fn guarded<T>(work: impl FnOnce() -> Result<T>) -> io::Result<T> {
-    let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(damaged("its pages are inconsistent")));
-    outcome.map_err(|error| io::Error::other(format!("it is no Parquet file that joblens can read: {error}")))
+    let outcome = catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(damaged("its pages are inconsistent")));
+    outcome.map_err(|error| {
+        io::Error::other(format!(
+            "it is no Parquet file that joblens can read: {error}"
+        ))
+    })
 }
 
 fn bytes_at(file: &mut (impl Read + Seek), size: u64, start: u64, length: u64) -> Result<Vec<u8>> {
-    start.checked_add(length).filter(|end| *end <= size).ok_or(damaged("it is cut short"))?;
+    start
+        .checked_add(length)
+        .filter(|end| *end <= size)
+        .ok_or(damaged("it is cut short"))?;
     let mut bytes = vec![0; length.try_into().map_err(damaged)?];
     file.seek(SeekFrom::Start(start))?;
     file.read_exact(&mut bytes)?;
@@ -48,7 +56,9 @@ impl<R: Read + Seek> Table<R> {
     pub(super) fn open(mut file: R) -> io::Result<Self> {
         guarded(move || {
             let size = file.seek(SeekFrom::End(0))?;
-            let [a, b, c, d, b'P', b'A', b'R', b'1'] = bytes_at(&mut file, size, size.saturating_sub(8), 8)?[..] else {
+            let [a, b, c, d, b'P', b'A', b'R', b'1'] =
+                bytes_at(&mut file, size, size.saturating_sub(8), 8)?[..]
+            else {
                 return Err(damaged("it is cut short or encrypted"));
             };
             let length = u64::from(u32::from_le_bytes([a, b, c, d]));
@@ -58,26 +68,50 @@ impl<R: Read + Seek> Table<R> {
                 (size - 8).saturating_sub(length),
                 length,
             )?)?;
-            let flat =
-                metadata.file_metadata().schema_descr().columns().iter().filter(|column| column.max_rep_level() == 0);
+            let flat = metadata
+                .file_metadata()
+                .schema_descr()
+                .columns()
+                .iter()
+                .filter(|column| column.max_rep_level() == 0);
             let header = flat
                 .map(|column| column.path().string().replace(['\t', '\n', '\r'], " "))
                 .collect::<Vec<_>>()
                 .join("\t")
                 + "\n";
-            Ok(Self { file, size, metadata, next_group: 0, columns: Vec::new(), text: io::Cursor::new(header.into()) })
+            Ok(Self {
+                file,
+                size,
+                metadata,
+                next_group: 0,
+                columns: Vec::new(),
+                text: io::Cursor::new(header.into()),
+            })
         })
     }
 
     fn open_group(&mut self) -> Result<()> {
         let group = self.metadata.row_group(self.next_group);
         self.next_group += 1;
-        for column in group.columns().iter().filter(|column| column.column_descr().max_rep_level() == 0) {
+        for column in group
+            .columns()
+            .iter()
+            .filter(|column| column.column_descr().max_rep_level() == 0)
+        {
             let (start, length) = column.byte_range();
-            let window = Window { start, bytes: bytes_at(&mut self.file, self.size, start, length)?.into() };
-            let pages = pages(window, column, group.num_rows().try_into().map_err(damaged)?)?;
-            self.columns
-                .push((get_column_reader(column.column_descr_ptr(), pages), column.column_descr().max_def_level() > 0));
+            let window = Window {
+                start,
+                bytes: bytes_at(&mut self.file, self.size, start, length)?.into(),
+            };
+            let pages = pages(
+                window,
+                column,
+                group.num_rows().try_into().map_err(damaged)?,
+            )?;
+            self.columns.push((
+                get_column_reader(column.column_descr_ptr(), pages),
+                column.column_descr().max_def_level() > 0,
+            ));
         }
         Ok(())
     }
@@ -91,13 +125,24 @@ impl<R: Read + Seek> Table<R> {
                 Ok(false)
             };
         }
-        let columns = self.columns.iter_mut().map(cells).collect::<Result<Vec<_>>>()?;
-        let mut columns: Vec<_> = columns.iter().map(|cells| cells.split_inclusive(|byte| *byte == b'\t')).collect();
+        let columns = self
+            .columns
+            .iter_mut()
+            .map(cells)
+            .collect::<Result<Vec<_>>>()?;
+        let mut columns: Vec<_> = columns
+            .iter()
+            .map(|cells| cells.split_inclusive(|byte| *byte == b'\t'))
+            .collect();
         let mut text = Vec::new();
         while let Some(first) = columns[0].next() {
             text.extend_from_slice(first);
             for column in &mut columns[1..] {
-                text.extend_from_slice(column.next().ok_or(damaged("its columns differ in length"))?);
+                text.extend_from_slice(
+                    column
+                        .next()
+                        .ok_or(damaged("its columns differ in length"))?,
+                );
             }
             text.pop();
             text.push(b'\n');
@@ -129,10 +174,19 @@ fn cells((column, is_optional): &mut (ColumnReader, bool)) -> Result<Vec<u8>> {
         write: impl Fn(&mut Vec<u8>, &T::T) -> io::Result<()>,
     ) -> Result<Vec<u8>> {
         let (mut levels, mut values, mut text) = (Vec::new(), Vec::new(), Vec::new());
-        let (rows, ..) = column.read_records(ROWS_AT_ONCE, is_optional.then_some(&mut levels), None, &mut values)?;
+        let (rows, ..) = column.read_records(
+            ROWS_AT_ONCE,
+            is_optional.then_some(&mut levels),
+            None,
+            &mut values,
+        )?;
         let (present, mut values) = (levels.iter().copied().max().unwrap_or(0), values.iter());
         for row in 0..rows {
-            if let Some(value) = levels.get(row).is_none_or(|level| *level == present).then(|| values.next()).flatten()
+            if let Some(value) = levels
+                .get(row)
+                .is_none_or(|level| *level == present)
+                .then(|| values.next())
+                .flatten()
             {
                 write(&mut text, value)?;
             }
@@ -141,30 +195,49 @@ fn cells((column, is_optional): &mut (ColumnReader, bool)) -> Result<Vec<u8>> {
         Ok(text)
     }
     let plain = |text: &mut Vec<u8>, bytes: &[u8]| {
-        text.extend(bytes.iter().map(|byte| if *byte < b' ' || *byte == b'"' { b' ' } else { *byte }));
+        text.extend(bytes.iter().map(|byte| {
+            if *byte < b' ' || *byte == b'"' {
+                b' '
+            } else {
+                *byte
+            }
+        }));
         Ok(())
     };
     match column {
-        ColumnReader::BoolColumnReader(column) => written(column, *is_optional, |text, value| write!(text, "{value}")),
-        ColumnReader::Int32ColumnReader(column) => written(column, *is_optional, |text, value| write!(text, "{value}")),
-        ColumnReader::Int64ColumnReader(column) => written(column, *is_optional, |text, value| write!(text, "{value}")),
-        ColumnReader::FloatColumnReader(column) => {
-            written(column, *is_optional, |text, value| write!(text, "{:?}", f64::from(*value)))
+        ColumnReader::BoolColumnReader(column) => {
+            written(column, *is_optional, |text, value| write!(text, "{value}"))
         }
-        ColumnReader::DoubleColumnReader(column) => {
-            written(column, *is_optional, |text, value| write!(text, "{value:?}"))
+        ColumnReader::Int32ColumnReader(column) => {
+            written(column, *is_optional, |text, value| write!(text, "{value}"))
         }
+        ColumnReader::Int64ColumnReader(column) => {
+            written(column, *is_optional, |text, value| write!(text, "{value}"))
+        }
+        ColumnReader::FloatColumnReader(column) => written(column, *is_optional, |text, value| {
+            write!(text, "{:?}", f64::from(*value))
+        }),
+        ColumnReader::DoubleColumnReader(column) => written(column, *is_optional, |text, value| {
+            write!(text, "{value:?}")
+        }),
         ColumnReader::ByteArrayColumnReader(column) => {
-            written(column, *is_optional, |text, value| plain(text, value.data()))
+            written(column, *is_optional, |text, value| {
+                plain(text, value.data())
+            })
         }
         // Timestamps, decimals and identifiers can be told apart, but are no numbers.
-        ColumnReader::Int96ColumnReader(column) => {
-            written(column, *is_optional, |text, value| write!(text, "t{}", value.to_nanos()))
-        }
-        ColumnReader::FixedLenByteArrayColumnReader(column) => written(column, *is_optional, |text, value| {
-            text.push(b'x');
-            value.data().iter().try_for_each(|byte| write!(text, "{byte:02x}"))
+        ColumnReader::Int96ColumnReader(column) => written(column, *is_optional, |text, value| {
+            write!(text, "t{}", value.to_nanos())
         }),
+        ColumnReader::FixedLenByteArrayColumnReader(column) => {
+            written(column, *is_optional, |text, value| {
+                text.push(b'x');
+                value
+                    .data()
+                    .iter()
+                    .try_for_each(|byte| write!(text, "{byte:02x}"))
+            })
+        }
     }
 }
 
@@ -184,20 +257,40 @@ impl ChunkReader for Window {
     type T = bytes::buf::Reader<Bytes>;
 
     fn get_read(&self, start: u64) -> Result<Self::T> {
-        self.get_bytes(start, self.len().saturating_sub(start) as usize).map(Buf::reader)
+        self.get_bytes(start, self.len().saturating_sub(start) as usize)
+            .map(Buf::reader)
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
-        self.bytes.get_bytes(start.checked_sub(self.start).ok_or(damaged("a page lies outside its column"))?, length)
+        self.bytes.get_bytes(
+            start
+                .checked_sub(self.start)
+                .ok_or(damaged("a page lies outside its column"))?,
+            length,
+        )
     }
 }
 
 fn pages(window: Window, column: &ColumnChunkMetaData, rows: usize) -> Result<Box<dyn PageReader>> {
     if matches!(column.compression(), Compression::ZSTD(_)) {
-        let raw = column.clone().into_builder().set_compression(Compression::UNCOMPRESSED).build()?;
-        return Ok(Box::new(ZstdPages(SerializedPageReader::new(Arc::new(window), &raw, rows, None)?)));
+        let raw = column
+            .clone()
+            .into_builder()
+            .set_compression(Compression::UNCOMPRESSED)
+            .build()?;
+        return Ok(Box::new(ZstdPages(SerializedPageReader::new(
+            Arc::new(window),
+            &raw,
+            rows,
+            None,
+        )?)));
     }
-    Ok(Box::new(SerializedPageReader::new(Arc::new(window), column, rows, None)?))
+    Ok(Box::new(SerializedPageReader::new(
+        Arc::new(window),
+        column,
+        rows,
+        None,
+    )?))
 }
 
 /// The library's own zstd is C, which the page cannot have.
@@ -216,12 +309,21 @@ impl PageReader for ZstdPages {
         let mut page = self.0.get_next_page()?;
         let (buffer, plain) = match &mut page {
             Some(Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. }) => (buf, 0),
-            Some(Page::DataPageV2 { buf, is_compressed: true, def_levels_byte_len, rep_levels_byte_len, .. }) => {
-                (buf, *def_levels_byte_len as usize + *rep_levels_byte_len as usize)
-            }
+            Some(Page::DataPageV2 {
+                buf,
+                is_compressed: true,
+                def_levels_byte_len,
+                rep_levels_byte_len,
+                ..
+            }) => (
+                buf,
+                *def_levels_byte_len as usize + *rep_levels_byte_len as usize,
+            ),
             _ => return Ok(page),
         };
-        let (levels, packed) = buffer.split_at_checked(plain).ok_or(damaged("a page is shorter than its levels"))?;
+        let (levels, packed) = buffer
+            .split_at_checked(plain)
+            .ok_or(damaged("a page is shorter than its levels"))?;
         let mut unpacked = levels.to_vec();
         if !packed.is_empty() {
             ruzstd::decoding::StreamingDecoder::new(packed)

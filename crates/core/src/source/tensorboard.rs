@@ -50,21 +50,26 @@ struct Tensor {
 
 impl Value {
     fn scalar(&self) -> Option<String> {
-        let Some(tensor) = &self.tensor else { return self.simple.map(|value| value.to_string()) };
-        Some(match (tensor.kind, &tensor.floats[..], &tensor.doubles[..]) {
-            (FLOAT, [value], _) => value.to_string(),
-            (DOUBLE, _, [value]) => value.to_string(),
-            (FLOAT, ..) => f32::from_le_bytes(tensor.content[..].try_into().ok()?).to_string(),
-            (DOUBLE, ..) => f64::from_le_bytes(tensor.content[..].try_into().ok()?).to_string(),
-            _ => return None,
-        })
+        let Some(tensor) = &self.tensor else {
+            return self.simple.map(|value| value.to_string());
+        };
+        Some(
+            match (tensor.kind, &tensor.floats[..], &tensor.doubles[..]) {
+                (FLOAT, [value], _) => value.to_string(),
+                (DOUBLE, _, [value]) => value.to_string(),
+                (FLOAT, ..) => f32::from_le_bytes(tensor.content[..].try_into().ok()?).to_string(),
+                (DOUBLE, ..) => f64::from_le_bytes(tensor.content[..].try_into().ok()?).to_string(),
+                _ => return None,
+            },
+        )
     }
 }
 
 /// Every writer begins with a record that names the version.
 pub(super) fn is_event_file(head: &[u8]) -> bool {
     head.get(12..).is_some_and(|record| {
-        head[4..8] == [0; 4] && memchr::memmem::find(&record[..record.len().min(40)], b"brain.Event:").is_some()
+        head[4..8] == [0; 4]
+            && memchr::memmem::find(&record[..record.len().min(40)], b"brain.Event:").is_some()
     })
 }
 
@@ -76,15 +81,25 @@ pub(super) struct Scalars<R> {
 /// A record is its length, a checksum of that, the data, and a checksum of that.
 fn verify(bytes: &[u8], stored: &[u8]) -> io::Result<()> {
     const CRC_32C: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISCSI);
-    let masked = CRC_32C.checksum(bytes).rotate_right(15).wrapping_add(0xa282_ead8);
+    let masked = CRC_32C
+        .checksum(bytes)
+        .rotate_right(15)
+        .wrapping_add(0xa282_ead8);
     // A fuzzer cannot guess a checksum.
     let holds = masked.to_le_bytes() == stored || cfg!(fuzzing);
-    if holds { Ok(()) } else { Err(io::Error::other("a record's checksum is wrong")) }
+    if holds {
+        Ok(())
+    } else {
+        Err(io::Error::other("a record's checksum is wrong"))
+    }
 }
 
 impl<R: Read> Scalars<R> {
     pub(super) fn new(source: R) -> Self {
-        Self { source: BufReader::new(source), text: io::Cursor::new(b"wall_time\tstep\ttag\tvalue\n".into()) }
+        Self {
+            source: BufReader::new(source),
+            text: io::Cursor::new(b"wall_time\tstep\ttag\tvalue\n".into()),
+        }
     }
 
     fn next_record(&mut self) -> io::Result<Vec<u8>> {
@@ -101,7 +116,11 @@ impl<R: Read> Scalars<R> {
         self.source.read_exact(&mut record)?;
         self.source.read_exact(&mut checksum)?;
         verify(&record, &checksum)?;
-        let Event { wall_time, step, summary } = Event::decode(&record[..]).map_err(io::Error::other)?;
+        let Event {
+            wall_time,
+            step,
+            summary,
+        } = Event::decode(&record[..]).map_err(io::Error::other)?;
         for value in summary.iter().flat_map(|summary| &summary.values) {
             if let Some(scalar) = value.scalar() {
                 writeln!(

@@ -1,339 +1,412 @@
-//! Opens compressed files and archives, down to the texts inside.
+//! Opens compressed files and archives, down to the files inside.
 
-use std::cell::Cell;
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::fmt::Display;
+use std::io::{self, Read, Seek};
 
+use encoding_rs::{Encoding, UTF_8};
 use flate2::read::MultiGzDecoder;
-use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
-use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+use joblens_report::text::file_name;
 
-use super::encoding::{Decoder, Encoding};
-use super::legacy::Legacy;
-use super::meter::{Earning, Metered, Rationed, allowance_for, too_far};
-use super::{Cursor, Input, ReadAt, lossy, tensorboard, text};
-use crate::program::recognise::{is_binary_program, is_tensors};
+use super::limits::{Budget, ExpansionLimit, OverLimit, PipeBudget, TOO_EXPANDED, TarEntryLimit};
+use super::zstd::ZstdFrames;
+use super::{Cursor, Input, Opener, Problem, encoding, parquet, tensorboard, text};
 
-/// Enough of a file to tell its kind.
-const HEAD: usize = 64 << 10;
-const DEEPEST_NESTING: u32 = 8;
-const MOST_MEMBERS: u64 = 200_000;
-/// The index of a zip or Parquet file is at its end, so one inside a stream has to be held in memory.
-const LARGEST_HELD: u64 = 512 << 20;
-const LARGEST_TAR_HEADER: u64 = 1 << 20;
+/// The bytes of a file that are enough to tell its kind.
+const HEAD_BYTES: usize = 64 << 10;
+const MAX_NESTING: u32 = 8;
+const MAX_MEMBERS: u64 = 200_000;
+/// The index of a zip or Parquet file is at its end, so one inside a stream is held in memory.
+const MAX_HELD_BYTES: u64 = 512 << 20;
 
-/// One text, as UTF-8 or something close to it.
+/// Formats that people may drop and joblens does not read, each by its first bytes.
+const FOREIGN_FORMATS: [(&[u8], &str); 4] = [
+    (b"\xfd7zXZ", "xz"),
+    (b"BZh91AY", "bzip2"),
+    (b"7z\xbc\xaf", "7z"),
+    (b"%PDF-", "PDF"),
+];
+
+/// One unpacked file. A text is UTF-8, but for the bytes that could not be decoded.
 pub(crate) struct Member<'a> {
     pub path: &'a str,
     pub head: &'a [u8],
-    /// All of the text, head included.
+    /// All of the file, the head included.
     pub stream: &'a mut dyn Read,
-    /// Set when the text is the input itself, byte for byte, and so can be read at any offset.
+    /// Set when the file is the input itself, byte for byte, and so can be read at any offset.
     pub plain_size: Option<u64>,
+    /// It came through a decoder, which put U+FFFD for what it could not decode.
+    pub is_decoded: bool,
 }
 
 impl Member<'_> {
     pub(crate) fn head_is_whole(&self) -> bool {
-        self.head.len() < HEAD
+        self.head.len() < HEAD_BYTES
     }
 }
 
-/// A text, or a path and the reason why it holds none.
-pub(crate) type Found<'a> = Result<Member<'a>, (&'a str, String)>;
+/// A file, or a path and the reason why it cannot be opened.
+pub(crate) type Found<'a> = Result<Member<'a>, (&'a str, Problem)>;
 
-pub(crate) fn walk(path: &str, input: Input, visit: &mut dyn FnMut(Found)) {
-    walk_to(path, input, None, visit);
-}
-
-/// Opens the one text at `wanted`, which is the input or a member of it.
-pub(crate) fn with_text<T>(
-    path: &str,
-    file: &dyn ReadAt,
-    wanted: &str,
-    read: impl FnOnce(Member) -> Result<T, String>,
-) -> Result<T, String> {
-    // Only a digest stands for files that are not under its own path.
-    if !wanted.starts_with(path) {
-        return Err(super::NO_LINES.into());
-    }
-    let (mut read, mut result) = (Some(read), Err(format!("{wanted} is no longer in {path}")));
-    walk_to(path, Input::File(file), Some(wanted), &mut |found| match (found, read.take()) {
-        (Ok(member), Some(read)) => result = read(member),
-        (Err((_, reason)), Some(_)) => result = Err(reason),
-        _ => {}
-    });
-    result
-}
-
-/// The start of a file that is one text, however it is packed or encoded.
-pub fn read_text(input: Input, most_bytes: usize) -> Result<String, String> {
-    let mut result = None;
-    walk("", input, &mut |found| {
-        result.get_or_insert_with(|| {
-            let (member, mut bytes) = (found.map_err(|(_, reason)| reason)?, Vec::new());
-            member.stream.take(most_bytes as u64).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
-            Ok(lossy(&bytes).into())
-        });
-    });
-    result.unwrap_or(Ok(String::new()))
-}
-
-/// Like `with_text`, from an offset on. A compressed text is unpacked again to get there.
-pub(crate) fn from_offset(
-    path: &str,
-    file: &dyn ReadAt,
-    wanted: &str,
-    offset: u64,
-    read: &mut dyn FnMut(&mut dyn Read),
-) -> Result<(), String> {
-    with_text(path, file, wanted, |member| {
-        if member.plain_size.is_some() {
-            read(&mut Cursor::at(file, offset));
+/// An error from the host's file means that it is unreadable. Any other comes from a library that
+/// unpacks it.
+impl From<io::Error> for Problem {
+    fn from(error: io::Error) -> Self {
+        let message = error.to_string();
+        if error.get_ref().is_some_and(|inner| inner.is::<OverLimit>()) {
+            Self::over_limit(message)
+        } else if error.raw_os_error().is_some() {
+            Self::unreadable(message)
         } else {
-            io::copy(&mut member.stream.take(offset), &mut io::sink()).map_err(|error| error.to_string())?;
-            read(member.stream);
+            Self::damaged(message)
         }
-        Ok(())
-    })
+    }
 }
 
-fn walk_to(path: &str, input: Input, wanted: Option<&str>, visit: &mut dyn FnMut(Found)) {
-    let size = if let Input::File(file) = input { file.size() } else { 0 };
-    let allowance = Cell::new(allowance_for(size));
-    let mut walker = Walker { visit, allowance: &allowance, members: 0, wanted };
-    match input {
-        Input::Pipe(pipe) => walker.stream(path, &mut Earning { pipe, allowance: &allowance }, 0, None),
+/// Gives `visit` each file of an input, or only the one at `wanted`.
+pub(super) fn walk(
+    opener: Opener,
+    path: &str,
+    input: Input,
+    wanted: Option<&str>,
+    visit: &mut dyn FnMut(Found),
+) {
+    let size = match input {
+        Input::File(file) => file.size(),
+        Input::Pipe(_) => 0,
+    };
+    let budget = Budget::for_size(size);
+    let mut walker = Walker {
+        opener,
+        visit,
+        budget: &budget,
+        members: 0,
+        wanted,
+    };
+    let level = Level {
+        depth: 0,
+        plain_size: None,
+        encoding: opener.encoding,
+    };
+    let outcome = match input {
+        Input::Pipe(pipe) => walker.open(
+            path,
+            &mut PipeBudget {
+                pipe,
+                budget: &budget,
+            },
+            level,
+        ),
         Input::File(file) => {
-            let mut cursor = Cursor::buffered(file);
-            let mut magic = [0; 4];
-            let has_index = cursor.read_exact(&mut magic).is_ok() && has_index_at_end(&magic);
-            match cursor.rewind() {
-                Ok(()) if !has_index => walker.stream(path, &mut cursor, 0, Some(size)),
-                _ => walker.reporting(path, |walker| walker.seekable(path, &magic, &mut cursor, 0)),
-            }
+            let plain_size = Some(size);
+            walker.open_file(
+                path,
+                &mut Cursor::buffered(file),
+                Level {
+                    plain_size,
+                    ..level
+                },
+            )
+        }
+    };
+    walker.report(path, outcome);
+}
+
+/// What wraps the files or the text inside a stream.
+#[derive(Clone, Copy)]
+enum Container {
+    Gzip,
+    Zstd,
+    Tar,
+    /// A TensorBoard event file, which is read as a table of text.
+    Events,
+    Indexed(Indexed),
+}
+
+/// The containers whose index is at their end.
+#[derive(Clone, Copy)]
+enum Indexed {
+    Zip,
+    /// It is read as a table of text.
+    Parquet,
+}
+
+impl Container {
+    fn detect(head: &[u8]) -> Option<Self> {
+        const TAR_MAGIC_AT: usize = 257;
+        Some(match head {
+            [0x1f, 0x8b, ..] => Self::Gzip,
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Zstd,
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Self::Indexed(Indexed::Zip),
+            [b'P', b'A', b'R', b'1', ..] => Self::Indexed(Indexed::Parquet),
+            _ if tensorboard::is_event_file(head) => Self::Events,
+            _ if head.get(TAR_MAGIC_AT..)?.starts_with(b"ustar") => Self::Tar,
+            _ => return None,
+        })
+    }
+}
+
+/// What is known of a stream from the containers around it.
+#[derive(Clone, Copy)]
+struct Level {
+    depth: u32,
+    plain_size: Option<u64>,
+    encoding: &'static Encoding,
+}
+
+impl Level {
+    fn inner(self) -> Self {
+        Self {
+            depth: self.depth + 1,
+            plain_size: None,
+            ..self
+        }
+    }
+
+    /// The level of a table that joblens itself writes, always in UTF-8.
+    fn converted(self) -> Self {
+        Self {
+            encoding: UTF_8,
+            ..self.inner()
         }
     }
 }
 
 trait Seekable: Read + Seek {}
-
 impl<T: Read + Seek> Seekable for T {}
 
-fn has_binary_reader(head: &[u8]) -> bool {
-    [&b"REDIS0"[..], b"VALKEY0", b"\x93NUMPY", super::SHARD_MAGIC].iter().any(|magic| head.starts_with(magic))
-        || is_binary_program(head)
-        || is_tensors(head)
-}
-
-/// Zip and Parquet.
-fn has_index_at_end(head: &[u8]) -> bool {
-    [b"PK\x03\x04", b"PK\x05\x06", b"PAR1"].iter().any(|magic| head.starts_with(*magic))
-}
+type Outcome = Result<(), Problem>;
 
 struct Walker<'a> {
+    opener: Opener,
     visit: &'a mut dyn FnMut(Found),
-    /// Bytes that may still be unpacked.
-    allowance: &'a Cell<u64>,
+    budget: &'a Budget,
+    /// How many members of archives have been met.
     members: u64,
     /// The only path to open, if not all are.
     wanted: Option<&'a str>,
 }
 
 impl Walker<'_> {
-    fn reporting(&mut self, path: &str, work: impl FnOnce(&mut Self) -> io::Result<()>) {
-        if let Err(error) = work(self) {
-            (self.visit)(Err((path, error.to_string())));
+    fn report(&mut self, path: &str, outcome: Outcome) {
+        if let Err(problem) = outcome {
+            (self.visit)(Err((path, problem)));
         }
     }
 
-    fn stream(&mut self, path: &str, stream: &mut dyn Read, depth: u32, plain_size: Option<u64>) {
-        self.reporting(path, |walker| walker.open(path, stream, depth, plain_size));
+    /// Opens the input itself, in which an index at the end can be reached without holding it all.
+    fn open_file(&mut self, path: &str, file: &mut Cursor, level: Level) -> Outcome {
+        let mut magic = [0; 4];
+        let container = file
+            .read_exact(&mut magic)
+            .ok()
+            .and_then(|()| Container::detect(&magic));
+        file.rewind()?;
+        match container {
+            Some(Container::Indexed(indexed)) => self.open_indexed(path, indexed, file, level),
+            _ => self.open(path, file, level),
+        }
     }
 
-    fn open(&mut self, path: &str, stream: &mut dyn Read, depth: u32, plain_size: Option<u64>) -> io::Result<()> {
-        if depth > DEEPEST_NESTING {
-            return Err(io::Error::other(format!("it is packed more than {DEEPEST_NESTING} levels deep")));
+    fn open(&mut self, path: &str, stream: &mut dyn Read, level: Level) -> Outcome {
+        if level.depth > MAX_NESTING {
+            let message = format!("it is packed more than {MAX_NESTING} levels deep");
+            return Err(Problem::over_limit(message));
         }
-        let mut rest = Metered::new(stream, self.allowance);
-        let head = rest.head(HEAD)?;
+        let mut rest = ExpansionLimit::new(stream, self.budget);
+        let head = rest.head(HEAD_BYTES)?;
         let mut whole = head.as_slice().chain(rest);
-        match head[..] {
-            [0x1f, 0x8b, ..] => self.open(path, &mut MultiGzDecoder::new(whole), depth + 1, None),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-                self.open(path, &mut ZstdFrames { source: BufReader::new(whole), frame: None }, depth + 1, None)
+        match Container::detect(&head) {
+            Some(Container::Gzip) => {
+                self.open(path, &mut MultiGzDecoder::new(whole), level.inner())
             }
-            _ if has_index_at_end(&head) => {
-                let mut bytes = Vec::new();
-                if whole.take(LARGEST_HELD + 1).read_to_end(&mut bytes)? as u64 > LARGEST_HELD {
-                    return Err(io::Error::other(
-                        "a zip or Parquet file inside an archive or a pipe may be 512 MiB at most",
-                    ));
-                }
-                self.seekable(path, &head, &mut io::Cursor::new(bytes), depth)
+            Some(Container::Zstd) => self.open(path, &mut ZstdFrames::new(whole), level.inner()),
+            Some(Container::Tar) => self.open_tar(path, &mut whole, level),
+            Some(Container::Events) => self.open(
+                path,
+                &mut tensorboard::Scalars::new(whole),
+                level.converted(),
+            ),
+            Some(Container::Indexed(indexed)) => {
+                self.open_indexed(path, indexed, &mut held_in_memory(whole)?, level)
             }
-            _ if tensorboard::is_event_file(&head) => {
-                self.open(path, &mut tensorboard::Scalars::new(whole), depth + 1, None)
-            }
-            _ if has_binary_reader(&head) => {
-                (self.visit)(Ok(Member { path, head: &head, stream: &mut whole, plain_size }));
-                Ok(())
-            }
-            _ if head.get(257..262) == Some(b"ustar") => self.tar(path, &mut whole, depth),
-            _ => {
-                if let Some(reason) = foreign_format(&head) {
-                    return Err(io::Error::other(reason));
-                }
-                if let Some(encoding) = Encoding::of(&head) {
-                    let mut decoder = Decoder::new(&mut whole, encoding);
-                    let mut rest = Metered::new(&mut decoder, self.allowance);
-                    let head = rest.head(HEAD)?;
-                    return self.text(Member {
-                        path,
-                        head: &head,
-                        stream: &mut head.as_slice().chain(rest),
-                        plain_size: None,
-                    });
-                }
-                self.text(Member { path, head: &head, stream: &mut whole, plain_size })
+            None => {
+                let member = Member {
+                    path,
+                    head: &head,
+                    stream: &mut whole,
+                    plain_size: level.plain_size,
+                    is_decoded: false,
+                };
+                self.decode(member, level.encoding)
             }
         }
     }
 
-    fn text(&mut self, member: Member) -> io::Result<()> {
+    /// Passes on a file that is no container: as it is if its reader wants that, or else as text.
+    fn decode(&mut self, member: Member, chosen: &'static Encoding) -> Outcome {
+        if (self.opener.keeps_bytes)(member.head) {
+            (self.visit)(Ok(member));
+            return Ok(());
+        }
+        let foreign = FOREIGN_FORMATS
+            .iter()
+            .find(|(magic, _)| member.head.starts_with(magic));
+        if let Some((_, format)) = foreign {
+            return Err(Problem::unsupported(format!(
+                "joblens does not read {format} files"
+            )));
+        }
+        let Some(encoding) = encoding::foreign(member.head, chosen) else {
+            return self.visit_text(member);
+        };
+        let mut decoder = encoding::decoder(member.stream, encoding);
+        let mut rest = ExpansionLimit::new(&mut decoder, self.budget);
+        let head = rest.head(HEAD_BYTES)?;
+        self.visit_text(Member {
+            path: member.path,
+            head: &head,
+            stream: &mut head.as_slice().chain(rest),
+            plain_size: None,
+            is_decoded: true,
+        })
+    }
+
+    fn visit_text(&mut self, member: Member) -> Outcome {
         if text::is_binary(member.head) {
-            return Err(io::Error::other("it is binary, in no format that joblens reads"));
+            return Err(Problem::unsupported(
+                "it is binary, in no format that joblens reads",
+            ));
         }
         (self.visit)(Ok(member));
         Ok(())
     }
 
-    fn member_path(&mut self, archive: &str, name: &str) -> io::Result<String> {
-        self.members += 1;
-        if self.members > MOST_MEMBERS {
-            return Err(io::Error::other("the rest was not read, as it has over 200,000 members"));
-        } else if self.allowance.get() == 0 {
-            return Err(io::Error::other(format!("the rest was not read, as {}", too_far())));
-        }
-        Ok(format!("{archive}/{}", name.trim_start_matches("./").trim_start_matches('/')))
-    }
-
-    fn skips(&self, member: &str) -> bool {
-        let holds =
-            |wanted: &str| wanted.strip_prefix(member).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-        self.wanted.is_some_and(|wanted| !holds(wanted))
-    }
-
-    fn seekable(&mut self, path: &str, head: &[u8], source: &mut dyn Seekable, depth: u32) -> io::Result<()> {
-        match head {
-            [b'P', b'A', ..] => self.open(path, &mut super::parquet::Table::open(source)?, depth + 1, None),
-
-            _ => self.zip(path, source, depth),
+    fn open_indexed(
+        &mut self,
+        path: &str,
+        indexed: Indexed,
+        source: &mut dyn Seekable,
+        level: Level,
+    ) -> Outcome {
+        match indexed {
+            Indexed::Zip => self.open_zip(path, source, level),
+            Indexed::Parquet => {
+                self.open(path, &mut parquet::Table::open(source)?, level.converted())
+            }
         }
     }
 
-    fn zip(&mut self, path: &str, source: &mut dyn Seekable, depth: u32) -> io::Result<()> {
+    fn open_zip(&mut self, path: &str, source: &mut dyn Seekable, level: Level) -> Outcome {
         let mut archive = zip::ZipArchive::new(source).map_err(|error| damaged("zip", error))?;
-        let before = self.members;
+        let members_before = self.members;
         for index in 0..archive.len() {
             let name = match archive.by_index_data(index) {
-                // Chinese Windows writes names in GBK, where the format has the code page of DOS.
-                Ok(entry) if Legacy::of(entry.name_raw()) == Some(Legacy::Gbk) => lossy(entry.name_raw()).into_owned(),
-                _ => archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().into_owned(),
+                // Windows writes names in its own encoding, where the format has that of DOS.
+                Ok(entry) if level.encoding != UTF_8 => member_name(entry.name_raw(), level),
+                _ => archive
+                    .name_for_index(index)
+                    .and_then(Result::ok)
+                    .unwrap_or_default()
+                    .into_owned(),
             };
             if name.ends_with('/') || is_macos_clutter(&name) {
                 continue;
             }
-            let member = self.member_path(path, &name)?;
-            if !self.skips(&member) {
-                self.reporting(&member, |walker| walker.open(&member, &mut archive.by_index(index)?, depth + 1, None));
+            let member = self.count_member(path, &name)?;
+            if self.is_wanted(&member) {
+                let outcome = match archive.by_index(index) {
+                    Ok(mut entry) => self.open(&member, &mut entry, level.inner()),
+                    Err(error) => Err(io::Error::from(error).into()),
+                };
+                self.report(&member, outcome);
             }
         }
-        self.require_members(before)
+        self.require_members(members_before)
     }
 
-    fn tar(&mut self, path: &str, stream: &mut dyn Read, depth: u32) -> io::Result<()> {
-        let before = self.members;
-        // The library holds a member's long name and attributes in memory, whatever their size.
-        let ration = Cell::new(LARGEST_TAR_HEADER);
-        for entry in tar::Archive::new(Rationed { stream, left: &ration }).entries()? {
+    fn open_tar(&mut self, path: &str, stream: &mut dyn Read, level: Level) -> Outcome {
+        let members_before = self.members;
+        let limit = TarEntryLimit::new();
+        for entry in tar::Archive::new(limit.applied_to(stream)).entries()? {
             let mut entry = entry.map_err(|error| damaged("tar", error))?;
-            ration.set(entry.size().saturating_add(LARGEST_TAR_HEADER));
-            let name = lossy(&entry.path_bytes()).into_owned();
+            limit.allow_member(entry.size());
+            let name = member_name(&entry.path_bytes(), level);
             let kind = entry.header().entry_type();
             if kind.is_dir() || kind.is_pax_global_extensions() || is_macos_clutter(&name) {
                 continue;
             }
-            let member = self.member_path(path, &name)?;
-            if self.skips(&member) {
+            let member = self.count_member(path, &name)?;
+            if !self.is_wanted(&member) {
                 continue;
-            } else if kind.is_file() || kind.is_gnu_sparse() {
-                self.stream(&member, &mut entry, depth + 1, None);
-                if self.wanted.is_some() {
-                    break;
-                }
-            } else {
-                (self.visit)(Err((
-                    &member,
-                    "it is a link or a device; pack with `tar -h` to include its content".into(),
-                )));
+            }
+            if !kind.is_file() && !kind.is_gnu_sparse() {
+                let advice = "it is a link or a device; pack with `tar -h` to include its content";
+                self.report(&member, Err(Problem::unsupported(advice)));
+                continue;
+            }
+            let outcome = self.open(&member, &mut entry, level.inner());
+            self.report(&member, outcome);
+            if self.wanted.is_some() {
+                break;
             }
         }
-        self.require_members(before)
+        self.require_members(members_before)
     }
 
-    fn require_members(&self, before: u64) -> io::Result<()> {
-        if self.members > before { Ok(()) } else { Err(io::Error::other("the archive holds no files")) }
+    /// Counts one more member against the limits, and gives its path.
+    fn count_member(&mut self, archive: &str, name: &str) -> Result<String, Problem> {
+        self.members += 1;
+        if self.members > MAX_MEMBERS {
+            return Err(Problem::over_limit(
+                "the rest was not read, as it has over 200,000 members",
+            ));
+        }
+        if self.budget.is_spent() {
+            return Err(Problem::over_limit(format!(
+                "the rest was not read, as {TOO_EXPANDED}"
+            )));
+        }
+        let name = name.trim_start_matches("./").trim_start_matches('/');
+        Ok(format!("{archive}/{name}"))
+    }
+
+    fn is_wanted(&self, member: &str) -> bool {
+        self.wanted
+            .is_none_or(|wanted| super::is_within(wanted, member))
+    }
+
+    fn require_members(&self, members_before: u64) -> Outcome {
+        if self.members == members_before {
+            return Err(Problem::unsupported("the archive holds no files"));
+        }
+        Ok(())
     }
 }
 
-fn damaged(format: &str, error: impl std::fmt::Display) -> io::Error {
-    io::Error::other(format!("the {format} archive is cut short or damaged ({error})"))
+fn held_in_memory(stream: impl Read) -> Result<io::Cursor<Vec<u8>>, Problem> {
+    let mut bytes = Vec::new();
+    let length = stream.take(MAX_HELD_BYTES + 1).read_to_end(&mut bytes)?;
+    if length as u64 > MAX_HELD_BYTES {
+        let message = "a zip or Parquet file inside an archive or a pipe may be 512 MiB at most";
+        return Err(Problem::over_limit(message));
+    }
+    Ok(io::Cursor::new(bytes))
+}
+
+/// A name that is UTF-8 stays so, since the encoding was chosen for the files' contents.
+fn member_name(bytes: &[u8], level: Level) -> String {
+    match str::from_utf8(bytes) {
+        Ok(name) => name.into(),
+        Err(_) => level.encoding.decode_without_bom_handling(bytes).0.into(),
+    }
+}
+
+fn damaged(format: &str, error: impl Display) -> Problem {
+    Problem::damaged(format!(
+        "the {format} archive is cut short or damaged ({error})"
+    ))
 }
 
 fn is_macos_clutter(name: &str) -> bool {
-    name.starts_with("__MACOSX/") || joblens_report::text::file_name(name).starts_with("._")
-}
-
-fn foreign_format(head: &[u8]) -> Option<String> {
-    const KNOWN: [(&[u8], &str); 4] =
-        [(b"\xfd7zXZ", "xz"), (b"BZh91AY", "bzip2"), (b"7z\xbc\xaf", "7z"), (b"%PDF-", "PDF")];
-    let (_, format) = KNOWN.iter().find(|(magic, _)| head.starts_with(magic))?;
-    Some(format!("joblens does not read {format} files"))
-}
-
-/// ruzstd's own reader stops after one frame; `pzstd` and `cat` make many.
-struct ZstdFrames<R> {
-    source: BufReader<R>,
-    frame: Option<FrameDecoder>,
-}
-
-impl<R: Read> Read for ZstdFrames<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        while !out.is_empty() {
-            if let Some(frame) = &mut self.frame {
-                while frame.can_collect() == 0 && !frame.is_finished() {
-                    let strategy = BlockDecodingStrategy::UptoBytes(out.len());
-                    frame.decode_blocks(&mut self.source, strategy).map_err(io::Error::other)?;
-                }
-                if let count @ 1.. = frame.read(out)? {
-                    return Ok(count);
-                }
-                if frame.get_checksum_from_data().is_some_and(|sum| Some(sum) != frame.get_calculated_checksum()) {
-                    return Err(io::Error::other("wrong zstd checksum"));
-                }
-                self.frame = None;
-            }
-            if self.source.fill_buf()?.is_empty() {
-                break;
-            }
-            let mut frame = FrameDecoder::new();
-            match frame.init(&mut self.source) {
-                Ok(()) => self.frame = Some(frame),
-                Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame { length, .. })) => {
-                    io::copy(&mut self.source.by_ref().take(length.into()), &mut io::sink())?;
-                }
-                Err(error) => return Err(io::Error::other(error)),
-            }
-        }
-        Ok(0)
-    }
+    name.starts_with("__MACOSX/") || file_name(name).starts_with("._")
 }

@@ -38,7 +38,11 @@ const READ_OUT_NAME: usize = 28;
 pub const GREY: usize = 1_000_000;
 
 pub fn rgb(color: usize) -> (u8, u8, u8) {
-    if color == GREY { (0x8b, 0x94, 0x9e) } else { PALETTE[color % PALETTE.len()] }
+    if color == GREY {
+        (0x8b, 0x94, 0x9e)
+    } else {
+        PALETTE[color % PALETTE.len()]
+    }
 }
 
 pub fn css_color(color: usize) -> String {
@@ -75,7 +79,10 @@ pub struct Axis {
 
 impl Axis {
     pub fn titled(title: impl Into<String>) -> Self {
-        Self { title: title.into(), ..Self::default() }
+        Self {
+            title: title.into(),
+            ..Self::default()
+        }
     }
 }
 
@@ -91,9 +98,21 @@ pub struct Curve {
 
 impl Curve {
     /// Points that cannot be drawn are left out.
-    pub fn new(name: impl Into<String>, color: usize, points: impl IntoIterator<Item = Point>) -> Self {
-        let points: Vec<Point> = points.into_iter().filter(|[x, y]| x.is_finite() && y.is_finite()).collect();
-        Self { name: name.into(), color, dots: color != GREY && points.len() <= 30, points }
+    pub fn new(
+        name: impl Into<String>,
+        color: usize,
+        points: impl IntoIterator<Item = Point>,
+    ) -> Self {
+        let points: Vec<Point> = points
+            .into_iter()
+            .filter(|[x, y]| x.is_finite() && y.is_finite())
+            .collect();
+        Self {
+            name: name.into(),
+            color,
+            dots: color != GREY && points.len() <= 30,
+            points,
+        }
     }
 }
 
@@ -103,9 +122,19 @@ pub enum Mark {
     /// A stretch of x set apart, such as the warm-up.
     Shade { label: String, x: Span },
     /// An estimate that holds over a stretch of x.
-    Band { color: usize, x: Span, value: f64, interval: Option<Span> },
+    Band {
+        color: usize,
+        x: Span,
+        value: f64,
+        interval: Option<Span>,
+    },
     /// One row of an interval plot; rows run from the top.
-    Row { label: String, color: usize, value: f64, interval: Option<Span> },
+    Row {
+        label: String,
+        color: usize,
+        value: f64,
+        interval: Option<Span>,
+    },
     /// An interval in y at one x.
     Whisker { color: usize, x: f64, y: Span },
     /// Something that happened at one x.
@@ -117,8 +146,12 @@ impl Mark {
     fn is_finite(&self) -> bool {
         let spans = match *self {
             Self::Shade { x, .. } => vec![x],
-            Self::Band { x, value, interval, .. } => vec![x, [value; 2], interval.unwrap_or_default()],
-            Self::Row { value, interval, .. } => vec![[value; 2], interval.unwrap_or_default()],
+            Self::Band {
+                x, value, interval, ..
+            } => vec![x, [value; 2], interval.unwrap_or_default()],
+            Self::Row {
+                value, interval, ..
+            } => vec![[value; 2], interval.unwrap_or_default()],
             Self::Whisker { x, y, .. } => vec![[x; 2], y],
             Self::Moment { x, .. } => vec![[x; 2]],
         };
@@ -129,16 +162,27 @@ impl Mark {
 impl Chart {
     /// The part within `span` of x, thinned to `columns` across.
     pub fn window(&self, span: Option<Span>, columns: usize) -> Self {
-        let thin =
-            |curve: &Curve| Curve { name: curve.name.clone(), points: thinned(&curve.points, span, columns), ..*curve };
+        let thin = |curve: &Curve| Curve {
+            name: curve.name.clone(),
+            points: thinned(&curve.points, span, columns),
+            ..*curve
+        };
         Self {
             id: self.id.clone(),
             title: self.title.clone(),
             note: self.note.clone(),
-            x: Axis { span: span.or(self.x.span), ..self.x.clone() },
+            x: Axis {
+                span: span.or(self.x.span),
+                ..self.x.clone()
+            },
             y: self.y.clone(),
             curves: self.curves.iter().map(thin).collect(),
-            marks: self.marks.iter().filter(|mark| mark.is_finite()).cloned().collect(),
+            marks: self
+                .marks
+                .iter()
+                .filter(|mark| mark.is_finite())
+                .cloned()
+                .collect(),
             handle: self.handle.clone(),
         }
     }
@@ -146,7 +190,12 @@ impl Chart {
     /// The label, colour, value and interval of each row.
     fn rows(&self) -> impl Iterator<Item = (&str, usize, f64, Option<Span>)> {
         self.marks.iter().filter_map(|mark| match mark {
-            Mark::Row { label, color, value, interval } => Some((label.as_str(), *color, *value, *interval)),
+            Mark::Row {
+                label,
+                color,
+                value,
+                interval,
+            } => Some((label.as_str(), *color, *value, *interval)),
             _ => None,
         })
     }
@@ -157,23 +206,48 @@ impl Chart {
             let [low, high] = interval.unwrap_or([value; 2]);
             let [value, low, high] = number::with_interval(value, low, high);
             let interval = interval.map_or(String::new(), |_| format!(" ({low} to {high})"));
-            return vec![(color, format!("{}: {value}{interval}", shortened(label, READ_OUT_NAME)))];
+            return vec![(
+                color,
+                format!("{}: {value}{interval}", shortened(label, READ_OUT_NAME)),
+            )];
         }
         let named = || self.curves.iter().filter(|curve| curve.color != GREY);
-        let names = shortened_apart(&named().map(|curve| curve.name.as_str()).collect::<Vec<_>>(), READ_OUT_NAME);
+        let names = shortened_apart(
+            &named().map(|curve| curve.name.as_str()).collect::<Vec<_>>(),
+            READ_OUT_NAME,
+        );
         let nearest = |(curve, name): (&Curve, String)| {
-            let [x, y] = curve.points.iter().min_by(|a, b| (a[0] - x).abs().total_cmp(&(b[0] - x).abs()))?;
-            Some((curve.color, format!("{name}: {} at {}", number::significant(*y, 4), number::plain(*x))))
+            let [x, y] = curve
+                .points
+                .iter()
+                .min_by(|a, b| (a[0] - x).abs().total_cmp(&(b[0] - x).abs()))?;
+            Some((
+                curve.color,
+                format!(
+                    "{name}: {} at {}",
+                    number::significant(*y, 4),
+                    number::plain(*x)
+                ),
+            ))
         };
         named().zip(names).filter_map(nearest).collect()
     }
 
     pub fn to_csv(&self) -> String {
         let [x, y] = [&self.x.title, &self.y.title].map(|title| csv_field(title));
-        let mut csv = if self.curves.is_empty() { format!("name,{x},low,high\n") } else { format!("series,{x},{y}\n") };
+        let mut csv = if self.curves.is_empty() {
+            format!("name,{x},low,high\n")
+        } else {
+            format!("series,{x},{y}\n")
+        };
         for curve in &self.curves {
             let name = csv_field(&curve.name);
-            csv.extend(curve.points.iter().map(|[x, y]| format!("{name},{x},{y}\n")));
+            csv.extend(
+                curve
+                    .points
+                    .iter()
+                    .map(|[x, y]| format!("{name},{x},{y}\n")),
+            );
         }
         for (label, _, value, interval) in self.rows() {
             let ends = interval.map_or(",".into(), |[low, high]| format!("{low},{high}"));

@@ -10,20 +10,41 @@ const PAGE: &str = "https://example.org/joblens/";
 
 fn report(sentences: &[String], values: &[f64]) -> Report {
     let finding = |text: &String| {
-        Finding::new(Code::UNKNOWN, Tone::Bad, Tab::Health, text).evidence(Evidence::new("a", 1).quote("boom"))
+        Finding::new(Code::UNKNOWN, Tone::Bad, Tab::Health, text)
+            .evidence(Evidence::new("a", 1).quote("boom"))
     };
-    let table = Table::new("t", &["a"], values.iter().map(|value| vec![Cell::number(*value, value.to_string())]));
-    let curve = Curve::new("c", 0, values.iter().enumerate().map(|(x, y)| [x as f64, *y]));
+    let table = Table::new(
+        "t",
+        &["a"],
+        values
+            .iter()
+            .map(|value| vec![Cell::number(*value, value.to_string())]),
+    );
+    let curve = Curve::new(
+        "c",
+        0,
+        values.iter().enumerate().map(|(x, y)| [x as f64, *y]),
+    );
     let blocks = vec![
         Block::Table(table),
-        Block::Chart(Chart { curves: vec![curve], ..Chart::default() }),
+        Block::Chart(Chart {
+            curves: vec![curve],
+            ..Chart::default()
+        }),
         Block::Heading("run A".into()),
-        Block::Figures(vec![Figure::new("rate", values[0].to_string(), "95% CI 1 to 2")]),
+        Block::Figures(vec![Figure::new(
+            "rate",
+            values[0].to_string(),
+            "95% CI 1 to 2",
+        )]),
     ];
     Report {
         cover: Cover::new("title", "note"),
         findings: sentences.iter().map(finding).collect(),
-        sections: vec![Section { tab: Tab::Throughput, blocks }],
+        sections: vec![Section {
+            tab: Tab::Throughput,
+            blocks,
+        }],
         ..Report::default()
     }
 }
@@ -72,9 +93,15 @@ proptest! {
 fn every_cut_is_called_a_truncation_and_every_change_is_noticed() {
     let link = encode(&report(&["rank 13 ran out of memory".into()], &[0.5]));
     for cut in 0..link.len() {
-        assert!(matches!(decode(&link[..cut]), Err(LinkError::Truncated { .. })), "cut at {cut}");
+        assert!(
+            matches!(decode(&link[..cut]), Err(LinkError::Truncated { .. })),
+            "cut at {cut}"
+        );
         let other = if &link[cut..=cut] == "7" { "8" } else { "7" };
-        assert!(decode(&format!("{}{other}{}", &link[..cut], &link[cut + 1..])).is_err(), "change at {cut}");
+        assert!(
+            decode(&format!("{}{other}{}", &link[..cut], &link[cut + 1..])).is_err(),
+            "change at {cut}"
+        );
     }
 }
 
@@ -83,7 +110,10 @@ fn a_link_survives_mail() {
     let whole = report(&["rank 13 ran out of memory".into()], &[0.5]);
     let url = full(&whole, PAGE, Tab::Health).0;
     let wrapped = |mark: &str| format!("{}{mark}{}", &url[..70], &url[70..]);
-    let encoded = url.replace('=', "%3D").replace('&', "%26").replace('-', "%2D");
+    let encoded = url
+        .replace('=', "%3D")
+        .replace('&', "%26")
+        .replace('-', "%2D");
     for url in [
         wrapped("\r\n"),
         wrapped("%20"),
@@ -95,45 +125,89 @@ fn a_link_survives_mail() {
         url.replace('&', "&amp;"),
     ] {
         assert_eq!(opened(&url).as_ref(), Ok(&whole), "{url}");
-        assert_eq!(Route::parse(url.split_once('#').unwrap().1).tab, Tab::Health);
+        assert_eq!(
+            Route::parse(url.split_once('#').unwrap().1).tab,
+            Tab::Health
+        );
     }
 }
 
 #[test]
 fn unknown_records_are_counted_and_newer_versions_and_bombs_refused() {
-    let opened = decode(&seal("hologram {}\nsection {\"tab\":\"future\"}\njson \"{}\"\n")).unwrap();
-    assert_eq!((opened.left_out.unknown, opened.json.as_deref()), (2, Some("{}")));
+    let opened = decode(&seal(
+        "hologram {}\nsection {\"tab\":\"future\"}\njson \"{}\"\n",
+    ))
+    .unwrap();
+    assert_eq!(
+        (opened.left_out.unknown, opened.json.as_deref()),
+        (2, Some("{}"))
+    );
     assert_eq!(decode("3.anything"), Err(LinkError::TooNew));
-    assert_eq!(decode(&seal(&" ".repeat(MOST_TEXT + 1))), Err(LinkError::TooLarge));
+    assert_eq!(
+        decode(&seal(&" ".repeat(MAX_TEXT + 1))),
+        Err(LinkError::TooLarge)
+    );
     let finding = "finding {\"tone\":\"bad\",\"tab\":\"health\",\"text\":\"\"}\n";
-    assert_eq!(decode(&seal(&finding.repeat(50_000))), Err(LinkError::TooLarge));
+    assert_eq!(
+        decode(&seal(&finding.repeat(50_000))),
+        Err(LinkError::TooLarge)
+    );
 }
 
 #[test]
 fn a_part_too_large_for_any_link_is_left_out_and_counted() {
     let mut report = report(&[], &[1.0]);
-    report.sections[0].blocks.push(Block::Note("x".repeat(MOST_TEXT).into()));
-    assert_eq!(decode(&encode(&report)).unwrap().left_out, LeftOut { notes: 1, ..LeftOut::default() });
+    report.sections[0]
+        .blocks
+        .push(Block::Note("x".repeat(MAX_TEXT).into()));
+    assert_eq!(
+        decode(&encode(&report)).unwrap().left_out,
+        LeftOut {
+            notes: 1,
+            ..LeftOut::default()
+        }
+    );
 }
 
 #[test]
 fn rows_that_do_not_fit_their_table_are_left_out() {
     let table = r#"{"table":{"title":"","columns":["a","b"],"rows":[[],[{},{}],[{}]]}}"#;
-    let opened = decode(&seal(&format!(r#"section {{"tab":"ctr","blocks":[{table}]}}"#))).unwrap();
-    assert_eq!(opened.tables().next().unwrap().rows, [vec![Cell::default(); 2]]);
+    let opened = decode(&seal(&format!(
+        r#"section {{"tab":"ctr","blocks":[{table}]}}"#
+    )))
+    .unwrap();
+    assert_eq!(
+        opened.tables().next().unwrap().rows,
+        [vec![Cell::default(); 2]]
+    );
 }
 
 #[test]
 fn a_number_that_json_cannot_hold_costs_only_its_mark_or_measurement() {
-    let row = |value, interval| Mark::Row { label: "run".into(), color: 0, value, interval };
-    let marks = vec![row(f64::INFINITY, None), row(1.0, None), row(1.0, Some([0.0, f64::NAN]))];
+    let row = |value, interval| Mark::Row {
+        label: "run".into(),
+        color: 0,
+        value,
+        interval,
+    };
+    let marks = vec![
+        row(f64::INFINITY, None),
+        row(1.0, None),
+        row(1.0, Some([0.0, f64::NAN])),
+    ];
     let mut whole = report(&[], &[1.0]);
-    whole.sections[0].blocks = vec![Block::Chart(Chart { id: "c".into(), marks, ..Chart::default() })];
-    let measured =
-        r#"{"name":"","unit":"","is_per_device":false,"has_failed":false,"runs":[{"value":1,"log_margin":0}]}"#;
-    whole.measurements.push(serde_json::from_str(measured).unwrap());
+    whole.sections[0].blocks = vec![Block::Chart(Chart {
+        id: "c".into(),
+        marks,
+        ..Chart::default()
+    })];
+    let measured = r#"{"name":"","unit":"","is_per_device":false,"has_failed":false,"runs":[{"value":1,"log_margin":0}]}"#;
+    whole
+        .measurements
+        .push(serde_json::from_str(measured).unwrap());
     whole.measurements[0].runs[0].value = f64::INFINITY;
-    let arrived: Report = serde_json::from_str(&serde_json::to_string(&whole.coarse()).unwrap()).unwrap();
+    let arrived: Report =
+        serde_json::from_str(&serde_json::to_string(&whole.coarse()).unwrap()).unwrap();
     assert_eq!(arrived.chart("c").unwrap().marks, [row(1.0, None)]);
     assert_eq!(arrived.measurements, []);
 }

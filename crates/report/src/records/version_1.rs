@@ -2,11 +2,11 @@
 //!
 //! Version 1 had no types for what version 2 states outright. It marked a log's words by curly
 //! quotation marks or by a cell's `q`, pointed at a table by its title, and showed an interval only
-//! in a finding's wording. This is the one place that still reads those signs.
+//! in a finding's wording. Only migrations still read those signs.
 
 use serde_json::{Value, json};
 
-use crate::{TableId, Text, text};
+use crate::{TableId, Text};
 
 /// The kind of id that a table of version 1 gets, if a finding points at it.
 const TABLE: TableId = TableId::new("table");
@@ -76,13 +76,21 @@ fn migrate_cell(cell: &mut Value) {
     }
 }
 
-/// A log's words may hold quotation marks too, so all between the outermost marks counts as quoted.
 fn mark_quotation(field: Option<&mut Value>) {
-    let Some(field) = field else { return };
-    let Some(sentence) = field.as_str() else { return };
-    let Some(start) = sentence.find('“') else { return };
-    let (before, rest) = sentence.split_at(start);
-    let end = rest.rfind('”').map_or(rest.len(), |at| at + '”'.len_utf8());
-    let (quotation, after) = rest.split_at(end);
-    *field = json!(text![before, Text::verbatim(quotation), after]);
+    if let Some(field) = field
+        && let Some(sentence) = field.as_str()
+    {
+        *field = json!(Text::from_version_1(sentence));
+    }
+}
+
+impl Text {
+    /// A sentence as version 1 stored it. A log's words may hold quotation marks too, so all
+    /// between the outermost marks counts as quoted.
+    pub fn from_version_1(sentence: &str) -> Self {
+        let (before, rest) = sentence.split_at(sentence.find('“').unwrap_or(sentence.len()));
+        let end = rest.rfind('”').map_or(rest.len(), |at| at + '”'.len_utf8());
+        let (quotation, after) = rest.split_at(end);
+        crate::text![before, Self::verbatim(quotation), after]
+    }
 }

@@ -45,16 +45,35 @@ pub enum Input {
 
 impl Control {
     fn new(label: impl Into<String>, input: Input) -> Self {
-        Self { label: label.into(), input }
+        Self {
+            label: label.into(),
+            input,
+        }
     }
 
-    pub fn choice(label: impl Into<String>, key: SettingKey, choices: Vec<String>, chosen: impl Into<String>) -> Self {
+    pub fn choice(
+        label: impl Into<String>,
+        key: SettingKey,
+        choices: Vec<String>,
+        chosen: impl Into<String>,
+    ) -> Self {
         let chosen = chosen.into();
-        Self::new(label, Input::Choice { key, choices, chosen })
+        Self::new(
+            label,
+            Input::Choice {
+                key,
+                choices,
+                chosen,
+            },
+        )
     }
 
     /// A choice among all variants of an enum.
-    pub fn variant<T: VariantNames + Into<&'static str>>(label: impl Into<String>, key: SettingKey, chosen: T) -> Self {
+    pub fn variant<T: VariantNames + Into<&'static str>>(
+        label: impl Into<String>,
+        key: SettingKey,
+        chosen: T,
+    ) -> Self {
         let choices = T::VARIANTS.iter().map(|&name| name.into()).collect();
         Self::choice(label, key, choices, chosen.into())
     }
@@ -64,7 +83,11 @@ impl Control {
         Self::new(label, Input::Text { key, value })
     }
 
-    pub fn number(label: impl Into<String>, key: SettingKey, value: impl Into<Option<f64>>) -> Self {
+    pub fn number(
+        label: impl Into<String>,
+        key: SettingKey,
+        value: impl Into<Option<f64>>,
+    ) -> Self {
         let value = value.into().filter(|value| value.is_finite());
         Self::new(label, Input::Number { key, value })
     }
@@ -79,7 +102,13 @@ impl Control {
     }
 
     pub fn download(path: &str, name: &str) -> Self {
-        Self::new(name, Input::Download { path: path.into(), name: name.into() })
+        Self::new(
+            name,
+            Input::Download {
+                path: path.into(),
+                name: name.into(),
+            },
+        )
     }
 
     /// The setting that it changes. A download changes none.

@@ -102,7 +102,11 @@ impl Entered<'_> {
         };
         match text.parse().ok().filter(is_valid) {
             Some(value) => Ok(Some(value)),
-            None => Err(InvalidSetting { setting, expected, text }),
+            None => Err(InvalidSetting {
+                setting,
+                expected,
+                text,
+            }),
         }
     }
 
@@ -111,7 +115,9 @@ impl Entered<'_> {
     }
 
     fn schedule_count(self, setting: &'static str) -> Parsed<usize> {
-        self.parse(setting, "a whole number from 1 to 1440", |count| SCHEDULE_COUNTS.contains(count))
+        self.parse(setting, "a whole number from 1 to 1440", |count| {
+            SCHEDULE_COUNTS.contains(count)
+        })
     }
 
     fn choice<T: FromStr>(self) -> Parsed<T> {
@@ -123,7 +129,11 @@ impl Entered<'_> {
     }
 
     fn names(self) -> Vec<String> {
-        self.0.split([',', ' ']).filter(|name| !name.is_empty()).map(String::from).collect()
+        self.0
+            .split([',', ' '])
+            .filter(|name| !name.is_empty())
+            .map(String::from)
+            .collect()
     }
 }
 
@@ -142,7 +152,19 @@ impl Settings {
         use SettingKey as Key;
 
         let entered = Entered(text.trim());
-        let Self { files, runs, throughput, compare, completion, traces, ctr, schedule, programs, state, .. } = self;
+        let Self {
+            files,
+            runs,
+            throughput,
+            compare,
+            completion,
+            traces,
+            ctr,
+            schedule,
+            programs,
+            state,
+            ..
+        } = self;
         match key {
             Key::FileKind(path) => put(&mut files.kinds, path, entered.text()),
             Key::Removed(path) => {
@@ -159,8 +181,12 @@ impl Settings {
             Key::InspectedRank(run) => put(&mut runs.inspected_ranks, run, entered.text()),
 
             Key::Series(scope) => throughput.series.set(scope, entered.text()),
-            Key::Warmup(scope) => throughput.warmup.set(scope, entered.number("the first steady step")?),
-            Key::BatchSize(scope) => throughput.batch_size.set(scope, entered.number("the batch size")?),
+            Key::Warmup(scope) => throughput
+                .warmup
+                .set(scope, entered.number("the first steady step")?),
+            Key::BatchSize(scope) => throughput
+                .batch_size
+                .set(scope, entered.number("the batch size")?),
             Key::XAxis => throughput.x_axis = entered.choice()?.unwrap_or_default(),
             Key::Plotted => throughput.plotted = entered.text(),
             Key::Smoothing => throughput.smoothing = entered.choice()?.unwrap_or_default(),
@@ -187,16 +213,28 @@ impl Settings {
 
             Key::PredictionSet(path) => put(&mut ctr.set_of_file, path, entered.text()),
             Key::Column(role) => put(&mut ctr.columns, role, entered.text()),
-            Key::Buckets => ctr.buckets = entered.parse("the buckets", "a whole number", |_| true)?,
+            Key::Buckets => {
+                ctr.buckets = entered.parse("the buckets", "a whole number", |_| true)?
+            }
             Key::BaseModel => ctr.base_model = entered.text(),
 
             Key::Hours => schedule.hours = entered.text(),
-            Key::SplitInterval => schedule.split_minutes = entered.schedule_count("the split interval")?,
-            Key::SplitsPerPass => schedule.splits_per_pass = entered.schedule_count("the splits per pass")?,
+            Key::SplitInterval => {
+                schedule.split_minutes = entered.schedule_count("the split interval")?
+            }
+            Key::SplitsPerPass => {
+                schedule.splits_per_pass = entered.schedule_count("the splits per pass")?
+            }
             Key::HourlyData => schedule.is_hourly = entered.switch()? == Some(true),
 
-            Key::TrainingProgram(path) => put(&mut programs.training_program.of_path, path, entered.choice()?),
-            Key::SavedProgram(path) => put(&mut programs.saved_program.of_path, path, entered.choice()?),
+            Key::TrainingProgram(path) => put(
+                &mut programs.training_program.of_path,
+                path,
+                entered.choice()?,
+            ),
+            Key::SavedProgram(path) => {
+                put(&mut programs.saved_program.of_path, path, entered.choice()?)
+            }
             Key::ShownProgram => programs.shown = entered.text(),
             Key::ProgramSearch => programs.search = entered.text(),
             Key::ProgramSelection(path) => put(&mut programs.selections, path, entered.text()),
@@ -220,7 +258,10 @@ mod tests {
         let mut settings = Settings::default();
         settings.set(SettingKey::NoiseFloor, " 2.5 ").unwrap();
         let refusal = settings.set(SettingKey::NoiseFloor, "2,5%").unwrap_err();
-        assert_eq!(refusal.to_string(), "the noise floor must be a number, not “2,5%”");
+        assert_eq!(
+            refusal.to_string(),
+            "the noise floor must be a number, not “2,5%”"
+        );
         assert_eq!(settings.compare.noise_floor, Some(2.5));
 
         settings.set(SettingKey::NoiseFloor, "").unwrap();
@@ -230,8 +271,12 @@ mod tests {
     #[test]
     fn of_overlapping_scopes_the_one_set_last_applies() {
         let mut settings = Settings::default();
-        settings.set(SettingKey::Warmup(LogScope::Log("a.log".into())), "5").unwrap();
-        settings.set(SettingKey::Warmup(LogScope::Unit("steps/s".into())), "9").unwrap();
+        settings
+            .set(SettingKey::Warmup(LogScope::Log("a.log".into())), "5")
+            .unwrap();
+        settings
+            .set(SettingKey::Warmup(LogScope::Unit("steps/s".into())), "9")
+            .unwrap();
         let warmup = &settings.throughput.warmup;
         assert_eq!(warmup.get("a.log", Some("steps/s")), Some(&9.0));
         assert_eq!(warmup.get("a.log", Some("tokens/s")), Some(&5.0));

@@ -113,7 +113,18 @@ impl<T> PerLog<T> {
 }
 
 /// What the horizontal axis of a run's charts counts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Serialize,
+    Deserialize,
+    EnumString,
+    IntoStaticStr,
+    VariantNames,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum XAxis {
     #[default]
@@ -121,7 +132,18 @@ pub enum XAxis {
     Time,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Serialize,
+    Deserialize,
+    EnumString,
+    IntoStaticStr,
+    VariantNames,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Smoothing {
     #[default]
@@ -145,7 +167,9 @@ pub struct CompareSettings {
     pub sweep_method: Option<SweepMethod>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum SweepMethod {
     /// The rate of the steady state.
@@ -193,7 +217,18 @@ pub struct CtrSettings {
 
 /// What a column of predictions is for.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, IntoStaticStr, VariantArray,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    IntoStaticStr,
+    VariantArray,
 )]
 #[strum(serialize_all = "lowercase")]
 pub enum ColumnRole {
@@ -285,7 +320,9 @@ impl ProgramChoice {
     pub const NONE: &'static str = "(none)";
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames,
+)]
 pub enum PaddleVersion {
     #[strum(serialize = "Paddle 2")]
     Paddle2,

@@ -39,7 +39,10 @@ impl Cover {
 
     pub fn new(title: &str, note: &str) -> Self {
         let tidy = |text: &str, limit| shortened(&printable(text.trim()), limit);
-        Self { title: tidy(title, Self::LONGEST_TITLE), note: tidy(note, Self::LONGEST_NOTE) }
+        Self {
+            title: tidy(title, Self::LONGEST_TITLE),
+            note: tidy(note, Self::LONGEST_NOTE),
+        }
     }
 }
 
@@ -58,11 +61,18 @@ impl Report {
     /// With coarse curves, and without controls, rows of the user's data and what `privacy` forbids.
     pub fn for_sharing(&self, privacy: Privacy) -> Self {
         let mut report = self.coarse();
-        report.sections.iter_mut().for_each(|section| section.make_read_only());
+        report
+            .sections
+            .iter_mut()
+            .for_each(|section| section.make_read_only());
         let places = privacy.masks_places.then(|| Places::new(self.host_names()));
         report.hosts.clear();
         if privacy.drops_log_text {
-            for evidence in report.findings.iter_mut().flat_map(|finding| &mut finding.evidence) {
+            for evidence in report
+                .findings
+                .iter_mut()
+                .flat_map(|finding| &mut finding.evidence)
+            {
                 evidence.quote.clear();
             }
         }
@@ -76,13 +86,26 @@ impl Report {
             }
         });
         // The JSON does not say which of its strings are whose.
-        report.json = report.json.filter(|_| privacy == Privacy::default()).map(|json| secrets::redacted_json(&json));
+        report.json = report
+            .json
+            .filter(|_| privacy == Privacy::default())
+            .map(|json| secrets::redacted_json(&json));
         report
     }
 
     fn host_names(&self) -> impl Iterator<Item = &str> {
-        let grids = self.blocks().filter_map(|block| if let Block::Grid(grid) = block { Some(grid) } else { None });
-        grids.flat_map(|grid| &grid.hosts).map(|host| &host.name).chain(&self.hosts).map(String::as_str)
+        let grids = self.blocks().filter_map(|block| {
+            if let Block::Grid(grid) = block {
+                Some(grid)
+            } else {
+                None
+            }
+        });
+        grids
+            .flat_map(|grid| &grid.hosts)
+            .map(|host| &host.name)
+            .chain(&self.hosts)
+            .map(String::as_str)
     }
 
     fn edit_texts(&mut self, edit: Edit) {
@@ -90,12 +113,24 @@ impl Report {
         for finding in &mut self.findings {
             edit(&mut finding.text);
             edit(&mut finding.detail);
-            texts.extend(finding.evidence.iter_mut().flat_map(|evidence| [&mut evidence.path, &mut evidence.quote]));
+            texts.extend(
+                finding
+                    .evidence
+                    .iter_mut()
+                    .flat_map(|evidence| [&mut evidence.path, &mut evidence.quote]),
+            );
         }
         texts.extend(self.zooms.charts.iter_mut().map(|(id, _)| id));
-        texts.extend(self.measurements.iter_mut().flat_map(|measured| [&mut measured.name, &mut measured.unit]));
+        texts.extend(
+            self.measurements
+                .iter_mut()
+                .flat_map(|measured| [&mut measured.name, &mut measured.unit]),
+        );
         texts.into_iter().for_each(|text| edit_plain(text, edit));
-        self.sections.iter_mut().flat_map(|section| &mut section.blocks).for_each(|block| edit_block(block, edit));
+        self.sections
+            .iter_mut()
+            .flat_map(|section| &mut section.blocks)
+            .for_each(|block| edit_block(block, edit));
     }
 }
 
@@ -115,19 +150,37 @@ fn edit_block(block: &mut Block, edit: Edit) {
         Block::Heading(text) => plain(text),
         Block::Note(text) => edit(text),
         Block::Figures(figures) => {
-            figures.iter_mut().for_each(|figure| all(&mut [&mut figure.label, &mut figure.value, &mut figure.note]));
+            figures.iter_mut().for_each(|figure| {
+                all(&mut [&mut figure.label, &mut figure.value, &mut figure.note])
+            });
         }
         Block::Table(table) => {
             plain(&mut table.title);
             edit(&mut table.note);
             table.columns.iter_mut().for_each(plain);
-            table.rows.iter_mut().flatten().for_each(|cell| edit(&mut cell.text));
+            table
+                .rows
+                .iter_mut()
+                .flatten()
+                .for_each(|cell| edit(&mut cell.text));
         }
         Block::Chart(chart) => {
-            all(&mut [&mut chart.id, &mut chart.title, &mut chart.note, &mut chart.x.title, &mut chart.y.title]);
-            chart.curves.iter_mut().for_each(|curve| plain(&mut curve.name));
+            all(&mut [
+                &mut chart.id,
+                &mut chart.title,
+                &mut chart.note,
+                &mut chart.x.title,
+                &mut chart.y.title,
+            ]);
+            chart
+                .curves
+                .iter_mut()
+                .for_each(|curve| plain(&mut curve.name));
             for mark in &mut chart.marks {
-                if let Mark::Shade { label, .. } | Mark::Row { label, .. } | Mark::Moment { label, .. } = mark {
+                if let Mark::Shade { label, .. }
+                | Mark::Row { label, .. }
+                | Mark::Moment { label, .. } = mark
+                {
                     plain(label);
                 }
             }
@@ -153,22 +206,33 @@ fn edit_block(block: &mut Block, edit: Edit) {
 fn edit_tree(tree: &mut Tree, edit: Edit) {
     edit_plain(&mut tree.label, edit);
     edit_plain(&mut tree.value, edit);
-    tree.children.iter_mut().for_each(|child| edit_tree(child, edit));
+    tree.children
+        .iter_mut()
+        .for_each(|child| edit_tree(child, edit));
 }
 
 /// Each of `found` is a start, an end, and what is to stand there.
 fn replace(text: &mut Text, found: Vec<(usize, usize, &str)>) {
     if !found.is_empty() {
-        let replacement = |(start, end, with)| Replacement { range: start..end, with };
+        let replacement = |(start, end, with)| Replacement {
+            range: start..end,
+            with,
+        };
         text.replace_ranges(found.into_iter().map(replacement).collect());
     }
 }
 
 /// The longest runs of the bytes that `belongs` takes, each with its offset. It must take only ASCII.
 fn words(text: &str, belongs: fn(u8) -> bool) -> impl Iterator<Item = (usize, &str)> {
-    let runs = text.as_bytes().chunk_by(move |a, b| belongs(*a) == belongs(*b));
-    let placed = runs.scan(0, |at, run| Some((std::mem::replace(at, *at + run.len()), run)));
-    placed.filter(move |(_, run)| belongs(run[0])).map(|(at, run)| (at, &text[at..at + run.len()]))
+    let runs = text
+        .as_bytes()
+        .chunk_by(move |a, b| belongs(*a) == belongs(*b));
+    let placed = runs.scan(0, |at, run| {
+        Some((std::mem::replace(at, *at + run.len()), run))
+    });
+    placed
+        .filter(move |(_, run)| belongs(run[0]))
+        .map(|(at, run)| (at, &text[at..at + run.len()]))
 }
 
 fn is_in_name(byte: u8) -> bool {
@@ -178,5 +242,7 @@ fn is_in_name(byte: u8) -> bool {
 /// The offset of what follows `name: `, `name=` or `"name": "`, given the text after the name.
 fn value_offset(after: &str) -> Option<usize> {
     let value = after.trim_start_matches(['"', '\'', '\\', ' ', '=', ':']);
-    after[..after.len() - value.len()].contains([' ', '=', ':']).then(|| after.len() - value.len())
+    after[..after.len() - value.len()]
+        .contains([' ', '=', ':'])
+        .then(|| after.len() - value.len())
 }

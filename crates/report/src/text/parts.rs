@@ -41,7 +41,11 @@ impl Text {
     /// The pieces with `separator` between them. Empty pieces are skipped.
     pub fn join(pieces: impl IntoIterator<Item = impl Into<Self>>, separator: &str) -> Self {
         let mut joined = Self::default();
-        for piece in pieces.into_iter().map(Into::into).filter(|piece| !piece.is_empty()) {
+        for piece in pieces
+            .into_iter()
+            .map(Into::into)
+            .filter(|piece| !piece.is_empty())
+        {
             if !joined.is_empty() {
                 joined.push(separator);
             }
@@ -54,7 +58,12 @@ impl Text {
         let piece = piece.into();
         let shift = self.whole.len();
         self.whole += &piece.whole;
-        self.quotes.extend(piece.quotes.iter().map(|quote| quote.start + shift..quote.end + shift));
+        self.quotes.extend(
+            piece
+                .quotes
+                .iter()
+                .map(|quote| quote.start + shift..quote.end + shift),
+        );
     }
 
     /// All parts as they are shown.
@@ -80,7 +89,9 @@ impl Text {
         for part in self.parts() {
             part_end += part.len();
             let mut part = String::new();
-            while let Some(Replacement { range, with }) = replacements.next_if(|next| next.range.start < part_end) {
+            while let Some(Replacement { range, with }) =
+                replacements.next_if(|next| next.range.start < part_end)
+            {
                 if range.start >= done {
                     part.extend([&self.whole[done..range.start], with]);
                 }
@@ -138,7 +149,10 @@ impl Deref for Text {
 
 impl From<String> for Text {
     fn from(whole: String) -> Self {
-        Self { whole, quotes: Vec::new() }
+        Self {
+            whole,
+            quotes: Vec::new(),
+        }
     }
 }
 
@@ -173,7 +187,11 @@ impl Serialize for Text {
 
 impl<'a> Deserialize<'a> for Text {
     fn deserialize<D: Deserializer<'a>>(input: D) -> Result<Self, D::Error> {
-        if input.is_human_readable() { input.deserialize_any(TextVisitor) } else { input.deserialize_seq(TextVisitor) }
+        if input.is_human_readable() {
+            input.deserialize_any(TextVisitor)
+        } else {
+            input.deserialize_seq(TextVisitor)
+        }
     }
 }
 
@@ -204,27 +222,48 @@ mod tests {
     use super::*;
 
     fn sample() -> Text {
-        text!["lr from ", Text::quoted("a” b"), " to ", Text::quoted("c"), ", says “joblens”."]
+        text![
+            "lr from ",
+            Text::quoted("a” b"),
+            " to ",
+            Text::quoted("c"),
+            ", says “joblens”."
+        ]
     }
 
     #[test]
     fn only_quoted_parts_are_left_out_whatever_marks_they_hold() {
         assert_eq!(sample(), "lr from “a” b” to “c”, says “joblens”.");
-        assert_eq!(sample().without_quotes("…"), "lr from … to …, says “joblens”.");
+        assert_eq!(
+            sample().without_quotes("…"),
+            "lr from … to …, says “joblens”."
+        );
     }
 
     #[test]
     fn parts_survive_json() {
         let json = serde_json::to_string(&[sample(), "plain".into()]).unwrap();
-        assert_eq!(json, r#"[["lr from ","“a” b”"," to ","“c”",", says “joblens”."],"plain"]"#);
-        assert_eq!(serde_json::from_str::<Vec<Text>>(&json).unwrap(), [sample(), "plain".into()]);
+        assert_eq!(
+            json,
+            r#"[["lr from ","“a” b”"," to ","“c”",", says “joblens”."],"plain"]"#
+        );
+        assert_eq!(
+            serde_json::from_str::<Vec<Text>>(&json).unwrap(),
+            [sample(), "plain".into()]
+        );
     }
 
     #[test]
     fn a_replacement_may_span_parts() {
         let mut text = text!["key=", Text::verbatim("abcdef"), " end"];
-        let across = Replacement { range: 2..6, with: "#" };
-        let inside = Replacement { range: 7..8, with: "++" };
+        let across = Replacement {
+            range: 2..6,
+            with: "#",
+        };
+        let inside = Replacement {
+            range: 7..8,
+            with: "++",
+        };
         text.replace_ranges(vec![inside, across]);
         assert_eq!(text, text!["ke#", Text::verbatim("c++ef"), " end"]);
     }

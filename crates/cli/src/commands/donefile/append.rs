@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Error, Result, ensure};
-use joblens_core::donefile::{Addition, Appended, Entry, Xbox, job_id};
+use joblens_core::compat::donefile::{Addition, Appended, Entry, Xbox, job_id};
 
 use super::locked::Locked;
 use crate::commands::now;
@@ -14,7 +14,9 @@ use crate::{inputs, warn};
 #[derive(clap::Subcommand)]
 pub(crate) enum Record {
     /// A model, in donefile.txt
-    #[command(after_help = "Example:\n  joblens donefile append model output/ --day 20250102 --pass 3 --key 17")]
+    #[command(
+        after_help = "Example:\n  joblens donefile append model output/ --day 20250102 --pass 3 --key 17"
+    )]
     Model {
         #[command(flatten)]
         place: Place,
@@ -23,7 +25,9 @@ pub(crate) enum Record {
         key: u64,
     },
     /// A patch, in xbox_patch_done.txt, or with --pass -1 a base, in xbox_base_done.txt
-    #[command(after_help = "Example:\n  joblens donefile append xbox output/ --day 20250102 --pass 3 --key 17")]
+    #[command(
+        after_help = "Example:\n  joblens donefile append xbox output/ --day 20250102 --pass 3 --key 17"
+    )]
     Xbox {
         #[command(flatten)]
         place: Place,
@@ -31,7 +35,9 @@ pub(crate) enum Record {
         fields: XboxFields,
     },
     /// The sparse_cache.meta of a patch, or with --pass -1 of a base
-    #[command(after_help = "Example:\n  joblens donefile append cache output/ --day 20250102 --pass 3 --key-num 1000")]
+    #[command(
+        after_help = "Example:\n  joblens donefile append cache output/ --day 20250102 --pass 3 --key-num 1000"
+    )]
     Cache {
         #[command(flatten)]
         place: Place,
@@ -92,19 +98,34 @@ pub(crate) struct XboxFields {
 pub(super) fn run(record: &Record) -> Result<ExitCode> {
     match record {
         Record::Model { place, key } => append(place, Entry::Model { key: *key }),
-        Record::Cache { place, key_num, file_num, table_id } => {
-            append(place, Entry::Cache { table: *table_id, parts: *file_num, keys: *key_num })
-        }
+        Record::Cache {
+            place,
+            key_num,
+            file_num,
+            table_id,
+        } => append(
+            place,
+            Entry::Cache {
+                table: *table_id,
+                parts: *file_num,
+                keys: *key_num,
+            },
+        ),
         Record::Xbox { place, fields } => {
-            let [job, instance, paddle] =
-                ["JOB_ID", "INSTANCE_ID", "PADDLE_JOB_ID"].map(|name| env::var(name).unwrap_or_default());
-            let from_environment = Some(job_id(job.trim(), instance.trim())).filter(|id| !id.is_empty());
+            let [job, instance, paddle] = ["JOB_ID", "INSTANCE_ID", "PADDLE_JOB_ID"]
+                .map(|name| env::var(name).unwrap_or_default());
+            let from_environment =
+                Some(job_id(job.trim(), instance.trim())).filter(|id| !id.is_empty());
             let xbox = Xbox {
                 key: fields.key,
                 now: fields.time.unwrap_or_else(|| now().as_secs()),
                 fs_name: &fields.fs_name,
                 data_paths: &fields.data_path,
-                job_id: fields.job_id.as_deref().or(from_environment).unwrap_or(&paddle),
+                job_id: fields
+                    .job_id
+                    .as_deref()
+                    .or(from_environment)
+                    .unwrap_or(&paddle),
                 monitor_data: &fields.monitor_data,
                 workers: fields.workers,
             };
@@ -113,11 +134,29 @@ pub(super) fn run(record: &Record) -> Result<ExitCode> {
     }
 }
 
-fn append(Place { folder, day, pass, output_path, name }: &Place, entry: Entry) -> Result<ExitCode> {
+fn append(
+    Place {
+        folder,
+        day,
+        pass,
+        output_path,
+        name,
+    }: &Place,
+    entry: Entry,
+) -> Result<ExitCode> {
     // Making it would turn a typing error, or an hdfs: path, into a donefile that nobody reads.
-    ensure!(folder.is_dir(), "{} is not a folder on this machine", folder.display());
+    ensure!(
+        folder.is_dir(),
+        "{} is not a folder on this machine",
+        folder.display()
+    );
     let absolute = inputs::name_of(&std::path::absolute(folder)?);
-    let addition = Addition { day: *day, pass: *pass, output: output_path.as_ref().unwrap_or(&absolute), entry };
+    let addition = Addition {
+        day: *day,
+        pass: *pass,
+        output: output_path.as_ref().unwrap_or(&absolute),
+        entry,
+    };
     let mut path = folder.join(addition.file().map_err(Error::msg)?);
     if let Some(name) = name {
         ensure!(
@@ -129,7 +168,11 @@ fn append(Place { folder, day, pass, output_path, name }: &Place, entry: Entry) 
     }
     let failed = || format!("could not append to {}", path.display());
     let file = Locked::open(&path).with_context(failed)?;
-    match addition.to(file.content()).map_err(Error::msg).with_context(failed)? {
+    match addition
+        .to(file.content())
+        .map_err(Error::msg)
+        .with_context(failed)?
+    {
         Appended::Refused(reason) => {
             warn(&format!("{} was not written: {reason}", path.display()));
             Ok(ExitCode::FAILURE)
@@ -137,7 +180,10 @@ fn append(Place { folder, day, pass, output_path, name }: &Place, entry: Entry) 
         Appended::Text { text, torn_line } => {
             file.append(&text).with_context(failed)?;
             if let Some(line) = torn_line {
-                warn(&format!("{}:{line}: the line is torn; it was kept, and the record follows it", path.display()));
+                warn(&format!(
+                    "{}:{line}: the line is torn; it was kept, and the record follows it",
+                    path.display()
+                ));
             }
             Ok(ExitCode::SUCCESS)
         }

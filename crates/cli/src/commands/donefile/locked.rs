@@ -20,7 +20,11 @@ impl Locked {
     /// Waits for its turn.
     pub(super) fn open(path: &Path) -> io::Result<Self> {
         // A link is written through, not replaced.
-        let path = if path.is_symlink() { path.canonicalize()? } else { path.into() };
+        let path = if path.is_symlink() {
+            path.canonicalize()?
+        } else {
+            path.into()
+        };
         let folder = path.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
         let lock_path = folder.join(LOCK_FILE);
@@ -33,13 +37,21 @@ impl Locked {
             .or_else(|error| File::open(&lock_path).or(Err(error)))?;
         lock.lock()?;
         let content = match fs::metadata(&path) {
-            Ok(metadata) if !metadata.is_file() => return Err(io::Error::other("it is not a plain file")),
-            Ok(metadata) if metadata.permissions().readonly() => return Err(io::Error::other("it is read-only")),
+            Ok(metadata) if !metadata.is_file() => {
+                return Err(io::Error::other("it is not a plain file"));
+            }
+            Ok(metadata) if metadata.permissions().readonly() => {
+                return Err(io::Error::other("it is read-only"));
+            }
             Ok(_) => Some(fs::read(&path)?),
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             Err(error) => return Err(error),
         };
-        Ok(Self { path, content, _lock: lock })
+        Ok(Self {
+            path,
+            content,
+            _lock: lock,
+        })
     }
 
     pub(super) fn content(&self) -> Option<&[u8]> {

@@ -1,0 +1,114 @@
+//! The sixth stage: what the files say, subject by subject.
+//!
+//! The files of a [`FileStore`] and the settings go in, and an [`Analysis`] comes out. It holds one
+//! typed result for each subject, and no sentence: `output` words them. It owns all that it holds,
+//! so a host keeps it between questions and makes a new one when a file or a setting changes.
+//!
+//! A subject may use the ones that are made before it in [`Analysis::new`], and no others.
+
+pub(crate) mod checkpoints;
+pub(crate) mod compare;
+pub(crate) mod ctr;
+pub(crate) mod health;
+pub(crate) mod legacy;
+pub(crate) mod passes;
+pub(crate) mod programs;
+pub(crate) mod trace;
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use joblens_report::Settings;
+use joblens_report::text::natural_order;
+
+use self::checkpoints::Checkpoints;
+use self::compare::Comparisons;
+use self::ctr::Ctr;
+use self::health::Health;
+use self::passes::Passes;
+use self::programs::Programs;
+use self::trace::Traces;
+use crate::formats::{File, InTable, ParsedFile, files_of};
+use crate::runs::Runs;
+use crate::store::scan::ScanFaults;
+use crate::store::{FileStore, Snapshot};
+
+/// All that follows from the files and the settings.
+pub struct Analysis {
+    pub(crate) settings: Settings,
+    /// In the order of their paths.
+    pub(crate) files: Vec<Arc<ParsedFile>>,
+    /// For each file, the input that it came in.
+    inputs: Vec<Arc<str>>,
+    pub(crate) scan_faults: ScanFaults,
+    pub(crate) runs: Runs,
+    pub(crate) health: Health,
+    pub(crate) comparisons: Comparisons,
+    pub(crate) passes: Passes,
+    pub(crate) checkpoints: Checkpoints,
+    // These take a pass over every event, row or tensor, so each is made when it is first needed.
+    traces: OnceCell<Traces>,
+    ctr: OnceCell<Ctr>,
+    programs: OnceCell<Programs>,
+}
+
+impl Analysis {
+    pub fn new(store: &FileStore, settings: &Settings) -> Self {
+        let Snapshot {
+            files,
+            inputs,
+            scan_faults,
+        } = store.snapshot(settings);
+        let runs = Runs::new(&files, settings);
+        let health = Health::new(&files, &runs, settings);
+        let comparisons = Comparisons::new(&runs, &health, settings);
+        let passes = Passes::new(&files);
+        let checkpoints = Checkpoints::new(&files, &passes, settings);
+        Self {
+            settings: settings.clone(),
+            files,
+            inputs,
+            scan_faults,
+            runs,
+            health,
+            comparisons,
+            passes,
+            checkpoints,
+            traces: OnceCell::new(),
+            ctr: OnceCell::new(),
+            programs: OnceCell::new(),
+        }
+    }
+
+    pub fn understood_any(&self) -> bool {
+        self.files.iter().any(|file| file.content.is_some())
+    }
+
+    pub(crate) fn traces(&self) -> &Traces {
+        self.traces
+            .get_or_init(|| Traces::new(&self.files, &self.runs, &self.health, &self.settings))
+    }
+
+    pub(crate) fn ctr(&self) -> &Ctr {
+        self.ctr
+            .get_or_init(|| Ctr::new(&self.files, &self.settings))
+    }
+
+    pub(crate) fn programs(&self) -> &Programs {
+        self.programs
+            .get_or_init(|| Programs::new(&self.files, &self.settings))
+    }
+
+    pub(crate) fn files_of<F: InTable>(&self) -> Vec<File<F::Content>> {
+        files_of::<F>(&self.files)
+    }
+
+    /// The file at `path`, with the input that it came in.
+    pub(crate) fn find(&self, path: &str) -> Option<(&str, &ParsedFile)> {
+        let position = self
+            .files
+            .partition_point(|file| natural_order(&file.path, path).is_lt());
+        let file = self.files.get(position).filter(|file| file.path == path)?;
+        Some((&self.inputs[position], file))
+    }
+}

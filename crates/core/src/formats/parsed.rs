@@ -1,0 +1,114 @@
+//! What is kept of a file once it has been read.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Content, InTable, Kind, Plan, Source};
+use crate::source::{LineIndex, Problem, Problems};
+
+/// One file, or one range of it. It is *open* as it comes from a reader, and [`Self::finished`]
+/// gives the copy that the later stages see.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ParsedFile {
+    /// An archive's member is `archive/member`.
+    pub path: String,
+    /// The size of an input as it is stored, or of an archive's member as it is unpacked.
+    pub bytes: u64,
+    pub index: LineIndex,
+    pub problems: Problems,
+    /// Absent if the file was not understood. The reason is then among the problems.
+    pub content: Option<Content>,
+}
+
+impl ParsedFile {
+    pub(crate) fn read(plan: &Plan, mut source: Source) -> Self {
+        match plan.read(&mut source) {
+            Ok(content) => Self {
+                path: source.path.into(),
+                bytes: source.size.unwrap_or(source.index.bytes),
+                index: source.index,
+                problems: source.problems,
+                content: Some(content),
+            },
+            Err(problem) => Self::unread(source.path, source.size.unwrap_or(0), problem),
+        }
+    }
+
+    /// Stands for a file of which nothing could be read.
+    pub(crate) fn unread(path: &str, bytes: u64, problem: Problem) -> Self {
+        let mut problems = Problems::default();
+        problems.of_file(problem);
+        Self {
+            path: path.into(),
+            bytes,
+            index: LineIndex::default(),
+            problems,
+            content: None,
+        }
+    }
+
+    pub(crate) fn kind(&self) -> Option<Kind> {
+        self.content.as_ref().map(Content::kind)
+    }
+
+    pub(crate) fn kind_name(&self) -> &'static str {
+        self.kind().map_or(Kind::UNKNOWN, Kind::name)
+    }
+
+    /// The content, if the file is of the format `F`.
+    pub(crate) fn content_as<F: InTable>(&self) -> Option<&Arc<F::Content>> {
+        F::pick(self.content.as_ref()?)
+    }
+
+    /// Takes the range that follows.
+    pub(crate) fn append(&mut self, later: Self) {
+        let lines_before = self.index.line_feeds;
+        self.index.append(later.index);
+        self.problems.append(later.problems, lines_before);
+        if let (Some(content), Some(later)) = (&mut self.content, later.content)
+            && let Err(problem) = content.append(later, lines_before)
+        {
+            self.problems.of_file(problem);
+        }
+    }
+
+    /// A copy in which all is settled that needs the whole file. This one stays open.
+    pub(crate) fn finished(&self) -> Self {
+        let mut finished = self.clone();
+        if let Some(open) = finished.content.take() {
+            match open.finish(&self.index, &mut finished.problems) {
+                Ok(content) => finished.content = Some(content),
+                Err(problem) => finished.problems.of_file(problem),
+            }
+        }
+        finished
+    }
+}
+
+/// A file of a known format, with its content.
+pub(crate) struct File<Content> {
+    pub path: Arc<str>,
+    pub content: Arc<Content>,
+}
+
+impl<Content> Clone for File<Content> {
+    fn clone(&self) -> Self {
+        Self {
+            path: Arc::clone(&self.path),
+            content: Arc::clone(&self.content),
+        }
+    }
+}
+
+/// Those of the files that are of the format `F`, in their order.
+pub(crate) fn files_of<F: InTable>(files: &[Arc<ParsedFile>]) -> Vec<File<F::Content>> {
+    let typed = |file: &Arc<ParsedFile>| {
+        let content = Arc::clone(file.content_as::<F>()?);
+        Some(File {
+            path: file.path.as_str().into(),
+            content,
+        })
+    };
+    files.iter().filter_map(typed).collect()
+}

@@ -1,0 +1,99 @@
+//! The JSON that programs rely on, as types. docs/cli.md describes it.
+//!
+//! Add fields freely; rename and remove none. Fields are written in the order of their declaration.
+
+pub(crate) mod checkpoints;
+mod compare;
+mod ctr;
+pub(crate) mod legacy;
+mod logs;
+mod passes;
+pub(crate) mod programs;
+mod throughput;
+mod timeline;
+
+use serde::Serialize;
+
+use super::report::scans;
+use crate::Analysis;
+use crate::formats::ParsedFile;
+use crate::source::ProblemKind;
+
+const SCHEMA: u32 = 1;
+
+#[derive(Serialize)]
+struct Document<'a> {
+    schema: u32,
+    files: Vec<File<'a>>,
+    scan_problems: Vec<String>,
+    #[serde(flatten)]
+    logs: logs::Fields<'a>,
+    #[serde(flatten)]
+    compare: compare::Fields<'a>,
+    #[serde(flatten)]
+    timeline: timeline::Fields<'a>,
+    #[serde(flatten)]
+    ctr: ctr::Fields<'a>,
+    #[serde(flatten)]
+    passes: passes::Fields<'a>,
+    #[serde(flatten)]
+    checkpoints: checkpoints::Fields<'a>,
+    #[serde(flatten)]
+    programs: programs::Fields<'a>,
+}
+
+#[derive(Serialize)]
+struct File<'a> {
+    path: &'a str,
+    kind: &'static str,
+    bytes: u64,
+    problems: Vec<Problem>,
+}
+
+#[derive(Serialize)]
+struct Problem {
+    line: Option<u64>,
+    message: String,
+    kind: ProblemKind,
+}
+
+/// The text of `joblens report --json`.
+pub fn json(analysis: &Analysis) -> String {
+    let of_scans = scans::findings(&analysis.scan_faults);
+    to_text(&Document {
+        schema: SCHEMA,
+        files: analysis.files.iter().map(|parsed| file(parsed)).collect(),
+        scan_problems: of_scans
+            .iter()
+            .map(|finding| finding.text.as_str().into())
+            .collect(),
+        logs: logs::fields(analysis),
+        compare: compare::fields(analysis),
+        timeline: timeline::fields(analysis),
+        ctr: ctr::fields(analysis),
+        passes: passes::fields(analysis),
+        checkpoints: checkpoints::fields(analysis),
+        programs: programs::fields(analysis),
+    })
+}
+
+/// A value as indented JSON, with a line feed at its end. A number that is not finite is null.
+pub(crate) fn to_text(value: &impl Serialize) -> String {
+    let text =
+        serde_json::to_string_pretty(value).expect("every map of the JSON has strings as keys");
+    text + "\n"
+}
+
+fn file(file: &ParsedFile) -> File<'_> {
+    let problems = file.problems.list().into_iter().map(|problem| Problem {
+        line: problem.line,
+        kind: problem.kind,
+        message: problem.into(),
+    });
+    File {
+        path: &file.path,
+        kind: file.kind_name(),
+        bytes: file.bytes,
+        problems: problems.collect(),
+    }
+}

@@ -1,0 +1,29 @@
+//! The last stage of a report: from an [`Analysis`](crate::Analysis) to what people and programs
+//! read.
+//!
+//! [`json`] fills in the types of the public JSON. [`report`] writes the findings, tables and
+//! charts, and is where all English of a report is written. [`breach`] answers a gate. The other
+//! modules answer the closer looks of the page and the CLI: a stretch of a timeline, the lines
+//! around a piece of evidence, an exported file.
+//!
+//! Nothing here decides what is true, and nothing reads back what was written.
+
+mod gates;
+pub(crate) mod json;
+pub mod program_export;
+pub(crate) mod report;
+pub mod timeline;
+pub mod trace_export;
+pub mod viewer;
+
+pub use self::gates::{Gate, breach};
+pub use self::json::json;
+pub use self::report::health::completion::invalid_logs;
+pub use self::report::{report, report_with_json};
+
+/// The tables that a command prints by themselves.
+pub mod tables {
+    pub use super::report::compare::sweep::{PENDING, SWEEP};
+    pub use super::report::compare::{CHANGES, COMPARISON};
+    pub use super::report::health::completion::COMPLETION;
+}

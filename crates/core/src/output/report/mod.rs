@@ -1,0 +1,91 @@
+//! The report: each subject words its result as findings and blocks, and this puts them in order.
+
+pub(crate) mod checkpoints;
+pub(crate) mod compare;
+pub(crate) mod ctr;
+mod files;
+pub(crate) mod health;
+pub(crate) mod paddle_benchmark;
+pub(crate) mod passes;
+pub(crate) mod programs;
+pub(crate) mod scans;
+pub(crate) mod state;
+pub(crate) mod tab;
+#[cfg(test)]
+mod tests;
+pub(crate) mod throughput;
+pub(crate) mod timeline;
+
+use joblens_report::{Report, Section, Tab};
+
+use self::tab::TabContent;
+use crate::Analysis;
+
+/// The JSON of more files than this is slow to make, and is made only when it is asked for.
+const MAX_FILES_WITH_JSON: usize = 100;
+
+/// The report, with its curves at full resolution and without the JSON.
+pub fn report(analysis: &Analysis) -> Report {
+    // Of findings in the same tone, that of the earlier subject comes first.
+    let subjects = [
+        health::present(analysis),
+        compare::present(analysis),
+        timeline::present(analysis),
+        throughput::present(analysis),
+        paddle_benchmark::present(analysis),
+        ctr::present(analysis),
+        passes::present(analysis),
+        checkpoints::present(analysis),
+        programs::present(analysis),
+        state::present(analysis),
+        files::present(analysis),
+    ];
+    let mut report = Report {
+        hosts: health::host_names(analysis),
+        measurements: compare::measurements(analysis),
+        ..Report::default()
+    };
+    for content in subjects {
+        add(&mut report, content);
+    }
+    report.sections.sort_by_key(|section| section.tab);
+    // A skipped line matters less than any answer, so what is said of the files comes last.
+    report
+        .findings
+        .sort_by_key(|finding| (finding.tab == Tab::Files, finding.tone));
+    // Faults of a scan put all else in doubt, so they come first.
+    report
+        .findings
+        .splice(..0, scans::findings(&analysis.scan_faults));
+    report
+}
+
+/// The report, with the JSON inside unless there are many files.
+pub fn report_with_json(analysis: &Analysis) -> Report {
+    let mut report = report(analysis);
+    if analysis.files.len() <= MAX_FILES_WITH_JSON {
+        report.json = Some(super::json(analysis));
+    }
+    report
+}
+
+/// Subjects that share a tab follow each other in it.
+fn add(
+    report: &mut Report,
+    TabContent {
+        tab,
+        findings,
+        blocks,
+    }: TabContent,
+) {
+    report.findings.extend(findings);
+    match report
+        .sections
+        .iter_mut()
+        .find(|section| section.tab == tab)
+    {
+        Some(section) => section.blocks.extend(blocks),
+        None if blocks.is_empty() => {}
+        None => report.sections.push(Section { tab, blocks }),
+    }
+}

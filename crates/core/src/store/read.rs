@@ -1,0 +1,300 @@
+//! Reads one input into parts for the store. A host runs this on as many threads or workers as it
+//! likes, and may carry the parts between them as bytes.
+
+use std::sync::{Arc, Mutex};
+
+use joblens_report::Settings;
+use serde::{Deserialize, Serialize};
+
+use super::detail::{FullDetailLogs, LogRank};
+use super::reading_settings::ReadingSettings;
+use super::scan::{self, ScanFile};
+use crate::formats::{self, Content, Limits, ParsedFile, Plan, SCAN_MAGIC, Source};
+use crate::source::{Cursor, Extent, Input, Member, Problem, ReadAt};
+
+/// A plain file of lines that is larger than this is cut into ranges of this size.
+const RANGE_BYTES: u64 = 32 << 20;
+/// A fuzzer's inputs are small, and should be cut into ranges too.
+const FUZZING_RANGE_BYTES: u64 = 2 << 10;
+
+/// How inputs are read.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    settings: &'a Settings,
+    /// The longest logs that this reader has seen so far.
+    full_detail: Option<&'a Mutex<FullDetailLogs>>,
+    pub(crate) range_bytes: u64,
+    pub(crate) limits: Limits,
+}
+
+impl<'a> Options<'a> {
+    pub fn new(settings: &'a Settings) -> Self {
+        Self {
+            settings,
+            full_detail: None,
+            range_bytes: if cfg!(fuzzing) {
+                FUZZING_RANGE_BYTES
+            } else {
+                RANGE_BYTES
+            },
+            limits: if cfg!(fuzzing) {
+                Limits::SMALL
+            } else {
+                Limits::FULL
+            },
+        }
+    }
+
+    /// Pools a log at once if enough longer ones of its run were read, as the store would later.
+    /// That makes the parts of a large run smaller, and the report is the same.
+    pub fn with_detail_limit(mut self, seen: &'a Mutex<FullDetailLogs>) -> Self {
+        self.full_detail = Some(seen);
+        self
+    }
+}
+
+/// What came of opening an input.
+pub enum Opened {
+    Read(Part),
+    /// It is too large for one core. Give each range to [`read_range`], in any order.
+    Split(Vec<Range>),
+}
+
+/// A stretch of a plain file, with the plan that all of its stretches share.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Range {
+    plan: Plan,
+    read_with: ReadingSettings,
+    extent: Extent,
+    index: usize,
+    count: usize,
+}
+
+impl Range {
+    /// The bytes that `read_range` asks for, unless a very long line ends the range.
+    pub fn stretch(&self) -> std::ops::Range<u64> {
+        self.extent.first_byte()..self.extent.likely_end()
+    }
+}
+
+/// The files of an input, or one of its `count` ranges.
+#[derive(Serialize, Deserialize)]
+pub struct Part {
+    pub(super) input: String,
+    pub(super) index: usize,
+    pub(super) count: usize,
+    pub(super) files: Vec<OpenFile>,
+    /// The scan files in the input. What they hold is among `files`.
+    pub(super) scans: Vec<ScanFile>,
+    pub(super) read_with: Option<ReadingSettings>,
+}
+
+/// A file that is not finished yet, with what the store must know of its past.
+#[derive(Serialize, Deserialize)]
+pub(super) struct OpenFile {
+    pub file: ParsedFile,
+    /// It gave up detail to leave room for other files. Reading it again brings that back.
+    pub is_reduced: bool,
+    /// The position of the scan file that it came in, among those of its input.
+    pub scan: Option<usize>,
+}
+
+impl From<ParsedFile> for OpenFile {
+    fn from(file: ParsedFile) -> Self {
+        Self {
+            file,
+            is_reduced: false,
+            scan: None,
+        }
+    }
+}
+
+impl OpenFile {
+    /// Pools a log's series, or folds rows of predictions into fine buckets.
+    pub(super) fn reduce(&mut self) {
+        match &mut self.file.content {
+            Some(Content::Log(log)) => Arc::make_mut(log).coarsen(self.file.index.bytes),
+            Some(Content::Predictions(rows)) => Arc::make_mut(rows).fold(),
+            _ => return,
+        }
+        self.is_reduced = true;
+    }
+}
+
+impl Part {
+    fn new(input: &str, read_with: Option<ReadingSettings>) -> Self {
+        Self {
+            input: input.into(),
+            index: 0,
+            count: 1,
+            files: Vec::new(),
+            scans: Vec::new(),
+            read_with,
+        }
+    }
+
+    /// Stands for an input that the host could not read at all.
+    pub fn failed(path: &str, bytes: u64, reason: &str) -> Self {
+        let mut part = Self::new(path, None);
+        part.add_unread(path, bytes, Problem::unreadable(reason));
+        part
+    }
+
+    /// Adds a problem that only the host can see. An archive's is listed beside its members.
+    pub fn note(&mut self, reason: &str) {
+        let problem = Problem::unreadable(reason);
+        match self
+            .files
+            .iter_mut()
+            .find(|open| open.file.path == self.input)
+        {
+            Some(open) => open.file.problems.of_file(problem),
+            None => self.add_unread(&self.input.clone(), 0, problem),
+        }
+    }
+
+    pub(super) fn add_unread(&mut self, path: &str, bytes: u64, problem: Problem) {
+        self.files
+            .push(ParsedFile::unread(path, bytes, problem).into());
+    }
+
+    /// Takes the range that follows. A range has exactly one file.
+    pub(super) fn append(&mut self, later: Self) {
+        for (open, later) in self.files.iter_mut().zip(later.files) {
+            open.file.append(later.file);
+        }
+    }
+}
+
+/// Packs a [`Part`] or a [`Range`] for another worker of the same build.
+pub fn to_bytes(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_allocvec(value).unwrap_or_default()
+}
+
+pub fn from_bytes<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, String> {
+    postcard::from_bytes(bytes).map_err(|error| error.to_string())
+}
+
+/// The engine's entry point: unpacks the input at `path`, and reads each file in it by its format.
+/// A large plain file is not read yet, but cut into ranges.
+pub fn open(path: &str, input: Input, options: Options) -> Opened {
+    let settings = options.settings;
+    let seekable = match input {
+        Input::File(file) => Some(file),
+        Input::Pipe(_) => None,
+    };
+    let read_with = ReadingSettings::of_formats(settings).for_input(path, settings);
+    let mut part = Part::new(path, Some(read_with.clone()));
+    let mut ranges = Vec::new();
+    let opener = formats::opener(settings.files.encoding.as_deref());
+    opener.walk(path, input, &mut |found| {
+        let member = match found {
+            Ok(member) => member,
+            Err((path, problem)) => return part.add_unread(path, 0, problem),
+        };
+        if member.head.starts_with(SCAN_MAGIC) {
+            return scan::read_into(&mut part, member.path, member.stream);
+        }
+        if settings.files.removed.contains(member.path) {
+            return;
+        }
+        let plan = match formats::plan(&member, settings, options.limits) {
+            Ok(plan) => plan,
+            Err(problem) => return part.add_unread(member.path, 0, problem),
+        };
+        match member.plain_size {
+            Some(size) if size > options.range_bytes && plan.kind().has_ranges() => {
+                ranges = split(&plan, &read_with, size, options.range_bytes);
+            }
+            _ => part
+                .files
+                .push(read_whole(path, seekable, member, &plan, options)),
+        }
+    });
+    if !ranges.is_empty() {
+        return Opened::Split(ranges);
+    }
+    if let Some(file) = seekable {
+        for open in part.files.iter_mut().filter(|open| open.file.path == path) {
+            open.file.bytes = file.size();
+        }
+    }
+    Opened::Read(part)
+}
+
+/// Reads the lines that begin in one range of the file that [`open`] cut up.
+pub fn read_range(path: &str, file: &dyn ReadAt, range: &Range) -> Part {
+    let mut stream = Cursor::at(file, range.extent.first_byte());
+    let source = Source::range(path, &mut stream, range.extent, Some(file.size()));
+    Part {
+        index: range.index,
+        count: range.count,
+        files: vec![ParsedFile::read(&range.plan, source).into()],
+        ..Part::new(path, Some(range.read_with.clone()))
+    }
+}
+
+fn split(plan: &Plan, read_with: &ReadingSettings, size: u64, range_bytes: u64) -> Vec<Range> {
+    let count = size.div_ceil(range_bytes) as usize;
+    let range = |index: usize| {
+        let start = index as u64 * range_bytes;
+        let extent = Extent {
+            start,
+            end: start + range_bytes,
+        };
+        Range {
+            plan: plan.clone(),
+            read_with: read_with.clone(),
+            extent,
+            index,
+            count,
+        }
+    };
+    (0..count).map(range).collect()
+}
+
+/// Reads a file in one pass, and reduces it if the reader has seen enough longer logs of its run.
+fn read_whole(
+    input: &str,
+    seekable: Option<&dyn ReadAt>,
+    member: Member,
+    plan: &Plan,
+    options: Options,
+) -> OpenFile {
+    let (Plan::Log(log_plan), Some(full_detail)) = (plan, options.full_detail) else {
+        return ParsedFile::read(plan, Source::whole(member)).into();
+    };
+    // Nearly every log of a large run is pooled, which is cheaper while it is read. That gives the
+    // same bits as pooling it later, as long as the full detail would have kept every value.
+    let plain = seekable.filter(|_| member.plain_size.is_some());
+    let cutoff = plain.and_then(|_| full_detail.lock().ok()?.cutoff(input));
+    let cutoff = cutoff.filter(|cutoff| cutoff.length() <= options.limits.minor_values);
+    let mut open: OpenFile = match plain.zip(cutoff) {
+        Some((file, cutoff)) => {
+            let pooled = ParsedFile::read(&Plan::Log(log_plan.coarse()), Source::whole(member));
+            if cutoff.is_ahead_of(&pooled) {
+                return OpenFile {
+                    is_reduced: true,
+                    ..pooled.into()
+                };
+            }
+            let mut again = Cursor::at(file, 0);
+            ParsedFile::read(
+                plan,
+                Source::range(input, &mut again, Extent::ALL, Some(file.size())),
+            )
+            .into()
+        }
+        None => ParsedFile::read(plan, Source::whole(member)).into(),
+    };
+    if let Some(rank) = LogRank::new(input, &open.file) {
+        let last = full_detail
+            .lock()
+            .ok()
+            .and_then(|mut seen| seen.admit(&rank));
+        if last == Some(rank) {
+            open.reduce();
+        }
+    }
+    open
+}
