@@ -1,10 +1,12 @@
 //! Reads the lines of `print_global_metrics` and `print_global_auc`.
 
 pub(crate) mod slots;
+mod stored;
 
 use serde::{Deserialize, Serialize};
 
 use self::slots::Slot;
+pub(crate) use self::stored::{StoredMetricLine, StoredMetricLines};
 use crate::common::pattern::pattern;
 use crate::source::{Line, Problems, for_report, lossy, quoted_string};
 
