@@ -1,32 +1,33 @@
 //! Which of several errors caused the others.
 
 use crate::formats::log::{Event, EventKind, FailureKind, ProcessId};
+use std::sync::Arc;
 
 /// An error that the job did not get past.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Incident<'a> {
+#[derive(Clone, Debug)]
+pub(crate) struct Incident {
     pub kind: FailureKind,
     pub means: EventKind,
-    pub path: &'a str,
+    pub path: Arc<str>,
     pub line: u64,
-    pub text: &'a str,
+    pub text: String,
     pub rank: Option<u32>,
-    pub process_id: &'a ProcessId,
-    pub host: Option<&'a str>,
+    pub process_id: ProcessId,
+    pub host: Option<String>,
     /// The signal that a launcher saw, the rank that a barrier missed, or the step at which the loss became NaN.
     pub number: Option<f64>,
     /// The innermost line of its traceback that is in the job's own code.
-    pub frame: Option<&'a Event>,
+    pub frame: Option<Event>,
     /// NaN if the line has none.
     pub time: f64,
 }
 
-impl<'a> Incident<'a> {
+impl Incident {
     /// `all` are the log's events in order.
     pub(crate) fn of(
-        event: &'a Event,
-        all: &[&'a Event],
-        path: &'a str,
+        event: &Event,
+        all: &[&Event],
+        path: &Arc<str>,
         file_rank: Option<u32>,
     ) -> Option<Self> {
         let cue = event.cue();
@@ -59,14 +60,14 @@ impl<'a> Incident<'a> {
         Some(Self {
             kind,
             means,
-            path,
+            path: Arc::clone(path),
             line: *line,
-            text,
+            text: text.clone(),
             rank,
-            process_id,
-            host,
+            process_id: process_id.clone(),
+            host: host.map(String::from),
             number: *number,
-            frame,
+            frame: frame.cloned(),
             time: *time,
         })
     }
@@ -130,14 +131,17 @@ fn frame_of<'a>(error: &Event, all: &[&'a Event]) -> Option<&'a Event> {
 }
 
 /// The likeliest cause among incidents in the order in which they happened.
-pub(crate) fn first_cause<'a>(incidents: &[Incident<'a>]) -> Option<Incident<'a>> {
+pub(crate) fn first_cause(incidents: &[Incident]) -> Option<Incident> {
+    find_first_cause(incidents).cloned()
+}
+
+fn find_first_cause(incidents: &[Incident]) -> Option<&Incident> {
     use FailureKind::{
         Cancelled, CollectiveError, CollectiveTimeout, Dataloader, GpuHardware, HostOom, NanLoss,
         NodeFailure, Signal,
     };
-    let find = |wanted: &dyn Fn(&Incident) -> bool| {
-        incidents.iter().copied().find(|incident| wanted(incident))
-    };
+    let find =
+        |wanted: &dyn Fn(&Incident) -> bool| incidents.iter().find(|incident| wanted(incident));
     let is_cause = |incident: &Incident| incident.means == EventKind::Cause;
     let first = incidents.first()?;
     let was_stopped_first = incidents
@@ -155,7 +159,7 @@ pub(crate) fn first_cause<'a>(incidents: &[Incident<'a>]) -> Option<Incident<'a>
                 .any(Incident::is_own_death)
         {
             return find(&|incident| incident.kind == HostOom && stop.kind == Cancelled)
-                .or(Some(*stop));
+                .or(Some(stop));
         }
     }
     let own = find(&|incident| incident.is_own());
@@ -181,5 +185,5 @@ pub(crate) fn first_cause<'a>(incidents: &[Incident<'a>]) -> Option<Incident<'a>
         .or_else(|| find(&|incident| incident.kind == CollectiveTimeout))
         .or_else(|| find(&is_cause))
         .or_else(|| find(&|incident| incident.means == EventKind::Consequence))
-        .or(Some(*first))
+        .or(Some(first))
 }

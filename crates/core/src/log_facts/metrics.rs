@@ -1,24 +1,31 @@
 //! A log's series as the user sees them: one for all the ranks that print it, under a title of its own.
 
+use super::SeriesRef;
 use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 use crate::formats::log::measure::Measure;
 use crate::formats::log::series::MetricKey;
 use crate::formats::log::{Aggregate, Cadence, Log, Phase, Role, Series};
 
-pub(crate) struct Metric<'a> {
+pub(crate) struct Metric {
     /// The label, and what tells it from others of that label.
     pub title: String,
-    pub name: &'a MetricKey,
+    pub name: MetricKey,
     pub measure: Measure,
     /// One for each speaker, in order of appearance.
-    pub series: Vec<&'a Series>,
+    pub series: Vec<SeriesRef>,
     pub total: Aggregate,
 }
 
-impl<'a> Metric<'a> {
+impl Metric {
     /// The speaker who says most, or the lowest rank among those who say about as much.
-    pub(crate) fn main(&self) -> &'a Series {
+    pub(crate) fn main(&self) -> &Series {
+        self.main_ref()
+    }
+
+    /// The same as a handle that can be kept.
+    pub(crate) fn main_ref(&self) -> &SeriesRef {
         let most = self
             .series
             .iter()
@@ -61,22 +68,22 @@ impl<'a> Metric<'a> {
 }
 
 impl Log {
-    pub(crate) fn metrics(&self) -> Vec<Metric<'_>> {
+    pub(crate) fn metrics(self: &Arc<Self>) -> Vec<Metric> {
         let mut metrics: Vec<Metric> = Vec::new();
         let mut by_name: FxHashMap<&MetricKey, usize> = FxHashMap::default();
-        for series in &self.series {
+        for (position, series) in self.series.iter().enumerate() {
             let name = &series.name;
             let index = *by_name.entry(name).or_insert_with(|| {
                 metrics.push(Metric {
                     title: String::new(),
-                    name,
+                    name: name.clone(),
                     measure: name.measure(),
                     series: Vec::new(),
                     total: Aggregate::EMPTY,
                 });
                 metrics.len() - 1
             });
-            metrics[index].series.push(series);
+            metrics[index].series.push(SeriesRef::new(self, position));
             metrics[index].total = metrics[index].total.with(series.samples.total());
         }
         // The likeliest meaning of a label keeps it bare.
@@ -86,7 +93,7 @@ impl Log {
         for metric in order {
             let label = &metric.name.label;
             let title = if uses.contains_key(label) {
-                format!("{label} ({})", qualifier(metric.name))
+                format!("{label} ({})", qualifier(&metric.name))
             } else {
                 label.clone()
             };

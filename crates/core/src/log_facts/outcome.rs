@@ -1,13 +1,17 @@
 //! How one log ends.
 
+use super::Progress;
 use super::incident::{Incident, first_cause};
 use super::metrics::Metric;
 use super::step_axis::StepAxis;
-use crate::analysis::health::Status;
-use crate::analysis::health::completion::ProcessRole;
+use crate::log_facts::step_axis::StepUnit;
+use serde::Serialize;
+use std::sync::Arc;
+
 use crate::analysis::health::losses::training_loss;
 use crate::common::words::words;
 use crate::formats::log::{Cadence, Event, EventKind, FailureKind, Log, Point, Role, Series};
+use crate::log_facts::ProcessRole;
 
 /// Python holds back this much of its standard output, and writes it after the traceback.
 const HELD_BACK: u64 = 8192;
@@ -15,30 +19,40 @@ const HELD_BACK: u64 = 8192;
 /// Stands for the line's text, which a series does not keep.
 pub(crate) const LASTING_NAN: &str = "the loss is NaN from here on";
 
-pub(crate) struct LogOutcome<'a> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Status {
+    Complete,
+    Failed,
+    /// Neither an end nor a failure: still running, or stopped without a word.
+    Incomplete,
+}
+
+pub(crate) struct LogOutcome {
     pub status: Status,
-    pub failure: Option<Incident<'a>>,
+    pub failure: Option<Incident>,
     /// In order. They failed the log, or came after its end.
-    pub incidents: Vec<Incident<'a>>,
+    pub incidents: Vec<Incident>,
     /// The line that shows it complete.
     pub end_line: Option<u64>,
     pub last_step: Option<f64>,
 }
 
-impl<'a> LogOutcome<'a> {
+impl LogOutcome {
     pub(crate) fn of(
-        path: &'a str,
-        log: &'a Log,
-        metrics: &[Metric<'a>],
-        series: Option<&'a Series>,
+        path: &Arc<str>,
+        log: &Log,
+        metrics: &[Metric],
+        progress: Option<&Progress>,
         rank: Option<u32>,
         role: Option<ProcessRole>,
     ) -> Self {
+        let series = progress.map(|progress| &*progress.series);
         let events = log
             .events
             .of(&|cue| !matches!(cue.means, EventKind::Identity | EventKind::WorldSize));
         let points = series.map_or(&[][..], |series| series.samples.points());
-        let step_axis = series.map(StepAxis::of);
+        let step_axis = progress.map(|progress| &progress.step_axis);
         let recovered_until = series.map_or(0, |series| series.samples.recovered_until());
         let last_step_offset = points.last().map_or(0, |point| point.offset);
         let last_of = |means, from: u64| {
@@ -107,7 +121,7 @@ impl<'a> LogOutcome<'a> {
             .filter_map(|event| Incident::of(event, &events, path, rank))
             .collect();
         let diverged = lasting_nan(path, metrics, launch_offset, rank);
-        incidents.splice(0..0, diverged);
+        incidents.splice(0..0, diverged.clone());
         let failure = if end.is_some() {
             diverged
         } else {
@@ -120,13 +134,13 @@ impl<'a> LogOutcome<'a> {
                 step_axis.as_ref()?,
             )
         });
-        let status = match (failure, end_line) {
+        let status = match (&failure, end_line) {
             (Some(_), _) => Status::Failed,
             (None, Some(_)) => Status::Complete,
             (None, None) => Status::Incomplete,
         };
         let last_step = step_axis
-            .filter(|step_axis| step_axis.noun == "step")
+            .filter(|step_axis| step_axis.unit == StepUnit::Step)
             .and_then(|step_axis| step_axis.steps.last().copied());
         Self {
             status,
@@ -199,12 +213,12 @@ fn fatal_errors<'a>(events: &[&'a Event], from: u64) -> Vec<&'a Event> {
 }
 
 /// The first NaN of a training loss that ends as NaN.
-fn lasting_nan<'a>(
-    path: &'a str,
-    metrics: &[Metric<'a>],
+fn lasting_nan(
+    path: &Arc<str>,
+    metrics: &[Metric],
     from: u64,
     rank: Option<u32>,
-) -> Option<Incident<'a>> {
+) -> Option<Incident> {
     let series = training_loss(metrics)?;
     let (tail, length) = series
         .samples
@@ -228,16 +242,16 @@ fn lasting_nan<'a>(
             points[index]
         },
     );
-    let step = (step_axis.noun == "step")
+    let step = (step_axis.unit == StepUnit::Step)
         .then(|| step_axis.steps[index] - (points[index].step - first.step));
     Some(Incident {
         kind: FailureKind::NanLoss,
         means: EventKind::Cause,
-        path,
+        path: Arc::clone(path),
         line: first.line,
-        text: LASTING_NAN,
+        text: LASTING_NAN.into(),
         rank: series.process_id.best_rank().or(rank),
-        process_id: &series.process_id,
+        process_id: series.process_id.clone(),
         host: None,
         number: step,
         frame: None,

@@ -5,6 +5,25 @@ use std::ops::Range;
 use crate::common::stats::median;
 use crate::formats::log::{Cadence, Point, Series};
 
+/// What the numbers on a [`StepAxis`] count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum StepUnit {
+    Step,
+    Epoch,
+    /// Logged values, where the log counts neither steps nor epochs.
+    Entry,
+}
+
+impl StepUnit {
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Self::Step => "step",
+            Self::Epoch => "epoch",
+            Self::Entry => "entry",
+        }
+    }
+}
+
 pub(crate) struct StepAxis {
     /// One for each point of the series.
     pub steps: Vec<f64>,
@@ -14,8 +33,7 @@ pub(crate) struct StepAxis {
     pub launches: Vec<Range<usize>>,
     /// The usual distance between logged values, in steps.
     pub spacing: f64,
-    /// "step", "epoch", or "entry" where the log counts neither.
-    pub noun: &'static str,
+    pub unit: StepUnit,
 }
 
 impl StepAxis {
@@ -36,12 +54,13 @@ impl StepAxis {
                     .all(|point| point.step == series.steps_planned)
                 && varies(&|point| point.epoch.into())
         };
-        let (noun, counts): (_, Vec<f64>) = match series.name.cadence {
-            Cadence::Step if varies(&|point| point.step) || is_by_epoch() => {
-                ("step", points.iter().map(|point| point.step).collect())
-            }
+        let (unit, counts): (_, Vec<f64>) = match series.name.cadence {
+            Cadence::Step if varies(&|point| point.step) || is_by_epoch() => (
+                StepUnit::Step,
+                points.iter().map(|point| point.step).collect(),
+            ),
             Cadence::Epoch | Cadence::Step if varies(&|point| point.epoch.into()) => (
-                "epoch",
+                StepUnit::Epoch,
                 points.iter().map(|point| point.epoch.into()).collect(),
             ),
             _ => {
@@ -49,7 +68,7 @@ impl StepAxis {
                     *entries += pool.count.max(1) as f64;
                     Some(*entries)
                 });
-                ("entry", running.collect())
+                (StepUnit::Entry, running.collect())
             }
         };
         let advances: Vec<f64> = counts
@@ -78,13 +97,13 @@ impl StepAxis {
             epoch_starts: Vec::new(),
             launches: Vec::new(),
             spacing,
-            noun,
+            unit,
         };
         let (mut base, mut launch_start) = (0.0, 0);
         let mut epoch_bases: Vec<(f32, f64)> = Vec::new();
         for (index, (point, &count)) in points.iter().zip(&counts).enumerate() {
             let ends_next_epoch = index > 0
-                && noun == "step"
+                && unit == StepUnit::Step
                 && count == series.steps_planned
                 && count == counts[index - 1]
                 && point.epoch != points[index - 1].epoch
@@ -106,7 +125,7 @@ impl StepAxis {
             {
                 let (last_count, last_epoch) = (counts[index - 1], points[index - 1].epoch);
                 let was_at_end = falls_regularly || last_count + spacing >= series.steps_planned;
-                if noun == "step"
+                if unit == StepUnit::Step
                     && (point.epoch > last_epoch || (point.epoch.is_nan() && was_at_end))
                 {
                     let length =

@@ -1,19 +1,21 @@
 //! Joins jobs that took up each other's checkpoints, and tells a run's attempts apart.
 
+use crate::log_facts::AnalysedLog;
+use crate::log_facts::step_axis::StepUnit;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{AnalysedLog, Key};
-use crate::analysis::health::Status;
+use super::Key;
 use crate::formats::log::{EventKind, FailureKind};
-use crate::log_facts::step_axis::StepAxis;
+use crate::log_facts::Status;
 
 /// For each log of a job that was joined to an earlier one, its place in the chain.
-pub(crate) type Links<'a> = FxHashMap<&'a str, usize>;
+pub(crate) type Links = FxHashMap<Arc<str>, usize>;
 
 /// Merges each job into the one before it whose name differs only in numbers, if it went on from there.
-pub(crate) fn join<'a>(jobs: &mut Vec<(Key, Vec<&'a AnalysedLog<'a>>)>) -> Links<'a> {
+pub(crate) fn join(jobs: &mut Vec<(Key, Vec<Arc<AnalysedLog>>)>) -> Links {
     let mut links = Links::default();
     // The position of each family's latest chain, and that chain's length.
     let mut chains: FxHashMap<(Option<&str>, String), (usize, usize)> = FxHashMap::default();
@@ -21,12 +23,14 @@ pub(crate) fn join<'a>(jobs: &mut Vec<(Key, Vec<&'a AnalysedLog<'a>>)>) -> Links
         let (side, name) = jobs[index].0;
         let family = (side, name.chars().filter(|c| !c.is_ascii_digit()).collect());
         let chain = chains.entry(family).or_insert((index, 0));
-        let is_latest = |log: &&AnalysedLog| links.get(log.path).copied().unwrap_or(0) == chain.1;
-        let latest: Vec<&AnalysedLog> = jobs[chain.0].1.iter().copied().filter(is_latest).collect();
+        let is_latest =
+            |log: &Arc<AnalysedLog>| links.get(&*log.path).copied().unwrap_or(0) == chain.1;
+        let latest: Vec<Arc<AnalysedLog>> =
+            jobs[chain.0].1.iter().cloned().filter(is_latest).collect();
         if chain.0 != index && continues(&jobs[chain.0].1, &latest, &jobs[index].1) {
             chain.1 += 1;
             let logs = std::mem::take(&mut jobs[index].1);
-            links.extend(logs.iter().map(|log| (log.path, chain.1)));
+            links.extend(logs.iter().map(|log| (log.path.clone(), chain.1)));
             jobs[chain.0].1.extend(logs);
         } else {
             *chain = (index, 0);
@@ -37,7 +41,11 @@ pub(crate) fn join<'a>(jobs: &mut Vec<(Key, Vec<&'a AnalysedLog<'a>>)>) -> Links
 }
 
 /// `latest` are the logs of the last job in the chain.
-fn continues(chain: &[&AnalysedLog], latest: &[&AnalysedLog], next: &[&AnalysedLog]) -> bool {
+fn continues(
+    chain: &[Arc<AnalysedLog>],
+    latest: &[Arc<AnalysedLog>],
+    next: &[Arc<AnalysedLog>],
+) -> bool {
     if latest
         .iter()
         .any(|log| log.outcome.status == Status::Complete)
@@ -51,22 +59,23 @@ fn continues(chain: &[&AnalysedLog], latest: &[&AnalysedLog], next: &[&AnalysedL
         .collect();
     let was_requeued = latest
         .iter()
-        .filter_map(|log| log.outcome.failure)
+        .filter_map(|log| log.outcome.failure.as_ref())
         .any(|failure| {
             matches!(
                 failure.kind,
                 FailureKind::Preempted | FailureKind::NodeFailure | FailureKind::TimeLimit
             )
         });
-    let goes_on = |log: &&AnalysedLog| {
+    let goes_on = |log: &Arc<AnalysedLog>| {
         let starts = log
             .log
             .events
             .meaning(&[EventKind::Resume, EventKind::Scratch]);
         let step_axis = log
             .progress
-            .map(StepAxis::of)
-            .filter(|step_axis| step_axis.noun == "step");
+            .as_ref()
+            .map(|progress| &progress.step_axis)
+            .filter(|step_axis| step_axis.unit == StepUnit::Step);
         let follows = |step: &f64| {
             step_axis.as_ref().is_some_and(|step_axis| {
                 (*step..=step + step_axis.spacing).contains(&step_axis.steps[0])
@@ -90,12 +99,12 @@ fn continues(chain: &[&AnalysedLog], latest: &[&AnalysedLog], next: &[&AnalysedL
 }
 
 /// Repeats that each start from nothing save to different places; a failed resume writes over its own past.
-fn names_same_folder(chain: &[&AnalysedLog], next: &AnalysedLog) -> bool {
+fn names_same_folder(chain: &[Arc<AnalysedLog>], next: &Arc<AnalysedLog>) -> bool {
     let saved: Vec<String> = crate::analysis::health::saves::saves_in(chain)
         .into_iter()
         .filter_map(|save| save.location)
         .collect();
-    let later = crate::analysis::health::saves::saves_in(&[next]);
+    let later = crate::analysis::health::saves::saves_in(std::slice::from_ref(next));
     later.is_empty()
         || later
             .iter()
@@ -103,19 +112,16 @@ fn names_same_folder(chain: &[&AnalysedLog], next: &AnalysedLog) -> bool {
             .any(|location| saved.contains(location))
 }
 
-pub(crate) fn attempts<'a>(
-    logs: &[&'a AnalysedLog<'a>],
-    links: &Links,
-) -> Vec<Vec<&'a AnalysedLog<'a>>> {
-    let mut attempts: BTreeMap<(usize, Option<u32>), Vec<&AnalysedLog>> = BTreeMap::new();
+pub(crate) fn attempts(logs: &[Arc<AnalysedLog>], links: &Links) -> Vec<Vec<Arc<AnalysedLog>>> {
+    let mut attempts: BTreeMap<(usize, Option<u32>), Vec<Arc<AnalysedLog>>> = BTreeMap::new();
     for log in logs {
         attempts
             .entry((
-                links.get(log.path).copied().unwrap_or(0),
+                links.get(&*log.path).copied().unwrap_or(0),
                 log.naming.attempt,
             ))
             .or_default()
-            .push(log);
+            .push(Arc::clone(log));
     }
     // A launcher's log covers all of its restarts. It has a say on the last only if that did not end well.
     let last_attempts: BTreeMap<usize, u32> = attempts

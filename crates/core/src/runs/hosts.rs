@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::common::pattern::pattern;
-use crate::runs::AnalysedLog;
+use crate::log_facts::AnalysedLog;
 
 /// Folders of rank logs whose names differ only in a number are one job's hosts if just one of them has steps.
 /// Repeats would each have their own.

@@ -4,162 +4,79 @@ pub(crate) mod chain;
 mod hosts;
 pub(crate) mod rank_table;
 
-use crate::analysis::legacy::{leak, leaked};
-use crate::formats::ParsedFile;
-use crate::source::naming::naming;
-use joblens_report::Settings;
-use joblens_report::text::{file_name, shortest_names};
-use rustc_hash::FxHashMap;
+use std::ops::Index;
 use std::sync::Arc;
 
+use joblens_report::text::shortest_names;
+use joblens_report::{RunId, Settings};
+use rustc_hash::FxHashMap;
+
 pub(crate) use self::rank_table::{Rank, RankTable};
-use crate::analysis::health::completion::ProcessRole;
-use crate::analysis::health::saves::Saves;
-use crate::analysis::health::verdict::Verdict;
-use crate::formats::log::{Framework, Log, Series};
-use crate::log_facts::metrics::Metric;
-use crate::log_facts::outcome::LogOutcome;
+use crate::formats::log::LogFormat;
+use crate::formats::{ParsedFile, files_of};
+use crate::log_facts::AnalysedLog;
 use crate::log_facts::speed::Speed;
 use crate::source::naming::Naming;
-use crate::source::{for_report, naming};
-
-/// A log with all that follows from it alone.
-pub(crate) struct AnalysedLog<'a> {
-    pub path: &'a str,
-    pub log: &'a Log,
-    pub naming: Naming,
-    pub formats: Vec<&'static Framework>,
-    pub metrics: Vec<Metric<'a>>,
-    pub speed: Option<Speed<'a>>,
-    /// The series that shows how far it got.
-    pub progress: Option<&'a Series>,
-    pub role: Option<ProcessRole>,
-    pub outcome: LogOutcome<'a>,
-}
-
-pub(crate) fn study<'a>(logs: &[(&'a str, &'a Log)], settings: &Settings) -> Vec<AnalysedLog<'a>> {
-    let mut logs: Vec<AnalysedLog> = logs
-        .iter()
-        .map(|(path, log)| AnalysedLog::new(path, log, settings))
-        .collect();
-    hosts::find_hosts(&mut logs);
-    logs
-}
-
-impl<'a> AnalysedLog<'a> {
-    fn new(path: &'a str, log: &'a Log, settings: &Settings) -> Self {
-        let (formats, metrics, mut naming) = (log.formats(), log.metrics(), naming(path));
-        let speed = Speed::of(path, &metrics, &formats, settings);
-        let headline = speed
-            .as_ref()
-            .map(|speed| &metrics[speed.metric])
-            .filter(|metric| metric.is_series());
-        let progress = headline
-            .or(crate::log_facts::speed::headline::progress(&metrics))
-            .map(Metric::main);
-        let role = ProcessRole::of(file_name(path), log, &formats, settings);
-        if role.is_some() {
-            // Workers and their parameter servers are one job, whatever their names.
-            (naming.run, naming.is_part) = (naming.folder.clone(), true);
-        }
-        let outcome = LogOutcome::of(path, log, &metrics, progress, naming.rank, role);
-        Self {
-            path,
-            log,
-            naming,
-            formats,
-            metrics,
-            speed,
-            progress,
-            role,
-            outcome,
-        }
-    }
-
-    /// The last with words in it.
-    pub(crate) fn last_line(&self) -> Option<(u64, String)> {
-        let process = self
-            .log
-            .processes
-            .iter()
-            .filter(|process| process.last_line > 0)
-            .max_by_key(|process| process.last_line)?;
-        Some((process.last_line, for_report(&process.last_text, 400)))
-    }
-
-    pub(crate) fn last_time(&self) -> Option<f64> {
-        let times = self
-            .log
-            .processes
-            .iter()
-            .filter_map(|process| process.last_time);
-        times
-            .max_by_key(|(offset, _)| *offset)
-            .map(|(_, time)| time)
-    }
-}
 
 /// The logs of one job.
-pub(crate) struct Run<'a> {
+#[derive(Clone)]
+pub(crate) struct Run {
+    pub id: RunId,
     pub name: String,
     /// The name before the user changed it.
     pub given_name: String,
     /// The side of a comparison that the user put it on.
     pub side: Option<String>,
-    pub logs: Vec<&'a AnalysedLog<'a>>,
+    pub logs: Vec<Arc<AnalysedLog>>,
     /// The logs of each restart or requeue that has files of its own, in order. The verdict is on the last.
-    pub attempts: Vec<Vec<&'a AnalysedLog<'a>>>,
-    pub rank_table: RankTable<'a>,
-    pub verdict: Verdict<'a>,
-    pub saves: Saves<'a>,
+    pub attempts: Vec<Vec<Arc<AnalysedLog>>>,
+    pub rank_table: RankTable,
 }
 
-impl<'a> Run<'a> {
+impl Run {
     fn new(
+        id: RunId,
         name: &str,
         given_name: &str,
         side: Option<&str>,
-        logs: Vec<&'a AnalysedLog<'a>>,
+        logs: Vec<Arc<AnalysedLog>>,
         links: &chain::Links,
     ) -> Self {
         let attempts = chain::attempts(&logs, links);
         let current = attempts.last().map_or(&[][..], Vec::as_slice);
         let rank_table = RankTable::of(current);
-        let verdict = Verdict::of(current, &rank_table);
-        let saves = Saves::of(&attempts, &verdict);
+
         let (name, given_name, side) = (name.into(), given_name.into(), side.map(String::from));
         Self {
+            id,
             name,
             given_name,
             side,
             logs,
             attempts,
             rank_table,
-            verdict,
-            saves,
         }
     }
 
-    pub(crate) fn speed(&self) -> Option<&'a Speed<'a>> {
+    pub(crate) fn speed(&self) -> Option<&Speed> {
         self.timed_log()?.speed.as_ref()
     }
 
     /// The log that speaks for the run's speed. Ranks wait for each other, so any that is whole will do.
-    pub(crate) fn timed_log(&self) -> Option<&'a AnalysedLog<'a>> {
+    pub(crate) fn timed_log(&self) -> Option<&AnalysedLog> {
         let length =
             |log: &&AnalysedLog| log.speed.as_ref().map(|speed| speed.series.samples.len());
-        let timed = |logs: &Vec<&'a AnalysedLog<'a>>| {
+        self.attempts.iter().rev().find_map(|logs| {
             logs.iter()
                 .rev()
-                .copied()
+                .map(|log| &**log)
                 .filter(|log| log.speed.is_some())
                 .max_by_key(length)
-        };
-        self.attempts.iter().rev().find_map(timed)
+        })
     }
 }
 
-pub(crate) fn group<'a>(logs: &'a [AnalysedLog<'a>], settings: &Settings) -> Vec<Run<'a>> {
+pub(crate) fn group(logs: &[Arc<AnalysedLog>], settings: &Settings) -> Vec<Run> {
     // A launcher's log, which has no steps, joins the one job of many files in its folder.
     let mut jobs_in_folder: FxHashMap<&str, Option<&str>> = FxHashMap::default();
     for Naming { run, folder, .. } in logs
@@ -170,7 +87,7 @@ pub(crate) fn group<'a>(logs: &'a [AnalysedLog<'a>], settings: &Settings) -> Vec
         let only = jobs_in_folder.entry(folder).or_insert(Some(run));
         *only = only.filter(|other| other == run);
     }
-    let mut members: Vec<(Key, Vec<&AnalysedLog>)> = Vec::new();
+    let mut members: Vec<(Key, Vec<Arc<AnalysedLog>>)> = Vec::new();
     let mut positions: FxHashMap<Key, usize> = FxHashMap::default();
     for log in logs {
         let host_job = jobs_in_folder
@@ -179,21 +96,21 @@ pub(crate) fn group<'a>(logs: &'a [AnalysedLog<'a>], settings: &Settings) -> Vec
             .flatten()
             .filter(|_| log.speed.is_none());
         let key = (
-            side_of(log.path, settings),
+            side_of(&*log.path, settings),
             host_job.unwrap_or(&log.naming.run),
         );
         let position = *positions.entry(key).or_insert_with(|| {
             members.push((key, Vec::new()));
             members.len() - 1
         });
-        members[position].1.push(log);
+        members[position].1.push(Arc::clone(log));
     }
     let links = chain::join(&mut members);
     let full_names: Vec<&str> = members
         .iter()
         .map(|((_, key), logs)| {
             if logs.len() == 1 && !logs[0].naming.is_part {
-                logs[0].path
+                &*logs[0].path
             } else {
                 key
             }
@@ -204,14 +121,14 @@ pub(crate) fn group<'a>(logs: &'a [AnalysedLog<'a>], settings: &Settings) -> Vec
         .map(|name| if name.is_empty() { "The job" } else { name });
 
     // The user's own grouping goes by the names that are shown.
-    let mut named: Vec<(Key, &str, Vec<&AnalysedLog>)> = Vec::new();
+    let mut named: Vec<(Key, &str, Vec<Arc<AnalysedLog>>)> = Vec::new();
     positions.clear();
     for (given_name, ((side, _), logs)) in names.zip(&members) {
         for log in logs {
             let given_name = settings
                 .runs
                 .run_of_log
-                .get(log.path)
+                .get(&*log.path)
                 .map(String::as_str)
                 .unwrap_or(given_name);
             let key = (
@@ -227,12 +144,15 @@ pub(crate) fn group<'a>(logs: &'a [AnalysedLog<'a>], settings: &Settings) -> Vec
                 named.push((key, given_name, Vec::new()));
                 named.len() - 1
             });
-            named[position].2.push(log);
+            named[position].2.push(Arc::clone(log));
         }
     }
     named
         .into_iter()
-        .map(|((side, name), given_name, logs)| Run::new(name, given_name, side, logs, &links))
+        .enumerate()
+        .map(|(index, ((side, name), given_name, logs))| {
+            Run::new(RunId(index), name, given_name, side, logs, &links)
+        })
         .collect()
 }
 
@@ -254,27 +174,36 @@ fn side_of<'a>(path: &str, settings: &'a Settings) -> Option<&'a str> {
         .map(|(_, side)| side.as_str())
 }
 
-// TEMPORARY: it must own its result.
+/// Every log, and the runs that they make up.
 pub(crate) struct Runs {
-    pub logs: &'static [AnalysedLog<'static>],
-    pub all: &'static [Run<'static>],
+    /// In the order of their paths.
+    pub logs: Vec<Arc<AnalysedLog>>,
+    pub all: Vec<Run>,
 }
 
 impl Runs {
     pub(crate) fn new(files: &[Arc<ParsedFile>], settings: &Settings) -> Self {
-        let logs = leak(study(
-            leaked::<crate::formats::log::LogFormat>(files),
-            settings,
-        ));
-        Self {
-            logs,
-            all: leak(group(logs, settings)),
-        }
+        let mut logs: Vec<AnalysedLog> = files_of::<LogFormat>(files)
+            .iter()
+            .map(|file| AnalysedLog::new(file, settings))
+            .collect();
+        hosts::find_hosts(&mut logs);
+        let logs: Vec<_> = logs.into_iter().map(Arc::new).collect();
+        let all = group(&logs, settings);
+        Self { logs, all }
     }
 
-    pub(crate) fn of_log(&self, path: &str) -> Option<&Run<'static>> {
+    pub(crate) fn of_log(&self, path: &str) -> Option<&Run> {
         self.all
             .iter()
-            .find(|run| run.logs.iter().any(|log| log.path == path))
+            .find(|run| run.logs.iter().any(|log| &*log.path == path))
+    }
+}
+
+impl Index<RunId> for Runs {
+    type Output = Run;
+
+    fn index(&self, id: RunId) -> &Run {
+        &self.all[id.0]
     }
 }

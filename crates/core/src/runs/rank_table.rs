@@ -1,30 +1,32 @@
 //! Who took part in a run: each rank with its host, and the lines that are its own.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use joblens_report::GridHost;
 use rustc_hash::FxHashMap;
 
-use super::AnalysedLog;
 use crate::formats::log::{EventKind, ProcessId, ProcessStats};
+use crate::log_facts::AnalysedLog;
 
 /// More is a number that only looks like a world size.
 const LARGEST_WORLD: u32 = 1 << 20;
 
-pub(crate) struct Rank<'a> {
+#[derive(Clone)]
+pub(crate) struct Rank {
     pub number: u32,
     /// The number counts within the host.
     pub is_local: bool,
     /// Empty if it is not known.
     pub host: String,
-    pub logs: Vec<&'a AnalysedLog<'a>>,
-    pub processes: Vec<(&'a AnalysedLog<'a>, &'a ProcessStats)>,
+    pub logs: Vec<Arc<AnalysedLog>>,
+    pub processes: Vec<(Arc<AnalysedLog>, ProcessStats)>,
     /// The number that its file or prefix has.
     place: u32,
     stated: BTreeSet<u32>,
 }
 
-impl<'a> Rank<'a> {
+impl Rank {
     pub(crate) fn key(&self) -> String {
         GridHost::key(&self.host, self.number)
     }
@@ -37,25 +39,25 @@ impl<'a> Rank<'a> {
         )
     }
 
-    pub(crate) fn last_words(&self) -> Option<(&'a AnalysedLog<'a>, &'a ProcessStats)> {
+    pub(crate) fn last_words(&self) -> Option<(&AnalysedLog, &ProcessStats)> {
         self.processes
             .iter()
-            .copied()
+            .map(|(log, process)| (&**log, process))
             .filter(|(_, process)| process.last_line > 0)
             .max_by_key(|(_, process)| process.last_line)
     }
 }
 
-#[derive(Default)]
-pub(crate) struct RankTable<'a> {
-    pub ranks: Vec<Rank<'a>>,
+#[derive(Clone, Default)]
+pub(crate) struct RankTable {
+    pub ranks: Vec<Rank>,
     pub world_size: Option<u32>,
     /// By path and speaker; without a speaker for a file that is all one rank's.
-    seats: FxHashMap<(&'a str, Option<&'a ProcessId>), usize>,
+    seats: FxHashMap<(Arc<str>, Option<ProcessId>), usize>,
 }
 
-impl<'a> RankTable<'a> {
-    pub(crate) fn of(logs: &[&'a AnalysedLog<'a>]) -> Self {
+impl RankTable {
+    pub(crate) fn of(logs: &[Arc<AnalysedLog>]) -> Self {
         let sizes = logs.iter().flat_map(|log| {
             log.log
                 .events
@@ -74,9 +76,12 @@ impl<'a> RankTable<'a> {
             let file_host = log.naming.host.clone().unwrap_or_default();
             if let Some(place) = log.naming.rank {
                 let seat = rank_table.seat(&mut positions, (file_host, place), log, None);
-                rank_table.ranks[seat]
-                    .processes
-                    .extend(log.log.processes.iter().map(|process| (*log, process)));
+                rank_table.ranks[seat].processes.extend(
+                    log.log
+                        .processes
+                        .iter()
+                        .map(|process| (log.clone(), process.clone())),
+                );
                 rank_table.ranks[seat].stated.extend(
                     log.log
                         .processes
@@ -98,7 +103,9 @@ impl<'a> RankTable<'a> {
                         log,
                         Some(&process.process_id),
                     );
-                    rank_table.ranks[seat].processes.push((log, process));
+                    rank_table.ranks[seat]
+                        .processes
+                        .push((log.clone(), process.clone()));
                     rank_table.ranks[seat].stated.extend(stated);
                 }
             }
@@ -112,8 +119,8 @@ impl<'a> RankTable<'a> {
         &mut self,
         positions: &mut BTreeMap<(String, u32), usize>,
         (host, place): (String, u32),
-        log: &'a AnalysedLog<'a>,
-        process_id: Option<&'a ProcessId>,
+        log: &Arc<AnalysedLog>,
+        process_id: Option<&ProcessId>,
     ) -> usize {
         let seat = *positions
             .entry((host.clone(), place))
@@ -133,11 +140,12 @@ impl<'a> RankTable<'a> {
         if self.ranks[seat]
             .logs
             .last()
-            .is_none_or(|last| last.path != log.path)
+            .is_none_or(|last| &*last.path != &*log.path)
         {
-            self.ranks[seat].logs.push(log);
+            self.ranks[seat].logs.push(log.clone());
         }
-        self.seats.insert((log.path, process_id), seat);
+        self.seats
+            .insert((log.path.clone(), process_id.cloned()), seat);
         seat
     }
 
@@ -169,7 +177,7 @@ impl<'a> RankTable<'a> {
         }
     }
 
-    fn find_hosts(&mut self, logs: &[&AnalysedLog]) {
+    fn find_hosts(&mut self, logs: &[Arc<AnalysedLog>]) {
         let mut hosts: FxHashMap<u32, &str> = FxHashMap::default();
         for log in logs {
             let events = log.log.events.meaning(&[
@@ -202,10 +210,10 @@ impl<'a> RankTable<'a> {
     }
 
     /// The position of the rank that printed a line.
-    pub(crate) fn of_speaker(&self, path: &'a str, process_id: &'a ProcessId) -> Option<usize> {
+    pub(crate) fn of_speaker(&self, path: &Arc<str>, process_id: &ProcessId) -> Option<usize> {
         self.seats
-            .get(&(path, None))
-            .or(self.seats.get(&(path, Some(process_id))))
+            .get(&(path.clone(), None))
+            .or(self.seats.get(&(path.clone(), Some(process_id.clone()))))
             .copied()
     }
 

@@ -9,8 +9,9 @@ use crate::common::stats;
 use crate::common::words::{has_word, words};
 use crate::formats::log::measure::Measure;
 use crate::formats::log::{Phase, Series};
+use crate::log_facts::AnalysedLog;
 use crate::log_facts::step_axis::StepAxis;
-use crate::runs::{AnalysedLog, Run};
+use crate::runs::Run;
 
 /// These differ between any two runs.
 const INCIDENTAL: [&str; 27] = [
@@ -51,8 +52,8 @@ pub(crate) struct Change {
 
 /// Those on which all repeats agree.
 fn arguments<'a>(side: &Configuration<'a>) -> BTreeMap<&'a str, (&'a str, Evidence)> {
-    let of_run = |run: &&'a Run<'a>| {
-        let of_log = |log: &&'a AnalysedLog<'a>| {
+    let of_run = |run: &&'a Run| {
+        let of_log = |log: &'a std::sync::Arc<AnalysedLog>| {
             // What is printed after the first step is a result.
             let first_step = log
                 .speed
@@ -66,7 +67,7 @@ fn arguments<'a>(side: &Configuration<'a>) -> BTreeMap<&'a str, (&'a str, Eviden
                 .into_iter()
                 .filter(|(_, (_, line))| *line < first_step);
             settings
-                .map(|(name, (value, line))| (name, (value, Evidence::new(log.path, line))))
+                .map(|(name, (value, line))| (name, (value, Evidence::new(&*log.path, line))))
                 .collect::<Vec<_>>()
         };
         run.logs

@@ -5,10 +5,10 @@ use joblens_report::{Settings, number};
 use serde::Serialize;
 
 use super::configuration::Configuration;
-use crate::analysis::health::Status;
 use crate::common::stats;
 use crate::common::stats::Estimate;
 use crate::common::words::{has_word, words};
+use crate::log_facts::Status;
 
 /// In percent.
 pub(crate) const NOISE_FLOOR: f64 = 2.0;
@@ -209,7 +209,7 @@ impl<'a> Comparison<'a> {
                 .other
                 .runs
                 .iter()
-                .any(|run| run.verdict.status == Status::Failed)
+                .any(|run| self.other.verdict(run).status == Status::Failed)
         {
             return Some(format!("{name} failed"));
         }

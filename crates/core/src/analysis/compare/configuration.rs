@@ -1,34 +1,40 @@
 //! Runs that repeat the same thing, and their rate together.
 
+use crate::analysis::health::Health;
+use crate::analysis::health::verdict::Verdict;
+use joblens_report::RunId;
+use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 
 use joblens_report::{Measurement, RunRate, Settings};
 
 use super::history::{History, MIN_NIGHTS};
 use super::names::{GPUS, Parameters, without_date, without_repeat};
-use crate::analysis::health::Status;
 use crate::common::stats;
 use crate::common::stats::Estimate;
 use crate::formats::log::Scope;
+use crate::log_facts::Status;
 use crate::log_facts::speed::Speed;
 use crate::runs::Run;
 
 pub(crate) struct Configuration<'a> {
     pub name: String,
     /// Empty for a baseline from a report file.
-    pub runs: Vec<&'a Run<'a>>,
+    pub runs: Vec<&'a Run>,
+    verdicts: BTreeMap<RunId, Verdict>,
     pub parameters: Parameters,
     /// From the name, or else from the log's world size.
     pub gpus: Option<u64>,
     /// Of the runs that count: those that did not fail, if there are any. Empty if they differ in unit.
-    pub(crate) speeds: Vec<&'a Speed<'a>>,
+    pub(crate) speeds: Vec<&'a Speed>,
     /// The same in short.
     pub measured: Measurement,
     pub history: Option<History>,
 }
 
 pub(crate) fn configurations<'a>(
-    runs: &'a [Run<'a>],
+    runs: &'a [Run],
+    health: &Health,
     settings: &Settings,
 ) -> Vec<Configuration<'a>> {
     let bare: Vec<String> = runs.iter().map(|run| without_repeat(&run.name)).collect();
@@ -57,13 +63,13 @@ pub(crate) fn configurations<'a>(
     }
     let own = groups
         .into_iter()
-        .map(|(name, runs)| Configuration::new(name, runs));
+        .map(|(name, runs)| Configuration::new(name, runs, health));
     own.chain(settings.baselines.iter().map(Configuration::stored))
         .collect()
 }
 
 impl<'a> Configuration<'a> {
-    fn new(name: String, runs: Vec<&'a Run<'a>>) -> Self {
+    fn new(name: String, runs: Vec<&'a Run>, health: &Health) -> Self {
         let parameters = Parameters::of(&without_repeat(&name));
         let gpus = parameters
             .number(GPUS)
@@ -71,10 +77,10 @@ impl<'a> Configuration<'a> {
             .or(runs[0].rank_table.world_size.map(u64::from));
         let has_survivor = runs
             .iter()
-            .any(|run| run.verdict.status != Status::Failed && run.speed().is_some());
+            .any(|run| health.of(run.id).verdict.status != Status::Failed && run.speed().is_some());
         let counted = runs
             .iter()
-            .filter(|run| !has_survivor || run.verdict.status != Status::Failed);
+            .filter(|run| !has_survivor || health.of(run.id).verdict.status != Status::Failed);
         let mut timed: Vec<(&Run, &Speed)> = counted
             .filter_map(|run| Some((*run, run.speed()?)))
             .collect();
@@ -107,11 +113,17 @@ impl<'a> Configuration<'a> {
                 Some(Scope::Global | Scope::Unknown) => Some(1.0),
             },
             gpus,
-            has_failed: runs.iter().all(|run| run.verdict.status == Status::Failed),
+            has_failed: runs
+                .iter()
+                .all(|run| health.of(run.id).verdict.status == Status::Failed),
             runs: speeds.iter().map(rate).collect(),
         };
         Self {
             name,
+            verdicts: runs
+                .iter()
+                .map(|run| (run.id, health.of(run.id).verdict.clone()))
+                .collect(),
             runs,
             parameters,
             gpus,
@@ -125,12 +137,17 @@ impl<'a> Configuration<'a> {
         Self {
             name: measured.name.clone(),
             runs: Vec::new(),
+            verdicts: BTreeMap::new(),
             parameters: Parameters::of(""),
             gpus: measured.gpus,
             speeds: Vec::new(),
             measured: measured.clone(),
             history: None,
         }
+    }
+
+    pub(crate) fn verdict(&self, run: &Run) -> &Verdict {
+        &self.verdicts[&run.id]
     }
 
     pub(crate) fn is_stored(&self) -> bool {
@@ -141,7 +158,7 @@ impl<'a> Configuration<'a> {
         match self
             .runs
             .iter()
-            .any(|run| run.verdict.status == Status::Complete)
+            .any(|run| self.verdict(run).status == Status::Complete)
         {
             true => Status::Complete,
             false if self.measured.has_failed => Status::Failed,

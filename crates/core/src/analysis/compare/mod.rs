@@ -23,10 +23,14 @@ pub(crate) struct Comparisons {
 impl Comparisons {
     pub(crate) fn new(
         runs: &crate::runs::Runs,
-        _health: &super::health::Health,
+        health: &super::health::Health,
         settings: &Settings,
     ) -> Self {
-        let configurations = leak(configuration::configurations(runs.all, settings));
+        let configurations = leak(configuration::configurations(
+            leak(runs.all.clone()),
+            health,
+            settings,
+        ));
         Self {
             configurations,
             comparisons: comparison::comparisons(configurations, settings),

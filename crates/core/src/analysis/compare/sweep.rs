@@ -7,11 +7,11 @@ use joblens_report::text::natural_order;
 
 use super::configuration::Configuration;
 use super::names::{BATCH_SIZE, GPUS, NODES, Parameters};
-use crate::analysis::health::Status;
 use crate::common::stats;
 use crate::common::stats::Estimate;
 use crate::formats::log::EventKind;
 use crate::formats::log::measure::{Measure, Work};
+use crate::log_facts::Status;
 use crate::log_facts::metrics::Metric;
 use crate::runs::Run;
 
@@ -205,7 +205,7 @@ fn cell<'a>(configuration: &'a Configuration<'a>, is_classic: bool) -> SweepCell
         let runs = configuration
             .runs
             .iter()
-            .filter(|run| run.verdict.status != Status::Failed);
+            .filter(|run| configuration.verdict(run).status != Status::Failed);
         let samples: Vec<(&Metric, Vec<f64>)> =
             runs.filter_map(|run| classic_values(run)).collect();
         cell.rate = classic_estimate(
@@ -241,7 +241,7 @@ fn cell<'a>(configuration: &'a Configuration<'a>, is_classic: bool) -> SweepCell
 }
 
 /// As PatrickStar's process_logs.py takes them: the Tflops, without warm-up lines, the first and the last.
-fn classic_values<'a>(run: &Run<'a>) -> Option<(&'a Metric<'a>, Vec<f64>)> {
+fn classic_values<'a>(run: &'a Run) -> Option<(&'a Metric, Vec<f64>)> {
     let log = run.timed_log()?;
     let metric = log
         .metrics

@@ -1,6 +1,7 @@
 //! The completion check: which workers and parameter servers reached their end.
 
 use crate::formats::ParsedFile;
+use crate::log_facts::role::{is_server, is_smpl, opens_well};
 use crate::output::report::health::completion::COMPLETION;
 use crate::source::is_named_log;
 use joblens_report::text::{counted, file_name, shortest_names};
@@ -8,73 +9,17 @@ use joblens_report::{
     Block, Cell, Control, Evidence, Figure, Finding, SettingKey, Settings, Tab, Table, TableId,
     Tone, number,
 };
+use std::sync::Arc;
 
-use super::Status;
 use crate::common::pattern::pattern;
-use crate::formats::log::{EventKind, Framework, Log};
+use crate::log_facts::Status;
+
+use crate::log_facts::AnalysedLog;
 use crate::output::report::tab::TabContent;
-use crate::runs::AnalysedLog;
 use crate::source::{lossy, plain_name};
 
-/// One of these is in the first line of each of smpl's workers.
-const SMPL_OPENINGS: [&str; 2] = ["train_hyperedge", "api:establish_session"];
-
-/// What a log is for, where each must print an end of its own.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum ProcessRole {
-    Worker,
-    Server,
-    /// It does not begin as a worker's log must.
-    Invalid,
-}
-
-fn is_server(name: &str, settings: &Settings) -> bool {
-    match settings.completion.server_name.as_deref() {
-        Some(text) => name.contains(text),
-        None => pattern!(r"(?i)(^|[^a-z])(ps|p?server(log)?)($|[^a-z])").is_match(name.as_bytes()),
-    }
-}
-
-fn is_smpl(formats: &[&Framework]) -> bool {
-    formats.iter().any(|format| format.name == "smpl")
-}
-
-fn opens_well(log: &Log, is_smpl: bool, settings: &Settings) -> bool {
-    let first = lossy(log.first_line.as_deref().unwrap_or_default());
-    match settings.completion.first_line.as_deref() {
-        Some(text) => first.contains(text),
-        None => !is_smpl || SMPL_OPENINGS.iter().any(|text| first.contains(text)),
-    }
-}
-
-impl ProcessRole {
-    pub(crate) fn of(
-        name: &str,
-        log: &Log,
-        formats: &[&Framework],
-        settings: &Settings,
-    ) -> Option<Self> {
-        let (role, marker) = match is_server(name, settings) {
-            true => (Self::Server, &settings.completion.server_marker),
-            false if opens_well(log, is_smpl(formats), settings) => {
-                (Self::Worker, &settings.completion.worker_marker)
-            }
-            false => (Self::Invalid, &settings.completion.worker_marker),
-        };
-        (is_smpl(formats) || marker.is_some()).then_some(role)
-    }
-
-    pub(crate) fn end(self) -> EventKind {
-        if self == Self::Server {
-            EventKind::ServerEnd
-        } else {
-            EventKind::WorkerEnd
-        }
-    }
-}
-
-pub(crate) struct Outcome<'a> {
-    pub path: &'a str,
+pub(crate) struct Outcome {
+    pub path: Arc<str>,
     pub is_complete: bool,
     pub line: Option<u64>,
     /// The function that printed the last line, or else that line.
@@ -82,17 +27,17 @@ pub(crate) struct Outcome<'a> {
 }
 
 #[derive(Default)]
-pub(crate) struct Completion<'a> {
-    pub workers: Vec<Outcome<'a>>,
-    pub servers: Vec<Outcome<'a>>,
-    pub invalid: Vec<&'a AnalysedLog<'a>>,
+pub(crate) struct Completion {
+    pub workers: Vec<Outcome>,
+    pub servers: Vec<Outcome>,
+    pub invalid: Vec<Arc<AnalysedLog>>,
     pub is_shown: bool,
 }
 
-impl<'a> Completion<'a> {
+impl Completion {
     pub(crate) fn of(
-        logs: &'a [AnalysedLog<'a>],
-        files: &[&'a ParsedFile],
+        logs: &[Arc<AnalysedLog>],
+        files: &[Arc<ParsedFile>],
         settings: &Settings,
     ) -> Self {
         let is_asked = settings.completion.is_asked == Some(true)
@@ -115,22 +60,22 @@ impl<'a> Completion<'a> {
                 .map(|found| lossy(&found[1]).into_owned());
             let is_complete = log.outcome.status == Status::Complete;
             let outcome = Outcome {
-                path: log.path,
+                path: log.path.clone(),
                 is_complete,
                 line,
                 last_call: call.unwrap_or(text.clone()),
             };
-            match is_server(file_name(log.path), settings) {
+            match is_server(file_name(&*log.path), settings) {
                 true => found.servers.push(outcome),
-                false if opens_well(log.log, has_smpl, settings) => found.workers.push(outcome),
-                false => found.invalid.push(log),
+                false if opens_well(&log.log, has_smpl, settings) => found.workers.push(outcome),
+                false => found.invalid.push(log.clone()),
             }
         }
         let unread = files
             .iter()
             .filter(|file| file.content.is_none() && is_named_log(&plain_name(&file.path)));
-        let outcome = |file: &&'a ParsedFile| Outcome {
-            path: &file.path,
+        let outcome = |file: &Arc<ParsedFile>| Outcome {
+            path: file.path.as_str().into(),
             is_complete: false,
             line: None,
             last_call: "(could not be read)".into(),
@@ -198,11 +143,11 @@ impl<'a> Completion<'a> {
         let detail = open.map(|open| {
             format!(
                 "{} is incomplete; its last call: “{}”",
-                file_name(open.path),
+                file_name(&*open.path),
                 open.last_call
             )
         });
-        let evidence = open.and_then(|open| Some(Evidence::new(open.path, open.line?)));
+        let evidence = open.and_then(|open| Some(Evidence::new(&*open.path, open.line?)));
         let finding = Finding::new(
             joblens_report::Code::UNKNOWN,
             tone,
@@ -259,8 +204,8 @@ impl<'a> Completion<'a> {
         let listed: Vec<(&str, &Outcome)> = open.into_iter().chain(done).collect();
         let paths = listed
             .iter()
-            .map(|(_, outcome)| outcome.path)
-            .chain(self.invalid.iter().map(|log| log.path));
+            .map(|(_, outcome)| &*outcome.path)
+            .chain(self.invalid.iter().map(|log| &*log.path));
         let names = shortest_names(&paths.collect::<Vec<_>>());
         let rows = listed.iter().zip(&names).map(|((role, outcome), name)| {
             let last_call = if outcome.is_complete {
@@ -277,7 +222,7 @@ impl<'a> Completion<'a> {
                 (*name).into(),
                 (*role).into(),
                 status.cell(),
-                last_call.evidence(outcome.line.map(|line| Evidence::new(outcome.path, line))),
+                last_call.evidence(outcome.line.map(|line| Evidence::new(&*outcome.path, line))),
             ]
         });
         let invalid = names[listed.len()..].iter().map(|name| {

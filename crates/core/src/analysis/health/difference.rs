@@ -1,9 +1,11 @@
 //! The shapes of line that one rank, or one run, has and the others lack.
 
 use rustc_hash::FxHashSet;
+use std::sync::Arc;
 
 use crate::formats::log::MAX_SEEN_IN;
-use crate::runs::{AnalysedLog, Run};
+use crate::log_facts::AnalysedLog;
+use crate::runs::Run;
 
 pub(crate) struct Oddity<'a> {
     pub shape: &'a str,
@@ -18,7 +20,7 @@ pub(crate) struct Difference<'a> {
     pub is_partial: bool,
 }
 
-pub(crate) fn of_rank<'a>(run: &Run<'a>, seat: usize) -> Difference<'a> {
+pub(crate) fn of_rank<'a>(run: &'a Run, seat: usize) -> Difference<'a> {
     let (mut own, mut common) = (Vec::new(), FxHashSet::default());
     let logs = run.attempts.last().map_or(&[][..], Vec::as_slice);
     for log in logs {
@@ -26,13 +28,13 @@ pub(crate) fn of_rank<'a>(run: &Run<'a>, seat: usize) -> Difference<'a> {
             for (process, line) in &entry.seen_in {
                 match run
                     .rank_table
-                    .of_speaker(log.path, &log.log.processes[*process].process_id)
+                    .of_speaker(&log.path, &log.log.processes[*process].process_id)
                 {
                     Some(other) if other != seat => drop(common.insert(&*entry.shape)),
                     Some(_) if entry.seen_in.len() < MAX_SEEN_IN || log.naming.rank.is_some() => {
                         own.push(Oddity {
                             shape: &entry.shape,
-                            path: log.path,
+                            path: &*log.path,
                             line: *line,
                         });
                     }
@@ -44,9 +46,9 @@ pub(crate) fn of_rank<'a>(run: &Run<'a>, seat: usize) -> Difference<'a> {
     without(own, common, logs)
 }
 
-pub(crate) fn of_run<'a>(run: &Run<'a>, good: &Run<'a>) -> Difference<'a> {
-    let oddities = |log: &&'a AnalysedLog<'a>| {
-        let (path, entries) = (log.path, log.log.templates.entries.iter());
+pub(crate) fn of_run<'a>(run: &'a Run, good: &'a Run) -> Difference<'a> {
+    let oddities = |log: &'a Arc<AnalysedLog>| {
+        let (path, entries) = (&*log.path, log.log.templates.entries.iter());
         entries.filter_map(move |entry| {
             Some(Oddity {
                 shape: &entry.shape,
@@ -71,7 +73,7 @@ pub(crate) fn of_run<'a>(run: &Run<'a>, good: &Run<'a>) -> Difference<'a> {
 fn without<'a>(
     mut oddities: Vec<Oddity<'a>>,
     mut seen: FxHashSet<&'a str>,
-    logs: &[&AnalysedLog],
+    logs: &[Arc<AnalysedLog>],
 ) -> Difference<'a> {
     oddities.retain(|oddity| seen.insert(oddity.shape));
     Difference {

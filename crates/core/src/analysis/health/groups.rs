@@ -5,32 +5,34 @@ use std::collections::BTreeSet;
 use joblens_report::text::{counted, ranges};
 use rustc_hash::FxHashMap;
 
+use super::RunHealth as Run;
 use crate::formats::log::{EventKind, template_of};
 use crate::log_facts::incident::Incident;
-use crate::runs::{Rank, Run};
+use crate::runs::Rank;
 
 pub(crate) struct Group<'a> {
-    pub first: Incident<'a>,
+    pub first: Incident,
     /// Empty for what a launcher or a scheduler says.
-    pub ranks: Vec<&'a Rank<'a>>,
+    pub ranks: Vec<&'a Rank>,
     pub is_cause: bool,
 }
 
 /// The cause first.
-pub(crate) fn groups<'a>(run: &'a Run<'a>) -> Vec<Group<'a>> {
+pub(crate) fn groups<'a>(run: &'a Run) -> Vec<Group<'a>> {
     let verdict = &run.verdict;
     let culprits: BTreeSet<usize> = verdict.culprits.iter().copied().collect();
     let ranked = verdict
         .endings
         .iter()
         .enumerate()
-        .filter_map(|(seat, ending)| Some(((*ending)?, Some(seat))));
+        .filter_map(|(seat, ending)| Some((ending.clone()?, Some(seat))));
     let mut groups: Vec<Group> = Vec::new();
     let mut positions: FxHashMap<(String, bool), usize> = FxHashMap::default();
-    for (incident, seat) in ranked.chain(verdict.others.iter().map(|other| (*other, None))) {
+    for (incident, seat) in ranked.chain(verdict.others.iter().map(|other| (other.clone(), None))) {
         let is_it = verdict
             .cause
-            .is_some_and(|cause| (cause.path, cause.line) == (incident.path, incident.line));
+            .as_ref()
+            .is_some_and(|cause| (&*cause.path, cause.line) == (&*incident.path, incident.line));
         let is_cause = (is_it && incident.means != EventKind::Consequence)
             || (incident.is_own() && seat.is_some_and(|seat| culprits.contains(&seat)));
         let position = *positions

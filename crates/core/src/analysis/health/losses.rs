@@ -27,7 +27,7 @@ pub(crate) struct LossTroubles<'a> {
     pub passing_nans: Vec<Trouble>,
 }
 
-pub(crate) fn training_loss<'a>(metrics: &[Metric<'a>]) -> Option<&'a Series> {
+pub(crate) fn training_loss(metrics: &[Metric]) -> Option<&Series> {
     let losses = metrics
         .iter()
         .filter(|metric| metric.measure == Measure::Loss && metric.name.phase == Phase::Train);
@@ -37,7 +37,7 @@ pub(crate) fn training_loss<'a>(metrics: &[Metric<'a>]) -> Option<&'a Series> {
         .max_by_key(|series| series.samples.len())
 }
 
-pub(crate) fn loss_troubles<'a>(run: &Run<'a>) -> LossTroubles<'a> {
+pub(crate) fn loss_troubles<'a>(run: &'a Run) -> LossTroubles<'a> {
     let logs = run.attempts.last().into_iter().flatten().rev();
     let losses = logs.filter_map(|log| Some((log, training_loss(&log.metrics)?)));
     let Some((log, series)) = losses.max_by_key(|(_, series)| series.samples.len()) else {
@@ -45,13 +45,14 @@ pub(crate) fn loss_troubles<'a>(run: &Run<'a>) -> LossTroubles<'a> {
     };
     let (step_axis, points) = (StepAxis::of(series), series.samples.points());
     let mut found = LossTroubles {
-        path: log.path,
-        noun: step_axis.noun,
+        path: &*log.path,
+        noun: step_axis.unit.noun(),
         ..LossTroubles::default()
     };
     let broke_at = log
         .outcome
         .failure
+        .as_ref()
         .filter(|failure| failure.text == crate::log_facts::outcome::LASTING_NAN)
         .map(|failure| failure.line);
     let mut before: Vec<f64> = Vec::new();

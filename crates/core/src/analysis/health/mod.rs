@@ -10,35 +10,60 @@ pub(crate) mod slow;
 pub(crate) mod tests;
 pub(crate) mod verdict;
 
-use crate::analysis::legacy::{leak, leaked};
-use crate::formats::ParsedFile;
-use joblens_report::Settings;
-use serde::Serialize;
+use std::ops::Deref;
 use std::sync::Arc;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Status {
-    Complete,
-    Failed,
-    /// Neither an end nor a failure: still running, or stopped without a word.
-    Incomplete,
+use joblens_report::{RunId, Settings};
+
+use self::completion::Completion;
+use self::saves::Saves;
+use self::verdict::Verdict;
+use crate::formats::ParsedFile;
+use crate::runs::{Run, Runs};
+
+pub(crate) struct Health {
+    pub runs: Vec<RunHealth>,
+    pub completion: Completion,
 }
 
-// TEMPORARY: it must own its result.
-pub(crate) struct Health {
-    pub completion: completion::Completion<'static>,
+/// How one run ended, and what it had saved by then.
+pub(crate) struct RunHealth {
+    run: Run,
+    pub verdict: Verdict,
+    pub saves: Saves,
+}
+
+// TEMPORARY: until each reader takes the run itself.
+impl Deref for RunHealth {
+    type Target = Run;
+
+    fn deref(&self) -> &Run {
+        &self.run
+    }
+}
+
+impl RunHealth {
+    fn new(run: &Run) -> Self {
+        let current = run.attempts.last().map_or(&[][..], Vec::as_slice);
+        let verdict = Verdict::of(current, &run.rank_table);
+        let saves = Saves::of(&run.attempts, &verdict);
+        Self {
+            run: run.clone(),
+            verdict,
+            saves,
+        }
+    }
 }
 
 impl Health {
-    pub(crate) fn new(
-        files: &[Arc<ParsedFile>],
-        runs: &crate::runs::Runs,
-        settings: &Settings,
-    ) -> Self {
-        let files: Vec<&ParsedFile> = leak(files.to_vec()).iter().map(|file| &**file).collect();
+    pub(crate) fn new(files: &[Arc<ParsedFile>], runs: &Runs, settings: &Settings) -> Self {
         Self {
-            completion: completion::Completion::of(runs.logs, &files, settings),
+            runs: runs.all.iter().map(RunHealth::new).collect(),
+            completion: Completion::of(&runs.logs, files, settings),
         }
+    }
+
+    pub(crate) fn of(&self, run: RunId) -> &RunHealth {
+        &self.runs[run.0]
     }
 }

@@ -1,16 +1,18 @@
 //! The checkpoints that a run's logs tell of, and the work since the last whole one.
 
-use super::Status;
 use super::verdict::Verdict;
 use crate::common::clock;
 use crate::common::pattern::pattern;
 use crate::formats::log::{Event, EventKind, FailureKind, Role};
-use crate::log_facts::step_axis::StepAxis;
-use crate::runs::AnalysedLog;
+use crate::log_facts::Status;
+use crate::log_facts::step_axis::StepUnit;
+use std::sync::Arc;
+
+use crate::log_facts::AnalysedLog;
 use crate::source::lossy;
 
-pub(crate) struct Save<'a> {
-    pub log: &'a AnalysedLog<'a>,
+pub(crate) struct Save {
+    pub log: Arc<AnalysedLog>,
     pub line: u64,
     pub step: Option<f64>,
     /// Where the log's steps begin anew in each epoch, so that `step` is joblens's own count.
@@ -28,15 +30,15 @@ pub(crate) struct Lost {
 }
 
 #[derive(Default)]
-pub(crate) struct Saves<'a> {
+pub(crate) struct Saves {
     /// In order.
-    pub all: Vec<Save<'a>>,
+    pub all: Vec<Save>,
     /// The position of the last that is whole and, after a NaN, older than that.
     resumable: Option<usize>,
     /// Absent for a run that completed.
     pub lost: Option<Lost>,
     /// The log and line at which a later launch began anew, and the step that had been saved by then.
-    pub started_over: Option<(&'a str, u64, f64)>,
+    pub started_over: Option<(Arc<str>, u64, f64)>,
 }
 
 /// The step that a line about a checkpoint names.
@@ -61,25 +63,31 @@ fn location_in(text: &str) -> Option<String> {
         .then_some(location)
 }
 
-pub(crate) fn saves_in<'a>(logs: &[&'a AnalysedLog<'a>]) -> Vec<Save<'a>> {
+pub(crate) fn saves_in(logs: &[Arc<AnalysedLog>]) -> Vec<Save> {
     logs.iter().flat_map(|log| saves_of(log)).collect()
 }
 
-fn saves_of<'a>(log: &'a AnalysedLog<'a>) -> Vec<Save<'a>> {
+fn saves_of(log: &Arc<AnalysedLog>) -> Vec<Save> {
     let events = log
         .log
         .events
         .meaning(&[EventKind::SaveStart, EventKind::SaveEnd]);
-    let Some(step_axis) = (!events.is_empty()).then(|| log.progress.map(StepAxis::of)) else {
+    let Some(step_axis) =
+        (!events.is_empty()).then(|| log.progress.as_ref().map(|progress| &progress.step_axis))
+    else {
         return Vec::new();
     };
     let points = log
         .progress
+        .as_ref()
+        .map(|progress| &progress.series)
         .map_or(&[][..], |series| series.samples.points());
     // A bar's drawing and the message that interrupts it share a line.
     let reached = |event: &Event| points.partition_point(|point| point.offset <= event.offset);
     let has_clock = log
         .progress
+        .as_ref()
+        .map(|progress| &progress.series)
         .is_some_and(|series| series.name.role != Role::Bar);
     let says_when_done = events
         .iter()
@@ -94,7 +102,7 @@ fn saves_of<'a>(log: &'a AnalysedLog<'a>) -> Vec<Save<'a>> {
         );
         let counted = step_axis
             .as_ref()
-            .filter(|step_axis| step_axis.noun == "step")
+            .filter(|step_axis| step_axis.unit == StepUnit::Step)
             .and_then(|step_axis| step_axis.steps.get(at.checked_sub(1)?));
         let is_same = |save: &Save| match (stated, save.step) {
             (Some(stated), Some(step)) if points.is_empty() || is_end => stated == step,
@@ -126,14 +134,14 @@ fn saves_of<'a>(log: &'a AnalysedLog<'a>) -> Vec<Save<'a>> {
             );
             let counts_by_epoch = stated.is_none()
                 && step_axis.as_ref().is_some_and(|step_axis| {
-                    !step_axis.epoch_starts.is_empty() || step_axis.noun == "epoch"
+                    !step_axis.epoch_starts.is_empty() || step_axis.unit == StepUnit::Epoch
                 });
             let epoch = at
                 .checked_sub(1)
                 .map(|before| points[before].epoch.into())
                 .filter(|epoch: &f64| counts_by_epoch && epoch.is_finite());
             saves.push(Save {
-                log,
+                log: log.clone(),
                 line: event.line,
                 step,
                 epoch,
@@ -157,8 +165,8 @@ fn saves_of<'a>(log: &'a AnalysedLog<'a>) -> Vec<Save<'a>> {
     saves
 }
 
-impl<'a> Saves<'a> {
-    pub(crate) fn of(attempts: &[Vec<&'a AnalysedLog<'a>>], verdict: &Verdict) -> Self {
+impl Saves {
+    pub(crate) fn of(attempts: &[Vec<Arc<AnalysedLog>>], verdict: &Verdict) -> Self {
         let mut found = Self::default();
         for logs in attempts {
             // Every rank may tell of the same saves. The least that any of them knows to be whole is safe.
@@ -186,6 +194,7 @@ impl<'a> Saves<'a> {
         }
         let nan_step = verdict
             .cause
+            .as_ref()
             .filter(|cause| cause.kind == FailureKind::NanLoss)
             .and_then(|cause| cause.number);
         let is_sound = |save: &Save| {
@@ -200,24 +209,24 @@ impl<'a> Saves<'a> {
         found
     }
 
-    pub(crate) fn resumable(&self) -> Option<&Save<'a>> {
+    pub(crate) fn resumable(&self) -> Option<&Save> {
         self.all.get(self.resumable?)
     }
 
-    pub(crate) fn interrupted(&self) -> Option<&Save<'a>> {
+    pub(crate) fn interrupted(&self) -> Option<&Save> {
         self.all.last().filter(|save| !save.is_complete)
     }
 }
 
-fn lost_since(save: &Save, logs: &[&AnalysedLog]) -> Option<Lost> {
+fn lost_since(save: &Save, logs: &[Arc<AnalysedLog>]) -> Option<Lost> {
     let log = logs
         .iter()
         .filter(|log| log.outcome.last_step.is_some())
         .max_by_key(|log| log.outcome.last_step.map(|step| step as i64))?;
     let steps = Some(log.outcome.last_step? - save.step?).filter(|steps| *steps >= 0.0)?;
     let (series, is_same_attempt) = (
-        log.progress?,
-        logs.iter().any(|log| log.path == save.log.path),
+        &log.progress.as_ref()?.series,
+        logs.iter().any(|log| &*log.path == &*save.log.path),
     );
     let by_clock = Some(clock::between(save.time, series.samples.last()?.time))
         .filter(|seconds| is_same_attempt && series.name.role != Role::Bar && *seconds >= 0.0);
@@ -229,16 +238,16 @@ fn lost_since(save: &Save, logs: &[&AnalysedLog]) -> Option<Lost> {
 }
 
 /// `earlier` is the step that earlier attempts saved.
-fn started_over<'a>(
-    log: &'a AnalysedLog<'a>,
+fn started_over(
+    log: &Arc<AnalysedLog>,
     earlier: Option<f64>,
     saves: &[Save],
-) -> Option<(&'a str, u64, f64)> {
+) -> Option<(Arc<str>, u64, f64)> {
     let saved_by = |line: u64| {
         let own = saves
             .iter()
             .rev()
-            .find(|save| save.is_complete && save.log.path == log.path && save.line < line);
+            .find(|save| save.is_complete && &*save.log.path == &*log.path && save.line < line);
         own.and_then(|save| save.step)
             .or(earlier)
             .filter(|step| *step > 0.0)
@@ -247,13 +256,16 @@ fn started_over<'a>(
     let said = scratches
         .iter()
         .rev()
-        .find_map(|event| Some((log.path, event.line, saved_by(event.line)?)));
+        .find_map(|event| Some((log.path.clone(), event.line, saved_by(event.line)?)));
     said.or_else(|| {
         // A bar counts from 0 in any case.
         let series = log
             .progress
+            .as_ref()
+            .map(|progress| &progress.series)
             .filter(|series| series.name.role != Role::Bar)?;
-        let step_axis = Some(StepAxis::of(series)).filter(|step_axis| step_axis.noun == "step")?;
+        let step_axis = Some(&log.progress.as_ref()?.step_axis)
+            .filter(|step_axis| step_axis.unit == StepUnit::Step)?;
         let first = &series.samples.points()[step_axis.last_launch().start];
         let events = log.log.events.meaning(&[EventKind::Resume, EventKind::End]);
         let before = events
@@ -268,6 +280,10 @@ fn started_over<'a>(
         let saved = saved_by(first.line).or(claimed)?;
         let is_at_start =
             first.step <= step_axis.spacing && (first.epoch <= 1.0 || first.epoch.is_nan());
-        (is_at_start && saved > 2.0 * step_axis.spacing).then_some((log.path, first.line, saved))
+        (is_at_start && saved > 2.0 * step_axis.spacing).then_some((
+            log.path.clone(),
+            first.line,
+            saved,
+        ))
     })
 }

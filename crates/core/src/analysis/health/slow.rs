@@ -12,7 +12,7 @@ use crate::runs::{Rank, Run};
 const MIN_VALUES: u64 = 5;
 
 pub(crate) struct Slow<'a> {
-    pub rank: &'a Rank<'a>,
+    pub rank: &'a Rank,
     pub label: &'a str,
     pub unit: &'a str,
     pub own: f64,
@@ -33,7 +33,7 @@ fn is_own_time(metric: &Metric) -> bool {
 }
 
 /// `None` if the ranks log no time of their own; otherwise the one that stands out, if any does.
-pub(crate) fn slow_rank<'a>(run: &'a Run<'a>) -> Option<Option<Slow<'a>>> {
+pub(crate) fn slow_rank<'a>(run: &'a Run) -> Option<Option<Slow<'a>>> {
     let mut by_label: BTreeMap<&str, Vec<(usize, &str, &Series, f64)>> = BTreeMap::new();
     for log in run.attempts.last()? {
         let own = log
@@ -48,11 +48,11 @@ pub(crate) fn slow_rank<'a>(run: &'a Run<'a>) -> Option<Option<Slow<'a>>> {
                 .filter(|(_, pool)| pool.count > 0)
                 .map(|(_, pool)| pool.mean())
                 .collect();
-            let seat = run.rank_table.of_speaker(log.path, &series.process_id);
+            let seat = run.rank_table.of_speaker(&log.path, &series.process_id);
             by_label
                 .entry(&series.name.label)
                 .or_default()
-                .extend(seat.map(|seat| (seat, log.path, *series, median(&means))));
+                .extend(seat.map(|seat| (seat, &*log.path, &**series, median(&means))));
         }
     }
     by_label.retain(|_, ranks| ranks.len() >= 3);

@@ -1,18 +1,21 @@
 //! How a run ends, from all of its logs.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::Status;
-use super::completion::ProcessRole;
 use crate::common::pattern::pattern;
 use crate::formats::log::{EventKind, FailureKind};
+use crate::log_facts::AnalysedLog;
+use crate::log_facts::ProcessRole;
+use crate::log_facts::Status;
 use crate::log_facts::incident::{Incident, first_cause};
-use crate::runs::{AnalysedLog, Rank, RankTable};
+use crate::runs::{Rank, RankTable};
 
-pub(crate) struct Verdict<'a> {
+#[derive(Clone)]
+pub(crate) struct Verdict {
     pub status: Status,
     /// Its rank is absent where the logs single out none.
-    pub cause: Option<Incident<'a>>,
+    pub cause: Option<Incident>,
     /// The roster's positions of the ranks that the cause is in.
     pub culprits: Vec<usize>,
     /// The host that they share.
@@ -20,9 +23,9 @@ pub(crate) struct Verdict<'a> {
     /// The cause's rank counts within that host.
     pub is_local: bool,
     /// For each rank of the roster, the error that ended it.
-    pub endings: Vec<Option<Incident<'a>>>,
+    pub endings: Vec<Option<Incident>>,
     /// Errors that no rank of the roster printed, such as a launcher's.
-    pub others: Vec<Incident<'a>>,
+    pub others: Vec<Incident>,
     /// Why the evidence is thin.
     pub caveat: Option<Caveat>,
     pub last_step: Option<f64>,
@@ -42,16 +45,16 @@ pub(crate) enum Caveat {
     BySilence,
 }
 
-impl<'a> Verdict<'a> {
-    pub(crate) fn of(logs: &[&'a AnalysedLog<'a>], rank_table: &RankTable<'a>) -> Self {
+impl Verdict {
+    pub(crate) fn of(logs: &[Arc<AnalysedLog>], rank_table: &RankTable) -> Self {
         let failed = logs
             .iter()
             .filter(|log| log.outcome.status == Status::Failed);
         let mut incidents: Vec<Incident> = Vec::new();
         for log in failed {
-            let on_host = |incident: &Incident<'a>| Incident {
-                host: incident.host.or(log.naming.host.as_deref()),
-                ..*incident
+            let on_host = |incident: &Incident| Incident {
+                host: incident.host.clone().or(log.naming.host.clone()),
+                ..incident.clone()
             };
             incidents.extend(log.outcome.incidents.iter().map(on_host));
         }
@@ -74,10 +77,10 @@ impl<'a> Verdict<'a> {
         for incident in &incidents {
             seat_of(incident, rank_table)
                 .map_or(&mut others, |seat| &mut by_rank[seat])
-                .push(*incident);
+                .push(incident.clone());
         }
         let has = |status| logs.iter().any(|log| log.outcome.status == status);
-        let owes_end = |log: &&AnalysedLog| {
+        let owes_end = |log: &Arc<AnalysedLog>| {
             log.role.is_some_and(|role| role != ProcessRole::Invalid)
                 && log.outcome.end_line.is_none()
         };
@@ -114,7 +117,7 @@ impl<'a> Verdict<'a> {
     }
 
     /// A stated cause is laid on each rank that states it.
-    fn blame(&mut self, cause: Incident<'a>, rank_table: &RankTable<'a>) {
+    fn blame(&mut self, cause: Incident, rank_table: &RankTable) {
         let is_alike = |ending: &Incident| ending.kind == cause.kind && ending.means == cause.means;
         if cause.is_own() || cause.is_own_death() {
             let is_struck =
@@ -145,12 +148,12 @@ impl<'a> Verdict<'a> {
     /// Every error says that its rank was waiting. Finds for whom, if the logs can show that.
     fn find_awaited(
         &mut self,
-        complaint: Incident<'a>,
-        incidents: &[Incident<'a>],
-        rank_table: &RankTable<'a>,
+        complaint: Incident,
+        incidents: &[Incident],
+        rank_table: &RankTable,
     ) {
         let has_complained = |seat: &usize| {
-            self.endings[*seat].is_some_and(|ending| {
+            self.endings[*seat].as_ref().is_some_and(|ending| {
                 ending.is_waiting_on_peer() || ending.kind == FailureKind::CollectiveError
             })
         };
@@ -235,11 +238,11 @@ impl<'a> Verdict<'a> {
             let rank = &rank_table.ranks[silent[0]];
             let (path, line, text) = match rank.last_words() {
                 Some((log, process)) => (
-                    log.path,
+                    &*log.path,
                     process.last_line,
                     std::str::from_utf8(&process.last_text).unwrap_or_default(),
                 ),
-                None => (rank.logs[0].path, 1, ""),
+                None => (&*rank.logs[0].path, 1, ""),
             };
             let kind = if self.last_step.is_none() && text.is_empty() {
                 FailureKind::MissingRank
@@ -251,9 +254,9 @@ impl<'a> Verdict<'a> {
             (
                 Incident {
                     kind,
-                    path,
+                    path: path.into(),
                     line,
-                    text,
+                    text: text.into(),
                     rank,
                     frame: None,
                     ..unnamed
@@ -306,7 +309,7 @@ impl<'a> Verdict<'a> {
             .collect();
         let shared = hosts.first().copied().filter(|host| !host.is_empty());
         self.host = shared
-            .or(cause.host)
+            .or(cause.host.as_deref())
             .filter(|_| hosts.len() <= 1)
             .map(String::from);
         if let Some(rank) = self
@@ -325,17 +328,17 @@ impl<'a> Verdict<'a> {
 }
 
 /// A launcher speaks of a rank; anyone else speaks for itself.
-fn seat_of<'a>(incident: &Incident<'a>, rank_table: &RankTable<'a>) -> Option<usize> {
-    let own = rank_table.of_speaker(incident.path, incident.process_id);
+fn seat_of(incident: &Incident, rank_table: &RankTable) -> Option<usize> {
+    let own = rank_table.of_speaker(&incident.path, &incident.process_id);
     match incident.means {
         EventKind::Stop => None,
         EventKind::Exit => match incident
             .rank
-            .and_then(|rank| rank_table.of_number(rank, incident.host))
+            .and_then(|rank| rank_table.of_number(rank, incident.host.as_deref()))
         {
             Some(seat) if own.is_none() || incident.process_id.task.is_some() => Some(seat),
             _ => own,
         },
-        _ => own.or_else(|| rank_table.of_number(incident.rank?, incident.host)),
+        _ => own.or_else(|| rank_table.of_number(incident.rank?, incident.host.as_deref())),
     }
 }

@@ -6,14 +6,14 @@ use super::scene::{Mark, MarkRow, Scene, joined};
 use crate::analysis::health::Health;
 use crate::common::clock;
 use crate::formats::log::Role;
-use crate::log_facts::step_axis::StepAxis;
+
 use crate::runs::{Run, Runs};
 use crate::source::naming::naming;
 
 /// Time zones differ by multiples of this many seconds.
 const ZONE_STEP: f64 = 900.0;
 
-pub(super) fn add(scene: &mut Scene, runs: &Runs, _health: &Health) {
+pub(super) fn add(scene: &mut Scene, runs: &Runs, health: &Health) {
     // Another job may have run at the same time, so a run that lies beside the traces is the only one shown.
     let folder = scene
         .members
@@ -26,17 +26,21 @@ pub(super) fn add(scene: &mut Scene, runs: &Runs, _health: &Health) {
     };
     let has_own = runs.all.iter().any(|run| is_beside(&run));
     for run in runs.all.iter().filter(|run| !has_own || is_beside(run)) {
-        scene.add_log(run);
+        scene.add_log(run, health);
     }
 }
 
 impl Scene {
-    fn add_log(&mut self, run: &Run) -> Option<()> {
-        let log =
-            run.timed_log()
-                .or(run.logs.iter().copied().find(|log| log.progress.is_some()))?;
+    fn add_log(&mut self, run: &Run, health: &Health) -> Option<()> {
+        let log = run.timed_log().or(run
+            .logs
+            .iter()
+            .map(|log| &**log)
+            .find(|log| log.progress.is_some()))?;
         let series = log
             .progress
+            .as_ref()
+            .map(|progress| &progress.series)
             .filter(|series| series.name.role != Role::Bar && self.has_wall_clock())?;
         let (points, [from, to]) = (
             series.samples.points(),
@@ -71,17 +75,17 @@ impl Scene {
             text,
             evidence: Evidence::new(path, line),
         };
-        let step_axis = StepAxis::of(series);
+        let step_axis = &log.progress.as_ref()?.step_axis;
         let step = |index: usize| {
             let span = [time(points[index - 1].time)?, time(points[index].time)?];
             let text = format!(
                 "{} {}",
-                step_axis.noun,
+                step_axis.unit.noun(),
                 number::plain(step_axis.steps[index])
             );
-            (span[0] <= span[1]).then(|| mark(span, text, log.path, points[index].line))
+            (span[0] <= span[1]).then(|| mark(span, text, &*log.path, points[index].line))
         };
-        let saves = run.saves.all.iter().filter_map(|save| {
+        let saves = health.of(run.id).saves.all.iter().filter_map(|save| {
             let text = if save.is_complete {
                 "checkpoint"
             } else {
@@ -90,11 +94,11 @@ impl Scene {
             Some(mark(
                 [time(save.time)?; 2],
                 text.into(),
-                save.log.path,
+                &*save.log.path,
                 save.line,
             ))
         });
-        let failure = run.verdict.cause.and_then(|cause| {
+        let failure = health.of(run.id).verdict.cause.as_ref().and_then(|cause| {
             let (seconds, text) = if cause.time.is_finite() {
                 (cause.time, "failed")
             } else {
@@ -103,7 +107,7 @@ impl Scene {
             Some(mark(
                 [time(seconds)?; 2],
                 format!("{text}: “{}”", cause.text),
-                cause.path,
+                &*cause.path,
                 cause.line,
             ))
         });

@@ -83,7 +83,7 @@ fn stalled<'a>(levels: &[&'a [StepInterval]]) -> Vec<(&'a StepInterval, f64)> {
     levels.iter().flat_map(of_level).collect()
 }
 
-impl Speed<'_> {
+impl Speed {
     pub(crate) fn find_shifts(&self) -> Vec<Shift> {
         let levels = levels(self.steady(), &stats::shifts(&paces(self.steady())));
         let shift = |pair: &[&[StepInterval]]| {
@@ -108,7 +108,7 @@ impl Speed<'_> {
     pub(crate) fn stalls(&self) -> Option<Stalls> {
         let first = self.steady()[0].index;
         let wall = between_timestamps(
-            self.series,
+            &self.series,
             &self.step_axis,
             first..self.step_axis.last_launch().end,
         );
@@ -174,7 +174,7 @@ impl Speed<'_> {
             .step_axis
             .launches
             .iter()
-            .map(|launch| between_timestamps(self.series, &self.step_axis, launch.clone()))
+            .map(|launch| between_timestamps(&self.series, &self.step_axis, launch.clone()))
             .collect();
         let has_clock =
             self.has_wall_clock() && wall.last().is_some_and(|strides| strides.len() >= 3);

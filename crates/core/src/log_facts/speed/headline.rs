@@ -70,9 +70,9 @@ fn length(metric: &Metric) -> u64 {
 }
 
 /// The longest series of training steps, which shows how far a job got whether or not it gives a rate.
-pub(crate) fn progress<'a, 'b>(metrics: &'b [Metric<'a>]) -> Option<&'b Metric<'a>> {
+pub(crate) fn progress(metrics: &[Metric]) -> Option<&Metric> {
     let trains = |metric: &&Metric| {
-        let name = metric.name;
+        let name = &metric.name;
         name.phase == Phase::Train
             && name.cadence != Cadence::None
             && (name.role != Role::Counter || length(metric) > 2)
@@ -88,7 +88,7 @@ pub(crate) fn progress<'a, 'b>(metrics: &'b [Metric<'a>]) -> Option<&'b Metric<'
 
 /// 0 for a series that cannot give a throughput.
 fn merit(metric: &Metric) -> i32 {
-    let (name, count) = (metric.name, length(metric));
+    let (name, count) = (&metric.name, length(metric));
     if name.phase != Phase::Train || metric.total.positive_count == 0 {
         return 0;
     }

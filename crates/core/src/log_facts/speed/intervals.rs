@@ -1,5 +1,6 @@
 //! Turns logged values into work done and time taken, whatever the log chose to print.
 
+use crate::log_facts::step_axis::StepUnit;
 use std::ops::Range;
 
 use crate::common::clock;
@@ -53,8 +54,8 @@ const COARSE_CLOCK: f64 = 10.0;
 
 impl<'a> Reading<'a> {
     pub(crate) fn new(
-        metric: &Metric<'a>,
-        others: &[Metric<'a>],
+        metric: &'a Metric,
+        others: &'a [Metric],
         step_axis: &'a StepAxis,
         measure: &Measure,
         known: &Headline,
@@ -333,7 +334,7 @@ fn is_lap_time(series: &Series, step_axis: &StepAxis, unit: f64) -> bool {
         .map(|stride| series.samples.pool_at(stride.index).mean() * unit / stride.pace())
         .collect();
     step_axis.spacing >= 2.0
-        && step_axis.noun == "step"
+        && step_axis.unit == StepUnit::Step
         && median(&steps_in_value) > step_axis.spacing.sqrt().min(step_axis.spacing * 0.75)
         && !series.samples.is_pooled()
 }

@@ -6,6 +6,8 @@ pub(crate) mod intervals;
 #[cfg(test)]
 pub(crate) mod tests;
 
+use super::SeriesRef;
+use crate::log_facts::step_axis::StepUnit;
 use joblens_report::Settings;
 use joblens_report::text::counted;
 
@@ -19,10 +21,10 @@ use crate::formats::log::measure::{Measure, Work};
 use crate::formats::log::{Averaging, Framework, Headline, Role, Scope, Series, measure};
 
 /// The throughput of one log.
-pub(crate) struct Speed<'a> {
+pub(crate) struct Speed {
     /// Which of the log's variables it comes from.
     pub metric: usize,
-    pub series: &'a Series,
+    pub series: SeriesRef,
     pub step_axis: StepAxis,
     /// For each launch. The estimate follows the last.
     pub launches: Vec<Vec<StepInterval>>,
@@ -49,10 +51,10 @@ pub(crate) struct StepTimes {
     pub p99: f64,
 }
 
-impl<'a> Speed<'a> {
+impl Speed {
     pub(crate) fn of(
         path: &str,
-        metrics: &[Metric<'a>],
+        metrics: &[Metric],
         formats: &[&Framework],
         settings: &Settings,
     ) -> Option<Self> {
@@ -86,7 +88,7 @@ impl<'a> Speed<'a> {
         launches.last().filter(|strides| !strides.is_empty())?;
         let mut speed = Self {
             metric: index,
-            series,
+            series: metric.main_ref().clone(),
             step_axis,
             launches,
             warmup: 0,
@@ -238,9 +240,9 @@ impl<'a> Speed<'a> {
         let mut seconds = match logged {
             _ if self.is_in_seconds => paces(self.steady()),
             Some(logged) => logged,
-            None if self.step_axis.noun != "step" => return None,
+            None if self.step_axis.unit != StepUnit::Step => return None,
             None => paces(&between_timestamps(
-                self.series,
+                &self.series,
                 &self.step_axis,
                 self.steady()[0].index..self.step_axis.last_launch().end,
             )),
@@ -278,7 +280,7 @@ impl<'a> Speed<'a> {
                 false
             }
             _ => {
-                let is_by_epoch = self.step_axis.noun == "epoch"
+                let is_by_epoch = self.step_axis.unit == StepUnit::Epoch
                     && !matches!(
                         measure,
                         Measure::Time {

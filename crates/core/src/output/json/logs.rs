@@ -3,8 +3,9 @@
 use super::legacy::{each, moved, object};
 use super::throughput::throughput;
 use crate::Analysis;
+use crate::analysis::health::RunHealth as Run;
 use crate::analysis::health::completion::{Completion, Outcome};
-use crate::runs::{AnalysedLog, Run};
+use crate::log_facts::AnalysedLog;
 use serde_json::Value;
 
 // TEMPORARY: each value needs a type.
@@ -19,8 +20,8 @@ pub(super) struct Fields<'a> {
 
 pub(super) fn fields(analysis: &Analysis) -> Fields<'_> {
     Fields {
-        logs: (each(analysis.runs.logs, log)).into(),
-        runs: (each(analysis.runs.all, run)).into(),
+        logs: (each(&analysis.runs.logs, |one| log(one))).into(),
+        runs: (each(&analysis.health.runs, run)).into(),
         completion: (analysis
             .health
             .completion
@@ -39,13 +40,13 @@ fn log(log: &AnalysedLog) -> Value {
         .enumerate()
         .filter(|(index, metric)| metric.is_series() || Some(*index) == headline);
     object! {
-        "path": log.path,
+        "path": &*log.path,
         "format": log.formats.first().map_or("generic", |format| &format.name),
         "status": log.outcome.status,
         "last_step": log.outcome.last_step,
         "last_time": log.last_time().map(crate::common::clock::format_time),
         "last_line": log.last_line().map(|(line, _)| line),
-        "failure": log.outcome.failure.map(|failure| object!{"kind": failure.kind, "line": failure.line, "text": failure.text, "rank": failure.rank}),
+        "failure": log.outcome.failure.as_ref().map(|failure| object!{"kind": failure.kind, "line": failure.line, "text": failure.text, "rank": failure.rank}),
         "series": moved(each(listed, |(index, metric)| object!{
             "label": metric.title,
             "unit": metric.name.unit,
@@ -61,13 +62,13 @@ fn log(log: &AnalysedLog) -> Value {
 
 fn run(run: &Run) -> Value {
     let (verdict, saves) = (&run.verdict, &run.saves);
-    let place = |save: &crate::analysis::health::saves::Save| object! {"step": save.step, "epoch": save.epoch, "path": save.location, "log": save.log.path, "line": save.line};
+    let place = |save: &crate::analysis::health::saves::Save| object! {"step": save.step, "epoch": save.epoch, "path": save.location, "log": &*save.log.path, "line": save.line};
     object! {
         "name": run.name,
-        "files": each(&run.logs, |log| log.path.into()),
+        "files": each(&run.logs, |log| (&*log.path).into()),
         "status": verdict.status,
-        "cause": verdict.cause.map(|cause| object!{
-            "kind": cause.kind, "path": cause.path, "line": cause.line, "rank": cause.rank,
+        "cause": verdict.cause.as_ref().map(|cause| object!{
+            "kind": cause.kind, "path": &*cause.path, "line": cause.line, "rank": cause.rank,
             "host": verdict.host, "rank_is_local": verdict.is_local,
         }),
         "throughput": run.timed_log().and_then(throughput),
@@ -76,7 +77,7 @@ fn run(run: &Run) -> Value {
         "ranks": run.rank_table.ranks.len(),
         "world_size": run.rank_table.world_size,
         "errors": each(crate::analysis::health::groups::groups(run), |group| object!{
-            "kind": group.first.kind, "text": group.first.text, "path": group.first.path, "line": group.first.line,
+            "kind": group.first.kind, "text": group.first.text, "path": &*group.first.path, "line": group.first.line,
             "ranks": each(&group.ranks, |rank| rank.number.into()),
         }),
         "slow_rank": crate::analysis::health::slow::slow_rank(run).flatten().map(|slow| slow.rank.number),
@@ -93,9 +94,9 @@ fn completion(completion: &Completion) -> Value {
         let (complete, incomplete): (Vec<&Outcome>, Vec<&Outcome>) =
             outcomes.iter().partition(|log| log.is_complete);
         object! {
-            "complete": each(complete, |log| log.path.into()),
-            "incomplete": each(incomplete, |log| object!{"path": log.path, "line": log.line, "last_call": log.last_call}),
+            "complete": each(complete, |log| (&*log.path).into()),
+            "incomplete": each(incomplete, |log| object!{"path": &*log.path, "line": log.line, "last_call": log.last_call}),
         }
     };
-    object! {"workers": side(&completion.workers), "servers": side(&completion.servers), "invalid": each(&completion.invalid, |log| log.path.into())}
+    object! {"workers": side(&completion.workers), "servers": side(&completion.servers), "invalid": each(&completion.invalid, |log| (&*log.path).into())}
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::legacy::{each, moved, object};
 use crate::common::stats::Estimate;
-use crate::runs::AnalysedLog;
+use crate::log_facts::AnalysedLog;
 
 // TEMPORARY: it needs a type.
 pub(super) type Throughput = Value;
@@ -32,7 +32,7 @@ pub(super) fn throughput(log: &AnalysedLog) -> Option<Throughput> {
         }),
         "stalls": speed.stalls().map(|stalls| object!{"count": stalls.count, "period": stalls.period, "share": stalls.share}),
         "restarts": each(speed.restarts(), |restart| object!{"line": restart.line, "from": restart.from, "to": restart.to}),
-        "goodput": speed.goodput(log.log).map(|parts| {
+        "goodput": speed.goodput(&log.log).map(|parts| {
             object!{"undisturbed_s": parts.undisturbed, "start_up_s": parts.start_up, "stalls_s": parts.stalls, "repeated_s": parts.repeated}
         }),
     })

@@ -7,8 +7,8 @@ use joblens_report::{Block, Cell, Figure, Settings, Table, number};
 use super::tab::TabContent;
 use crate::common::pattern::pattern;
 use crate::formats::log::Role;
+use crate::log_facts::AnalysedLog;
 use crate::log_facts::metrics::Metric;
-use crate::runs::AnalysedLog;
 use crate::source::lossy;
 
 /// The result and its unit, from the mean of the numbers.
@@ -55,7 +55,11 @@ pub(crate) fn profiler_row(line: &[u8]) -> Option<(String, f64, Option<f64>)> {
 }
 
 /// The script's results for the rules that name a mode, and the profiler summaries that the logs hold.
-pub(crate) fn add_blocks(logs: &[AnalysedLog], settings: &Settings, content: &mut TabContent) {
+pub(crate) fn add_blocks(
+    logs: &[std::sync::Arc<AnalysedLog>],
+    settings: &Settings,
+    content: &mut TabContent,
+) {
     let mut figures = Vec::new();
     for (rule, paddle) in settings
         .rules
@@ -88,7 +92,7 @@ pub(crate) fn add_blocks(logs: &[AnalysedLog], settings: &Settings, content: &mu
                 .map_or_else(|reason| reason, |(value, unit)| format!("{value} {unit}"));
             let note = format!(
                 "{}: mode {}, the plain mean after skipping {skipped}.",
-                log.path, paddle.mode
+                &*log.path, paddle.mode
             );
             figures.push(Figure::new(
                 format!("{}, as analysis.py has it", rule.label),
@@ -113,11 +117,11 @@ pub(crate) fn add_blocks(logs: &[AnalysedLog], settings: &Settings, content: &mu
                 Cell::number(share, format!("{share}%"))
             });
             Some(vec![
-                log.path.into(),
+                (&*log.path).into(),
                 part.into(),
                 Cell::number(total, number::plain(total)),
                 share,
-                Cell::line(log.path, event.line),
+                Cell::line(&*log.path, event.line),
             ])
         })
     });
@@ -133,6 +137,6 @@ pub(crate) fn add_blocks(logs: &[AnalysedLog], settings: &Settings, content: &mu
 
 pub(crate) fn present(analysis: &Analysis) -> TabContent {
     let mut content = TabContent::new(joblens_report::Tab::Throughput);
-    add_blocks(analysis.runs.logs, &analysis.settings, &mut content);
+    add_blocks(&analysis.runs.logs, &analysis.settings, &mut content);
     content
 }

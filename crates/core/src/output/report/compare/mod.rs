@@ -16,8 +16,8 @@ use crate::analysis::compare::comparison::{Comparison, NOISE_FLOOR, Outcome, bas
 use crate::analysis::compare::configuration::Configuration;
 use crate::analysis::compare::history::History;
 use crate::analysis::compare::sweep::Sweep;
-use crate::analysis::health::Status;
 use crate::common::stats::Estimate;
+use crate::log_facts::Status;
 
 const MAX_SENTENCES: usize = 3;
 const MAX_CHANGES: usize = 60;
@@ -375,7 +375,7 @@ fn grouping(configurations: &[Configuration]) -> Table {
             vec![
                 Cell::from(&run.name),
                 Cell::from(&configuration.name).control(control),
-                run.verdict.status.cell(),
+                configuration.verdict(run).status.cell(),
             ]
         })
     });

@@ -153,7 +153,7 @@ fn table(sweep: &Sweep, best: &[&SweepCell]) -> Table {
         let cause = configuration
             .runs
             .iter()
-            .find_map(|run| run.verdict.cause)
+            .find_map(|run| configuration.verdict(run).cause.as_ref())
             .filter(|_| cell.rate.is_none());
         let failure = cause.map(|cause| {
             let text = if matches!(cause.kind, FailureKind::GpuOom | FailureKind::HostOom) {
@@ -163,7 +163,7 @@ fn table(sweep: &Sweep, best: &[&SweepCell]) -> Table {
             };
             Cell::from(text)
                 .tone(Tone::Bad)
-                .evidence(joblens_report::Evidence::new(cause.path, cause.line))
+                .evidence(joblens_report::Evidence::new(&*cause.path, cause.line))
         });
         let is_best = best
             .iter()

@@ -11,6 +11,6 @@ pub fn invalid_logs(analysis: &crate::Analysis) -> Vec<String> {
         .completion
         .invalid
         .iter()
-        .map(|log| log.path.into())
+        .map(|log| log.path.to_string())
         .collect()
 }

@@ -12,14 +12,17 @@ use joblens_report::{
 };
 
 use super::tab::TabContent;
+use crate::analysis::health::RunHealth as Run;
 use crate::analysis::health::completion::Completion;
+use crate::analysis::health::groups;
 use crate::analysis::health::losses::loss_troubles;
-use crate::analysis::health::{Status, groups};
 use crate::common::clock;
 use crate::formats::log::FailureKind;
+use crate::log_facts::AnalysedLog;
+use crate::log_facts::Status;
 use crate::log_facts::incident::Incident;
 use crate::log_facts::outcome::LASTING_NAN;
-use crate::runs::{AnalysedLog, Rank, Run};
+use crate::runs::Rank;
 use crate::source::for_report;
 
 /// Of each status; the table has the rest.
@@ -158,7 +161,7 @@ fn finding(run: &Run) -> Finding {
             .replace("WHO", &culprit(run, cause));
         let place = format!(
             "{}, line {}",
-            file_name(cause.path),
+            file_name(&*cause.path),
             number::count(cause.line)
         );
         let text = format!(
@@ -169,6 +172,7 @@ fn finding(run: &Run) -> Finding {
         );
         let frame = cause
             .frame
+            .as_ref()
             .map(|frame| format!("It was raised under “{}”.", frame.text));
         let caveat = verdict
             .caveat
@@ -202,13 +206,12 @@ fn finding(run: &Run) -> Finding {
         let detail = sentences([late_error, coverage(run), attempts]);
         return sentence(format!("{} completed{at_step}.", run.name))
             .detail(detail)
-            .evidence(Evidence::new(log.path, line));
+            .evidence(Evidence::new(&*log.path, line));
     }
     let last = current
         .iter()
-        .copied()
         .max_by_key(|log| log.log.length())
-        .unwrap_or(run.logs[0]);
+        .unwrap_or(&run.logs[0]);
     let guess = Some("It may still be running, or was stopped from outside.".into());
     // An online job has no end, so its passes are the news.
     let tone = if run.logs.iter().all(|log| log.log.passes.lines.is_empty()) {
@@ -228,7 +231,7 @@ fn finding(run: &Run) -> Finding {
     .detail(sentences([guess, coverage(run), attempts]))
     .evidence(
         last.last_line()
-            .map(|(line, _)| Evidence::new(last.path, line)),
+            .map(|(line, _)| Evidence::new(&*last.path, line)),
     )
 }
 
@@ -335,21 +338,22 @@ pub(crate) fn evidence(incident: &Incident) -> Evidence {
     let quote = if incident.text == LASTING_NAN {
         ""
     } else {
-        incident.text
+        &incident.text
     };
-    Evidence::new(incident.path, incident.line).quote(&for_report(quote.as_bytes(), 400))
+    Evidence::new(&*incident.path, incident.line).quote(&for_report(quote.as_bytes(), 400))
 }
 
 fn log_table(runs: &[Run]) -> Table {
     let logs: Vec<(&Run, &AnalysedLog)> = runs
         .iter()
-        .flat_map(|run| run.logs.iter().map(move |log| (run, *log)))
+        .flat_map(|run| run.logs.iter().map(move |log| (run, &**log)))
         .collect();
-    let names = shortest_names(&logs.iter().map(|(_, log)| log.path).collect::<Vec<_>>());
+    let names = shortest_names(&logs.iter().map(|(_, log)| &*log.path).collect::<Vec<_>>());
     let row = |((run, log), name): (&(&Run, &AnalysedLog), &str)| {
         let shown = log
             .outcome
             .failure
+            .as_ref()
             .map(|failure| (failure.line, failure.text.to_owned()))
             .or_else(|| log.last_line());
         vec![
@@ -367,7 +371,7 @@ fn log_table(runs: &[Run]) -> Table {
                 .map_or_else(Cell::unknown, |time| clock::format_time(time).into()),
             shown
                 .as_ref()
-                .map_or_else(Cell::unknown, |(line, _)| Cell::line(log.path, *line)),
+                .map_or_else(Cell::unknown, |(line, _)| Cell::line(&*log.path, *line)),
             Cell::quote(shortened(&shown.unwrap_or_default().1, 160)),
         ]
     };
@@ -384,17 +388,17 @@ fn log_table(runs: &[Run]) -> Table {
 
 pub(crate) fn present(analysis: &Analysis) -> TabContent {
     content(
-        analysis.runs.all,
+        &analysis.health.runs,
         &analysis.health.completion,
         &analysis.settings,
     )
 }
 
 pub(crate) fn host_names(analysis: &Analysis) -> Vec<String> {
-    let logs = analysis.runs.logs;
+    let logs = &analysis.runs.logs;
     let of_ranks = analysis
+        .health
         .runs
-        .all
         .iter()
         .flat_map(|run| &run.rank_table.ranks)
         .map(|rank| &rank.host);
@@ -413,8 +417,8 @@ pub(crate) fn host_names(analysis: &Analysis) -> Vec<String> {
 
 pub(crate) fn failure_breach(analysis: &Analysis) -> Option<String> {
     let failed = analysis
+        .health
         .runs
-        .all
         .iter()
         .filter(|run| run.verdict.status == Status::Failed);
     let names: Vec<&str> = failed.map(|run| run.name.as_str()).collect();

@@ -9,12 +9,13 @@ use joblens_report::{
     TableId, Tone, number,
 };
 
+use crate::analysis::health::RunHealth as Run;
 use crate::analysis::health::difference::Difference;
 use crate::analysis::health::slow::slow_rank;
-use crate::analysis::health::{Status, difference, groups};
+use crate::analysis::health::{difference, groups};
 use crate::formats::log::FailureKind;
+use crate::log_facts::Status;
 use crate::output::report::tab::TabContent;
-use crate::runs::Run;
 use crate::source::for_report;
 
 const MAX_ODDITIES: usize = 100;
@@ -58,8 +59,14 @@ pub(crate) fn add(runs: &[Run], settings: &Settings, content: &mut TabContent) {
     content.add_table(crate::output::report::health::saves::table(run));
 }
 
-fn format_of<'a>(run: &Run<'a>) -> Option<&'a str> {
-    Some(&run.timed_log().unwrap_or(run.logs[0]).formats.first()?.name)
+fn format_of(run: &Run) -> Option<&str> {
+    Some(
+        &run.timed_log()
+            .unwrap_or(&run.logs[0])
+            .formats
+            .first()?
+            .name,
+    )
 }
 
 pub(crate) fn error_title(run: &Run) -> String {
@@ -85,17 +92,18 @@ fn error_table(run: &Run) -> Table {
         vec![
             role,
             who,
-            Cell::quote(shortened(group.first.text, 200)),
+            Cell::quote(shortened(&group.first.text, 200)),
             place,
         ]
     });
     let silence = run
         .verdict
         .cause
+        .as_ref()
         .filter(|cause| matches!(cause.kind, FailureKind::Hang | FailureKind::MissingRank))
         .map(|cause| {
-            let place = Cell::from(format!("{}:{}", file_name(cause.path), cause.line))
-                .evidence(Evidence::new(cause.path, cause.line));
+            let place = Cell::from(format!("{}:{}", file_name(&*cause.path), cause.line))
+                .evidence(Evidence::new(&*cause.path, cause.line));
             vec![
                 Cell::from("cause").tone(Tone::Bad),
                 crate::output::report::health::culprit(run, &cause).into(),
@@ -166,13 +174,13 @@ fn add_ranks(run: &Run, settings: &Settings, content: &mut TabContent) {
         let text = format!("Its last line: {}", for_report(&process.last_text, 200));
         table.rows.push(vec![
             Cell::quote(text),
-            file_name(log.path).into(),
-            Cell::line(log.path, process.last_line),
+            file_name(&*log.path).into(),
+            Cell::line(&*log.path, process.last_line),
         ]);
     } else {
         table.rows.push(vec![
             "Its log is empty.".into(),
-            file_name(rank.logs[0].path).into(),
+            file_name(&*rank.logs[0].path).into(),
             Cell::unknown(),
         ]);
     }
@@ -203,6 +211,7 @@ fn hosts(run: &Run) -> Vec<GridHost> {
     }
     let blamed = verdict
         .cause
+        .as_ref()
         .and_then(|cause| cause.rank)
         .filter(|_| culprits.is_empty());
     let absent = Some(run.rank_table.absent())

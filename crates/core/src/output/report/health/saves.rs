@@ -3,10 +3,10 @@
 use joblens_report::text::{counted, file_name};
 use joblens_report::{Cell, Evidence, Finding, Tab, Table, TableId, Tone, number};
 
-use crate::analysis::health::Status;
+use crate::analysis::health::RunHealth as Run;
 use crate::analysis::health::saves::Save;
 use crate::formats::log::EventKind;
-use crate::runs::Run;
+use crate::log_facts::Status;
 
 fn of_step(save: &Save) -> String {
     let (noun, count) = if save.epoch.is_some() {
@@ -32,15 +32,15 @@ pub(crate) fn findings(run: &Run, name: Option<&str>) -> Vec<Finding> {
             .evidence(Evidence::new(path, line))
     };
     let mut findings = Vec::new();
-    if let Some((path, line, step)) = saves.started_over {
+    if let Some((path, line, step)) = &saves.started_over {
         let text = format!(
             "{} started again from scratch, though step {} had been saved.",
             run.name,
-            number::plain(step)
+            number::plain(*step)
         );
         let detail =
             "Check the path that it loads from, before it overwrites the older checkpoints.";
-        findings.push(finding(Tone::Bad, text, path, line).detail(detail));
+        findings.push(finding(Tone::Bad, text, &**path, *line).detail(detail));
     } else if let Some((log, event)) = run
         .logs
         .iter()
@@ -59,7 +59,7 @@ pub(crate) fn findings(run: &Run, name: Option<&str>) -> Vec<Finding> {
         let detail = "That is as it should be for a first launch, but not for a resume.";
         findings.extend(
             (!has_resumed && run.attempts.len() == 1)
-                .then(|| finding(Tone::Neutral, text, log.path, event.line).detail(detail)),
+                .then(|| finding(Tone::Neutral, text, &*log.path, event.line).detail(detail)),
         );
     }
     if run.verdict.status == Status::Complete {
@@ -92,14 +92,14 @@ pub(crate) fn findings(run: &Run, name: Option<&str>) -> Vec<Finding> {
             of_step(save)
         );
         findings.push(
-            finding(Tone::Warning, text, save.log.path, save.line)
+            finding(Tone::Warning, text, &*save.log.path, save.line)
                 .detail(interrupted.unwrap_or_default()),
         );
     } else if let Some(save) = saves.all.last() {
         let text = format!("The logs show no sound checkpoint to resume{of_run} from.");
         let detail =
             interrupted.unwrap_or("Those that were saved come after the loss became NaN.".into());
-        findings.push(finding(Tone::Warning, text, save.log.path, save.line).detail(detail));
+        findings.push(finding(Tone::Warning, text, &*save.log.path, save.line).detail(detail));
     }
     findings
 }
@@ -112,7 +112,7 @@ pub(crate) fn table(run: &Run) -> Table {
             Cell::from("not finished").tone(Tone::Bad)
         };
         (
-            save.log.path,
+            &*save.log.path,
             save.line,
             what,
             save.step,
@@ -134,14 +134,14 @@ pub(crate) fn table(run: &Run) -> Table {
     let loaded = loads.flat_map(|(log, events)| {
         events.into_iter().map(|event| match event.cue().means {
             EventKind::Resume => (
-                log.path,
+                &*log.path,
                 event.line,
                 "loaded".into(),
                 crate::analysis::health::saves::step_in(&event.text),
                 String::new(),
             ),
             _ => (
-                log.path,
+                &*log.path,
                 event.line,
                 Cell::from("found none").tone(Tone::Warning),
                 None,
@@ -152,7 +152,7 @@ pub(crate) fn table(run: &Run) -> Table {
     let attempt = |path: &str| {
         run.attempts
             .iter()
-            .position(|logs| logs.iter().any(|log| log.path == path))
+            .position(|logs| logs.iter().any(|log| &*log.path == path))
     };
     let in_order: std::collections::BTreeMap<_, _> = saved
         .chain(loaded)

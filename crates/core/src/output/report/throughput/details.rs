@@ -99,13 +99,13 @@ pub(crate) fn add_disturbances(timed: &[Timed], content: &mut TabContent) {
         );
         content
             .findings
-            .push(finding.evidence(Evidence::new(entry.log.path, found.line)));
+            .push(finding.evidence(Evidence::new(&*entry.log.path, found.line)));
     }
     let rows = all.iter().map(|(entry, found)| {
         vec![
             Cell::from(&entry.run.name),
             Cell::from(&found.text),
-            Cell::line(entry.log.path, found.line),
+            Cell::line(&*entry.log.path, found.line),
         ]
     });
     content.add_table(Table::new(
@@ -122,7 +122,7 @@ pub(crate) fn add_disturbances(timed: &[Timed], content: &mut TabContent) {
     let row = |&Timed {
                    run, log, speed, ..
                }: &Timed| {
-        let (step_times, goodput) = (speed.step_times(&log.metrics), speed.goodput(log.log));
+        let (step_times, goodput) = (speed.step_times(&log.metrics), speed.goodput(&log.log));
         let mut row = vec![
             Cell::from(&run.name),
             seconds(step_times.map(|times| times.median)),
@@ -208,7 +208,7 @@ pub(crate) fn add_other_series(runs: &[Run], settings: &Settings, content: &mut 
         Smoothing::Heavy => 0.99,
     };
 
-    let of_run = |run: &'_ Run<'_>| {
+    let of_run = |run: &'_ Run| {
         let same = run
             .logs
             .iter()
@@ -254,7 +254,7 @@ pub(crate) fn add_other_series(runs: &[Run], settings: &Settings, content: &mut 
     content.blocks.push(Block::Chart(Chart {
         id: "series".into(),
         title: shown.title.clone(),
-        x: axis.titled(StepAxis::of(shown.main()).noun),
+        x: axis.titled(StepAxis::of(shown.main()).unit.noun()),
         y: Axis {
             log,
             ..Axis::titled(format!("{}{unit}", shown.title))

@@ -13,10 +13,11 @@ use joblens_report::{
 use super::tab::TabContent;
 use crate::common::clock;
 use crate::formats::log::{Scope, Series};
+use crate::log_facts::AnalysedLog;
 use crate::log_facts::speed::Speed;
 use crate::log_facts::speed::intervals::StepInterval;
 use crate::log_facts::step_axis::StepAxis;
-use crate::runs::{AnalysedLog, Run};
+use crate::runs::Run;
 
 /// As many as there are colours.
 pub(crate) const MAX_CURVES: usize = 8;
@@ -27,9 +28,9 @@ const MAX_SENTENCES: usize = 3;
 /// A run with the log that speaks for it.
 #[derive(Clone, Copy)]
 pub(crate) struct Timed<'a> {
-    pub run: &'a Run<'a>,
-    pub log: &'a AnalysedLog<'a>,
-    pub speed: &'a Speed<'a>,
+    pub run: &'a Run,
+    pub log: &'a AnalysedLog,
+    pub speed: &'a Speed,
     color: usize,
 }
 
@@ -175,7 +176,7 @@ fn finding(
     )
     .with_interval(has_interval)
     .detail([vec![source], speed.notes.clone()].concat().join(" "))
-    .evidence(Evidence::new(log.path, speed.line_of(&speed.steady()[0])))
+    .evidence(Evidence::new(&*log.path, speed.line_of(&speed.steady()[0])))
 }
 
 /// `group` has one unit, and is a part of `count` runs.
@@ -237,7 +238,7 @@ pub(crate) fn ranked_if_many(mut rows: Vec<Mark>) -> (Vec<Mark>, String) {
 }
 
 fn by_step(group: &[Timed], settings: &Settings) -> Chart {
-    let axis = XAxis::chosen(settings, group.iter().map(|entry| entry.speed.series));
+    let axis = XAxis::chosen(settings, group.iter().map(|entry| &*entry.speed.series));
     let first = group[0].speed;
     let mut chart = Chart {
         id: format!("throughput {}", first.unit),
@@ -246,11 +247,11 @@ fn by_step(group: &[Timed], settings: &Settings) -> Chart {
             if axis == XAxis::Time {
                 "time"
             } else {
-                first.step_axis.noun
+                first.step_axis.unit.noun()
             }
         ),
         note: "The band is the steady state with its 95% interval; the warm-up is shaded.".into(),
-        x: axis.titled(first.step_axis.noun),
+        x: axis.titled(first.step_axis.unit.noun()),
         y: Axis::titled(&first.unit),
         ..Chart::default()
     };
@@ -262,7 +263,7 @@ fn by_step(group: &[Timed], settings: &Settings) -> Chart {
         run, speed, color, ..
     } in group.iter().take(MAX_CURVES)
     {
-        let x_of = |stride: &StepInterval| axis.of(speed.series, &speed.step_axis, stride.index);
+        let x_of = |stride: &StepInterval| axis.of(&speed.series, &speed.step_axis, stride.index);
         let points = speed
             .launches
             .iter()
@@ -285,7 +286,7 @@ fn by_step(group: &[Timed], settings: &Settings) -> Chart {
         let restarts = speed.step_axis.launches[1..]
             .iter()
             .take(10)
-            .map(|launch| axis.of(speed.series, &speed.step_axis, launch.start));
+            .map(|launch| axis.of(&speed.series, &speed.step_axis, launch.start));
         chart.marks.extend(restarts.map(|x| Mark::Moment {
             label: "restart".into(),
             x,
@@ -294,7 +295,7 @@ fn by_step(group: &[Timed], settings: &Settings) -> Chart {
     if axis == XAxis::Steps {
         chart.handle = Some((
             SettingKey::Warmup(if let [only] = group {
-                LogScope::Log(only.log.path.into())
+                LogScope::Log(only.log.path.to_string())
             } else {
                 LogScope::Unit(first.unit.clone())
             }),
@@ -357,7 +358,7 @@ fn table(timed: &[Timed]) -> Table {
                 &run.name,
             )),
             Cell::number(speed.rate.value, value)
-                .evidence(Evidence::new(log.path, speed.line_of(&speed.steady()[0]))),
+                .evidence(Evidence::new(&*log.path, speed.line_of(&speed.steady()[0]))),
             interval.map_or_else(
                 || {
                     if speed.is_steady {
@@ -371,13 +372,13 @@ fn table(timed: &[Timed]) -> Table {
             format!("{}, {}", speed.unit, scope_words(speed)).into(),
             Cell::from(title).control(Control::choice(
                 format!("Series of {}", run.name),
-                SettingKey::Series(LogScope::Log(log.path.into())),
+                SettingKey::Series(LogScope::Log(log.path.to_string())),
                 choices,
                 title,
             )),
             Cell::number(first_steady, number::plain(first_steady)).control(Control::number(
                 format!("First steady step of {}", run.name),
-                SettingKey::Warmup(LogScope::Log(log.path.into())),
+                SettingKey::Warmup(LogScope::Log(log.path.to_string())),
                 first_steady,
             )),
             if speed.is_in_seconds {
@@ -388,7 +389,7 @@ fn table(timed: &[Timed]) -> Table {
                 };
                 Cell::from(&size).control(Control::number(
                     format!("Batch size of {}", run.name),
-                    SettingKey::BatchSize(LogScope::Log(log.path.into())),
+                    SettingKey::BatchSize(LogScope::Log(log.path.to_string())),
                     (speed.factor != 1.0).then_some(speed.factor),
                 ))
             } else {
@@ -415,5 +416,5 @@ fn table(timed: &[Timed]) -> Table {
 }
 
 pub(crate) fn present(analysis: &Analysis) -> TabContent {
-    content(analysis.runs.all, &analysis.settings)
+    content(&analysis.runs.all, &analysis.settings)
 }
