@@ -35,6 +35,6 @@ mod testing;
 
 pub use analysis::Analysis;
 pub use formats::log::{check_rule, rule_from_example};
-pub use source::{Input, Problem, ReadAt, is_encoding, read_text};
+pub use source::{Input, Problem, ProblemKind, ReadAt, escaped_name, is_encoding, read_text};
 pub use store::read::{Opened, Options, Part, Range, from_bytes, open, read_range, to_bytes};
 pub use store::{FileStore, FullDetailLogs, scan};

@@ -1,77 +1,65 @@
-//! Times as logs give them: seconds since 1970 in no stated zone. A date without a year falls in 1970,
-//! and a time without a date on its first day.
+//! Times as logs give them: seconds since 1970, in no stated zone. A date without a year falls in
+//! 1970, and a time without a date on the first day of that year.
 
 use jiff::SignedDuration;
-use jiff::civil::{Date, date};
+use jiff::civil::{Date, DateTime, date};
 
+/// The seconds of a day.
 pub(crate) const DAY: f64 = 86_400.0;
-const EPOCH: Date = date(1970, 1, 1);
 
+/// The year of a date that a log gave without one.
+const NO_YEAR: i16 = 1970;
+const EPOCH: Date = date(NO_YEAR, 1, 1);
+
+/// The time at which a day begins, if there is such a day.
 pub(crate) fn midnight(year: i16, month: i8, day: i8) -> Option<f64> {
-    // Without a year, 29 February has to be some day.
-    let day = if (year, month, day) == (1970, 2, 29) {
-        28
-    } else {
-        day
-    };
-    Some(
-        Date::new(year, month, day)
-            .ok()?
-            .duration_since(EPOCH)
-            .as_secs() as f64,
-    )
+    // 1970 has no 29 February, so without a year that day counts as the 28th.
+    let is_leap_day = year == NO_YEAR && month == 2 && day == 29;
+    let date = Date::new(year, month, if is_leap_day { 28 } else { day }).ok()?;
+    Some(date.duration_since(EPOCH).as_secs() as f64)
 }
 
 pub(crate) fn has_year(seconds: f64) -> bool {
     seconds >= 366.0 * DAY
 }
 
-/// With the parts that the log gave.
-pub(crate) fn format_time(seconds: f64) -> String {
+fn civil(seconds: f64) -> Option<DateTime> {
     let since = SignedDuration::from_secs(seconds as i64);
-    let Ok(time) = EPOCH.at(0, 0, 0, 0).checked_add(since) else {
+    DateTime::from(EPOCH).checked_add(since).ok()
+}
+
+/// A time with only the parts that the log gave, such as `03-04 09:00:00`.
+pub(crate) fn format_time(seconds: f64) -> String {
+    let Some(time) = civil(seconds) else {
         return format!("{seconds} s");
     };
-    let of_day = format!(
-        "{:02}:{:02}:{:02}",
-        time.hour(),
-        time.minute(),
-        time.second()
-    );
-    match seconds {
-        ..DAY => of_day,
-        _ if has_year(seconds) => format!(
-            "{}-{:02}-{:02} {of_day}",
-            time.year(),
-            time.month(),
-            time.day()
-        ),
-        _ => format!("{:02}-{:02} {of_day}", time.month(), time.day()),
-    }
+    let format = match seconds {
+        ..DAY => "%H:%M:%S",
+        _ if has_year(seconds) => "%Y-%m-%d %H:%M:%S",
+        _ => "%m-%d %H:%M:%S",
+    };
+    time.strftime(format).to_string()
 }
 
-/// The same day and time in 1970, since lines of one job may give the year or leave it out.
-pub(crate) fn without_year(seconds: f64) -> f64 {
-    let day = EPOCH
-        .checked_add(SignedDuration::from_secs(seconds as i64))
-        .ok();
-    day.and_then(|day| midnight(1970, day.month(), day.day()))
-        .map_or(seconds, |midnight| midnight + seconds.rem_euclid(DAY))
-}
-
-/// The time of day.
+/// The time of day to the millisecond, such as `09:00:00.250`.
 pub(crate) fn format_milliseconds(seconds: f64) -> String {
-    let milliseconds = (seconds.rem_euclid(DAY) * 1e3).round().min(DAY * 1e3 - 1.0);
-    format!(
-        "{}.{:03}",
-        format_time(milliseconds / 1e3),
-        milliseconds as u64 % 1000
-    )
+    let last_of_day = DAY * 1e3 - 1.0;
+    let milliseconds = (seconds.rem_euclid(DAY) * 1e3).round().min(last_of_day);
+    let fraction = milliseconds as u64 % 1000;
+    format!("{}.{fraction:03}", format_time(milliseconds / 1e3))
 }
 
-/// Seconds from one time to a later one, across midnight where the log gives no date.
+/// The same day and time in 1970, since the lines of one job may give the year or leave it out.
+pub(crate) fn without_year(seconds: f64) -> f64 {
+    let same_day = civil(seconds).and_then(|time| midnight(NO_YEAR, time.month(), time.day()));
+    same_day.map_or(seconds, |midnight| midnight + seconds.rem_euclid(DAY))
+}
+
+/// The seconds from one time to a later one. Where the log gives no date, a time that is over half
+/// a day earlier is taken to be past midnight.
 pub(crate) fn between(earlier: f64, later: f64) -> f64 {
-    if later < earlier - DAY / 2.0 && earlier < DAY {
+    let has_date = earlier >= DAY;
+    if !has_date && later < earlier - DAY / 2.0 {
         later + DAY - earlier
     } else {
         later - earlier

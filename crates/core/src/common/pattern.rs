@@ -1,25 +1,25 @@
-//! Regular expressions over bytes, without the Unicode tables, which would double the worker's size.
+//! Regular expressions over bytes. A log need not be valid UTF-8, so classes such as `\w` and `.`
+//! stand for single bytes.
 
 use regex::bytes::{Regex, RegexBuilder};
+
+/// The bytes that one compiled pattern may take.
+const MAX_COMPILED_BYTES: usize = 1 << 20;
 
 pub(crate) fn compile(pattern: &str) -> Result<Regex, regex::Error> {
     RegexBuilder::new(pattern)
         .unicode(false)
-        .size_limit(1 << 20)
+        .size_limit(MAX_COMPILED_BYTES)
         .build()
 }
 
-/// For what a user typed. The error is one line.
+/// Compiles what a user typed. The error is one line.
 pub(crate) fn compile_typed(pattern: &str) -> Result<Regex, String> {
     compile(pattern).map_err(|error| {
-        let text = error.to_string();
-        format!(
-            "the regex is not valid: {}",
-            text.lines()
-                .last()
-                .unwrap_or_default()
-                .trim_start_matches("error: ")
-        )
+        let error = error.to_string();
+        let last_line = error.lines().last().unwrap_or_default();
+        let cause = last_line.trim_start_matches("error: ");
+        format!("the regex is not valid: {cause}")
     })
 }
 

@@ -1,19 +1,28 @@
 //! Cuts labels and names into words.
 
-/// The words of a label in lower case: `train.CurrSamplesPerSec` has five.
+/// The words of a label in lower case: `train.CurrSamplesPerSec` has five. A `/` is a word too.
 pub(crate) fn words(label: &str) -> Vec<String> {
-    let (mut words, mut start, mut previous) = (Vec::new(), 0, ' ');
-    for (at, c) in label.char_indices().chain([(label.len(), ' ')]) {
-        if !c.is_alphanumeric() || (c.is_uppercase() && previous.is_lowercase()) {
-            words.extend((start < at).then(|| label[start..at].to_lowercase()));
-            words.extend((c == '/').then(|| "/".into()));
-            start = if c.is_alphanumeric() {
-                at
-            } else {
-                at + c.len_utf8()
-            };
+    let mut words = Vec::new();
+    let mut start = 0;
+    let mut previous = ' ';
+    for (at, character) in label.char_indices().chain([(label.len(), ' ')]) {
+        let is_separator = !character.is_alphanumeric();
+        let is_camel_case = character.is_uppercase() && previous.is_lowercase();
+        previous = character;
+        if !is_separator && !is_camel_case {
+            continue;
         }
-        previous = c;
+        if start < at {
+            words.push(label[start..at].to_lowercase());
+        }
+        if character == '/' {
+            words.push("/".into());
+        }
+        start = if is_separator {
+            at + character.len_utf8()
+        } else {
+            at
+        };
     }
     words
 }

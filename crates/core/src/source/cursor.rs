@@ -4,12 +4,14 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use super::ReadAt;
 
-/// Unlike `BufReader`, keeps its buffer across seeks, of which a zip archive makes thousands.
+/// Unlike `BufReader`, it keeps its buffer across seeks, of which a zip archive makes thousands.
 pub(crate) struct Cursor<'a> {
     file: &'a dyn ReadAt,
     position: u64,
+    /// How much is read at once for a caller that asks for less.
     capacity: usize,
     buffer: Vec<u8>,
+    /// The offset of the buffer's first byte.
     buffer_start: u64,
 }
 
@@ -24,7 +26,8 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// For a caller that reads little, or from a stretch that the host has fetched.
+    /// A cursor without a buffer, for a caller that reads little or from a stretch that the host
+    /// has fetched.
     pub(crate) fn at(file: &'a dyn ReadAt, position: u64) -> Self {
         Self {
             file,
@@ -34,30 +37,45 @@ impl<'a> Cursor<'a> {
             buffer_start: 0,
         }
     }
+
+    fn is_in_buffer(&self) -> bool {
+        let end = self.buffer_start + self.buffer.len() as u64;
+        (self.buffer_start..end).contains(&self.position)
+    }
+
+    fn fill_buffer(&mut self, length: usize) -> io::Result<()> {
+        // A failed read must leave the buffer empty.
+        let mut buffer = std::mem::take(&mut self.buffer);
+        buffer.resize(length, 0);
+        let filled = self.file.read_at(self.position, &mut buffer)?;
+        buffer.truncate(filled);
+        self.buffer = buffer;
+        self.buffer_start = self.position;
+        Ok(())
+    }
+
+    fn read_buffer(&self, out: &mut [u8]) -> io::Result<usize> {
+        let mut rest = &self.buffer[(self.position - self.buffer_start) as usize..];
+        rest.read(out)
+    }
 }
 
 impl Read for Cursor<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         // A log that is still being written is read as far as it went when it was opened.
-        let left =
-            usize::try_from(self.file.size().saturating_sub(self.position)).unwrap_or(usize::MAX);
+        let left = self.file.size().saturating_sub(self.position);
+        let left = usize::try_from(left).unwrap_or(usize::MAX);
         let wanted = out.len().min(left);
-        if wanted == 0 {
+        let block = self.capacity.min(left);
+        let count = if wanted == 0 {
             return Ok(0);
-        }
-        let is_buffered = (self.buffer_start..self.buffer_start + self.buffer.len() as u64)
-            .contains(&self.position);
-        let count = if !is_buffered && wanted >= self.capacity.min(left) {
+        } else if self.is_in_buffer() {
+            self.read_buffer(out)?
+        } else if wanted >= block {
             self.file.read_at(self.position, &mut out[..wanted])?
         } else {
-            if !is_buffered {
-                let mut buffer = std::mem::take(&mut self.buffer);
-                buffer.resize(self.capacity.min(left), 0);
-                let filled = self.file.read_at(self.position, &mut buffer)?;
-                buffer.truncate(filled);
-                (self.buffer, self.buffer_start) = (buffer, self.position);
-            }
-            (&self.buffer[(self.position - self.buffer_start) as usize..]).read(out)?
+            self.fill_buffer(block)?;
+            self.read_buffer(out)?
         };
         if count == 0 {
             return Err(io::Error::other(

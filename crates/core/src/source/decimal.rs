@@ -1,9 +1,12 @@
-//! Reads numbers eight bytes at a time, so that their varying lengths cost no mispredicted branches.
+//! Reads numbers eight bytes at a time, so that their varying lengths cost no mispredicted
+//! branches. A *word* here is those eight bytes as one `u64`.
 
+/// Multiplying a byte by this repeats it in all of a word.
 const EACH_BYTE: u64 = u64::MAX / 0xff;
 /// All of them are exact in an `f64`, as is any whole number of this many digits.
 const POWERS_OF_TEN: [u64; 16] = {
-    let (mut powers, mut index) = ([1; 16], 1);
+    let mut powers = [1; 16];
+    let mut index = 1;
     while index < powers.len() {
         powers[index] = 10 * powers[index - 1];
         index += 1;
@@ -39,8 +42,9 @@ pub(crate) fn bytes_within(word: u64, low: u8, high: u8) -> u64 {
 #[inline(always)]
 fn leading_digits(word: u64) -> (u64, usize) {
     let count = (bytes_within(word, b'0', b'9') ^ (0x80 * EACH_BYTE)).trailing_zeros() / 8;
-    // Two shifts, since one of 64 bits is none.
+    // The digits move to the top of the word. With none, that is by 64 bits, which takes two shifts.
     let digits = (word & (0x0f * EACH_BYTE)) << (32 - 4 * count) << (32 - 4 * count);
+    // Neighbours are joined three times: into numbers of two, four and eight digits.
     let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
     let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
     (fours.wrapping_mul(10_000 << 32 | 1) >> 32, count as usize)
@@ -57,13 +61,14 @@ pub(crate) fn digits_at(text: &[u8], at: usize) -> (u64, usize) {
     (first * POWERS_OF_TEN[count] + second, 8 + count)
 }
 
-/// `0.digits`, for at most 15 of them.
+/// A whole number with its last `places` digits behind the point. There are at most 15.
 #[inline(always)]
 pub(crate) fn shifted(digits: u64, places: usize) -> f64 {
     digits as i64 as f64 / POWERS_OF_TEN[places] as i64 as f64
 }
 
-/// The value and the end of the number whose first digit is at `at`. A full stop after it is no part of it.
+/// The value and the end of the number whose first digit is at `at`. A full stop after it is no
+/// part of it.
 #[inline(always)]
 pub(crate) fn number_at(text: &[u8], at: usize) -> (f64, usize) {
     let (whole, length) = digits_at(text, at);
@@ -86,6 +91,7 @@ pub(crate) fn number_at(text: &[u8], at: usize) -> (f64, usize) {
     any_number_at(text, at)
 }
 
+/// The slow way, for exponents and for more digits than are exact.
 #[inline(never)]
 fn any_number_at(text: &[u8], at: usize) -> (f64, usize) {
     let (value, length) =

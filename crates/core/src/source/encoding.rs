@@ -29,9 +29,19 @@ pub(super) fn decoder(stream: impl Read, encoding: &'static Encoding) -> impl Re
         .build(stream)
 }
 
-/// A name or a piece of a line as a string, with U+FFFD for what is not UTF-8.
+/// A piece of a line as a string, with U+FFFD for what is not UTF-8.
 pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(bytes)
+}
+
+/// A file's name with `%XX` for each byte that is not UTF-8, so that different names stay apart.
+pub fn escaped_name(bytes: &[u8]) -> String {
+    let mut name = String::new();
+    for chunk in bytes.utf8_chunks() {
+        name += chunk.valid();
+        name.extend(chunk.invalid().iter().map(|byte| format!("%{byte:02X}")));
+    }
+    name
 }
 
 /// How many characters of a line are lost. A decoder has already put U+FFFD in their place.

@@ -28,7 +28,7 @@ mod zstd;
 use std::io::{self, Read};
 
 pub(crate) use self::cursor::Cursor;
-pub use self::encoding::is_encoding;
+pub use self::encoding::{escaped_name, is_encoding};
 pub(crate) use self::encoding::{lossy, undecodable_in};
 pub(crate) use self::lines::{Extent, Line, LineIndex, for_each_line, head_lines};
 pub(crate) use self::naming::{is_named_log, is_within, plain_name};

@@ -1,130 +1,159 @@
-//! What a path says about the run that a log belongs to.
+//! What a path says about its file, and about the run that a log belongs to.
+
+use joblens_report::text::file_name;
 
 use super::lossy;
 use crate::common::pattern::pattern;
 
-#[derive(Debug, PartialEq)]
+/// Only this many of the nearest folders can stand for a rank or a host. Further up, `node1` is
+/// just where things are kept.
+const MAX_TELLING_DEPTH: usize = 3;
+
+/// A scheduler's job number has at least this many digits, as in `job.o4711`.
+const MIN_JOB_DIGITS: usize = 4;
+
+/// What a log's path says about it.
+#[derive(Debug, Default, PartialEq)]
 pub(crate) struct Naming {
-    /// The same for all logs of one run.
+    /// The path without what differs between the logs of one run.
     pub run: String,
+    /// The same, without the file's name.
     pub folder: String,
-    /// May count within one host only.
+    /// It may count within one host only.
     pub rank: Option<u32>,
     pub host: Option<String>,
     /// Which of torchrun's restarts wrote it.
     pub attempt: Option<u32>,
-    /// One of several files that one job wrote.
+    /// It is one of several files that one job wrote.
     pub is_part: bool,
 }
 
 pub(crate) fn naming(path: &str) -> Naming {
-    let path = [".gz", ".zst"]
+    let unpacked = [".gz", ".zst"]
         .iter()
-        .find_map(|ending| path.strip_suffix(ending))
-        .unwrap_or(path);
-    let number = |text: &[u8]| lossy(text).parse::<u32>().ok();
-    let (mut rank, mut host, mut attempt, mut is_part) = (None, None, None, false);
-    let mut kept: Vec<String> = Vec::new();
-    let parts: Vec<&str> = path.split('/').collect();
-    let (name, folders) = parts.split_last().unwrap_or((&"", &[]));
-    // Only the nearest folders can stand for a rank or a host; further up, `node1` is just where things are kept.
+        .find_map(|ending| path.strip_suffix(ending));
+    let mut folders: Vec<&str> = unpacked.unwrap_or(path).split('/').collect();
+    let name = folders.pop().unwrap_or_default();
+
+    let mut naming = Naming::default();
+    let mut kept = Vec::new();
     for (index, folder) in folders.iter().enumerate() {
-        let depth = folders.len() - index;
-        // A scan of each node's own files puts this beside those that share a path.
-        if let Some(name) = folder.strip_prefix('@').filter(|_| depth == 1) {
-            host = Some(name.into());
-            continue;
-        }
-        let found = pattern!(concat!(
-            r"(?i)^(attempt_|(?:local_?)?rank[-_.]?|worker[-_.]?|(?:[a-z]+[-_]?)?(?:node|host|machine|compute|dgx|nid)[-_.]?",
-            r"|(?:ip-)?(?:\d{1,3}[.-]){3})?(\d+)$"
-        ))
-            .captures(folder.as_bytes());
-        let found = found.filter(|_| depth <= 3).map(|found| {
-            (
-                found
-                    .get(1)
-                    .map_or(String::new(), |word| lossy(word.as_bytes()).to_lowercase()),
-                number(&found[2]),
-            )
-        });
-        match found
-            .as_ref()
-            .map(|(word, value)| (word.trim_end_matches(['-', '_', '.']), *value))
-        {
-            Some(("attempt", value)) => attempt = value,
-            Some(("", value)) if attempt.is_some() => rank = value,
-            Some((word, value)) if word == "worker" || word.ends_with("rank") => rank = value,
-            Some((word, _)) if !word.is_empty() => host = Some((*folder).to_owned()),
-            _ => kept.push((*folder).into()),
+        if !naming.take_folder(folder, folders.len() - index) {
+            kept.push(*folder);
         }
     }
-    let folder = kept.join("/");
-    let mut stem = pattern!(r"(?i)([._-](log|txt|out|err|stdout|stderr|jsonl?))+$")
-        .replace(name.as_bytes(), &b""[..])
-        .into_owned();
-    let marker = pattern!(
-        r"(?i)(?:^|[._-])(?:(?:local_?)?(rank|workerlog|worker|task|proc|trainer)|node|host)[._-]?(\d+)(?:$|[._-])|^(log|out|err|stdout|stderr)\.(\d+)$"
-    );
-    // `node3_rank1` has two.
-    while let Some(found) = marker.captures(&stem) {
-        is_part = true;
-        match (found.get(1).or(found.get(3)), found.get(2).or(found.get(4))) {
-            (Some(_), Some(digits)) => {
-                // `worker-3/workerlog.1`: the folder is a pod.
-                let is_in_pod =
-                    found[0].starts_with(b"workerlog") || rank != number(digits.as_bytes());
-                host = host.or(rank
-                    .filter(|_| is_in_pod)
-                    .map(|outer| format!("worker {outer}")));
-                rank = number(digits.as_bytes());
+    naming.folder = kept.join("/");
+
+    let stem = naming.take_file_name(name);
+    naming.is_part |= naming.rank.is_some() || naming.host.is_some();
+    naming.run = match (naming.folder.as_str(), stem.as_str()) {
+        (folder, "" | "stdout" | "stderr") => folder.into(),
+        ("", stem) => stem.into(),
+        (folder, stem) => format!("{folder}/{stem}"),
+    };
+    naming
+}
+
+impl Naming {
+    /// Takes what a folder says, and tells whether it stands for a rank, a host or an attempt.
+    /// `depth` is 1 for the folder that the file is in.
+    fn take_folder(&mut self, folder: &str, depth: usize) -> bool {
+        // A scan of each node's own files puts `@host` beside those that share a path.
+        if let Some(host) = folder.strip_prefix('@').filter(|_| depth == 1) {
+            self.host = Some(host.into());
+            return true;
+        }
+        if depth > MAX_TELLING_DEPTH {
+            return false;
+        }
+        let numbered = pattern!(
+            r"(?ix) ^ (?:
+                (?<attempt> attempt_ )
+              | (?<rank> (?:local_?)? rank [-_.]? | worker [-_.]? )
+              | (?<host> (?:[a-z]+[-_]?)? (?:node|host|machine|compute|dgx|nid) [-_.]?
+                       | (?:ip-)? (?:\d{1,3}[.-]){3} )
+            )? (?<number> \d+ ) $"
+        );
+        let Some(found) = numbered.captures(folder.as_bytes()) else {
+            return false;
+        };
+        let number = parse_number(&found["number"]);
+        if found.name("attempt").is_some() {
+            self.attempt = number;
+        } else if found.name("host").is_some() {
+            self.host = Some(folder.into());
+        } else if found.name("rank").is_some() || self.attempt.is_some() {
+            // Below an attempt, torchrun names a rank's folder by its bare number.
+            self.rank = number;
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// Takes the rank and the host out of a file's name, and gives the rest without its endings.
+    fn take_file_name(&mut self, name: &str) -> String {
+        let endings = pattern!(r"(?i)([._-](log|txt|out|err|stdout|stderr|jsonl?))+$");
+        let mut stem = lossy(&endings.replace(name.as_bytes(), b"")).into_owned();
+        let marker = pattern!(
+            r"(?ix)
+              (?:^|[._-])
+              (?: (?:local_?)? (?:rank|workerlog|worker|task|proc|trainer) [._-]? (?<rank>\d+)
+                | (?:node|host) [._-]? \d+ )
+              (?:$|[._-])
+            | ^ (?:log|out|err|stdout|stderr) \. (?<suffix>\d+) $"
+        );
+        // A name may have several, as `node3_rank1` has.
+        while let Some(found) = marker.captures(stem.as_bytes()) {
+            self.is_part = true;
+            match found.name("rank").or(found.name("suffix")) {
+                Some(digits) => {
+                    let is_paddles = found[0].starts_with(b"workerlog");
+                    self.take_rank(parse_number(digits.as_bytes()), is_paddles);
+                }
+                None => self.host = Some(lossy(&found[0]).trim_matches(['.', '_', '-']).into()),
             }
-            _ => host = Some(lossy(&found[0]).trim_matches(['.', '_', '-']).into()),
+            stem = lossy(&marker.replace(stem.as_bytes(), b"."))
+                .trim_matches('.')
+                .into();
         }
-        stem = lossy(&marker.replace(&stem, &b"."[..]))
-            .trim_matches('.')
-            .into();
+        stem
     }
-    let mut stem = lossy(&stem).into_owned();
-    if matches!(stem.as_str(), "stdout" | "stderr") {
-        stem.clear();
-    }
-    let is_part = is_part || rank.is_some() || host.is_some();
-    let run = [folder.as_str(), &stem]
-        .iter()
-        .filter(|part| !part.is_empty())
-        .copied()
-        .collect::<Vec<_>>()
-        .join("/");
-    Naming {
-        run,
-        folder,
-        rank,
-        host,
-        attempt,
-        is_part,
+
+    /// In `worker-3/workerlog.1` the file's name gives the rank, so the folder stands for a host.
+    fn take_rank(&mut self, rank: Option<u32>, counts_within_host: bool) {
+        if let Some(of_folder) = self.rank
+            && self.host.is_none()
+            && (counts_within_host || self.rank != rank)
+        {
+            self.host = Some(format!("worker {of_folder}"));
+        }
+        self.rank = rank;
     }
 }
 
-/// `train.log`, `workerlog.3`, `slurm-1.out`, `stderr`, `job.o4711`.
+fn parse_number(digits: &[u8]) -> Option<u32> {
+    lossy(digits).parse().ok()
+}
+
+/// Whether a name is like `train.log`, `workerlog.3`, `slurm-1.out`, `stderr` or `job.o4711`.
 pub(crate) fn is_named_log(name: &str) -> bool {
+    const ENDINGS: [&str; 6] = ["log", ".out", ".err", "stdout", "stderr", "log.txt"];
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let has_job_number = stem.len() + 3 < name.len();
+    let has_job_number = name.len() - stem.len() >= MIN_JOB_DIGITS;
+    let is_of_scheduler = has_job_number && (stem.ends_with(".o") || stem.ends_with(".e"));
     name.starts_with("log.")
-        || ["log", ".out", ".err", "stdout", "stderr", "log.txt"]
-            .iter()
-            .any(|ending| stem.ends_with(ending))
-        || (has_job_number && (stem.ends_with(".o") || stem.ends_with(".e")))
+        || ENDINGS.iter().any(|ending| stem.ends_with(ending))
+        || is_of_scheduler
 }
 
 /// A file's name in lower case, without the ending of a compressor.
 pub(crate) fn plain_name(path: &str) -> String {
-    let name = joblens_report::text::file_name(path).to_lowercase();
-    [".gz", ".zst", ".zstd"]
+    let name = file_name(path).to_lowercase();
+    let unpacked = [".gz", ".zst", ".zstd"]
         .iter()
-        .find_map(|ending| name.strip_suffix(ending))
-        .unwrap_or(&name)
-        .into()
+        .find_map(|ending| name.strip_suffix(ending));
+    unpacked.unwrap_or(&name).into()
 }
 
 /// Whether `path` is `root` itself, or lies in that folder or archive.
@@ -148,6 +177,7 @@ mod tests {
             ("job/10.0.0.17/workerlog.1", "job", Some(1)),
             ("job/worker-17/workerlog.1", "job", Some(1)),
             ("job/node3_rank1.log", "job", Some(1)),
+            ("job/@gpu7/workerlog.1", "job", Some(1)),
             ("slurm-71.err", "slurm-71", None),
             ("a/run2.log", "a/run2", None),
             ("a/20250102/train.log", "a/20250102/train", None),

@@ -4,6 +4,9 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
+/// How far the full-width form of an ASCII character is from it in Unicode.
+const FULL_WIDTH_OFFSET: u32 = 0xfee0;
+
 /// A column's decimal mark, which decides what `1,234` and `1.234` are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Notation {
@@ -15,19 +18,18 @@ pub(crate) enum Notation {
 }
 
 impl Notation {
-    pub(crate) const AMBIGUOUS: &str = "the comma in a number like 1,234 may mark decimals or thousands; save the table without thousands separators";
+    pub(crate) const AMBIGUOUS: &str = "the comma in a number like 1,234 may mark decimals or \
+        thousands; save the table without thousands separators";
 
-    /// By most of the cells that only one mark explains.
+    /// The mark that most cells show, among those that can be read in only one way.
     pub(crate) fn of(cells: &mut dyn Iterator<Item = &[u8]>) -> Self {
-        let (mut points, mut commas) = (0u64, 0u64);
+        let mut points = 0_u64;
+        let mut commas = 0_u64;
         for cell in cells {
-            let mark = cell.iter().rfind(|byte| b".,".contains(byte));
-            let is_repeated = cell.iter().filter(|byte| Some(*byte) == mark).count() > 1;
-            match (mark, Self::Point.number(cell)) {
-                (None, _) | (_, None) => {}
-                (_, value) if value != Self::Comma.number(cell) => {}
-                (Some(b','), _) if !is_repeated => commas += 1,
-                _ => points += 1,
+            match Self::shown_by(cell) {
+                Self::Point => points += 1,
+                Self::Comma => commas += 1,
+                Self::Unknown => {}
             }
         }
         match points.cmp(&commas) {
@@ -37,7 +39,24 @@ impl Notation {
         }
     }
 
-    /// Of each column; for one that does not tell, that of the whole table.
+    /// What one cell proves. `0,5` shows a decimal comma, `1,000,000` a point, and `1,234` nothing.
+    fn shown_by(cell: &[u8]) -> Self {
+        let Some(last_mark) = cell.iter().rfind(|byte| b".,".contains(byte)) else {
+            return Self::Unknown;
+        };
+        let value = Self::Point.number(cell);
+        if value.is_none() || value != Self::Comma.number(cell) {
+            return Self::Unknown;
+        }
+        let is_repeated = cell.iter().filter(|byte| *byte == last_mark).count() > 1;
+        if *last_mark == b',' && !is_repeated {
+            Self::Comma
+        } else {
+            Self::Point
+        }
+    }
+
+    /// The notation of each column. One whose cells do not tell gets that of the whole table.
     pub(crate) fn of_columns(rows: &[Vec<impl AsRef<[u8]>>], width: usize) -> Vec<Self> {
         let of_all = Self::of(&mut rows.iter().flatten().map(AsRef::as_ref));
         let of_one = |column| match Self::of(
@@ -52,7 +71,7 @@ impl Notation {
         (0..width).map(of_one).collect()
     }
 
-    /// Only a finite one.
+    /// The number in a cell, if it is finite.
     #[inline]
     pub(crate) fn number(self, cell: &[u8]) -> Option<f64> {
         let plain = if self == Self::Comma {
@@ -61,16 +80,18 @@ impl Notation {
             fast_float2::parse(cell).ok()
         };
         plain
-            .or_else(|| self.spelled(cell))
+            .or_else(|| self.localised_number(cell))
             .filter(|value: &f64| value.is_finite())
     }
 
+    /// Whether the cell would be a number if the notation were known.
     pub(crate) fn is_ambiguous(self, cell: &[u8]) -> bool {
         self.number(cell).is_none() && Self::Point.number(cell).is_some()
     }
 
+    /// A number with a decimal comma, separators of thousands, a percent sign or full-width digits.
     #[inline(never)]
-    fn spelled(self, cell: &[u8]) -> Option<f64> {
+    fn localised_number(self, cell: &[u8]) -> Option<f64> {
         // A large table may have a decimal comma in every row.
         if (self == Self::Comma && !cell.contains(&b'.')) || cell.starts_with(b"0,") {
             let text: Vec<u8> = cell
@@ -89,7 +110,7 @@ impl Notation {
         let value = match (with('.'), with(',')) {
             (Some(_), Some(value)) if self == Self::Comma => value,
             (Some(_), Some(_)) if self == Self::Unknown && text.contains(',') => return None,
-            // An address is no number.
+            // `10.100.200.123` is an address, and not a number with points between its thousands.
             (None, Some(_)) if self != Self::Comma && !text.contains(',') => return None,
             (point, comma) => point.or(comma)?,
         };
@@ -111,7 +132,8 @@ pub(crate) fn number(cell: &[u8]) -> Option<f64> {
         .or_else(|| Notation::Comma.number(cell))
 }
 
-/// A whole number with every digit written, as `1,735,776,000`, `17.0` or `2.0250102E+07`, but not `1.73578E+09`.
+/// A whole number with every digit written, as `1,735,776,000`, `17.0` or `2.0250102E+07`, but not
+/// `1.73578E+09`.
 pub(crate) fn whole_number(cell: &[u8]) -> Option<i128> {
     let text = in_ascii(cell)?;
     ['.', ','].into_iter().find_map(|mark| {
@@ -125,10 +147,11 @@ pub(crate) fn whole_number(cell: &[u8]) -> Option<i128> {
     })
 }
 
-/// `None` if it has a character that no number has.
+/// The cell with ASCII in place of full-width and typographic characters, or `None` if it has a
+/// character that no number has.
 fn in_ascii(cell: &[u8]) -> Option<String> {
     let ascii = |c: char| match c {
-        '！'..='～' => char::from_u32(u32::from(c) - 0xfee0),
+        '！'..='～' => char::from_u32(u32::from(c) - FULL_WIDTH_OFFSET),
         '−' => Some('-'),
         '\u{a0}' | '\u{2009}' | '\u{202f}' | '\'' | '’' => Some(' '),
         _ => Some(c),
@@ -142,7 +165,8 @@ fn in_ascii(cell: &[u8]) -> Option<String> {
         .collect()
 }
 
-/// With a decimal point for `mark`, and without the separators of thousands, if those are in their places.
+/// The number with a point for the decimal `mark` and without separators of thousands, if those
+/// are in their places.
 fn ungrouped(text: &str, mark: char) -> Option<String> {
     let (whole, fraction) = text.split_at(text.find([mark, 'e', 'E']).unwrap_or(text.len()));
     let separators = [' ', if mark == '.' { ',' } else { '.' }];

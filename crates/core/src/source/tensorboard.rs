@@ -5,7 +5,9 @@ use std::io::{self, BufReader, Read, Write};
 use prost::Message;
 
 /// Larger records hold images or graphs, and are stepped over.
-const LARGEST_RECORD: u64 = 1 << 20;
+const MAX_RECORD_BYTES: u64 = 1 << 20;
+
+// TensorFlow's numbers for the types of a tensor's elements.
 const FLOAT: i32 = 1;
 const DOUBLE: i32 = 2;
 
@@ -67,18 +69,23 @@ impl Value {
 
 /// Every writer begins with a record that names the version.
 pub(super) fn is_event_file(head: &[u8]) -> bool {
-    head.get(12..).is_some_and(|record| {
-        head[4..8] == [0; 4]
-            && memchr::memmem::find(&record[..record.len().min(40)], b"brain.Event:").is_some()
-    })
+    const DATA_AT: usize = 12;
+    const VERSION_WITHIN: usize = 40;
+    let Some((framing, data)) = head.split_at_checked(DATA_AT) else {
+        return false;
+    };
+    let is_short = framing[4..8] == [0; 4];
+    let start = &data[..data.len().min(VERSION_WITHIN)];
+    is_short && memchr::memmem::find(start, b"brain.Event:").is_some()
 }
 
+/// An event file as a stream of text.
 pub(super) struct Scalars<R> {
     source: BufReader<R>,
     text: io::Cursor<Vec<u8>>,
 }
 
-/// A record is its length, a checksum of that, the data, and a checksum of that.
+/// Checks bytes against their CRC-32C, which TensorFlow stores rotated and with a constant added.
 fn verify(bytes: &[u8], stored: &[u8]) -> io::Result<()> {
     const CRC_32C: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISCSI);
     let masked = CRC_32C
@@ -102,13 +109,16 @@ impl<R: Read> Scalars<R> {
         }
     }
 
+    /// The lines for the next record, which is its length, a checksum, the data and a checksum.
     fn next_record(&mut self) -> io::Result<Vec<u8>> {
-        let (mut length, mut checksum) = ([0; 8], [0; 4]);
+        let mut length = [0; 8];
+        let mut checksum = [0; 4];
         self.source.read_exact(&mut length)?;
         self.source.read_exact(&mut checksum)?;
         verify(&length, &checksum)?;
-        let (length, mut text) = (u64::from_le_bytes(length), Vec::new());
-        if length > LARGEST_RECORD {
+        let length = u64::from_le_bytes(length);
+        let mut text = Vec::new();
+        if length > MAX_RECORD_BYTES {
             io::copy(&mut self.source.by_ref().take(length), &mut io::sink())?;
             return self.source.read_exact(&mut checksum).map(|()| text);
         }
@@ -123,11 +133,8 @@ impl<R: Read> Scalars<R> {
         } = Event::decode(&record[..]).map_err(io::Error::other)?;
         for value in summary.iter().flat_map(|summary| &summary.values) {
             if let Some(scalar) = value.scalar() {
-                writeln!(
-                    text,
-                    "{wall_time}\t{step}\t{}\t{scalar}",
-                    value.tag.replace(|c: char| c.is_control() || c == '"', " ")
-                )?;
+                let tag = value.tag.replace(|c: char| c.is_control() || c == '"', " ");
+                writeln!(text, "{wall_time}\t{step}\t{tag}\t{scalar}")?;
             }
         }
         Ok(text)

@@ -1,4 +1,4 @@
-//! What is text, terminal codes, and quotes for a report.
+//! Tells text from binary data, takes terminal codes out, and makes a file's words fit for a report.
 
 use joblens_report::Text;
 use joblens_report::share::redacted;
@@ -11,17 +11,24 @@ pub(crate) const LONGEST_SOURCE: usize = 4096;
 /// The characters of a file's text that a message quotes.
 const MAX_QUOTED: usize = 120;
 
-const ESCAPE: u8 = 0x1b;
+/// How many of a file's first bytes tell whether it is text.
+const BYTES_JUDGED: usize = 8192;
+/// A text may have this many control bytes however short it is.
+const ALLOWED_CONTROLS: usize = 2;
+/// Beyond those, it has at least this many bytes for each control byte.
+const MIN_BYTES_PER_CONTROL: usize = 25;
 
-/// A user's text as a report may hold it: printable, without credentials, and at most `limit` characters.
+const ESCAPE: u8 = 0x1b;
+const BELL: u8 = 0x07;
+
+/// A file's words as a report may hold them: printable, without credentials, and at most `limit`
+/// characters long.
 pub(crate) fn for_report(bytes: &[u8], limit: usize) -> String {
-    shortened(
-        printable(&redacted(&lossy(&bytes[..bytes.len().min(LONGEST_SOURCE)]))).trim(),
-        limit,
-    )
+    let start = lossy(&bytes[..bytes.len().min(LONGEST_SOURCE)]);
+    shortened(printable(&redacted(&start)).trim(), limit)
 }
 
-/// The same, to stand in a message.
+/// The same as a quoted part, to stand in a message.
 pub(crate) fn quoted(bytes: &[u8]) -> Text {
     Text::quoted(&for_report(bytes, MAX_QUOTED))
 }
@@ -31,44 +38,42 @@ pub(crate) fn quoted_string(bytes: &[u8]) -> String {
     format!("“{}”", for_report(bytes, 120))
 }
 
-pub(super) fn is_text(byte: u8) -> bool {
-    byte >= b' ' || matches!(byte, 0x07..=0x0d | ESCAPE)
-}
-
-/// Zero bytes do not count, because a crashed node leaves runs of them in its logs.
+/// Zero bytes do not count against a text, because a crashed node leaves runs of them in its logs.
 pub(super) fn is_binary(head: &[u8]) -> bool {
-    let bytes = || head.iter().take(8192).filter(|&&byte| byte != 0);
-    let controls = bytes().filter(|&&byte| !is_text(byte)).count();
-    (controls > 2 && controls * 25 > bytes().count())
-        || (!head.is_empty() && head.iter().all(|&byte| byte == 0) && head.len() < 8192)
+    let is_control = |byte: &&u8| **byte < b' ' && !matches!(**byte, BELL..=b'\r' | ESCAPE);
+    let judged = || head.iter().take(BYTES_JUDGED).filter(|&&byte| byte != 0);
+    let length = judged().count();
+    let controls = judged().filter(is_control).count();
+    let is_only_zeros = length == 0 && (1..BYTES_JUDGED).contains(&head.len());
+    is_only_zeros || (controls > ALLOWED_CONTROLS && controls * MIN_BYTES_PER_CONTROL > length)
 }
 
 pub(super) fn has_escape(bytes: &[u8]) -> bool {
     memchr::memchr(ESCAPE, bytes).is_some()
 }
 
-/// Copies `line` without ANSI colours, cursor moves and window titles.
+/// Copies `line` to `clean` without ANSI colours, cursor moves and window titles. It jumps from one
+/// code to the next, which is several times as fast as a terminal parser that visits every byte.
 pub(super) fn strip_escapes(mut line: &[u8], clean: &mut Vec<u8>) {
     clean.clear();
     while let Some(at) = memchr::memchr(ESCAPE, line) {
         clean.extend_from_slice(&line[..at]);
-        let sequence = &line[at + 1..];
-        let end_at = |is_end: fn(u8) -> bool| {
-            sequence
-                .iter()
-                .skip(1)
-                .position(|&byte| is_end(byte))
-                .map(|end| end + 2)
-        };
-        let length = match sequence.first() {
-            Some(b'[') => end_at(|byte| !(0x20..0x40).contains(&byte)),
-            Some(b']') => end_at(|byte| byte == 0x07 || byte == b'\\'),
-            Some(b'(' | b')') => Some(2),
-            _ => Some(1),
-        };
-        line = length
-            .and_then(|length| sequence.get(length..))
-            .unwrap_or_default();
+        line = after_code(&line[at + 1..]).unwrap_or_default();
     }
     clean.extend_from_slice(line);
+}
+
+/// What follows a terminal code, given the text after its escape byte.
+fn after_code(code: &[u8]) -> Option<&[u8]> {
+    let (introducer, rest) = code.split_first()?;
+    let length = match introducer {
+        // A control sequence has parameters, and then one final byte.
+        b'[' => rest.iter().position(|byte| !(b' '..b'@').contains(byte))? + 1,
+        // A command for the terminal itself, such as a window title, ends with a bell or `ESC \`.
+        b']' => rest.iter().position(|byte| matches!(*byte, BELL | b'\\'))? + 1,
+        // A choice of character set has one more byte.
+        b'(' | b')' => 1,
+        _ => 0,
+    };
+    rest.get(length..)
 }

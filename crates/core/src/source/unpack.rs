@@ -395,10 +395,11 @@ fn held_in_memory(stream: impl Read) -> Result<io::Cursor<Vec<u8>>, Problem> {
 
 /// A name that is UTF-8 stays so, since the encoding was chosen for the files' contents.
 fn member_name(bytes: &[u8], level: Level) -> String {
-    match str::from_utf8(bytes) {
-        Ok(name) => name.into(),
-        Err(_) => level.encoding.decode_without_bom_handling(bytes).0.into(),
+    if level.encoding == UTF_8 || str::from_utf8(bytes).is_ok() {
+        return encoding::escaped_name(bytes);
     }
+    let (name, _) = level.encoding.decode_without_bom_handling(bytes);
+    name.into()
 }
 
 fn damaged(format: &str, error: impl Display) -> Problem {

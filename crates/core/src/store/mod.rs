@@ -12,9 +12,15 @@ mod assembly;
 mod detail;
 #[cfg(test)]
 mod history_tests;
+#[cfg(test)]
+mod range_tests;
 pub(crate) mod read;
 mod reading_settings;
 pub mod scan;
+#[cfg(test)]
+mod tests;
+#[cfg(test)]
+mod variant_tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

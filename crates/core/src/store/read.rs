@@ -158,6 +158,19 @@ impl Part {
             .push(ParsedFile::unread(path, bytes, problem).into());
     }
 
+    /// Tests and fuzzers hold the formats to this: whatever a reader makes, a scan file can hold.
+    #[cfg(any(test, fuzzing))]
+    pub fn assert_can_be_stored(&self) {
+        for file in self.files.iter().map(|open| &open.file) {
+            let Some(content) = file.content.clone() else {
+                continue;
+            };
+            let kind = content.kind();
+            let restored = kind.restore(&content.store().unwrap(), &mut Default::default());
+            assert!(restored.is_some(), "a scan would refuse {}", file.path);
+        }
+    }
+
     /// Takes the range that follows. A range has exactly one file.
     pub(super) fn append(&mut self, later: Self) {
         for (open, later) in self.files.iter_mut().zip(later.files) {

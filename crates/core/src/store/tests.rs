@@ -1,180 +1,24 @@
+//! Packed, encoded, damaged and oversized inputs.
+
 use std::io::{self, Write};
 
-use joblens_report::{SettingKey, Settings};
-use proptest::prelude::*;
+use encoding_rs::{EUC_KR, Encoding, GBK, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+use joblens_report::Settings;
+use joblens_report::protocol::{Query, Searched};
 use serde_json::{Value, json};
 
-use super::*;
-use crate::FileStore;
-use crate::testing::{add, assert_same, job_of, json_of, lines, report, seeded};
+use crate::output::viewer::{Matcher, excerpt, locate, search};
+use crate::testing::{add, fixture, gzip, json_of, lines, report, store_of, tar};
+use crate::{Analysis, FileStore, Input, Options, read_text};
 
-/// Never gives more than `most` bytes at once.
-struct Trickle {
-    bytes: Vec<u8>,
-    most: usize,
-}
-
-impl ReadAt for Trickle {
-    fn size(&self) -> u64 {
-        self.bytes.size()
-    }
-
-    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = buffer.len().min(self.most);
-        self.bytes.read_at(offset, &mut buffer[..count])
-    }
-}
-
-fn log_line(kind: u8, step: usize, value: u32) -> String {
-    match kind {
-        0..=3 => format!(
-            "2025-01-02 03:{:02}:{:02} step {step}/999 | loss 0.{value} | \x1b[32m{value}.5 samples/s\x1b[0m",
-            step / 60,
-            step % 60
-        ),
-        4 => format!("[rank{}]: step {step} | lr {value}e-6", value % 3),
-        5 | 6 => format!(
-            " 9%|# | {}/900 [00:{:02}<01:00, {value}.0it/s, acc=0.{value}]",
-            step / 3,
-            step / 4
-        ),
-        7 => "Traceback (most recent call last):\n  File \"a.py\", line 1\nValueError: é".into(),
-        8 => "\0\0\0".into(),
-        _ => String::new(),
-    }
-}
-
-fn net_line(kind: u8, step: usize, value: u32) -> String {
-    let name = ["tx", "rx"][step % 2];
-    let record = format!(
-        r#"{{"name": "{name}", "args": {{"0": "1,{value}.5"}}, "ts": {}, "ph": "C"}}"#,
-        1_700_000_000_000 + step as u64 * 50
-    );
-    if kind == 9 && step > 9 {
-        record[..30].into()
-    } else {
-        record
-    }
-}
-
-fn prediction_line(kind: u8, step: usize, value: u32) -> String {
-    match (step, kind) {
-        (0, _) => "label,score".into(),
-        (10.., 9) => "1,oops".into(),
-        _ => format!("{},0.{}", kind % 2, value / 10),
-    }
-}
-
-fn donefile_line(kind: u8, step: usize, _: u32) -> String {
-    let pass = step + usize::from(kind == 8);
-    format!(
-        "20250102\t17\t/out/20250102/{pass}/\t{pass}{}",
-        if kind == 9 && step > 9 { "" } else { "\t0" }
-    )
-}
-
-/// A file of any kind, with damage and every sort of line end.
-fn any_file() -> impl Strategy<Value = Vec<u8>> {
-    let rows = prop::collection::vec(
-        (
-            0..10u8,
-            100..999u32,
-            prop::sample::select(&["\n", "\n", "\r\n", "\r"][..]),
-        ),
-        20..200,
-    );
-    (0..6usize, rows, 0..8usize).prop_map(|(kind, rows, cut)| {
-        let line = [net_line, prediction_line, donefile_line, log_line][kind.min(3)];
-        let text: String = rows
-            .iter()
-            .enumerate()
-            .map(|(step, (kind, value, end))| line(*kind, step, *value) + end)
-            .collect();
-        text.as_bytes()[..text.len() - cut].to_vec()
-    })
-}
-
-/// With a cap so low that long series pool.
-fn result_of(file: &dyn ReadAt, range_bytes: u64) -> Value {
-    let settings = Settings::default();
-    let mut job = FileStore::default();
-    add(
-        &mut job,
-        "file",
-        file,
-        Options {
-            range_bytes,
-            detail: logs::Detail {
-                major: 32,
-                minor: 8,
-            },
-            ..Options::new(&settings)
-        },
-    );
-    assert!(job.with_analysis(&settings, &|analysis| analysis.understood_any()));
-    let trace = job
-        .export_plan(&settings, &Default::default())
-        .map(|plan| plan.head)
-        .unwrap_or_default()
-        .into_bytes();
-    json!([
-        json_of(&job, &settings),
-        job.analyse(&settings).findings,
-        String::from_utf8(trace).unwrap()
-    ])
-}
-
-proptest! {
-    #![proptest_config(seeded(60))]
-
-    #[test]
-    fn the_result_does_not_depend_on_where_blocks_are_cut(bytes in any_file(), most in 1..200usize) {
-        let trickle = Trickle { bytes: bytes.clone(), most };
-        prop_assert_eq!(result_of(&trickle, u64::MAX), result_of(&bytes, u64::MAX));
-        // Ranges read past the head's buffer, so here the reader itself meets the cuts.
-        prop_assert_eq!(result_of(&trickle, 400), result_of(&bytes, 400));
-    }
-
-    #[test]
-    fn merged_ranges_equal_one_pass(bytes in any_file(), range_bytes in 20..3000u64) {
-        assert_same(&result_of(&bytes, range_bytes), &result_of(&bytes, u64::MAX));
-    }
-
-    #[test]
-    fn no_bytes_cause_a_panic(mut bytes in any_file(), damage in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..60)) {
-        for (place, byte) in damage {
-            let at = place.index(bytes.len());
-            bytes[at] = byte;
-        }
-        for kind in Kind::ALL {
-            let mut settings = Settings::default();
-            settings.set(SettingKey::FileKind("file".to_string()), kind.name()).unwrap();
-            prop_assert_eq!(&json_of(&job_of(&[("file", &bytes)], &settings), &settings)["files"][0]["path"], "file");
-        }
-    }
-}
-
+/// Forty steps whose rates add up to 32,120, and an error in line 41.
 fn clean_log() -> String {
-    lines(1..=40, |step| {
-        format!("step {step} | loss 0.5 | ips: {} images/s", 800 + step % 7)
-    }) + "RuntimeError: CUDA out of memory\n"
-}
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    packer.write_all(bytes).unwrap();
-    packer.finish().unwrap()
+    let step = |step| format!("step {step} | loss 0.5 | ips: {} images/s", 800 + step % 7);
+    lines(1..=40, step) + "RuntimeError: CUDA out of memory\n"
 }
 
 fn zstd(bytes: &[u8]) -> Vec<u8> {
     ruzstd::encoding::compress_to_vec(bytes, ruzstd::encoding::CompressionLevel::Fastest)
-}
-
-fn tar(name: &str, bytes: &[u8]) -> Vec<u8> {
-    let (mut archive, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
-    header.set_size(bytes.len() as u64);
-    archive.append_data(&mut header, name, bytes).unwrap();
-    archive.into_inner().unwrap()
 }
 
 fn zip(name: &str, bytes: &[u8]) -> Vec<u8> {
@@ -186,101 +30,225 @@ fn zip(name: &str, bytes: &[u8]) -> Vec<u8> {
     archive.finish().unwrap().into_inner()
 }
 
+/// The text in UTF-16, with its byte order mark.
+fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(to_bytes)
+        .collect()
+}
+
+fn first_problem(found: &Value) -> &Value {
+    &found["files"][0]["problems"][0]
+}
+
+fn first_message(found: &Value) -> &str {
+    first_problem(found)["message"].as_str().unwrap()
+}
+
+fn with_encoding(label: &str) -> Settings {
+    let mut settings = Settings::default();
+    settings.files.encoding = Some(label.into());
+    settings
+}
+
 #[test]
-fn every_packing_and_encoding_gives_the_clean_result() {
+fn every_packing_gives_the_clean_result() {
     let text = clean_log();
-    let (bytes, (front, back)) = (text.as_bytes(), text.as_bytes().split_at(333));
-    let utf16 = |text: &str, to_bytes: fn(u16) -> [u8; 2]| {
-        text.encode_utf16().flat_map(to_bytes).collect::<Vec<u8>>()
-    };
+    let bytes = text.as_bytes();
+    let (front, back) = bytes.split_at(333);
     let skippable = b"\x50\x2a\x4d\x18\x03\0\0\0abc".to_vec();
+    let nested = gzip(&tar(&[("a.zip", zip("train.log.gz", &gzip(bytes)))]));
+    let coloured = text.replace(
+        "ips: ",
+        "\x1b]0;title\x07\x1b[1;32mips\x1b(B\x1b[0m: \x1b[K",
+    );
     for (name, variant) in [
         ("gzip members", [gzip(front), gzip(back)].concat()),
         ("zstd frames", [skippable, zstd(front), zstd(back)].concat()),
         ("zip", zip("a/train.log", bytes)),
-        ("tar", tar("a/train.log", bytes)),
-        (
-            "tar.gz of a zip of a gzip",
-            gzip(&tar("a.zip", &zip("train.log.gz", &gzip(bytes)))),
-        ),
+        ("tar", tar(&[("a/train.log", bytes)])),
+        ("tar.gz of a zip of a gzip", nested),
         ("BOM", [b"\xef\xbb\xbf", bytes].concat()),
-        (
-            "UTF-16LE",
-            utf16(&format!("\u{feff}{text}"), u16::to_le_bytes),
-        ),
-        ("UTF-16BE without BOM", utf16(&text, u16::to_be_bytes)),
+        ("UTF-16LE", utf16(&text, u16::to_le_bytes)),
+        ("UTF-16BE", utf16(&text, u16::to_be_bytes)),
         ("CRLF", text.replace('\n', "\r\n").into()),
-        (
-            "colours",
-            text.replace("ips: ", "\x1b[1;32mips\x1b[0m: \x1b[K").into(),
-        ),
+        ("colours", coloured.into()),
         ("stray bytes", [b"\xff\xc3 ", bytes].concat()),
     ] {
         let log = &report(&[("x", variant)])["logs"][0];
-        // 800 + step % 7 over 40 steps adds up to 32,120.
-        assert_eq!(
-            (&log["series"][1]["count"], &log["series"][1]["mean"]),
-            (&json!(40), &json!(803.0)),
-            "{name}"
-        );
+        assert_eq!(log["series"][1]["count"], 40, "{name}");
+        assert_eq!(log["series"][1]["mean"], 803.0, "{name}");
         assert_eq!(log["failure"]["line"], 41, "{name}");
     }
+    let with_returns = report(&[("x", text.replace('\n', "\r"))]);
+    assert_eq!(with_returns["logs"][0]["series"][1]["mean"], 803.0);
+}
+
+/// Each is an encoding, its label, and words for "out of memory" that it can write.
+const FOREIGN_WORDS: [(&Encoding, &str, &str); 5] = [
+    (GBK, "gbk", "显存不足"),
+    (EUC_KR, "euc-kr", "메모리 부족"),
+    (WINDOWS_1251, "windows-1251", "нет памяти"),
+    (SHIFT_JIS, "shift_jis", "メモリ不足"),
+    (WINDOWS_1252, "latin1", "Speicher überfüllt"),
+];
+
+/// The error is far past the head, in line 5,001.
+fn foreign_log(encoding: &'static Encoding, words: &str) -> Vec<u8> {
+    let steps = lines(1..=5000, |step| format!("step {step} | loss 0.5"));
+    encoding
+        .encode(&format!("{steps}RuntimeError: {words}\n"))
+        .0
+        .into()
+}
+
+#[test]
+fn a_named_encoding_gives_the_report_the_viewer_and_the_search_their_words() {
+    for (encoding, label, words) in FOREIGN_WORDS {
+        let bytes = foreign_log(encoding, words);
+        let error = format!("RuntimeError: {words}");
+        let settings = with_encoding(label);
+        let store = store_of(&[("a.log", &bytes)], &settings);
+        let found = json_of(&store, &settings);
+        assert_eq!(found["logs"][0]["failure"]["text"], error);
+        assert_eq!(found["files"][0]["problems"], json!([]));
+
+        let place = locate(&Analysis::new(&store, &settings), "a.log", 5001).unwrap();
+        assert_eq!(excerpt(&bytes, &place, 1).unwrap()[0].text, error);
+
+        let query = Query {
+            text: words.into(),
+            encoding: Some(label.into()),
+            ..Query::default()
+        };
+        let mut hits = Vec::new();
+        search(
+            "a.log",
+            Input::File(&bytes),
+            &Matcher::new(&query).unwrap(),
+            9,
+            &mut |found| {
+                if let Searched::Hit { line, .. } = found {
+                    hits.push(line.number);
+                }
+            },
+        );
+        assert_eq!(hits, [5001]);
+    }
+}
+
+#[test]
+fn undecodable_bytes_cost_only_their_letters_and_are_counted() {
+    // In windows-1251 each of the nine letters is one byte, and none of them is UTF-8.
+    let found = report(&[("a.log", foreign_log(WINDOWS_1251, "нет памяти"))]);
     assert_eq!(
-        report(&[("x", text.replace('\n', "\r"))])["logs"][0]["series"][1]["mean"],
-        803.0
+        found["logs"][0]["failure"]["text"],
+        "RuntimeError: ��� ������"
+    );
+    assert_eq!(found["logs"][0]["last_step"], 5000.0);
+    assert_eq!(first_problem(&found)["kind"], "undecodable");
+    assert_eq!(first_problem(&found)["line"], 5001);
+    assert!(first_message(&found).starts_with("9 characters could not be decoded"));
+
+    let settings = with_encoding("euc-kr");
+    let store = store_of(&[("a.log", b"step 1 \xff\nstep 2 \xff\n")], &settings);
+    assert!(store.problems()[0].starts_with("a.log:1: 2 characters could not be decoded"));
+}
+
+#[test]
+fn a_named_encoding_leaves_marked_texts_and_binary_formats_alone() {
+    let marked = utf16("RuntimeError: Größe\n", u16::to_le_bytes);
+    let mut files = vec![
+        ("marked.log", marked),
+        ("utf-8.log", "\u{feff}RuntimeError: Größe\n".into()),
+    ];
+    let binary = [
+        "state/redis-7.0.rdb",
+        "ctr/snappy.parquet",
+        "ctr/worker-0.npz",
+        "programs/inference/model.pdmodel",
+        "events.out.tfevents.1",
+        "kinds/trace.json",
+    ];
+    files.extend(binary.map(|path| (path, fixture(path))));
+    let settings = with_encoding("utf-16be");
+    let store = store_of(&files, &settings);
+    assert_eq!(json_of(&store, &settings), report(&files));
+}
+
+#[test]
+fn members_whose_names_are_not_utf8_stay_apart() {
+    let mut archive = tar(&[("A.log", "step 1\n"), ("B.log", "step 1\n")]);
+    for (header, first_byte) in [(0, 0xe9), (1024, 0xe8)] {
+        let mut renamed = tar::Header::from_byte_slice(&archive[header..header + 512]).clone();
+        renamed.as_old_mut().name[0] = first_byte;
+        renamed.set_cksum();
+        archive[header..header + 512].copy_from_slice(renamed.as_bytes());
+    }
+    let paths = |settings: &Settings| {
+        let found = json_of(&store_of(&[("t", &archive)], settings), settings);
+        json!([found["files"][0]["path"], found["files"][1]["path"]])
+    };
+    assert_eq!(
+        paths(&Settings::default()),
+        json!(["t/%E8.log", "t/%E9.log"])
+    );
+    assert_eq!(
+        paths(&with_encoding("latin1")),
+        json!(["t/è.log", "t/é.log"])
     );
 }
 
 #[test]
 fn a_cut_gzip_gives_what_came_before_and_says_so() {
-    let packed = gzip(
-        lines(1..=5000, |step| {
-            format!("step {step} ips: {}", step * 7919 % 1000 + 1)
-        })
-        .as_bytes(),
-    );
+    let text = lines(1..=5000, |step| {
+        format!("step {step} ips: {}", step * 7919 % 1000 + 1)
+    });
+    let packed = gzip(text.as_bytes());
     let found = report(&[("a.log.gz", &packed[..packed.len() / 2])]);
-    assert!((2000..3000).contains(&found["logs"][0]["series"][0]["count"].as_u64().unwrap()));
-    assert!(
-        found["files"][0]["problems"][0]["message"]
-            .as_str()
-            .unwrap()
-            .contains("cut short")
-    );
+    let count = found["logs"][0]["series"][0]["count"].as_u64().unwrap();
+    assert!((2000..3000).contains(&count), "{count}");
+    assert_eq!(first_problem(&found)["kind"], "damaged");
+    assert!(first_message(&found).contains("cut short"));
 }
 
 #[test]
 fn what_is_not_understood_has_a_reason_and_the_rest_loads() {
     let nested = (0..9).fold(b"x".to_vec(), |bytes, _| gzip(&bytes));
-    for (name, bytes, reason) in [
-        ("model.bin", (0..=255).collect(), "binary"),
-        ("a.parquet", b"PAR1abc".to_vec(), "Parquet"),
-        ("empty", Vec::new(), "empty"),
-        ("notes", b"Dear all,\nsee you soon.\n".to_vec(), "no steps"),
+    let binary: Vec<u8> = (0..=255).collect();
+    let cases: [(&str, &[u8], &str, &str); 8] = [
+        ("model.bin", &binary, "unsupported", "binary"),
+        ("a.parquet", b"PAR1abc", "damaged", "Parquet"),
+        ("empty", b"", "unsupported", "empty"),
+        (
+            "notes",
+            b"Dear all,\nsee you soon.\n",
+            "unsupported",
+            "no steps",
+        ),
         (
             "config.json",
-            b"{\n \"lr\": 0.1\n}\n".to_vec(),
+            b"{\n \"lr\": 0.1\n}\n",
+            "unsupported",
             "JSON document",
         ),
         (
             "people.csv",
-            b"name,age,height\na,31,170\nb,45,182\n".to_vec(),
-            "name, age, height",
+            b"name,age\na,31\nb,45\n",
+            "unsupported",
+            "name, age",
         ),
-        ("broken.zip", b"PK\x03\x04nothing".to_vec(), "damaged"),
-        ("deep.gz", nested, "8 levels"),
-    ] {
-        let found = report(&[(name, bytes), ("z/slurm-1.out", clean_log().into())]);
-        assert_eq!(
-            (&found["files"][0]["kind"], &found["files"][1]["kind"]),
-            (&json!("unknown"), &json!("log")),
-            "{name}"
-        );
+        ("broken.zip", b"PK\x03\x04nothing", "damaged", "damaged"),
+        ("deep.gz", &nested, "over-limit", "8 levels"),
+    ];
+    for (name, bytes, kind, reason) in cases {
+        let found = report(&[(name, bytes), ("z/slurm-1.out", clean_log().as_bytes())]);
+        assert_eq!(found["files"][0]["kind"], "unknown", "{name}");
+        assert_eq!(found["files"][1]["kind"], "log", "{name}");
+        assert_eq!(first_problem(&found)["kind"], kind, "{name}");
         assert!(
-            found["files"][0]["problems"][0]["message"]
-                .as_str()
-                .unwrap()
-                .contains(reason),
+            first_message(&found).contains(reason),
             "{}",
             found["files"][0]
         );
@@ -290,57 +258,43 @@ fn what_is_not_understood_has_a_reason_and_the_rest_loads() {
 #[test]
 fn each_limit_is_named_when_passed_and_not_before() {
     let table = |width: usize| {
-        format!(
-            "step{}\n1{}\n2{1}\n",
-            lines(0..width, |at| format!(",m{at}")).replace('\n', ""),
-            ",1".repeat(width)
-        )
+        let names: String = (0..width).map(|column| format!(",m{column}")).collect();
+        let values = ",1".repeat(width);
+        format!("step{names}\n1{values}\n2{values}\n").into_bytes()
     };
     let nested = |depth: usize| {
-        format!(
-            r#"{{"id": "sess1", "a": {}{}}}"#,
-            "[".repeat(depth),
-            "]".repeat(depth)
-        )
+        let lists = "[".repeat(depth) + &"]".repeat(depth);
+        format!(r#"{{"id": "sess1", "a": {lists}}}"#).into_bytes()
     };
     let gauges = |gpus: usize| {
-        format!(
-            "#Entity A B TIMESTAMP\n{}",
-            lines(0..gpus, |gpu| format!("GPU {gpu} 1 2 1735787039"))
-        )
+        let rows = lines(0..gpus, |gpu| format!("GPU {gpu} 1 2 1735787039"));
+        format!("#Entity A B TIMESTAMP\n{rows}").into_bytes()
     };
-    let named = |length: usize| tar(&"n".repeat(length), clean_log().as_bytes());
-    let packed = |levels: usize| (0..levels).fold(utf16_log(), |bytes, _| gzip(&bytes));
+    let named = |length: usize| tar(&[("n".repeat(length), clean_log())]);
+    let packed = |levels: usize| {
+        (0..levels).fold(utf16(&clean_log(), u16::to_le_bytes), |bytes, _| {
+            gzip(&bytes)
+        })
+    };
     for (below, past, limit) in [
-        (
-            table(3000).into_bytes(),
-            table(12_000).into_bytes(),
-            "64 KiB",
-        ),
-        (nested(63).into(), nested(65).into(), "64 levels"),
-        (gauges(5000).into(), gauges(5001).into(), "10,000 counters"),
+        (table(3000), table(12_000), "64 KiB"),
+        (nested(63), nested(65), "64 levels"),
+        (gauges(5000), gauges(5001), "10,000 counters"),
         (named(4000), named(1 << 20), "1 MiB"),
         (packed(8), packed(9), "8 levels"),
     ] {
-        let problems = |bytes| job_of(&[("x", bytes)], &Settings::default()).problems();
+        let problems = |bytes| store_of(&[("x", bytes)], &Settings::default()).problems();
         assert_eq!(problems(below), [""; 0], "{limit}");
         assert!(problems(past)[0].contains(limit), "{limit}");
     }
 }
 
-fn utf16_log() -> Vec<u8> {
-    clean_log()
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect()
-}
-
 #[test]
 fn a_bomb_is_stopped_in_a_file_and_in_a_pipe() {
-    // A zstd frame of 128 KiB of one letter, in 10 bytes.
+    // These ten bytes are a zstd frame of 128 KiB of one letter.
     let bomb = gzip(&b"\x28\xb5\x2f\xfd\x00\x38\x03\x00\x10x".repeat(4000));
     for input in [Input::File(&bomb), Input::Pipe(&mut bomb.as_slice())] {
-        let refusal = crate::read_text(input, usize::MAX).unwrap_err();
+        let refusal = read_text(input, usize::MAX).unwrap_err();
         assert!(refusal.contains("2,000 times its size"), "{refusal}");
     }
 }
@@ -348,62 +302,45 @@ fn a_bomb_is_stopped_in_a_file_and_in_a_pipe() {
 #[test]
 fn events_that_never_close_cost_only_themselves() {
     let event = |arguments| {
-        format!(
-            r#"{{"ph": "X", "name": "a", "pid": 1, "tid": 1, "ts": 1, "dur": 1, "args": {arguments}}},"#
-        )
+        let fields = r#""ph": "X", "name": "a", "pid": 1, "tid": 1, "ts": 1, "dur": 1"#;
+        format!(r#"{{{fields}, "args": {arguments}}},"#)
     };
-    let found = report(&[(
-        "a.json",
-        format!(
-            "[{}",
-            lines(0..100, |at| event(["{}", "{\"a\": [["][at % 2])) + &event("{}")
-        ),
-    )]);
-    assert_eq!(
-        (
-            &found["timeline"]["events"],
-            found["files"][0]["problems"].as_array().unwrap().len()
-        ),
-        (&json!(51), 50)
-    );
+    let events = lines(0..100, |at| event(["{}", "{\"a\": [["][at % 2]));
+    let found = report(&[("a.json", format!("[{events}{}", event("{}")))]);
+    assert_eq!(found["timeline"]["events"], 51);
+    assert_eq!(found["files"][0]["problems"].as_array().unwrap().len(), 50);
 }
 
 #[test]
 fn content_decides_the_kind_the_name_helps_and_the_user_overrides() {
-    let kind = |name: &str, text: &str| report(&[(name, text)])["files"][0]["kind"].clone();
+    let kind = |name: &str, text: &str| report(&[(name, text)])["files"][0]["kind"].take();
     assert_eq!(
         kind("out.log", "label,score\n1,0.5\n0,0.2\n"),
         "predictions"
     );
     assert_eq!(kind("metrics.csv", &clean_log()), "log");
-    assert_eq!(
-        (kind("workerlog.3", "hello\n"), kind("greeting", "hello\n")),
-        (json!("log"), json!("unknown"))
-    );
+    assert_eq!(kind("workerlog.3", "hello\n"), "log");
+    assert_eq!(kind("greeting", "hello\n"), "unknown");
+
     let mut settings = Settings::default();
     settings
-        .set(
-            SettingKey::FileKind("a.tar/b.log".to_string()),
-            "predictions",
-        )
-        .unwrap();
-    let job = job_of(&[("a.tar", tar("b.log", b"1\t0.5\n0\t0.2\n"))], &settings);
-    assert_eq!(json_of(&job, &settings)["ctr"][0]["auc"], 1.0);
+        .files
+        .kinds
+        .insert("a.tar/b.log".into(), "predictions".into());
+    let store = store_of(
+        &[("a.tar", tar(&[("b.log", "1\t0.5\n0\t0.2\n")]))],
+        &settings,
+    );
+    assert_eq!(json_of(&store, &settings)["ctr"][0]["auc"], 1.0);
 }
 
 #[test]
 fn an_endless_line_is_cut_and_reported() {
-    let found = report(&[(
-        "a.log",
-        format!("start\n{}\n{}", "x".repeat(3 << 20), clean_log()),
-    )]);
-    assert_eq!(
-        (
-            &found["files"][0]["problems"][0]["line"],
-            &found["logs"][0]["failure"]["line"]
-        ),
-        (&json!(2), &json!(43))
-    );
+    let text = format!("start\n{}\n{}", "x".repeat(3 << 20), clean_log());
+    let found = report(&[("a.log", text)]);
+    assert_eq!(first_problem(&found)["line"], 2);
+    assert_eq!(first_problem(&found)["kind"], "over-limit");
+    assert_eq!(found["logs"][0]["failure"]["line"], 43);
 }
 
 #[test]
@@ -413,30 +350,26 @@ fn evidence_is_found_again_in_plain_and_packed_files() {
     });
     for (input, path, bytes) in [
         ("a.log", "a.log", text.clone().into()),
-        ("a.tgz", "a.tgz/b.log", gzip(&tar("b.log", text.as_bytes()))),
+        ("a.tgz", "a.tgz/b.log", gzip(&tar(&[("b.log", &text)]))),
     ] {
-        let (settings, mut job) = (Settings::default(), FileStore::default());
-        add(
-            &mut job,
-            input,
-            &bytes,
-            Options {
-                range_bytes: 300_000,
-                ..Options::new(&settings)
-            },
-        );
-        let place = job.locate(path, 29_000).unwrap();
+        let settings = Settings::default();
+        let mut options = Options::new(&settings);
+        options.range_bytes = 300_000;
+        let mut store = FileStore::default();
+        add(&mut store, input, &bytes, options);
+
+        let place = locate(&Analysis::new(&store, &settings), path, 29_000).unwrap();
         assert!(place.known_line > 20_000);
-        let found: Vec<_> = excerpt(&bytes, &place, 2)
-            .unwrap()
-            .into_iter()
-            .map(|line| (line.number, line.text))
+        let lines = excerpt(&bytes, &place, 2).unwrap();
+        let found: Vec<_> = lines
+            .iter()
+            .map(|line| (line.number, line.text.as_str()))
             .collect();
         assert_eq!(
             found,
             [
-                (29_000, "this is line 29000 of the file".into()),
-                (29_001, "this is line 29001 of the file".into())
+                (29_000, "this is line 29000 of the file"),
+                (29_001, "this is line 29001 of the file")
             ]
         );
     }

@@ -1,11 +1,12 @@
 //! Every text reader, on files as people save them.
 
-use joblens_report::protocol::{Query, Searched};
 use joblens_report::{Settings, file, rules};
 use serde_json::{Value, json};
 
+use crate::compat::program_files::ProgramFiles;
+use crate::compat::session::{Query as StateQuery, Store as StateStore};
 use crate::testing::{job_of, lines, report};
-use crate::{Input, Matcher, ProgramFiles, StateQuery, StateStore, read_text, search};
+use crate::{Input, read_text};
 
 /// Each form allows the variants of those before it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -355,14 +356,8 @@ const VARIANTS: &[Variant] = &[
             u16::to_le_bytes,
         )
     }),
-    ("UTF-16BE without BOM", Form::Strict, |text| {
-        utf16(text, u16::to_be_bytes)
-    }),
-    ("Latin-1", Form::Strict, |text| {
-        text.chars().map(|c| u8::try_from(c).unwrap()).collect()
-    }),
-    ("GBK", Form::Strict, |text| {
-        encoding_rs::GBK.encode(text).0.into()
+    ("UTF-16BE", Form::Strict, |text| {
+        utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)
     }),
     ("no final newline", Form::Strict, |text| {
         text.trim_end().into()
@@ -437,15 +432,14 @@ fn every_reader_gives_the_clean_result_for_every_variant() {
             if (name, *variant) == ("donefile.txt", "title rows") {
                 continue;
             }
-            let word = if *variant == "Latin-1" {
-                "Größe"
-            } else {
-                "学习率"
-            };
+            let word = "学习率";
             let found = read(name, save(&text.replace("WORD", word)));
-            if found.to_string().to_lowercase()
-                != expected.to_string().replace("WORD", word).to_lowercase()
-            {
+            let expected = expected.to_string().replace("WORD", word);
+            let is_right = match *variant {
+                "upper case" => found.to_string().eq_ignore_ascii_case(&expected),
+                _ => found.to_string() == expected,
+            };
+            if !is_right {
                 misread.push(format!("{name}, {variant}: {found}"));
             }
         }
@@ -519,29 +513,5 @@ fn a_bad_first_row_of_buckets_is_not_taken_for_a_title() {
             .as_str()
             .unwrap()
             .starts_with("line 2 is no row")
-    );
-}
-
-#[test]
-fn a_line_in_gbk_far_into_a_log_is_quoted_and_found() {
-    let text =
-        lines(1..=5000, |step| format!("step {step} | loss 0.5")) + "RuntimeError: 显存不足\n";
-    let bytes: Vec<u8> = encoding_rs::GBK.encode(&text).0.into();
-    let (matcher, mut hits) = (
-        Matcher::new(&Query {
-            text: "显存".into(),
-            ..Query::default()
-        })
-        .unwrap(),
-        Vec::new(),
-    );
-    search("a.log", Input::File(&bytes), &matcher, 1, &mut |found| {
-        if let Searched::Hit { line, .. } = found {
-            hits.push(line.number);
-        }
-    });
-    assert_eq!(
-        (at("a.log", bytes, &["/logs/0/failure/text"]), hits),
-        (json!(["RuntimeError: 显存不足"]), vec![5001])
     );
 }

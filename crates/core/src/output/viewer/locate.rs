@@ -17,13 +17,13 @@ const LEAD_SECONDS: f64 = 1.0;
 /// Where to read to find a line.
 pub fn locate(analysis: &Analysis, path: &str, line: u64) -> Option<Place> {
     let (input, file) = analysis.find(path)?;
-    let (known_offset, known_line) = file.index.before(line);
+    let known = file.index.before(line);
     Some(Place {
         input: input.into(),
         path: path.into(),
         line,
-        known_offset,
-        known_line,
+        known_offset: known.offset,
+        known_line: known.line,
         encoding: analysis.settings.files.encoding.clone(),
     })
 }

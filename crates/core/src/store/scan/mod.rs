@@ -4,11 +4,15 @@
 //! to one scan file, and a store that is given those merges them. docs/cluster.md describes the
 //! format.
 
+#[cfg(test)]
+mod forgery_tests;
 mod format;
 mod header;
 mod merge;
 mod read;
 mod stored;
+#[cfg(test)]
+mod tests;
 mod version_1;
 mod write;
 
