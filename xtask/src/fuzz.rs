@@ -18,7 +18,7 @@ pub(crate) const TARGETS: [&str; 9] = [
     "digests",
 ];
 
-/// Stops at the first find.
+/// Runs the targets one after another, and stops at the first find.
 pub(crate) fn fuzz(only: Option<&str>, seconds: u32) -> Result<()> {
     tools::cargo_fuzz()?;
     share_lock_file()?;
@@ -28,8 +28,9 @@ pub(crate) fn fuzz(only: Option<&str>, seconds: u32) -> Result<()> {
     {
         // Sanitizers need a nightly compiler, and joblens has no unsafe code for them to watch.
         run(&mut command(&format!(
-            "cargo fuzz run --sanitizer none --codegen-units 256 {target} -- -max_total_time={seconds} \
-             -entropic=0 -max_len=32768 -timeout=10 -malloc_limit_mb=512 -rss_limit_mb=2048 -print_final_stats=1"
+            "cargo fuzz run --sanitizer none --codegen-units 256 {target} -- \
+             -max_total_time={seconds} -entropic=0 -max_len=32768 -timeout=10 \
+             -malloc_limit_mb=512 -rss_limit_mb=2048 -print_final_stats=1"
         )))?;
     }
     Ok(())
@@ -41,11 +42,12 @@ pub(crate) fn lint() -> Result<()> {
         "cargo fmt --manifest-path fuzz/Cargo.toml --check",
     ))?;
     run(&mut command(
-        "cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- --deny warnings",
+        "cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target \
+         --no-default-features -- --deny warnings",
     ))
 }
 
-/// So that the versions that are fuzzed are those that ship.
+/// Copies the lock file, so that the versions that are fuzzed are those that ship.
 fn share_lock_file() -> Result<()> {
     let modified = |path| {
         fs::metadata(path)

@@ -2,11 +2,14 @@
 
 mod example;
 mod fuzz;
+mod imports;
+mod lint;
 mod release;
 mod site;
+mod stages;
 mod tools;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -48,7 +51,7 @@ enum Task {
         #[arg(long, default_value_t = 300)]
         seconds: u32,
     },
-    /// Check formatting, lints and types
+    /// Check formatting, lints, types and the direction of imports
     Lint,
     /// Trunk's hook
     #[command(hide = true)]
@@ -71,22 +74,17 @@ fn main() -> Result<()> {
             site_only: true, ..
         } => site::build(),
         Task::Dist { target, .. } => site::build().and_then(|()| release::build(target.as_deref())),
-        Task::Bench { only } => {
-            let (chromium, python) = (tools::chromium()?, tools::peers()?);
-            run(in_browser(&chromium)?
-                .env("BENCH", "1")
-                .env("PEER_PYTHON", python)
-                .args(only.iter().flat_map(|only| ["--grep", only])))
-        }
+        Task::Bench { only } => bench(only.as_deref()),
         Task::Fuzz { target, seconds } => fuzz::fuzz(target.as_deref(), seconds),
-        Task::Lint => lint(),
-        Task::PostBuild => site::finish(Path::new(
-            &std::env::var_os("TRUNK_STAGING_DIR").context("only Trunk runs this")?,
-        )),
+        Task::Lint => lint::lint(),
+        Task::PostBuild => {
+            let staging = std::env::var_os("TRUNK_STAGING_DIR").context("only Trunk runs this")?;
+            site::finish(Path::new(&staging))
+        }
     }
 }
 
-/// Under a sub-path, as GitHub Pages does.
+/// Serves the site under a sub-path, as GitHub Pages does.
 fn serve(port: u16) -> Result<()> {
     joblens_serve::serve(port, "/joblens/", |name| {
         std::fs::read(Path::new("dist").join(name)).ok()
@@ -107,22 +105,40 @@ fn command(words: &str) -> Command {
     command
 }
 
+/// Shows a command and runs it. It is an error if the command fails.
 fn run(command: &mut Command) -> Result<()> {
-    let words: Vec<_> = [command.get_program()]
-        .into_iter()
-        .chain(command.get_args())
-        .map(|word| word.to_string_lossy())
-        .collect();
+    let mut words = vec![command.get_program().to_string_lossy()];
+    words.extend(command.get_args().map(|word| word.to_string_lossy()));
     let words = words.join(" ");
     eprintln!("$ {words}");
-    ensure!(
-        command
-            .status()
-            .with_context(|| format!("could not start `{words}`"))?
-            .success(),
-        "`{words}` failed"
-    );
+    let status = command
+        .status()
+        .with_context(|| format!("could not start `{words}`"))?;
+    ensure!(status.success(), "`{words}` failed");
     Ok(())
+}
+
+/// The Rust files under a folder, in the order of their paths.
+fn rust_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+        let path = entry?.into_path();
+        if path.extension().is_some_and(|extension| extension == "rs") {
+            files.push(path);
+        }
+    }
+    Ok(files)
+}
+
+fn bench(only: Option<&str>) -> Result<()> {
+    let chromium = tools::chromium()?;
+    let python = tools::peers()?;
+    let mut playwright = in_browser(&chromium)?;
+    playwright.env("BENCH", "1").env("PEER_PYTHON", python);
+    if let Some(only) = only {
+        playwright.args(["--grep", only]);
+    }
+    run(&mut playwright)
 }
 
 fn test() -> Result<()> {
@@ -130,12 +146,14 @@ fn test() -> Result<()> {
     let chromium = tools::chromium()?;
     tools::redis()?;
     run(&mut command(
-        "cargo test --locked --workspace --exclude joblens-page --exclude joblens-worker --features joblens-report/svg",
+        "cargo test --locked --workspace --exclude joblens-page --exclude joblens-worker \
+         --features joblens-report/svg",
     ))?;
     run(in_browser(&chromium)?.envs(tools::firefox().map(|firefox| ("FIREFOX", firefox))))
 }
 
-/// Builds the page and the CLI, which the browser tests compare, and gives the command that runs those.
+/// Builds the page and the CLI, which the browser tests compare, and gives the command that runs
+/// those tests.
 fn in_browser(chromium: &Path) -> Result<Command> {
     run(&mut command(
         "cargo build --locked --release --package joblens-cli",
@@ -146,18 +164,4 @@ fn in_browser(chromium: &Path) -> Result<Command> {
         .env("CHROMIUM", chromium)
         .env("XTASK", std::env::current_exe()?);
     Ok(playwright)
-}
-
-fn lint() -> Result<()> {
-    tools::wasm_target()?;
-    tools::node_packages()?;
-    run(&mut command("cargo fmt --all --check"))?;
-    run(&mut command(
-        "cargo clippy --locked --workspace --all-targets -- --deny warnings",
-    ))?;
-    run(&mut command(
-        "cargo clippy --locked --target wasm32-unknown-unknown --package joblens-page --package joblens-worker -- --deny warnings",
-    ))?;
-    fuzz::lint()?;
-    run(&mut command("npx tsc --project tests"))
 }

@@ -33,8 +33,8 @@ mod store;
 #[cfg(test)]
 mod testing;
 
-pub use analysis::Analysis;
-pub use formats::log::{check_rule, rule_from_example};
-pub use source::{Input, Problem, ProblemKind, ReadAt, escaped_name, is_encoding, read_text};
-pub use store::read::{Opened, Options, Part, Range, from_bytes, open, read_range, to_bytes};
-pub use store::{FileStore, FullDetailLogs, scan};
+pub use self::analysis::Analysis;
+pub use self::formats::log::{check_rule, rule_from_example};
+pub use self::source::{Input, Problem, ProblemKind, ReadAt, escaped_name, is_encoding, read_text};
+pub use self::store::read::{Opened, Options, Part, Range, from_bytes, open, read_range, to_bytes};
+pub use self::store::{FileStore, FullDetailLogs, scan};
