@@ -1,10 +1,13 @@
-//! What not every browser has. The page hides what would need it.
+//! Small wrappers of the browser's interfaces, and tests for those that not every browser has.
 
+use js_sys::{Array, Reflect};
 use leptos::prelude::{document, window};
-use wasm_bindgen::JsValue;
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Blob, BlobPropertyBag, CanvasRenderingContext2d, HtmlCanvasElement, Storage};
 
 fn has(owner: &JsValue, name: &str) -> bool {
-    js_sys::Reflect::get(owner, &name.into()).is_ok_and(|member| !member.is_undefined())
+    Reflect::get(owner, &name.into()).is_ok_and(|member| !member.is_undefined())
 }
 
 /// There is no clipboard on plain HTTP from another host.
@@ -24,4 +27,33 @@ pub(crate) fn can_pick_folders() -> bool {
 
 pub(crate) fn can_work_offline() -> bool {
     has(&window().navigator(), "serviceWorker")
+}
+
+/// The local storage, unless it is blocked.
+pub(crate) fn storage() -> Option<Storage> {
+    window().local_storage().ok().flatten()
+}
+
+/// Each part is a text, a buffer or a blob.
+pub(crate) fn blob(parts: &[JsValue], media_type: &str) -> Result<Blob, JsValue> {
+    let options = BlobPropertyBag::new();
+    options.set_type(media_type);
+    Blob::new_with_blob_sequence_and_options(&parts.iter().collect::<Array>(), &options)
+}
+
+/// The content of a blob, unless the browser cannot read it.
+pub(crate) async fn read_text(blob: &Blob) -> Option<String> {
+    JsFuture::from(blob.text()).await.ok()?.as_string()
+}
+
+pub(crate) fn new_canvas(width: u32, height: u32) -> Result<HtmlCanvasElement, JsValue> {
+    let canvas: HtmlCanvasElement = document().create_element("canvas")?.unchecked_into();
+    canvas.set_width(width);
+    canvas.set_height(height);
+    Ok(canvas)
+}
+
+pub(crate) fn context_of(canvas: &HtmlCanvasElement) -> Result<CanvasRenderingContext2d, JsValue> {
+    let context = canvas.get_context("2d")?.ok_or(JsValue::NULL)?;
+    Ok(context.unchecked_into())
 }

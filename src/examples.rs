@@ -1,18 +1,19 @@
 //! The jobs that the empty page offers. `examples/make.py` makes all but the synthetic one.
 
 use js_sys::Array;
-use leptos::prelude::*;
 use leptos::task::spawn_local;
+use wasm_bindgen::JsValue;
 use web_sys::File;
 
 use crate::state::State;
-use crate::workers::{fetch, meta, preload};
+use crate::{assets, workers};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Example {
-    /// As in `index.html`.
+    /// The name of its `<meta>` tag in `index.html`, after `example-`.
     name: &'static str,
     pub label: &'static str,
+    /// The notice that says where its files come from.
     origin: &'static str,
 }
 
@@ -26,22 +27,26 @@ pub(crate) const QUESTIONS: [Example; 5] = [
     Example {
         name: "failure",
         label: "Why did this job die?",
-        origin: "This example is a real torchrun job on a CPU. One rank was given an id that is out of range.",
+        origin: "This example is a real torchrun job on a CPU. One rank was given an id that is \
+                 out of range.",
     },
     Example {
         name: "speed",
         label: "Is the new configuration faster?",
-        origin: "This example is six real runs on a busy CPU, three with PyTorch’s fused Adam and three without.",
+        origin: "This example is six real runs on a busy CPU, three with PyTorch’s fused Adam \
+                 and three without.",
     },
     Example {
         name: "straggler",
         label: "Which rank is slow, and where?",
-        origin: "This example is a real profile of four ranks on a CPU. One rank was given longer rows.",
+        origin: "This example is a real profile of four ranks on a CPU. One rank was given \
+                 longer rows.",
     },
     Example {
         name: "models",
         label: "Is model B better, and calibrated?",
-        origin: "This example is two models that were trained on synthetic clicks. B saw more fields and fewer non-clicks.",
+        origin: "This example is two models that were trained on synthetic clicks. B saw more \
+                 fields and fewer non-clicks.",
     },
     Example {
         name: "resume",
@@ -52,20 +57,20 @@ pub(crate) const QUESTIONS: [Example; 5] = [
 
 impl Example {
     pub(crate) fn open(self, state: State) {
-        preload();
+        workers::preload();
         spawn_local(async move {
-            let archive = fetch(&meta(&format!("example-{}", self.name))).await;
-            match archive.and_then(|bytes| {
-                File::new_with_buffer_source_sequence(&Array::of1(&bytes), "example.tar.gz")
-            }) {
+            match self.fetch().await {
                 Ok(file) => {
                     state.add_files(vec![(file.name(), file)]);
-                    state.notice.set(Some(self.origin.into()));
+                    state.notify(self.origin);
                 }
-                Err(_) => state.notice.set(Some(
-                    "The example could not be loaded; check the connection.".into(),
-                )),
+                Err(_) => state.notify("The example could not be loaded; check the connection."),
             }
         });
+    }
+
+    async fn fetch(self) -> Result<File, JsValue> {
+        let archive = assets::fetch(&format!("example-{}", self.name)).await?;
+        File::new_with_buffer_source_sequence(&Array::of1(&archive), "example.tar.gz")
     }
 }

@@ -1,8 +1,7 @@
 //! The ways in: a file input, a drop and a paste.
 
-use joblens_report::file;
+use joblens_report::{Report, file};
 use js_sys::{Array, Promise, Reflect};
-use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
@@ -11,52 +10,63 @@ use web_sys::{
     HtmlInputElement,
 };
 
-use crate::state::State;
+use crate::browser;
+use crate::state::{ReportFile, State};
 
-fn listed(list: Option<FileList>) -> Vec<(String, File)> {
-    let with_path = |file: File| {
-        let in_folder = Reflect::get(&file, &"webkitRelativePath".into())
-            .ok()
-            .and_then(|path| path.as_string());
-        (
-            in_folder
-                .filter(|path| !path.is_empty())
-                .unwrap_or_else(|| file.name()),
-            file,
-        )
+pub(crate) fn from_input(state: State, input: &HtmlInputElement) {
+    let files = with_paths(input.files());
+    // Otherwise choosing the same file again would be no change.
+    input.set_value("");
+    accept(state, files);
+}
+
+/// Takes what was dropped or pasted: files, folders or text.
+pub(crate) fn from_transfer(state: State, transfer: &DataTransfer) {
+    // The transfer is emptied when its event ends, so all of it is taken now.
+    let items = transfer.items();
+    let entries: Vec<FileSystemEntry> = (0..items.length())
+        .filter_map(|index| items.get(index)?.webkit_get_as_entry().ok()?)
+        .collect();
+    let files = with_paths(transfer.files());
+    if entries.iter().any(FileSystemEntry::is_directory) {
+        spawn_local(accept_folders(state, entries));
+    } else if !files.is_empty() {
+        accept(state, files);
+    } else if let Ok(text) = transfer.get_data("text/plain") {
+        accept_text(state, &text);
+    }
+}
+
+fn with_paths(list: Option<FileList>) -> Vec<(String, File)> {
+    let Some(list) = list else {
+        return Vec::new();
     };
-    let files = list
-        .iter()
-        .flat_map(|list| (0..list.length()).filter_map(|index| list.get(index)));
-    files
-        .map(with_path)
+    (0..list.length())
+        .filter_map(|index| list.get(index))
+        .map(|file| (path_in_folder(&file).unwrap_or_else(|| file.name()), file))
         .filter(|(path, _)| !path.contains("/.git/"))
         .collect()
 }
 
-/// Report files are opened here, since they need no parser.
-fn take(state: State, files: Vec<(String, File)>) {
-    let is_named = |(path, _): &(String, File)| path.to_lowercase().ends_with(file::ENDING);
-    if !files.iter().any(is_named) {
-        return state.add_files(files);
+fn path_in_folder(file: &File) -> Option<String> {
+    let path = Reflect::get(file, &"webkitRelativePath".into()).ok()?;
+    path.as_string().filter(|path| !path.is_empty())
+}
+
+/// Report files are opened here, since they need no parser. The others go to the workers.
+fn accept(state: State, files: Vec<(String, File)>) {
+    let is_report = |(path, _): &(String, File)| path.to_lowercase().ends_with(file::ENDING);
+    let (report_files, others): (Vec<_>, Vec<_>) = files.into_iter().partition(is_report);
+    if report_files.is_empty() {
+        return state.add_files(others);
     }
-    let (stored, others): (Vec<_>, Vec<_>) = files.into_iter().partition(is_named);
     spawn_local(async move {
         let mut reports = Vec::new();
-        for (_, stored) in stored {
-            let text = match stored.slice_with_f64_and_f64(0.0, file::MAX_BYTES as f64 + 1.0) {
-                Ok(start) => JsFuture::from(start.text())
-                    .await
-                    .ok()
-                    .and_then(|text| text.as_string()),
-                Err(_) => None,
-            };
-            reports.push((
-                stored.name(),
-                text.map_or(Err("the browser could not read it".into()), |text| {
-                    file::read(&text)
-                }),
-            ));
+        for (_, file) in report_files {
+            reports.push(ReportFile {
+                name: file.name(),
+                content: read_report(&file).await,
+            });
         }
         if !others.is_empty() {
             state.add_files(others);
@@ -65,72 +75,61 @@ fn take(state: State, files: Vec<(String, File)>) {
     });
 }
 
-pub(crate) fn from_input(state: State, input: &HtmlInputElement) {
-    let files = listed(input.files());
-    // Otherwise choosing the same file again would be no change.
-    input.set_value("");
-    take(state, files);
+async fn read_report(stored: &File) -> Result<Report, String> {
+    const UNREADABLE: &str = "the browser could not read it";
+    // One byte over the limit is enough to have a file refused as too large.
+    let start = stored.slice_with_f64_and_f64(0.0, file::MAX_BYTES as f64 + 1.0);
+    let text = browser::read_text(&start.map_err(|_| UNREADABLE)?).await;
+    file::read(&text.ok_or(UNREADABLE)?)
 }
 
-/// What was dropped or pasted: files, folders or text.
-pub(crate) fn from_transfer(state: State, transfer: &DataTransfer) {
-    // The transfer is emptied when its event ends, so all of it is taken now.
-    let items = transfer.items();
-    let entries: Vec<FileSystemEntry> = (0..items.length())
-        .filter_map(|index| items.get(index)?.webkit_get_as_entry().ok()?)
-        .collect();
-    let files = listed(transfer.files());
-    if entries.iter().any(FileSystemEntry::is_directory) {
-        spawn_local(async move {
-            let (files, unreadable) = walk(entries).await;
-            take(state, files);
-            if !unreadable.is_empty() {
-                state.notice.set(Some(format!(
-                    "The browser could not open {}.",
-                    unreadable.join(", ")
-                )));
-            }
-        });
-    } else if !files.is_empty() {
-        take(state, files);
-    } else if let Some(text) = transfer
-        .get_data("text/plain")
-        .ok()
-        .filter(|text| !text.trim().is_empty())
-    {
-        // A selection seldom takes the last line end along, and is not cut for that.
-        let file = File::new_with_str_sequence(
-            &Array::of2(&text.trim_end_matches('\n').into(), &"\n".into()),
-            "pasted text",
-        );
-        state.add_files(file.into_iter().map(|file| (file.name(), file)).collect());
+fn accept_text(state: State, text: &str) {
+    if text.trim().is_empty() {
+        return;
+    }
+    // A selection seldom includes the last line end, which must not make its last line look cut.
+    let parts = Array::of2(&text.trim_end_matches('\n').into(), &"\n".into());
+    match File::new_with_str_sequence(&parts, "pasted text") {
+        Ok(file) => state.add_files(vec![(file.name(), file)]),
+        Err(_) => state.notify("The browser has no room for that text."),
     }
 }
 
-/// The files below the entries, and the paths that could not be opened.
-async fn walk(mut entries: Vec<FileSystemEntry>) -> (Vec<(String, File)>, Vec<String>) {
-    let (mut files, mut unreadable) = (Vec::new(), Vec::new());
+async fn accept_folders(state: State, mut entries: Vec<FileSystemEntry>) {
+    let mut files = Vec::new();
+    let mut unreadable = Vec::new();
     while let Some(entry) = entries.pop() {
         let path = entry.full_path().trim_start_matches('/').to_owned();
-        let outcome = if entry.is_file() {
-            let entry: &FileSystemFileEntry = entry.unchecked_ref();
-            let file = JsFuture::from(Promise::new(&mut |resolve, reject| {
-                entry.file_with_callback_and_callback(&resolve, &reject)
-            }));
-            file.await
-                .map(|file| files.push((path.clone(), file.unchecked_into())))
+        if entry.is_file() {
+            match open_file(entry.unchecked_ref()).await {
+                Ok(file) => files.push((path, file)),
+                Err(_) => unreadable.push(path),
+            }
         } else {
-            children(entry.unchecked_ref()).await.map(|children| {
-                entries.extend(children.into_iter().filter(|child| child.name() != ".git"))
-            })
-        };
-        unreadable.extend(outcome.is_err().then_some(path));
+            match list_folder(entry.unchecked_ref()).await {
+                Ok(children) => entries.extend(children),
+                Err(_) => unreadable.push(path),
+            }
+        }
     }
-    (files, unreadable)
+    accept(state, files);
+    if !unreadable.is_empty() {
+        let paths = unreadable.join(", ");
+        state.notify(format!("The browser could not open {paths}."));
+    }
 }
 
-async fn children(folder: &FileSystemDirectoryEntry) -> Result<Vec<FileSystemEntry>, JsValue> {
-    let (reader, mut children) = (folder.create_reader(), Vec::new());
+async fn open_file(entry: &FileSystemFileEntry) -> Result<File, JsValue> {
+    let file = Promise::new(&mut |resolve, reject| {
+        entry.file_with_callback_and_callback(&resolve, &reject);
+    });
+    Ok(JsFuture::from(file).await?.unchecked_into())
+}
+
+/// The entries of a folder, except for `.git`.
+async fn list_folder(folder: &FileSystemDirectoryEntry) -> Result<Vec<FileSystemEntry>, JsValue> {
+    let reader = folder.create_reader();
+    let mut children = Vec::new();
     // Chromium gives a hundred at a time.
     loop {
         let batch = Promise::new(&mut |resolve, reject| {
@@ -142,6 +141,7 @@ async fn children(folder: &FileSystemDirectoryEntry) -> Result<Vec<FileSystemEnt
         if batch.length() == 0 {
             return Ok(children);
         }
-        children.extend(batch.iter().map(JsCast::unchecked_into));
+        let entries = batch.iter().map(JsCast::unchecked_into::<FileSystemEntry>);
+        children.extend(entries.filter(|entry| entry.name() != ".git"));
     }
 }

@@ -1,5 +1,9 @@
 //! The joblens page: takes files, hands them to workers, and shows the report that comes back.
+//!
+//! `intake` takes the files, `workers` has them read and analysed, `state` holds what the page
+//! knows, and `views` draws it. The page links no parser.
 
+mod assets;
 mod browser;
 mod download;
 mod examples;
@@ -12,10 +16,12 @@ mod state;
 mod views;
 mod workers;
 
+use leptos::prelude::{document, mount_to_body};
+
 fn main() {
-    leptos::prelude::document()
-        .get_element_by_id("unstarted")
-        .inspect(|excuse| excuse.remove());
-    leptos::mount::mount_to_body(views::app);
+    if let Some(placeholder) = document().get_element_by_id("unstarted") {
+        placeholder.remove();
+    }
+    mount_to_body(views::app);
     offline::prepare();
 }

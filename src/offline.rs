@@ -1,19 +1,33 @@
-//! Starts the service worker, which keeps a copy of the site.
+//! Fetches the rest of the site in the background, once the empty page works.
 
-use gloo::timers::callback::Timeout;
+use gloo::timers::future::TimeoutFuture;
 use leptos::prelude::window;
 use leptos::task::spawn_local;
 use wasm_bindgen_futures::JsFuture;
 
-/// Its downloads wait until the page works, and someone who only opens a link is spared them.
+use crate::{browser, route, workers};
+
+/// The milliseconds that the downloads wait, so that they do not compete with the page's start.
+const DELAY: u32 = 1500;
+
+/// Starts the service worker, which keeps a copy of the whole site. Where there is none, only the
+/// worker's code is fetched. Someone who only opens a link is spared both.
 pub(crate) fn prepare() {
-    let navigator = window().navigator();
-    if crate::browser::can_work_offline() && crate::route::current().report.is_none() {
-        let register = move || {
-            spawn_local(async move {
-                drop(JsFuture::from(navigator.service_worker().register("sw.js")).await)
-            })
-        };
-        Timeout::new(1500, register).forget();
+    if route::current().report.is_some() {
+        return;
     }
+    spawn_local(async {
+        TimeoutFuture::new(DELAY).await;
+        if !start_service_worker().await {
+            workers::preload();
+        }
+    });
+}
+
+async fn start_service_worker() -> bool {
+    if !browser::can_work_offline() {
+        return false;
+    }
+    let registration = window().navigator().service_worker().register("sw.js");
+    JsFuture::from(registration).await.is_ok()
 }

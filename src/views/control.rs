@@ -1,50 +1,103 @@
-//! A place to correct one of joblens's guesses.
+//! A place to correct one of joblens's guesses, or to ask for a file.
 
-use joblens_report::{Control, Input};
+use joblens_report::{Control, Input, SettingKey};
 use leptos::ev::Event;
 use leptos::prelude::*;
+use web_sys::HtmlInputElement;
 
+use super::focus;
 use crate::state::State;
 
-pub(super) fn control(
-    state: State,
-    Control {
-        label,
-        field,
-        input,
-        value,
-    }: Control,
-) -> AnyView {
-    let id = format!("{:?} {}", field.knob, field.subject);
-    if state.focus.with_value(|focus| focus.as_ref() == Some(&id)) {
-        state.focus.set_value(None);
-        super::focus::move_to(vec![id.clone()]);
+/// The control with its label beside it. A button has its label inside.
+pub(super) fn with_label(state: State, content: Control) -> AnyView {
+    if matches!(content.input, Input::Button { .. } | Input::Download { .. }) {
+        return control(state, content);
     }
-    let (focus, wanted) = (Some(id.clone()), field.clone());
-    let change = move |value: &str| {
-        state.focus.set_value(focus.clone());
-        state.change(field.clone(), value);
-    };
+    let label = content.label.clone();
+    view! { <label>{label}{control(state, content)}</label> }.into_any()
+}
+
+pub(super) fn control(state: State, Control { label, input }: Control) -> AnyView {
     match input {
-        Input::Download => {
-            view! { <button on:click=move |_| state.download(wanted.clone(), value.clone())>{label}</button> }
-                .into_any()
+        Input::Choice {
+            key,
+            choices,
+            chosen,
+        } => menu(Setting::new(state, key), label, choices, &chosen),
+        Input::Text { key, value } => field(Setting::new(state, key), label, "text", value),
+        Input::Number { key, value } => {
+            let value = value.map(|value| value.to_string()).unwrap_or_default();
+            field(Setting::new(state, key), label, "number", value)
         }
-        Input::Choice(choices) => {
-            let option = |choice: String| view! { <option value=choice.clone() selected={choice == value}>{choice.clone()}</option> };
-            let options = choices.into_iter().map(option).collect_view();
-            view! { <select id=id aria-label=label on:change=move |event| change(&event_target_value(&event))>{options}</select> }.into_any()
+        Input::Switch { key, is_on } => switch(Setting::new(state, key), label, is_on),
+        Input::Button { key, value } => {
+            let setting = Setting::new(state, key);
+            let press = move |_| setting.set(&value);
+            view! { <button class="link" on:click=press>{label}</button> }.into_any()
         }
-        Input::Text | Input::Number => {
-            let kind = if input == Input::Text { "text" } else { "number" };
-            let on_change = move |event: Event| change(&event_target_value(&event));
-            view! { <input id=id type=kind step="any" aria-label=label value=value on:change=on_change /> }.into_any()
+        Input::Download { path, name } => {
+            let press = move |_| state.download(path.clone(), name.clone());
+            view! { <button on:click=press>{label}</button> }.into_any()
         }
-        Input::Switch => {
-            let on_change = move |event: Event| change(if event_target_checked(&event) { "yes" } else { "no" });
-            view! { <input id=id type="checkbox" aria-label=label checked={value == "yes"} on:change=on_change /> }
-                .into_any()
-        }
-        Input::Button => view! { <button class="link" on:click=move |_| change(&value)>{label}</button> }.into_any(),
     }
+}
+
+/// The setting behind a control.
+struct Setting {
+    state: State,
+    key: SettingKey,
+    /// The id of its element, which is the same in each report.
+    id: String,
+}
+
+impl Setting {
+    /// Also gives the focus back to the element, if its use led to this report.
+    fn new(state: State, key: SettingKey) -> Self {
+        let id = format!("{key:?}");
+        if state.focus.read_value().as_ref() == Some(&id) {
+            state.focus.set_value(None);
+            focus::move_after_drawing(vec![id.clone()]);
+        }
+        Self { state, key, id }
+    }
+
+    fn set(&self, text: &str) {
+        if self.state.change_setting(self.key.clone(), text) {
+            self.state.focus.set_value(Some(self.id.clone()));
+        }
+    }
+}
+
+fn menu(setting: Setting, label: String, choices: Vec<String>, chosen: &str) -> AnyView {
+    let option = |choice: String| {
+        let is_chosen = choice == chosen;
+        let value = choice.clone();
+        view! { <option value=value selected=is_chosen>{choice}</option> }
+    };
+    let options = choices.into_iter().map(option).collect_view();
+    let id = setting.id.clone();
+    let change = move |event: Event| setting.set(&event_target_value(&event));
+    view! { <select id=id aria-label=label on:change=change>{options}</select> }.into_any()
+}
+
+fn field(setting: Setting, label: String, kind: &'static str, value: String) -> AnyView {
+    let id = setting.id.clone();
+    let change = move |event: Event| {
+        let input: HtmlInputElement = event_target(&event);
+        // A number field gives an empty value for what is no number, which would reset the setting.
+        if input.check_validity() {
+            setting.set(&input.value());
+        } else {
+            setting.state.refuse_value("that is not a number");
+        }
+    };
+    view! { <input id=id type=kind step="any" aria-label=label value=value on:change=change /> }
+        .into_any()
+}
+
+fn switch(setting: Setting, label: String, is_on: bool) -> AnyView {
+    let id = setting.id.clone();
+    let change = move |event: Event| setting.set(&event_target_checked(&event).to_string());
+    view! { <input id=id type="checkbox" aria-label=label checked=is_on on:change=change /> }
+        .into_any()
 }

@@ -1,75 +1,73 @@
 //! The verdict, and what shows it best.
 
-use joblens_report::{Finding, Report, Viewport, Zoom};
+use joblens_report::{Evidence, Finding, Report, number};
 use leptos::prelude::*;
 
 use super::{blocks, focus, table, tabs};
 use crate::state::State;
 
 pub(super) fn overview(state: State, report: &Report) -> AnyView {
+    let findings = report.findings.iter();
+    let findings = findings.map(|content| finding(state, report, content));
     view! {
-        <ul class="findings">{report.findings.iter().map(|content| finding(state, content.clone())).collect_view()}</ul>
-        {blocks::blocks(&report.overview())}
+        <ul class="findings">{findings.collect_view()}</ul>
+        {blocks::blocks(state, &report.overview())}
     }
     .into_any()
 }
 
-fn finding(
-    state: State,
-    Finding {
-        tone,
-        tab,
-        text,
-        detail,
-        evidence,
-        zoom,
-        table,
-    }: Finding,
-) -> impl IntoView {
-    let quote = evidence
-        .as_ref()
-        .map(|evidence| evidence.quote.clone())
-        .filter(|quote| !quote.is_empty());
-    let to_line = evidence.filter(|_| state.session().is_some()).map(|evidence| {
-        let path = evidence.path.clone();
-        let label = format!("Line {}", joblens_report::number::count(evidence.line));
-        view! { <button class="link" title=path on:click=move |_| state.evidence.set(Some(evidence.clone()))>{label}</button> }
-    });
-    let has_tab = state.report.with_untracked(|report| {
-        report
-            .as_ref()
-            .is_some_and(|report| report.section(tab).is_some())
-    });
-    let show = move |_| {
-        if let Some(Zoom { id, span }) = zoom {
-            state.viewport.set_value(Some(Viewport {
-                id,
-                span,
-                ..Viewport::default()
-            }));
-        }
-        state.show_tab(tab);
-        // A timeline stands first in its tab.
-        focus::move_to(
-            zoom.is_none()
-                .then(|| table::id(&table))
-                .into_iter()
-                .chain([tabs::PANEL.into()])
-                .collect(),
-        );
-    };
+/// The line that a finding rests on, if it comes with one.
+pub(super) fn quote(finding: &Finding) -> Option<AnyView> {
+    let quote = finding.evidence.as_ref()?.quote.clone();
+    (!quote.is_empty()).then(|| view! { <code>{quote}</code> }.into_any())
+}
+
+fn finding(state: State, report: &Report, finding: &Finding) -> AnyView {
+    let tone = finding.tone;
+    let detail = finding.detail.to_string();
+    let evidence = finding.evidence.clone();
+    let evidence = evidence.filter(|_| state.session().is_some());
     view! {
         <li class=tone.name()>
             <span class="symbol" role="img" aria-label=tone.name()>{tone.symbol()}</span>
             <div>
-                <p class="sentence">{text}</p>
-                {quote.map(|quote| view! { <code>{quote}</code> })}
+                <p class="sentence">{finding.text.to_string()}</p>
+                {quote(finding)}
                 {(!detail.is_empty()).then(|| view! { <p class="note">{detail}</p> })}
             </div>
             <div class="leads">
-                {to_line}
-                <button class="link" hidden=!has_tab on:click=show>{tab.title()}" →"</button>
+                {evidence.map(|evidence| line_button(state, evidence))}
+                {tab_button(state, report, finding)}
             </div>
         </li>
     }
+    .into_any()
+}
+
+fn line_button(state: State, evidence: Evidence) -> AnyView {
+    let path = evidence.path.clone();
+    let label = format!("Line {}", number::count(evidence.line));
+    let open = move |_| state.evidence.set(Some(evidence.clone()));
+    view! { <button class="link" title=path on:click=open>{label}</button> }.into_any()
+}
+
+/// Leads to the finding's table, or to its stretch of the timeline.
+fn tab_button(state: State, report: &Report, finding: &Finding) -> AnyView {
+    let tab = finding.tab;
+    let zoom = finding.zoom;
+    let table_id = finding.table.as_ref().map(table::element_id);
+    let show = move |_| {
+        let mut targets = Vec::new();
+        match zoom {
+            // A timeline stands first in its tab, so the panel itself gets the focus.
+            Some(zoom) => state.zoom_timeline(zoom),
+            None => targets.extend(table_id.clone()),
+        }
+        targets.push(tabs::PANEL_ID.into());
+        state.show_tab(tab);
+        focus::move_after_drawing(targets);
+    };
+    let lacks_tab = report.section(tab).is_none();
+    view! { <button class="link" hidden=lacks_tab on:click=show>{tab.title()}" →"</button> }
+        .into_any()
 }

@@ -2,50 +2,50 @@
 
 use gloo::timers::callback::Interval;
 use joblens_report::number;
+use joblens_scheduler::Progress;
+use js_sys::Date;
 use leptos::prelude::*;
 
 use crate::state::State;
-use crate::workers::Progress;
 
-const REDRAW_MILLISECONDS: u32 = 250;
-
-fn words(
-    Progress {
-        done,
-        total,
-        started,
-    }: Progress,
-) -> String {
-    // The start of a large file is read twice.
-    let done = done.min(total);
-    let seconds = (js_sys::Date::now() - started) / 1e3;
-    let left = (seconds * (total - done) as f64 / done as f64).ceil();
-    match done {
-        1.. if done == total => "Analysing…".into(),
-        1.. if seconds > 1.0 => format!(
-            "{} of {}, about {left} s left",
-            number::bytes(done),
-            number::bytes(total)
-        ),
-        _ => format!("{} of {}", number::bytes(done), number::bytes(total)),
-    }
-}
+/// The counts change thousands of times, and drawing each change would slow the reading. So the bar
+/// is drawn by the clock, after this many milliseconds.
+const REDRAW_INTERVAL: u32 = 250;
+/// Before this many seconds, the speed says too little about the time that is left.
+const MIN_SECONDS_FOR_ESTIMATE: f64 = 1.0;
 
 pub(super) fn progress(state: State) -> impl IntoView {
-    // The counts change in silence, thousands of times; drawing each would slow the reading.
-    StoredValue::new_local(Interval::new(REDRAW_MILLISECONDS, move || {
-        state.progress.notify()
-    }));
-    let share = move || {
-        state.progress.get().map_or(1.0, |progress| {
-            progress.done as f64 / progress.total.max(1) as f64
-        })
+    let tick = Trigger::new();
+    StoredValue::new_local(Interval::new(REDRAW_INTERVAL, move || tick.notify()));
+    let progress = move || {
+        tick.track();
+        state.session()?.progress()
     };
+    let share = move || progress().map_or(1.0, share_read);
     view! {
         <section class="progress">
             <progress aria-label="Reading files" value=share></progress>
-            <span>{move || state.progress.get().map(words)}</span>
+            <span>{move || progress().map(describe)}</span>
             <button on:click=move |_| state.cancel()>"Cancel"</button>
         </section>
     }
+}
+
+fn share_read(progress: Progress) -> f64 {
+    progress.bytes_read as f64 / progress.total_bytes.max(1) as f64
+}
+
+fn describe(progress: Progress) -> String {
+    let read = progress.bytes_read;
+    let total = progress.total_bytes;
+    if read > 0 && read == total {
+        return "Analysing…".into();
+    }
+    let amounts = format!("{} of {}", number::bytes(read), number::bytes(total));
+    let seconds = (Date::now() - progress.started) / 1e3;
+    if read == 0 || seconds <= MIN_SECONDS_FOR_ESTIMATE {
+        return amounts;
+    }
+    let seconds_left = (seconds * (total - read) as f64 / read as f64).ceil();
+    format!("{amounts}, about {seconds_left} s left")
 }

@@ -3,37 +3,40 @@
 use js_sys::Date;
 use leptos::prelude::*;
 
-use crate::recent;
+use crate::recent::{self, RecentReport};
 
 pub(super) fn recent_reports() -> AnyView {
-    let entries = RwSignal::new(recent::list());
-    let entry = move |(id, sentence): (u64, String)| {
-        let made = Date::new(&(id as f64).into());
-        let when = format!(
-            "{}-{:02}-{:02} {:02}:{:02}",
-            made.get_full_year(),
-            made.get_month() + 1,
-            made.get_date(),
-            made.get_hours(),
-            made.get_minutes()
-        );
+    let reports = RwSignal::new(recent::list());
+    let entry = move |RecentReport { id, first_sentence }| {
         let delete = move |_| {
             recent::delete(id);
-            entries.set(recent::list());
+            reports.set(recent::list());
         };
         view! {
             <li>
-                <a href=format!("#recent={id}")>{sentence}</a>
-                <span class="note">{when}</span>
+                <a href=format!("#recent={id}")>{first_sentence}</a>
+                <span class="note">{format_local_time(id)}</span>
                 <button class="link" on:click=delete>"Delete"</button>
             </li>
         }
     };
     view! {
-        <section class="card recent" hidden=move || entries.read().is_empty()>
+        <section class="card recent" hidden=move || reports.read().is_empty()>
             <h3>"Recent reports, kept only in this browser"</h3>
-            <ul>{move || entries.get().into_iter().map(entry).collect_view()}</ul>
+            <ul>{move || reports.get().into_iter().map(entry).collect_view()}</ul>
         </section>
     }
     .into_any()
+}
+
+fn format_local_time(unix_milliseconds: u64) -> String {
+    let time = Date::new(&(unix_milliseconds as f64).into());
+    format!(
+        "{}-{:02}-{:02} {:02}:{:02}",
+        time.get_full_year(),
+        time.get_month() + 1,
+        time.get_date(),
+        time.get_hours(),
+        time.get_minutes()
+    )
 }

@@ -4,64 +4,60 @@ use std::sync::Arc;
 
 use gloo::timers::callback::Timeout;
 use joblens_report::share::{Cover, Privacy};
-use joblens_report::{Report, file, link, number};
+use joblens_report::{Finding, Report, Tab, file, link, number};
 use leptos::prelude::*;
 use web_sys::{Event, FocusEvent, HtmlInputElement};
 
 use super::dialog::dialog;
+use super::overview;
 use crate::state::State;
 use crate::{browser, download, route};
 
-/// Milliseconds without a key, after which the link is made again.
-const PAUSE: u32 = 150;
+/// The milliseconds without a keystroke after which the link is made again.
+const TYPING_PAUSE: u32 = 150;
+
+#[derive(PartialEq)]
+struct Link {
+    url: String,
+    /// The part of the report that fits into the link.
+    report: Report,
+}
 
 pub(super) fn share_dialog(state: State) -> AnyView {
-    let (report, tab) = (
-        state.report.get_untracked().unwrap_or_default(),
-        state.route.get_untracked().tab,
-    );
-    let (title, note) = (
-        RwSignal::new(report.cover.title.clone()),
-        RwSignal::new(report.cover.note.clone()),
-    );
-    let [masks_places, drops_log_text, is_full] = [(); 3].map(|()| RwSignal::new(false));
+    let report = state.report.get_untracked().unwrap_or_default();
+    let tab = state.route.get_untracked().tab;
+    let title = RwSignal::new(report.cover.title.clone());
+    let note = RwSignal::new(report.cover.note.clone());
+    let masks_places = RwSignal::new(false);
+    let drops_log_text = RwSignal::new(false);
+    let is_full = RwSignal::new(false);
     let shared = Memo::new(move |_| {
-        let covered = Report {
+        let with_cover = Report {
             cover: Cover::new(&title.get(), &note.get()),
             zooms: state.zooms(),
             ..Report::clone(&report)
         };
-        Arc::new(covered.for_sharing(Privacy {
+        Arc::new(with_cover.for_sharing(Privacy {
             masks_places: masks_places.get(),
             drops_log_text: drops_log_text.get(),
         }))
     });
-    let made =
-        Memo::new(move |_| if is_full.get() { link::full } else { link::short }(&shared.read(), &route::page(), tab));
-    let url = move || made.read().0.clone();
-
-    let outcome = RwSignal::new("");
-    let copy = move |text: String| {
-        download::copy(&text, move |is_done| {
-            _ = outcome.try_set(if is_done {
-                "Copied."
-            } else {
-                "The browser refused to copy."
-            })
-        });
-    };
-    let can_copy = browser::can_copy();
-    let select = |event: FocusEvent| event_target::<HtmlInputElement>(&event).select();
+    let link = Memo::new(move |_| {
+        let make = if is_full.get() {
+            link::full
+        } else {
+            link::short
+        };
+        let (url, report) = make(&shared.read(), &route::page_url(), tab);
+        Link { url, report }
+    });
+    let copy_status = RwSignal::new("");
     let content = view! {
-        <div class="link-field">
-            <input id="share-link" aria-label="Link" readonly prop:value=url on:focus=select />
-            <button class="primary" autofocus hidden=!can_copy on:click=move |_| copy(url())>"Copy"</button>
+        {link_field(link, copy_status)}
+        <div class="form">
+            {field("Title", title, Cover::LONGEST_TITLE)}
+            {field("Note", note, Cover::LONGEST_NOTE)}
         </div>
-        <p class="note">
-            {move || number::count(made.read().0.len() as u64)}" characters. The report is in the link itself, and is stored nowhere. "
-            <strong role="status">{outcome}</strong>
-        </p>
-        <div class="form">{field("Title", title, Cover::LONGEST_TITLE)}{field("Note", note, Cover::LONGEST_NOTE)}</div>
         <div class="switches">
             {switch("Full link, with every table and chart (mail and chat may cut it)", is_full)}
             {switch("Mask host names, addresses and home folders", masks_places)}
@@ -69,58 +65,118 @@ pub(super) fn share_dialog(state: State) -> AnyView {
         </div>
         <p class="note">"Tokens, keys, passwords and e-mail addresses are always redacted."</p>
         <section class="preview" aria-label="What the recipient sees" tabindex="0">
-            {move || preview(&made.read().1)}
+            {move || preview(&link.read().report)}
         </section>
-        <div class="toolbar">
-            <button on:click=move |_| download::save("joblens.html", shared.read().to_html().into())>"HTML file"</button>
-            <button on:click=move |_| download::save(&format!("report{}", file::ENDING), file::write(&shared.read()).into())>"Report file"</button>
-            <button hidden=!can_copy on:click=move |_| copy(shared.read().to_markdown(tab))>"Copy as Markdown"</button>
-        </div>
+        {export_buttons(shared, tab, copy_status)}
     };
-    dialog(
-        "Send this report".into(),
-        move || state.is_sharing.set(false),
-        content.into_any(),
-    )
+    let close = move || state.is_sharing.set(false);
+    dialog("Send this report".into(), close, content.into_any())
 }
 
-fn field(label: &'static str, value: RwSignal<String>, longest: usize) -> AnyView {
-    let waiting = StoredValue::new_local(None);
-    let take = move |text: String| {
-        value.try_maybe_update(|known| (std::mem::replace(known, text) != *known, ()))
+fn copy(text: &str, status: RwSignal<&'static str>) {
+    download::copy(text, move |is_copied| {
+        status.try_set(if is_copied {
+            "Copied."
+        } else {
+            "The browser refused to copy."
+        });
+    });
+}
+
+fn link_field(link: Memo<Link>, copy_status: RwSignal<&'static str>) -> AnyView {
+    let url = move || link.read().url.clone();
+    let select = |event: FocusEvent| event_target::<HtmlInputElement>(&event).select();
+    let copy_link = move |_| copy(&url(), copy_status);
+    view! {
+        <div class="link-field">
+            <input id="share-link" aria-label="Link" readonly prop:value=url on:focus=select />
+            <button class="primary" autofocus hidden=!browser::can_copy() on:click=copy_link>
+                "Copy"
+            </button>
+        </div>
+        <p class="note">
+            {move || number::count(link.read().url.len() as u64)}
+            " characters. The report is in the link itself, and is stored nowhere. "
+            <strong role="status">{copy_status}</strong>
+        </p>
+    }
+    .into_any()
+}
+
+fn export_buttons(
+    shared: Memo<Arc<Report>>,
+    tab: Tab,
+    copy_status: RwSignal<&'static str>,
+) -> AnyView {
+    let save_html = move |_| download::save("joblens.html", shared.read().to_html().into());
+    let save_report = move |_| {
+        let name = format!("report{}", file::ENDING);
+        download::save(&name, file::write(&shared.read()).into());
+    };
+    let copy_markdown = move |_| copy(&shared.read().to_markdown(tab), copy_status);
+    view! {
+        <div class="toolbar">
+            <button on:click=save_html>"HTML file"</button>
+            <button on:click=save_report>"Report file"</button>
+            <button hidden=!browser::can_copy() on:click=copy_markdown>"Copy as Markdown"</button>
+        </div>
+    }
+    .into_any()
+}
+
+fn field(label: &'static str, value: RwSignal<String>, max_length: usize) -> AnyView {
+    let timer = StoredValue::new_local(None);
+    let commit = move |text: String| {
+        if value.try_get_untracked().as_ref() != Some(&text) {
+            value.try_set(text);
+        }
     };
     let on_input = move |event: Event| {
         let text = event_target_value(&event);
-        waiting.set_value(Some(Timeout::new(PAUSE, move || _ = take(text))));
+        timer.set_value(Some(Timeout::new(TYPING_PAUSE, move || commit(text))));
     };
-    // Leaving the field for a button does not wait.
-    let on_change = move |event: Event| _ = take(event_target_value(&event));
-    view! { <label>{label}<input maxlength=longest value=value.get_untracked() on:input=on_input on:change=on_change /></label> }.into_any()
+    // Leaving the field for a button does not wait for the pause.
+    let on_change = move |event: Event| commit(event_target_value(&event));
+    let initial = value.get_untracked();
+    view! {
+        <label>
+            {label}
+            <input maxlength=max_length value=initial on:input=on_input on:change=on_change />
+        </label>
+    }
+    .into_any()
 }
 
-fn switch(label: &'static str, value: RwSignal<bool>) -> AnyView {
-    view! { <label><input type="checkbox" on:change=move |event| value.set(event_target_checked(&event)) />{label}</label> }.into_any()
+fn switch(label: &'static str, is_on: RwSignal<bool>) -> AnyView {
+    let on_change = move |event: Event| is_on.set(event_target_checked(&event));
+    view! { <label><input type="checkbox" on:change=on_change />{label}</label> }.into_any()
 }
 
+/// The title and the note that the sender gave a report.
 pub(super) fn cover(report: &Report) -> AnyView {
     let Cover { title, note } = report.cover.clone();
-    view! { <div class="cover">{(!title.is_empty()).then(|| view! { <h2>{title}</h2> })}<p>{note}</p></div> }.into_any()
+    let heading = (!title.is_empty()).then(|| view! { <h2>{title}</h2> });
+    view! { <div class="cover">{heading}<p>{note}</p></div> }.into_any()
 }
 
 fn preview(report: &Report) -> AnyView {
-    let findings = report.findings.iter().map(|finding| {
-        let quote = finding.evidence.as_ref().map(|evidence| evidence.quote.clone()).filter(|quote| !quote.is_empty());
-        let symbol = view! { <span class="symbol">{finding.tone.symbol()}" "</span> };
-        view! { <p class=finding.tone.name()>{symbol}{finding.text.clone()}{quote.map(|quote| view! { <code>{quote}</code> })}</p> }
-    });
-    let tabs: Vec<&str> = ["Overview"]
-        .into_iter()
-        .chain(report.sections.iter().map(|section| section.tab.title()))
-        .collect();
+    let mut tabs = vec![Tab::Overview.title()];
+    tabs.extend(report.sections.iter().map(|section| section.tab.title()));
     view! {
         <p class="note">"The recipient sees: "{tabs.join(", ")}". "{report.left_out.sentence()}</p>
         {cover(report)}
-        {findings.collect_view()}
+        {report.findings.iter().map(preview_finding).collect_view()}
+    }
+    .into_any()
+}
+
+fn preview_finding(finding: &Finding) -> AnyView {
+    view! {
+        <p class=finding.tone.name()>
+            <span class="symbol">{finding.tone.symbol()}" "</span>
+            {finding.text.to_string()}
+            {overview::quote(finding)}
+        </p>
     }
     .into_any()
 }

@@ -8,81 +8,99 @@ use super::share::cover;
 use super::{blocks, focus, overview};
 use crate::state::State;
 
-pub(super) const PANEL: &str = "panel";
+pub(super) const PANEL_ID: &str = "panel";
 
-fn id(tab: Tab) -> String {
+fn element_id(tab: Tab) -> String {
     format!("tab-{}", tab.slug())
 }
 
 pub(super) fn tabs(state: State) -> impl IntoView {
     let tabs = Memo::new(move |_| {
-        let with_data = state
-            .report
-            .get()
-            .map(|report| report.sections.iter().map(|section| section.tab).collect());
-        [vec![Tab::Overview], with_data.unwrap_or_default()].concat()
+        let mut tabs = vec![Tab::Overview];
+        if let Some(report) = state.report.get() {
+            tabs.extend(report.sections.iter().map(|section| section.tab));
+        }
+        tabs
     });
     let open = Memo::new(move |_| {
-        Some(state.route.get().tab)
-            .filter(|tab| tabs.get().contains(tab))
-            .unwrap_or_default()
+        let wanted = state.route.read().tab;
+        if tabs.read().contains(&wanted) {
+            wanted
+        } else {
+            Tab::Overview
+        }
     });
     let on_key = move |event: KeyboardEvent| {
-        let tabs = tabs.get();
-        let at = tabs.iter().position(|tab| *tab == open.get()).unwrap_or(0);
-        let next = match event.key().as_str() {
-            "ArrowRight" => tabs[(at + 1) % tabs.len()],
-            "ArrowLeft" => tabs[(at + tabs.len() - 1) % tabs.len()],
-            "Home" => tabs[0],
-            "End" => tabs[tabs.len() - 1],
-            _ => return,
-        };
-        event.prevent_default();
-        state.show_tab(next);
-        focus::move_now(&[id(next)]);
-    };
-    let button = move |tab: Tab| {
-        let is_open = move || open.get() == tab;
-        view! {
-            <button
-                role="tab"
-                id=id(tab)
-                aria-selected=move || is_open().to_string()
-                tabindex=move || if is_open() { "0" } else { "-1" }
-                on:click=move |_| state.show_tab(tab)
-            >
-                {tab.title()}
-            </button>
+        if let Some(next) = tab_for_key(&event.key(), &tabs.get(), open.get()) {
+            event.prevent_default();
+            state.show_tab(next);
+            focus::move_now(&[element_id(next)]);
         }
+    };
+    let buttons = move || {
+        let tabs = tabs.get().into_iter();
+        tabs.map(|tab| button(state, tab, open)).collect_view()
     };
     let content = move || {
         let report = state.report.get()?;
         Some(match report.section(open.get()) {
-            Some(section) => blocks::blocks(&section.blocks),
+            Some(section) => blocks::blocks(state, &section.blocks),
             None => overview::overview(state, &report),
         })
     };
-    // The button that brought the files is gone.
-    if state.is_own.get_untracked() {
-        focus::move_to(vec![id(open.get_untracked())]);
+    // The button that brought the files is gone, and the focus with it.
+    if state.has_files.get_untracked() {
+        focus::move_after_drawing(vec![element_id(open.get_untracked())]);
     }
-    let preface = move || {
-        let report = state.report.get().filter(|_| !state.is_own.get())?;
-        let origin = if state.route.with(|route| route.report.is_some()) {
-            "A shared report"
-        } else {
-            "A saved report"
-        };
-        Some(view! {
-            {cover(&report)}
-            <p class="note">{origin}": its curves are thinned, and its files are not here. "{report.left_out.sentence()}</p>
-        })
-    };
+    let open_id = move || element_id(open.get());
     view! {
-        {preface}
-        <div role="tablist" aria-label="Parts of the report" on:keydown=on_key>
-            {move || tabs.get().into_iter().map(button).collect_view()}
-        </div>
-        <div role="tabpanel" id=PANEL tabindex="-1" aria-labelledby=move || id(open.get())>{content}</div>
+        {move || preface(state)}
+        <div role="tablist" aria-label="Parts of the report" on:keydown=on_key>{buttons}</div>
+        <div role="tabpanel" id=PANEL_ID tabindex="-1" aria-labelledby=open_id>{content}</div>
     }
+}
+
+fn tab_for_key(key: &str, tabs: &[Tab], open: Tab) -> Option<Tab> {
+    let position = tabs.iter().position(|tab| *tab == open).unwrap_or(0);
+    let next = match key {
+        "ArrowRight" => position + 1,
+        "ArrowLeft" => position + tabs.len() - 1,
+        "Home" => 0,
+        "End" => tabs.len() - 1,
+        _ => return None,
+    };
+    Some(tabs[next % tabs.len()])
+}
+
+fn button(state: State, tab: Tab, open: Memo<Tab>) -> impl IntoView {
+    let is_open = move || open.get() == tab;
+    view! {
+        <button
+            role="tab"
+            id=element_id(tab)
+            aria-selected=move || is_open().to_string()
+            tabindex=move || if is_open() { "0" } else { "-1" }
+            on:click=move |_| state.show_tab(tab)
+        >
+            {tab.title()}
+        </button>
+    }
+}
+
+/// Says what a report lacks if its files are not here.
+fn preface(state: State) -> Option<impl IntoView> {
+    let report = state.report.get().filter(|_| !state.has_files.get())?;
+    let origin = if state.route.read().report.is_some() {
+        "A shared report"
+    } else {
+        "A saved report"
+    };
+    Some(view! {
+        {cover(&report)}
+        <p class="note">
+            {origin}
+            ": its curves are thinned, and its files are not here. "
+            {report.left_out.sentence()}
+        </p>
+    })
 }

@@ -2,31 +2,41 @@
 
 use leptos::prelude::*;
 
-use super::{Pickers, open};
+use super::recent::recent_reports;
+use super::{Pickers, open_picker};
 use crate::browser;
 use crate::examples::{Example, QUESTIONS, SYNTHETIC};
 use crate::state::State;
 
+const LEAD: &str =
+    "See whether it finished, how fast it ran, how good the model is and what was saved.";
+const FILE_KINDS: &str = "Logs, profiler traces, tx/rx files, predictions and donefiles, \
+                          plain or in .gz, .zst, .zip or .tar. Or paste some lines.";
+
 pub(super) fn welcome(state: State, pickers: Pickers) -> impl IntoView {
-    let button = move |example: Example| view! { <button on:click=move |_| example.open(state)>{example.label}</button> };
+    let example_button = move |example: Example| {
+        view! { <button on:click=move |_| example.open(state)>{example.label}</button> }
+    };
+    let pick_files = move |_| open_picker(pickers.files);
+    let pick_folder = move |_| open_picker(pickers.folder);
     view! {
         <section class="welcome">
             <h2>"Drop a training job’s files here"</h2>
-            <p class="lead">"See whether it finished, how fast it ran, how good the model is and what was saved."</p>
+            <p class="lead">{LEAD}</p>
             <div class="toolbar">
-                <button class="primary" on:click=move |_| open(pickers.files)>"Choose files"</button>
-                <button hidden=!browser::can_pick_folders() on:click=move |_| open(pickers.folder)>"Choose folder"</button>
-                {button(SYNTHETIC)}
+                <button class="primary" on:click=pick_files>"Choose files"</button>
+                <button hidden=!browser::can_pick_folders() on:click=pick_folder>
+                    "Choose folder"
+                </button>
+                {example_button(SYNTHETIC)}
             </div>
-            <p class="note">
-                "Logs, profiler traces, tx/rx files, predictions and donefiles, plain or in .gz, .zst, .zip or .tar. Or paste some lines."
-            </p>
+            <p class="note">{FILE_KINDS}</p>
             <p><strong>"Your files stay on this computer."</strong></p>
         </section>
         <section class="examples">
             <h3>"Or see a question answered"</h3>
-            <div class="toolbar">{QUESTIONS.map(button)}</div>
+            <div class="toolbar">{QUESTIONS.map(example_button)}</div>
         </section>
-        {super::recent::recent_reports()}
+        {recent_reports()}
     }
 }

@@ -3,19 +3,27 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use joblens_report::protocol::engine::{LocateLine, PlanExport, PlanMerge};
+use joblens_report::protocol::reader::{
+    Export, PreviewRule, ReadArguments, ReadLines, ReadTimedLines, Search,
+};
 use joblens_report::protocol::{
-    FileMap, Line, Merge, Place, Preview, Query, Reply, Request, Searched, Selection, TimedLine,
+    Event, Line, Merge, Place, Preview, Query, ReaderRequest, Searched, Selection, TimedLine,
 };
 use joblens_report::rules::Rule;
 use joblens_report::text::natural_order;
 use leptos::task::spawn_local;
 use wasm_bindgen::JsValue;
+use web_sys::{Blob, File};
 
 use super::Session;
-use super::handle::Handle;
+use super::connection::Reader;
+use crate::browser;
 
 /// About this many lines of all logs together make one page of a merge.
 const MERGED_LINES: usize = 600;
+/// Each log gives at least this many lines to a page, however many logs there are.
+const MIN_LINES_PER_LOG: usize = 40;
 
 #[derive(Clone)]
 pub(crate) struct MergedPage {
@@ -26,47 +34,25 @@ pub(crate) struct MergedPage {
 }
 
 /// A search under way. Dropping it stops it.
-pub(crate) struct Search(Rc<Handle>);
+pub(crate) struct RunningSearch(Rc<Reader>);
 
-impl Drop for Search {
+impl Drop for RunningSearch {
     fn drop(&mut self) {
         self.0.stop();
     }
 }
 
 impl Session {
-    async fn view(&self, input: &str, request: Request) -> Result<Reply, String> {
-        let file = self
-            .files
-            .borrow()
-            .get(input)
-            .map(|dropped| dropped.file.clone());
-        let viewer = self
-            .viewer
-            .take()
-            .filter(|viewer| !viewer.is_dead())
-            .unwrap_or_else(|| Rc::new(Handle::spawn(|_, _| ())));
-        self.viewer.replace(Some(viewer.clone()));
-        Ok(viewer.ask(&request, file.into()).await?.0)
-    }
-
+    /// Up to `count` lines of a file, from `line` on.
     pub(crate) async fn lines(
         self: &Rc<Self>,
         path: String,
         line: u64,
-        lines: u64,
+        count: u64,
     ) -> Result<Vec<Line>, String> {
-        let (Reply::Place(place), _) = self.ask(Request::Locate { path, line }).await? else {
-            return Ok(Vec::new());
-        };
-        let reply = self
-            .view(&place.input.clone(), Request::Excerpt { place, lines })
-            .await?;
-        Ok(if let Reply::Lines(lines) = reply {
-            lines
-        } else {
-            Vec::new()
-        })
+        let place = self.ask(LocateLine { path, line }).await?;
+        let file = self.file(&place.input);
+        self.ask_viewer(ReadLines { place, count }, file).await
     }
 
     pub(crate) async fn preview(
@@ -74,139 +60,122 @@ impl Session {
         place: Place,
         rule: Option<Rule>,
     ) -> Result<Preview, String> {
-        let reply = self
-            .view(&place.input.clone(), Request::Preview { place, rule })
-            .await?;
-        Ok(if let Reply::Preview(preview) = reply {
-            preview
-        } else {
-            Preview::default()
-        })
+        let file = self.file(&place.input);
+        let rule = rule.map(Box::new);
+        self.ask_viewer(PreviewRule { place, rule }, file).await
     }
 
-    pub(crate) async fn map_of(self: &Rc<Self>, path: String) -> FileMap {
-        if let Ok((Reply::Map(map), _)) = self.ask(Request::Map { path }).await {
-            map
-        } else {
-            FileMap::default()
-        }
-    }
-
-    pub(crate) async fn merged(
-        self: &Rc<Self>,
-        path: String,
-        line: u64,
-        from: Option<f64>,
-    ) -> Result<MergedPage, String> {
-        let (Reply::Merge(merge), _) = self.ask(Request::Merge { path, line, from }).await? else {
-            return Err(String::new());
-        };
-        let (mut excerpts, lines) = (
-            Vec::new(),
-            (MERGED_LINES / merge.places.len().max(1)).max(40),
-        );
+    pub(crate) async fn merged(self: &Rc<Self>, request: PlanMerge) -> Result<MergedPage, String> {
+        let merge = self.ask(request).await?;
+        let count = MIN_LINES_PER_LOG.max(MERGED_LINES / merge.places.len().max(1));
+        let mut excerpts = Vec::new();
         for place in &merge.places {
-            let request = Request::TimedExcerpt {
+            let request = ReadTimedLines {
                 place: place.clone(),
                 from: merge.from,
-                lines,
+                count,
             };
-            if let Reply::TimedLines(lines) = self.view(&place.input, request).await? {
-                excerpts.push(lines);
-            }
+            excerpts.push(self.ask_viewer(request, self.file(&place.input)).await?);
         }
-        let (lines, next) = TimedLine::merged(excerpts, lines);
+        let (lines, next) = TimedLine::merged(excerpts, count);
         Ok(MergedPage { merge, lines, next })
     }
 
+    /// The names and values of the arguments of a trace's event.
     pub(crate) async fn arguments(
         &self,
         path: String,
         offset: u64,
     ) -> Result<Vec<(String, String)>, String> {
-        let input = self.input_of(&path).unwrap_or_default();
-        let reply = self
-            .view(
-                &input.clone(),
-                Request::Arguments {
-                    input,
-                    path,
-                    offset,
-                },
-            )
-            .await?;
-        Ok(if let Reply::Arguments(arguments) = reply {
-            arguments
-        } else {
-            Vec::new()
-        })
+        let input = self.scheduler.borrow().input_of(&path);
+        let input = input.unwrap_or_default().to_owned();
+        let file = self.file(&input);
+        let request = ReadArguments {
+            input,
+            path,
+            offset,
+        };
+        self.ask_viewer(request, file).await
     }
 
-    /// The text in pieces. Each is a blob, which the browser may keep on disk.
-    pub(crate) async fn export(
-        self: &Rc<Self>,
-        selection: Selection,
-    ) -> Result<Vec<JsValue>, String> {
-        let (Reply::ExportPlan(plan), _) = self.ask(Request::ExportPlan(selection)).await? else {
-            return Err(String::new());
-        };
+    /// A Chrome trace of the selection.
+    pub(crate) async fn export(self: &Rc<Self>, selection: Selection) -> Result<Blob, String> {
+        let plan = self.ask(PlanExport(selection)).await?;
         let pieces = Rc::new(RefCell::new(vec![Ok(plan.head.into())]));
         let collected = pieces.clone();
-        let writer = Handle::spawn(move |_, chunk| {
-            collected
-                .borrow_mut()
-                .push(crate::download::blob(&[chunk], "").map(JsValue::from))
+        // Each chunk becomes a blob at once, which the browser may keep on disk.
+        let writer = Reader::start(move |_, chunk| {
+            let piece = browser::blob(&[chunk], "").map(JsValue::from);
+            collected.borrow_mut().push(piece);
         });
         for part in plan.parts {
-            let file = self
-                .files
-                .borrow()
-                .get(&part.input)
-                .map(|dropped| dropped.file.clone());
-            writer.ask(&Request::Export(part), file.into()).await?;
+            let file = self.file(&part.input);
+            writer.ask(Export(part), file).await?;
         }
-        let all = pieces.take().into_iter().chain([Ok(plan.tail.into())]);
-        all.collect::<Result<_, _>>()
-            .map_err(|_| "the browser has no room for it".into())
+        pieces.borrow_mut().push(Ok(plan.tail.into()));
+        let pieces: Result<Vec<JsValue>, JsValue> = pieces.take().into_iter().collect();
+        let whole = pieces.and_then(|pieces| browser::blob(&pieces, ""));
+        whole.map_err(|_| "the browser has no room for it".into())
     }
 
-    /// In a worker of its own, so that a new search need not wait for the last.
+    /// Searches the files of the report in their chosen encoding. It takes a worker of its own, so
+    /// that a new search need not wait for the last.
     pub(crate) fn search(
         &self,
-        query: Query,
-        tell: impl Fn(Searched) + 'static,
+        mut query: Query,
+        on_result: impl Fn(Searched) + 'static,
         on_end: impl FnOnce(Result<(), String>) + 'static,
-    ) -> Search {
-        let searcher = Rc::new(Handle::spawn(move |news, _| {
-            if let Reply::Searched(found) = news {
-                tell(found);
+    ) -> RunningSearch {
+        query.encoding = self.settings().files.encoding.clone();
+        let removed = self.settings().files.removed.clone();
+        let scheduler = self.scheduler.borrow();
+        let mut files: Vec<(String, File)> = scheduler
+            .files()
+            .filter(|(path, _)| !removed.contains(*path))
+            .map(|(path, file)| (path.to_owned(), file.clone()))
+            .collect();
+        files.sort_unstable_by(|(a, _), (b, _)| natural_order(a, b));
+
+        let searcher = Rc::new(Reader::start(move |event, _| {
+            let Event::Searched(found) = event else {
+                return;
+            };
+            // A removed member of an archive is searched along with the others.
+            let (Searched::Hit { path, .. } | Searched::File { path, .. }) = &found;
+            if !removed.contains(path) {
+                on_result(found);
             }
         }));
-        let mut files: Vec<_> = self
-            .files
-            .borrow()
-            .iter()
-            .map(|(path, dropped)| (path.clone(), dropped.file.clone()))
-            .collect();
-        files.sort_unstable_by(|a, b| natural_order(&a.0, &b.0));
-        let handle = searcher.clone();
-        spawn_local(async move {
-            for (path, file) in files {
-                if let Err(reason) = handle
-                    .ask(
-                        &Request::Search {
-                            path,
-                            query: query.clone(),
-                        },
-                        file.into(),
-                    )
-                    .await
-                {
-                    return on_end(Err(reason));
-                }
-            }
-            on_end(Ok(()));
-        });
-        Search(searcher)
+        let running = RunningSearch(searcher.clone());
+        spawn_local(async move { on_end(search_each(&searcher, files, query).await) });
+        running
     }
+
+    fn file(&self, input: &str) -> Option<File> {
+        self.scheduler.borrow().file(input).cloned()
+    }
+
+    async fn ask_viewer<R: ReaderRequest>(
+        &self,
+        request: R,
+        file: Option<File>,
+    ) -> Result<R::Reply, String> {
+        let alive = self.viewer.take().filter(|viewer| !viewer.has_ended());
+        let viewer = alive.unwrap_or_else(|| Reader::start(|_, _| ()));
+        let answer = viewer.ask(request, file);
+        self.viewer.replace(Some(viewer));
+        Ok(answer.await?.reply)
+    }
+}
+
+async fn search_each(
+    searcher: &Reader,
+    files: Vec<(String, File)>,
+    query: Query,
+) -> Result<(), String> {
+    for (path, file) in files {
+        let query = query.clone();
+        searcher.ask(Search { path, query }, Some(file)).await?;
+    }
+    Ok(())
 }

@@ -1,122 +1,125 @@
-//! The worker that holds what was read. If it stops, another takes its place and the files are read again.
+//! Takes requests to the engine, for the scheduler and for the views, and reports its crashes.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
-use joblens_report::protocol::{LateRows, Place, Reply, Request};
-use joblens_report::{Report, Settings};
-use js_sys::Uint8Array;
-use leptos::prelude::*;
+use joblens_report::protocol::engine::{AddPart, Analyse, Update};
+use joblens_report::protocol::{self, Attached, EngineRequest};
+use joblens_scheduler::{EngineWork, Event};
 use leptos::task::spawn_local;
 use wasm_bindgen::JsValue;
 
-use super::handle::{Answer, CRASHED, Handle};
-use super::{Session, count, program};
-
-/// After so many, the fault is not in a few files.
-const MAX_LOST: usize = 3;
-const TOO_MUCH: &str = "the analysis stopped, most likely for lack of memory, so this file, the largest, was left out; \
-                        drop it by itself, or use the command line";
-
-/// The rows that come ahead of a report wait in `late_rows`.
-pub(super) fn spawn(late_rows: &Rc<RefCell<Vec<LateRows>>>) -> Rc<Handle> {
-    let late_rows = late_rows.clone();
-    late_rows.take();
-    Rc::new(Handle::spawn(move |news, _| {
-        if let Reply::Rows(rows) = news {
-            late_rows.borrow_mut().push(rows);
-        }
-    }))
-}
+use super::Session;
+use super::connection::{Answer, Engine};
 
 impl Session {
-    pub(crate) async fn analyse(self: &Rc<Self>, settings: Settings) -> Result<Report, String> {
-        let (Reply::Report(mut report), _) = self.ask(Request::Analyse { settings }).await? else {
-            return Err(CRASHED.into());
-        };
-        self.late_rows
-            .take()
-            .into_iter()
-            .for_each(|rows| rows.add_to(&mut report));
-        Ok(report)
-    }
-
-    pub(crate) async fn to_keep(self: &Rc<Self>) -> Option<String> {
-        String::from_utf8(Uint8Array::new(&self.ask(Request::Keep).await.ok()?.1).to_vec()).ok()
-    }
-
-    pub(crate) async fn ask(self: &Rc<Self>, request: Request) -> Answer {
-        self.send(&request, JsValue::UNDEFINED, None).await
-    }
-
-    /// For a request whose answer says nothing. `origin` is the file that the attachment comes from.
-    pub(super) fn tell(
+    /// Asks the engine a view's question.
+    pub(crate) async fn ask<R: EngineRequest>(
         self: &Rc<Self>,
-        request: Request,
-        attachment: JsValue,
-        origin: Option<String>,
-    ) {
-        let answer = self.send(&request, attachment, origin);
-        spawn_local(async { drop(answer.await) });
+        request: R,
+    ) -> Result<R::Reply, String> {
+        Ok(self.exchange(request).await?.reply)
     }
 
-    /// Sends at once, so that requests keep their order.
-    fn send(
+    /// Asks the engine for bytes, and gives them as an `ArrayBuffer`.
+    pub(crate) async fn ask_for_bytes(
         self: &Rc<Self>,
-        request: &Request,
-        attachment: JsValue,
-        origin: Option<String>,
-    ) -> impl Future<Output = Answer> + use<> {
-        let (session, engine) = (self.clone(), self.engine.borrow().clone());
-        let (answer, takes_all) = (
-            engine.ask(request, attachment),
-            matches!(request, Request::Analyse { .. }),
-        );
-        async move {
-            let answer = answer.await;
-            // Of the requests that were waiting, the first gets here first, and it is the one that did it.
-            if engine.has_crashed() && Rc::ptr_eq(&engine, &session.engine.borrow()) {
-                session.recover(origin, takes_all);
+        request: impl EngineRequest<Reply = Attached>,
+    ) -> Result<JsValue, String> {
+        Ok(self.exchange(request).await?.attachment)
+    }
+
+    /// Starts an empty engine, in place of the one before it.
+    pub(super) fn start_engine(&self) {
+        self.late_rows.take();
+        let late_rows = self.late_rows.clone();
+        let engine = Engine::start(move |event, _| {
+            if let protocol::Event::Rows(rows) = event {
+                late_rows.borrow_mut().push(rows);
             }
-            answer
-        }
+        });
+        self.engine.replace(Some(Rc::new(engine)));
     }
 
-    fn recover(self: &Rc<Self>, origin: Option<String>, blames_largest: bool) {
-        if self.engines_lost.replace(self.engines_lost.get() + 1) >= MAX_LOST {
+    pub(super) fn add_part(self: &Rc<Self>, path: String, part: &JsValue) {
+        self.command(AddPart, part, EngineWork::Adding(path), |_, ()| ());
+    }
+
+    pub(super) fn notify_engine(
+        self: &Rc<Self>,
+        request: impl EngineRequest<Reply = ()> + 'static,
+    ) {
+        self.command(request, &JsValue::UNDEFINED, EngineWork::Other, |_, ()| ());
+    }
+
+    pub(super) fn update(self: &Rc<Self>) {
+        let request = Update(Box::new(self.settings().clone()));
+        let work = EngineWork::Other;
+        self.command(request, &JsValue::UNDEFINED, work, |session, stale| {
+            session.handle(Event::Updated(stale));
+        });
+    }
+
+    pub(super) fn analyse(self: &Rc<Self>) {
+        let request = Analyse(Box::new(self.settings().clone()));
+        let work = EngineWork::Analysing;
+        self.command(request, &JsValue::UNDEFINED, work, |session, mut report| {
+            for rows in session.late_rows.take() {
+                rows.add_to(&mut report);
+            }
+            session.handle(Event::Analysed(Box::new(report)));
+        });
+    }
+
+    async fn exchange<R: EngineRequest>(
+        self: &Rc<Self>,
+        request: R,
+    ) -> Result<Answer<R::Reply>, String> {
+        let engine = self.engine.borrow().clone().ok_or("the files are gone")?;
+        let answer = engine.ask(request, &JsValue::UNDEFINED).await;
+        if answer.is_err() {
+            self.report_crash(&engine, EngineWork::Other);
+        }
+        answer
+    }
+
+    /// Sends a request of the scheduler's. If it fails, the scheduler is told so.
+    fn command<R: EngineRequest + 'static>(
+        self: &Rc<Self>,
+        request: R,
+        attachment: &JsValue,
+        work: EngineWork,
+        on_reply: fn(&Rc<Self>, R::Reply),
+    ) {
+        let Some(engine) = self.engine.borrow().clone() else {
             return;
-        }
-        let mut files = self.files.borrow_mut();
-        if let Some(dropped) = origin.and_then(|path| files.get_mut(&path)) {
-            dropped.blame = Some(CRASHED);
-        } else if blames_largest {
-            let others = files.values_mut().filter(|dropped| dropped.blame.is_none());
-            others
-                .max_by_key(|dropped| dropped.file.size() as u64)
-                .map(|largest| largest.blame.insert(TOO_MUCH));
-        }
-        drop(files);
-        self.replace_workers();
+        };
+        let answer = engine.ask(request, attachment);
+        let session = self.clone();
+        spawn_local(async move {
+            match answer.await {
+                Ok(answer) => on_reply(&session, answer.reply),
+                Err(reason) => {
+                    session.report_crash(&engine, work);
+                    if session.is_current(&engine) {
+                        session.handle(Event::EngineFailed(reason));
+                    }
+                }
+            }
+        });
     }
 
-    fn replace_workers(self: &Rc<Self>) {
-        self.queue.borrow_mut().clear();
-        self.busy.borrow().iter().for_each(|reader| reader.stop());
-        self.viewer.take();
-        self.engine.replace(spawn(&self.late_rows)).stop();
-        count(self.progress, |counts| (counts.done, counts.total) = (0, 0));
-        self.progress.notify();
-        let (paths, settings) = (
-            self.files.borrow().keys().cloned().collect(),
-            self.settings.take(),
-        );
-        self.read(paths, settings);
+    /// Waiting requests fail in their order, so the first to get here is the one that the engine
+    /// crashed over. When the others do, it has been replaced.
+    fn report_crash(self: &Rc<Self>, engine: &Rc<Engine>, work: EngineWork) {
+        if engine.has_crashed() && self.is_current(engine) {
+            self.handle(Event::EngineCrashed(work));
+        }
     }
 
-    pub(crate) async fn files_of(self: &Rc<Self>, kind: &str) -> Vec<Place> {
-        match self.ask(Request::Files { kind: kind.into() }).await {
-            Ok((Reply::Places(places), _)) => places,
-            _ => Vec::new(),
-        }
+    fn is_current(&self, engine: &Rc<Engine>) -> bool {
+        let current = self.engine.borrow();
+        current
+            .as_ref()
+            .is_some_and(|current| Rc::ptr_eq(current, engine))
     }
 }

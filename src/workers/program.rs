@@ -1,19 +1,21 @@
-//! The worker's code, fetched and compiled once, when first needed.
+//! The worker's code, which is fetched and compiled once.
 //!
-//! The page's content security policy binds only workers that start from a blob, and those cannot fetch
-//! relative URLs. So the page posts them the compiled module.
+//! The page's content security policy binds only workers that start from a blob, and those cannot
+//! fetch relative URLs. So the page posts them the compiled module.
 
 use std::cell::RefCell;
 
 use futures::FutureExt;
-use futures::future::{LocalBoxFuture, Shared};
+use futures::future::{LocalBoxFuture, Shared, try_join};
 use js_sys::WebAssembly;
-use leptos::prelude::{document, window};
-use wasm_bindgen::{JsCast, JsValue};
+use leptos::task::spawn_local;
+use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Response, Url, Worker};
+use web_sys::{Url, Worker};
 
-/// Starts the module from the first message; its `main` then takes over the messages.
+use crate::{assets, browser};
+
+/// Starts the module from the first message. Its `main` then takes over the messages.
 const BOOTSTRAP: &str = "\nonmessage = (event) => wasm_bindgen.initSync({ module: event.data });";
 
 #[derive(Clone)]
@@ -28,41 +30,19 @@ thread_local! {
     static PROGRAM: RefCell<Option<Loading>> = const { RefCell::new(None) };
 }
 
-/// The build writes the hashed names of files into `<meta>` tags.
-pub(crate) fn meta(name: &str) -> String {
-    let tag = document()
-        .query_selector(&format!("meta[name={name}]"))
-        .ok()
-        .flatten();
-    tag.and_then(|tag| tag.get_attribute("content"))
-        .unwrap_or_default()
-}
-
-pub(crate) async fn fetch(url: &str) -> Result<JsValue, JsValue> {
-    let response: Response = JsFuture::from(window().fetch_with_str(url))
-        .await?
-        .unchecked_into();
-    if response.ok() {
-        JsFuture::from(response.array_buffer()?).await
-    } else {
-        Err(response.status().into())
-    }
-}
-
-async fn load() -> Result<Program, JsValue> {
-    let script_url = meta("worker-script");
-    let module_url = meta("worker-module");
-    let (script, code) = futures::future::try_join(fetch(&script_url), fetch(&module_url)).await?;
-    let script = crate::download::blob(&[script, BOOTSTRAP.into()], "text/javascript")?;
-    Ok(Program {
-        script_url: Url::create_object_url_with_blob(&script)?,
-        module: JsFuture::from(WebAssembly::compile(&code)).await?,
-    })
-}
-
-/// For when files are about to come.
+/// Begins to load the code before a worker is needed.
 pub(crate) fn preload() {
-    leptos::task::spawn_local(async { drop(program().await) });
+    spawn_local(async {
+        // A failure is reported when a worker is started, which tries again.
+        let _ = program().await;
+    });
+}
+
+pub(super) async fn start_worker() -> Result<Worker, JsValue> {
+    let program = program().await?;
+    let worker = Worker::new(&program.script_url)?;
+    worker.post_message(&program.module)?;
+    Ok(worker)
 }
 
 async fn program() -> Result<Program, JsValue> {
@@ -71,13 +51,20 @@ async fn program() -> Result<Program, JsValue> {
             .get_or_insert_with(|| load().boxed_local().shared())
             .clone()
     });
-    // After a failure the next drop tries again.
-    loading.await.inspect_err(|_| PROGRAM.set(None))
+    let loaded = loading.await;
+    if loaded.is_err() {
+        PROGRAM.set(None);
+    }
+    loaded
 }
 
-pub(super) async fn start_worker() -> Result<Worker, JsValue> {
-    let program = program().await?;
-    let worker = Worker::new(&program.script_url)?;
-    worker.post_message(&program.module)?;
-    Ok(worker)
+async fn load() -> Result<Program, JsValue> {
+    let script = assets::fetch("worker-script");
+    let code = assets::fetch("worker-module");
+    let (script, code) = try_join(script, code).await?;
+    let script = browser::blob(&[script, BOOTSTRAP.into()], "text/javascript")?;
+    Ok(Program {
+        script_url: Url::create_object_url_with_blob(&script)?,
+        module: JsFuture::from(WebAssembly::compile(&code)).await?,
+    })
 }

@@ -4,6 +4,7 @@ mod merged;
 mod scroller;
 
 use joblens_report::protocol::FileMap;
+use joblens_report::protocol::engine::MapFile;
 use joblens_report::text::{counted, file_name};
 use joblens_report::{Evidence, number};
 use leptos::ev::Event;
@@ -13,69 +14,129 @@ use leptos::task::spawn_local;
 use super::dialog::dialog;
 use crate::state::State;
 
+/// The file in the viewer, and the user's place in it.
+#[derive(Clone, Copy)]
+struct Viewer {
+    path: StoredValue<String>,
+    /// The line at which the viewer was opened.
+    first_marked: u64,
+    marked: RwSignal<u64>,
+    /// Absent until the engine has answered.
+    map: RwSignal<Option<Result<FileMap, String>>>,
+    is_merged: RwSignal<bool>,
+}
+
 pub(super) fn viewer_dialog(state: State, Evidence { path, line, .. }: Evidence) -> AnyView {
-    let (marked, map, is_merged) = (
-        RwSignal::new(line),
-        RwSignal::new(None::<FileMap>),
-        RwSignal::new(false),
-    );
-    let title = file_name(&path).to_owned();
-    let path = StoredValue::new(path);
+    let viewer = Viewer {
+        path: StoredValue::new(path.clone()),
+        first_marked: line,
+        marked: RwSignal::new(line),
+        map: RwSignal::new(None),
+        is_merged: RwSignal::new(false),
+    };
     if let Some(session) = state.session() {
-        spawn_local(async move { drop(map.try_set(Some(session.map_of(path.get_value()).await))) });
-    }
-    let lines = move || {
-        map.with(|map| map.as_ref().map_or(0, |map| map.lines))
-            .max(line)
-    };
-    let error = move |is_next: bool| {
-        let errors = map.get().unwrap_or_default().errors.into_iter();
-        let mut beyond = errors.filter(|error| {
-            if is_next {
-                *error > marked.get()
-            } else {
-                *error < marked.get()
-            }
+        let request = MapFile { path: path.clone() };
+        spawn_local(async move {
+            viewer.map.try_set(Some(session.ask(request).await));
         });
-        if is_next {
-            beyond.next()
-        } else {
-            beyond.next_back()
-        }
-    };
-    let to_error = move |label: &'static str, is_next| {
-        let go = move |_| marked.set(error(is_next).unwrap_or(marked.get()));
-        view! { <button hidden=is_merged disabled=move || error(is_next).is_none() on:click=go>{label}</button> }
-    };
-    let go_to = move |event: Event| {
-        let digits: String = event_target_value(&event)
-            .chars()
-            .filter(char::is_ascii_digit)
-            .collect();
-        marked.set(digits.parse().unwrap_or(marked.get()).clamp(1, lines()));
-    };
-    let body = move || match (is_merged.get(), map.with(Option::is_some)) {
-        (true, _) => merged::merged(state, path.get_value(), marked.get_untracked()),
-        (false, true) => scroller::scroller(state, path.get_value(), untrack(lines), marked),
-        (false, false) => view! { <div class="scroller"></div> }.into_any(),
-    };
+    }
     let content = view! {
-        <div class="toolbar">
-            <label hidden=is_merged>"Go to line "<input inputmode="numeric" size="11" prop:value=move || number::count(marked.get()) on:change=go_to /></label>
-            {to_error("Previous error", false)}
-            {to_error("Next error", true)}
-            <label hidden=move || !map.get().is_some_and(|map| map.is_log)>
-                <input type="checkbox" on:change=move |event| is_merged.set(event_target_checked(&event)) />" All ranks by time"
-            </label>
-        </div>
-        {body}
-        <p class="note" hidden=is_merged>{path.get_value()}", "{move || counted(lines(), "line")}". Click a number to make it a series."</p>
+        {viewer.toolbar()}
+        {move || viewer.body(state)}
+        <p class="note" hidden=viewer.is_merged>
+            {path.clone()}
+            ", "
+            {move || counted(viewer.line_count(), "line")}
+            ". Click a number to make it a series."
+        </p>
     };
     // Closing must not take away the viewer that a click in this one has just opened.
     let close = move || {
-        state.evidence.update(|open| {
-            drop(open.take_if(|open| Some(&open.path) == path.try_get_value().as_ref()))
-        })
+        let open_path = state.evidence.get_untracked().map(|open| open.path);
+        if open_path == viewer.path.try_get_value() {
+            state.evidence.set(None);
+        }
     };
-    dialog(title, close, content.into_any())
+    dialog(file_name(&path).to_owned(), close, content.into_any())
+}
+
+impl Viewer {
+    /// What `read` finds in the file's map, if that has come.
+    fn in_map<T>(self, read: impl FnOnce(&FileMap) -> T) -> Option<T> {
+        match &*self.map.read() {
+            Some(Ok(map)) => Some(read(map)),
+            _ => None,
+        }
+    }
+
+    fn line_count(self) -> u64 {
+        let lines = self.in_map(|map| map.lines);
+        lines.unwrap_or(0).max(self.first_marked)
+    }
+
+    fn previous_error(self) -> Option<u64> {
+        let marked = self.marked.get();
+        self.in_map(|map| map.errors.iter().copied().rfind(|line| *line < marked))?
+    }
+
+    fn next_error(self) -> Option<u64> {
+        let marked = self.marked.get();
+        self.in_map(|map| map.errors.iter().copied().find(|line| *line > marked))?
+    }
+
+    fn go_to(self, entered: &str) {
+        let digits: String = entered.chars().filter(char::is_ascii_digit).collect();
+        let line = digits.parse().unwrap_or(self.marked.get());
+        self.marked.set(line.clamp(1, self.line_count()));
+    }
+
+    fn toolbar(self) -> AnyView {
+        let line = move || number::count(self.marked.get());
+        let go_to = move |event: Event| self.go_to(&event_target_value(&event));
+        let cannot_merge = move || self.in_map(|map| map.is_log) != Some(true);
+        let set_merged = move |event: Event| self.is_merged.set(event_target_checked(&event));
+        view! {
+            <div class="toolbar">
+                <label hidden=self.is_merged>
+                    "Go to line "
+                    <input inputmode="numeric" size="11" prop:value=line on:change=go_to />
+                </label>
+                {self.jump_button("Previous error", Self::previous_error)}
+                {self.jump_button("Next error", Self::next_error)}
+                <label hidden=cannot_merge>
+                    <input type="checkbox" on:change=set_merged />
+                    " All ranks by time"
+                </label>
+            </div>
+        }
+        .into_any()
+    }
+
+    fn jump_button(self, label: &'static str, target: fn(Self) -> Option<u64>) -> AnyView {
+        let has_no_target = move || target(self).is_none();
+        let jump = move |_| {
+            if let Some(line) = target(self) {
+                self.marked.set(line);
+            }
+        };
+        view! {
+            <button hidden=self.is_merged disabled=has_no_target on:click=jump>{label}</button>
+        }
+        .into_any()
+    }
+
+    fn body(self, state: State) -> AnyView {
+        let path = self.path.get_value();
+        if self.is_merged.get() {
+            return merged::merged(state, path, self.marked.get_untracked());
+        }
+        match self.map.get() {
+            None => view! { <div class="scroller"></div> }.into_any(),
+            Some(Ok(_)) => scroller::scroller(state, path, self.line_count(), self.marked),
+            Some(Err(reason)) => {
+                view! { <p class="notice">"The lines could not be read: "{reason}"."</p> }
+                    .into_any()
+            }
+        }
+    }
 }

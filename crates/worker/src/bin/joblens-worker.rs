@@ -1,4 +1,4 @@
-//! The worker without the readers of rare files.
+//! The entry point that the build turns into the worker's WebAssembly module.
 
 fn main() {
     joblens_engine::run();

@@ -1,0 +1,310 @@
+//! The state machine itself.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::mem;
+
+use crate::inputs::Inputs;
+use crate::pacing::Pacing;
+use crate::{Command, EngineWork, Event, Host, Progress, ReadOutcome, ReaderId, Task};
+
+const MAX_READERS: usize = 8;
+/// With more tasks waiting than this, the files are small, and a reader mostly waits for the
+/// browser. Then all readers are used, however few cores there are.
+const MANY_TASKS: usize = 500;
+/// After this many crashed engines the fault is not in a few files, and no further one is started.
+const MAX_REPLACED_ENGINES: usize = 3;
+
+/// The dropped files of one report, and the work that is left to do on them.
+pub struct Scheduler<H: Host> {
+    cores: usize,
+    inputs: Inputs<H>,
+    queue: VecDeque<Task>,
+    /// A reader lives only while it has a task.
+    running: BTreeMap<ReaderId, Task>,
+    readers_started: u32,
+    engines_replaced: usize,
+    /// An `Update` or an `Analyse` is not answered yet. Only one is asked at a time.
+    awaits_engine: bool,
+    /// The settings or the set of inputs changed since the last `Update`.
+    has_changed: bool,
+    /// There was reading during or after the last `Update`.
+    has_read: bool,
+    /// Present from the start of a reading until its final report.
+    progress: Option<Progress>,
+    pacing: Pacing,
+    /// The time of the event that is being handled.
+    now: f64,
+    commands: Vec<Command<H>>,
+}
+
+impl<H: Host> Scheduler<H> {
+    pub fn new(cores: usize) -> Self {
+        Self {
+            cores,
+            inputs: Inputs::new(),
+            queue: VecDeque::new(),
+            running: BTreeMap::new(),
+            readers_started: 0,
+            engines_replaced: 0,
+            awaits_engine: false,
+            has_changed: false,
+            has_read: false,
+            progress: None,
+            pacing: Pacing::new(0.0),
+            now: 0.0,
+            commands: Vec::new(),
+        }
+    }
+
+    /// Takes an event that happened at `now`, in milliseconds, and gives what is to be done.
+    pub fn handle(&mut self, event: Event<H>, now: f64) -> Vec<Command<H>> {
+        self.now = now;
+        match event {
+            Event::FilesDropped(files) => self.add_files(files),
+            Event::SettingsChanged => self.has_changed = true,
+            Event::Cancelled => self.cancel(),
+            Event::BytesFound(bytes) => self.count(|progress| progress.total_bytes += bytes),
+            Event::BytesRead(bytes) => self.count(|progress| progress.bytes_read += bytes),
+            Event::ReadEnded(reader, outcome) => self.end_read(reader, outcome),
+            Event::Updated(stale) => self.read_again(stale),
+            Event::Analysed(report) => self.show(report),
+            Event::EngineCrashed(work) => self.replace_engine(work),
+            Event::EngineFailed(reason) => return vec![Command::GiveUp(reason)],
+        }
+        self.start_readers();
+        self.ask_engine();
+        mem::take(&mut self.commands)
+    }
+
+    pub fn progress(&self) -> Option<Progress> {
+        let mut progress = self.progress?;
+        // Readers do not report their last bytes, and they read the start of a large file twice.
+        if self.is_idle() || progress.bytes_read > progress.total_bytes {
+            progress.bytes_read = progress.total_bytes;
+        }
+        Some(progress)
+    }
+
+    /// The dropped files, with their paths.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &H::File)> {
+        self.inputs.files()
+    }
+
+    pub fn file(&self, input: &str) -> Option<&H::File> {
+        Some(&self.inputs.get(input)?.file)
+    }
+
+    /// The path of the dropped file that is, or holds, the file at `path`.
+    pub fn input_of<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let mut candidate = path;
+        while self.inputs.get(candidate).is_none() {
+            (candidate, _) = candidate.rsplit_once('/')?;
+        }
+        Some(candidate)
+    }
+
+    fn is_idle(&self) -> bool {
+        self.running.is_empty() && self.queue.is_empty()
+    }
+
+    fn count(&mut self, change: impl FnOnce(&mut Progress)) {
+        if let Some(progress) = &mut self.progress {
+            change(progress);
+        }
+    }
+
+    fn add_files(&mut self, files: Vec<(String, H::File)>) {
+        let mut paths = Vec::new();
+        let mut replaced = Vec::new();
+        for (path, file) in files {
+            let path = self.inputs.path_for(&path, &file);
+            if self.inputs.insert(path.clone(), file) {
+                replaced.push(path.clone());
+            }
+            paths.push(path);
+        }
+        if !replaced.is_empty() {
+            // The engine may hold some ranges of an unfinished reading.
+            self.commands.push(Command::Forget(replaced));
+        }
+        self.commands.push(Command::BringBack(paths.clone()));
+        self.enqueue(paths, true);
+    }
+
+    fn enqueue(&mut self, paths: Vec<String>, limits_detail: bool) {
+        let mut files = Vec::new();
+        for path in paths {
+            files.extend(self.file(&path).cloned());
+            let task = self.inputs.begin_reading(path, limits_detail);
+            self.queue.extend(task);
+        }
+        self.has_read = true;
+        if self.progress.is_none() {
+            self.progress = Some(Progress {
+                bytes_read: 0,
+                total_bytes: 0,
+                started: self.now,
+            });
+            self.pacing = Pacing::new(self.now);
+            self.commands.push(Command::ShowProgress);
+        }
+        self.commands.push(Command::Measure(files));
+    }
+
+    fn start_readers(&mut self) {
+        let max_readers = if self.queue.len() > MANY_TASKS {
+            MAX_READERS
+        } else {
+            // One more than there are cores, since each also waits for the browser.
+            MAX_READERS.min(self.cores + 1)
+        };
+        while self.running.len() < max_readers && self.assign(ReaderId(self.readers_started)) {
+            self.readers_started += 1;
+        }
+    }
+
+    /// Gives the next task to a reader, and says whether there was one.
+    fn assign(&mut self, reader: ReaderId) -> bool {
+        while let Some(task) = self.queue.pop_front() {
+            let Some(input) = self.inputs.waiting_for(&task) else {
+                continue;
+            };
+            if let Some(reason) = input.blame {
+                self.record(task, ReadOutcome::Failed(reason.into()));
+                continue;
+            }
+            let read = Command::Read(reader, task.clone(), input.file.clone());
+            self.commands.push(read);
+            self.running.insert(reader, task);
+            return true;
+        }
+        false
+    }
+
+    fn end_read(&mut self, reader: ReaderId, outcome: ReadOutcome<H>) {
+        // A reader that was stopped has no task any more.
+        let Some(task) = self.running.remove(&reader) else {
+            return;
+        };
+        let is_lost = matches!(outcome, ReadOutcome::ReaderLost(_));
+        self.record(task, outcome);
+        if is_lost || !self.assign(reader) {
+            self.commands.push(Command::StopReader(reader));
+        }
+    }
+
+    fn record(&mut self, task: Task, outcome: ReadOutcome<H>) {
+        let Some(input) = self.inputs.waiting_for(&task) else {
+            return;
+        };
+        input.open_tasks -= 1;
+        match outcome {
+            ReadOutcome::Part(part) => self.commands.push(Command::AddPart(task.path, part)),
+            ReadOutcome::Split(ranges) => {
+                input.open_tasks += ranges.len();
+                // They go first and in order, so that the engine can join them as they come.
+                for range in ranges.into_iter().rev() {
+                    let range = Some(range);
+                    self.queue.push_front(Task {
+                        range,
+                        ..task.clone()
+                    });
+                }
+            }
+            ReadOutcome::Failed(reason) | ReadOutcome::ReaderLost(reason) => {
+                // That voids the input's other ranges.
+                input.open_tasks = 0;
+                self.commands.push(Command::AddFailure {
+                    path: task.path,
+                    bytes: H::size(&input.file),
+                    reason,
+                });
+            }
+        }
+        if input.open_tasks == 0 {
+            self.pacing.input_finished();
+        }
+    }
+
+    fn is_update_due(&self) -> bool {
+        self.has_changed || (self.has_read && self.is_idle())
+    }
+
+    fn ask_engine(&mut self) {
+        if self.awaits_engine {
+            return;
+        }
+        if self.is_update_due() {
+            self.has_changed = false;
+            self.has_read = !self.is_idle();
+            self.awaits_engine = true;
+            self.commands.push(Command::Update);
+        } else if !self.is_idle() && self.pacing.is_report_due(self.now) {
+            self.analyse();
+        }
+    }
+
+    fn read_again(&mut self, mut stale: Vec<String>) {
+        self.awaits_engine = false;
+        // An input that is being read will be checked by the update at the end of the reading.
+        stale.retain(|path| {
+            let input = self.inputs.get(path);
+            input.is_some_and(|input| input.open_tasks == 0)
+        });
+        if !stale.is_empty() {
+            self.enqueue(stale, false);
+        } else if !self.is_update_due() {
+            self.analyse();
+        }
+    }
+
+    fn analyse(&mut self) {
+        self.awaits_engine = true;
+        self.pacing.analysis_started(self.now);
+        self.commands.push(Command::Analyse);
+    }
+
+    fn show(&mut self, report: H::Report) {
+        self.awaits_engine = false;
+        self.pacing.analysis_ended(self.now);
+        let is_final = !self.has_changed && !self.has_read;
+        self.commands.push(Command::ShowReport { report, is_final });
+        if is_final && self.progress.take().is_some() {
+            self.commands.push(Command::HideProgress);
+        }
+    }
+
+    fn stop_reading(&mut self) {
+        self.queue.clear();
+        let readers = mem::take(&mut self.running).into_keys();
+        self.commands.extend(readers.map(Command::StopReader));
+    }
+
+    fn cancel(&mut self) {
+        self.stop_reading();
+        let unread = self.inputs.remove_unfinished();
+        if !unread.is_empty() {
+            self.has_changed = true;
+            self.commands.push(Command::ShowUnread(unread.len()));
+            self.commands.push(Command::Forget(unread));
+        }
+    }
+
+    fn replace_engine(&mut self, work: EngineWork) {
+        if self.engines_replaced == MAX_REPLACED_ENGINES {
+            return;
+        }
+        self.engines_replaced += 1;
+        match work {
+            EngineWork::Adding(path) => self.inputs.blame(&path),
+            EngineWork::Analysing => self.inputs.blame_largest(),
+            EngineWork::Other => {}
+        }
+        self.stop_reading();
+        self.commands.push(Command::ReplaceEngine);
+        self.awaits_engine = false;
+        self.progress = None;
+        let paths = self.files().map(|(path, _)| path.to_owned()).collect();
+        self.enqueue(paths, true);
+    }
+}

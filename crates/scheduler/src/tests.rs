@@ -1,0 +1,327 @@
+//! Each test plays the page: it reports events, and compares the commands as short texts.
+
+use std::collections::BTreeMap;
+
+use crate::{CRASHED, Command, EngineWork, Event, Host, ReadOutcome, ReaderId, Scheduler};
+
+/// A file is only its size.
+struct TestHost;
+
+impl Host for TestHost {
+    type File = u64;
+    type Part = ();
+    type Report = ();
+
+    fn size(file: &u64) -> u64 {
+        *file
+    }
+
+    fn is_same(a: &u64, b: &u64) -> bool {
+        a == b
+    }
+}
+
+const NOTHING: [&str; 0] = [];
+
+struct Page {
+    scheduler: Scheduler<TestHost>,
+    now: f64,
+    /// For each input that failed, the reason.
+    failures: BTreeMap<String, String>,
+}
+
+impl Page {
+    /// It has one core, and so two readers.
+    fn new() -> Self {
+        Self {
+            scheduler: Scheduler::new(1),
+            now: 0.0,
+            failures: BTreeMap::new(),
+        }
+    }
+
+    /// One that has read `a` and the larger `b`, and waits for their report.
+    fn analysing() -> Self {
+        let mut page = Self::new();
+        page.drop_files(&[("a", 10), ("b", 20)]);
+        page.finish(0);
+        page.finish(1);
+        assert_eq!(page.updated(&[]), ["analyse"]);
+        page
+    }
+
+    /// One that shows the report of `a` and `b`.
+    fn ready() -> Self {
+        let mut page = Self::analysing();
+        assert_eq!(page.analysed(), ["final report", "hide progress"]);
+        page
+    }
+
+    fn send(&mut self, event: Event<TestHost>) -> Vec<String> {
+        let commands = self.scheduler.handle(event, self.now).into_iter();
+        commands.filter_map(|command| self.run(command)).collect()
+    }
+
+    fn run(&mut self, command: Command<TestHost>) -> Option<String> {
+        Some(match command {
+            Command::Read(ReaderId(reader), task, _) => {
+                let range = task.range.map(|range| format!("{range:?}"));
+                let range = range.unwrap_or_default();
+                let detail = if task.limits_detail { "" } else { " in full" };
+                format!("{reader} reads {}{range}{detail}", task.path)
+            }
+            Command::StopReader(ReaderId(reader)) => format!("stop {reader}"),
+            Command::Measure(_) | Command::ShowProgress => return None,
+            Command::BringBack(paths) => format!("bring back {}", paths.join(" ")),
+            Command::AddPart(path, ()) => format!("add {path}"),
+            Command::AddFailure { path, reason, .. } => {
+                self.failures.insert(path.clone(), reason);
+                format!("fail {path}")
+            }
+            Command::Forget(paths) => format!("forget {}", paths.join(" ")),
+            Command::Update => "update".into(),
+            Command::Analyse => "analyse".into(),
+            Command::ReplaceEngine => "replace engine".into(),
+            Command::HideProgress => "hide progress".into(),
+            Command::ShowReport { is_final: true, .. } => "final report".into(),
+            Command::ShowReport { .. } => "interim report".into(),
+            Command::ShowUnread(count) => format!("{count} unread"),
+            Command::GiveUp(reason) => format!("give up: {reason}"),
+        })
+    }
+
+    fn drop_files(&mut self, files: &[(&str, u64)]) -> Vec<String> {
+        let files = files.iter().map(|&(path, size)| (path.into(), size));
+        self.send(Event::FilesDropped(files.collect()))
+    }
+
+    fn end_read(&mut self, reader: u32, outcome: ReadOutcome<TestHost>) -> Vec<String> {
+        self.send(Event::ReadEnded(ReaderId(reader), outcome))
+    }
+
+    fn finish(&mut self, reader: u32) -> Vec<String> {
+        self.end_read(reader, ReadOutcome::Part(()))
+    }
+
+    fn split(&mut self, reader: u32, count: u8) -> Vec<String> {
+        let ranges = (0..count).map(|index| vec![index]).collect();
+        self.end_read(reader, ReadOutcome::Split(ranges))
+    }
+
+    fn updated(&mut self, stale: &[&str]) -> Vec<String> {
+        let stale = stale.iter().map(|&path| path.into()).collect();
+        self.send(Event::Updated(stale))
+    }
+
+    fn analysed(&mut self) -> Vec<String> {
+        self.send(Event::Analysed(()))
+    }
+}
+
+#[test]
+fn readers_live_while_there_is_work_and_then_the_engine_is_asked() {
+    let mut page = Page::new();
+    let started = page.drop_files(&[("a", 1), ("b", 1), ("c", 1)]);
+    assert_eq!(started, ["bring back a b c", "0 reads a", "1 reads b"]);
+    assert_eq!(page.finish(1), ["add b", "1 reads c"]);
+    assert_eq!(page.finish(0), ["add a", "stop 0"]);
+    assert_eq!(page.finish(1), ["add c", "stop 1", "update"]);
+    assert_eq!(page.updated(&[]), ["analyse"]);
+    assert_eq!(page.analysed(), ["final report", "hide progress"]);
+    assert_eq!(page.scheduler.progress(), None);
+}
+
+#[test]
+fn many_small_files_get_all_readers_and_cost_two_messages_each() {
+    let mut page = Page::new();
+    let files = (0..1000).map(|rank| (format!("log.{rank}"), 1)).collect();
+    let started = page.send(Event::FilesDropped(files));
+    assert_eq!(started.last().unwrap(), "7 reads log.7");
+    assert_eq!(page.finish(3), ["add log.3", "3 reads log.8"]);
+}
+
+#[test]
+fn the_ranges_of_a_large_file_go_ahead_of_other_files() {
+    let mut page = Page::new();
+    page.drop_files(&[("large", 99), ("b", 1), ("c", 1)]);
+    assert_eq!(page.split(0, 2), ["0 reads large[0]"]);
+    assert_eq!(page.finish(1), ["add b", "1 reads large[1]"]);
+    assert_eq!(page.finish(1), ["add large", "1 reads c"]);
+}
+
+#[test]
+fn a_range_that_fails_voids_the_others() {
+    let mut page = Page::new();
+    page.drop_files(&[("large", 99)]);
+    assert_eq!(page.split(0, 3), ["0 reads large[0]", "1 reads large[1]"]);
+    let failed = page.end_read(0, ReadOutcome::Failed("gone".into()));
+    assert_eq!(failed, ["fail large", "stop 0"]);
+    assert_eq!(page.finish(1), ["stop 1", "update"]);
+}
+
+#[test]
+fn progress_never_passes_the_total_and_reaches_it_when_idle() {
+    let mut page = Page::new();
+    let bytes_read = |page: &Page| page.scheduler.progress().unwrap().bytes_read;
+    page.drop_files(&[("a", 100)]);
+    page.send(Event::BytesRead(30));
+    assert_eq!(bytes_read(&page), 0);
+    page.send(Event::BytesFound(100));
+    assert_eq!(bytes_read(&page), 30);
+    page.finish(0);
+    assert_eq!(bytes_read(&page), 100);
+}
+
+#[test]
+fn a_long_reading_shows_reports_at_growing_pauses() {
+    let mut page = Page::new();
+    page.drop_files(&[("a", 1), ("b", 1), ("c", 1)]);
+    page.now = 1500.0;
+    assert_eq!(page.send(Event::BytesRead(1)), NOTHING);
+    assert_eq!(page.finish(0), ["add a", "0 reads c", "analyse"]);
+    assert_eq!(page.analysed(), ["interim report"]);
+    page.now = 3000.0;
+    assert_eq!(page.finish(0), ["add c", "stop 0"]);
+    page.now = 3600.0;
+    assert_eq!(page.send(Event::BytesRead(1)), ["analyse"]);
+    assert_eq!(page.finish(1), ["add b", "stop 1"]);
+    assert_eq!(page.analysed(), ["interim report", "update"]);
+}
+
+#[test]
+fn cancelling_keeps_the_files_that_were_read_to_their_end() {
+    let mut page = Page::new();
+    page.drop_files(&[("a", 1), ("large", 99)]);
+    page.finish(0);
+    page.split(1, 4);
+    page.finish(1);
+    let cancelled = page.send(Event::Cancelled);
+    let expected = ["stop 1", "stop 2", "1 unread", "forget large", "update"];
+    assert_eq!(cancelled, expected);
+    assert_eq!(page.finish(2), NOTHING);
+    assert_eq!(page.updated(&[]), ["analyse"]);
+    assert_eq!(page.analysed(), ["final report", "hide progress"]);
+    assert_eq!(page.scheduler.files().collect::<Vec<_>>(), [("a", &1)]);
+}
+
+#[test]
+fn a_crashed_reader_costs_its_file_and_another_takes_over() {
+    let mut page = Page::new();
+    page.drop_files(&[("a", 1), ("b", 1), ("c", 1)]);
+    let crashed = page.end_read(0, ReadOutcome::ReaderLost(CRASHED.into()));
+    assert_eq!(crashed, ["fail a", "stop 0", "2 reads c"]);
+}
+
+#[test]
+fn an_engine_that_crashes_over_a_part_is_replaced_and_costs_that_file() {
+    let mut page = Page::new();
+    page.drop_files(&[("a", 1), ("b", 1)]);
+    page.finish(0);
+    let crashed = page.send(Event::EngineCrashed(EngineWork::Adding("a".into())));
+    assert_eq!(crashed, ["stop 1", "replace engine", "fail a", "2 reads b"]);
+    assert_eq!(page.failures["a"], CRASHED);
+    assert_eq!(page.finish(1), NOTHING);
+    assert_eq!(page.finish(2), ["add b", "stop 2", "update"]);
+}
+
+#[test]
+fn a_crashed_analysis_is_done_again_without_the_largest_file() {
+    let mut page = Page::analysing();
+    let crashed = page.send(Event::EngineCrashed(EngineWork::Analysing));
+    assert_eq!(crashed, ["replace engine", "2 reads a", "fail b"]);
+    assert!(page.failures["b"].contains("the largest, was left out"));
+    assert_eq!(page.finish(2), ["add a", "stop 2", "update"]);
+}
+
+#[test]
+fn after_three_engines_no_further_one_is_started() {
+    let mut page = Page::analysing();
+    for _ in 0..3 {
+        let crashed = page.send(Event::EngineCrashed(EngineWork::Other));
+        assert!(crashed.contains(&"replace engine".into()));
+    }
+    assert_eq!(page.send(Event::EngineCrashed(EngineWork::Other)), NOTHING);
+    let failed = page.send(Event::EngineFailed("no memory".into()));
+    assert_eq!(failed, ["give up: no memory"]);
+}
+
+#[test]
+fn the_same_file_again_replaces_itself_and_another_of_its_name_gets_a_number() {
+    let mut page = Page::ready();
+    let dropped = page.drop_files(&[("a", 10), ("b", 21)]);
+    let expected = [
+        "forget a",
+        "bring back a (2)/b",
+        "2 reads a",
+        "3 reads (2)/b",
+    ];
+    assert_eq!(dropped, expected);
+    assert_eq!(page.drop_files(&[("b", 22)]), ["bring back (3)/b"]);
+}
+
+#[test]
+fn dropping_a_file_again_voids_the_reading_that_is_under_way() {
+    let mut page = Page::new();
+    page.drop_files(&[("a", 1)]);
+    let again = page.drop_files(&[("a", 1)]);
+    assert_eq!(again, ["forget a", "bring back a", "1 reads a"]);
+    assert_eq!(page.finish(0), ["stop 0"]);
+    assert_eq!(page.finish(1), ["add a", "stop 1", "update"]);
+}
+
+#[test]
+fn dropping_a_blamed_file_again_gives_it_another_try() {
+    let mut page = Page::analysing();
+    page.send(Event::EngineCrashed(EngineWork::Analysing));
+    let again = page.drop_files(&[("b", 20)]);
+    assert_eq!(again, ["forget b", "bring back b", "3 reads b"]);
+}
+
+#[test]
+fn a_change_that_needs_no_reading_goes_straight_to_the_analysis() {
+    let mut page = Page::ready();
+    assert_eq!(page.send(Event::SettingsChanged), ["update"]);
+    assert_eq!(page.updated(&[]), ["analyse"]);
+    assert_eq!(page.analysed(), ["final report"]);
+}
+
+#[test]
+fn stale_inputs_are_read_in_full_until_none_is_left() {
+    let mut page = Page::ready();
+    page.send(Event::SettingsChanged);
+    assert_eq!(page.updated(&["a", "unknown"]), ["2 reads a in full"]);
+    assert_eq!(page.finish(2), ["add a", "stop 2", "update"]);
+    assert_eq!(page.updated(&["b"]), ["3 reads b in full"]);
+    assert_eq!(page.split(3, 1), ["3 reads b[0] in full"]);
+    assert_eq!(page.finish(3), ["add b", "stop 3", "update"]);
+    assert_eq!(page.updated(&[]), ["analyse"]);
+    assert_eq!(page.analysed(), ["final report", "hide progress"]);
+}
+
+#[test]
+fn a_change_during_an_analysis_is_not_lost() {
+    let mut page = Page::analysing();
+    assert_eq!(page.send(Event::SettingsChanged), NOTHING);
+    assert_eq!(page.analysed(), ["interim report", "update"]);
+}
+
+#[test]
+fn a_change_during_a_reading_shows_at_once_and_is_checked_again_at_its_end() {
+    let mut page = Page::new();
+    page.drop_files(&[("a", 1)]);
+    assert_eq!(page.send(Event::SettingsChanged), ["update"]);
+    assert_eq!(page.updated(&["a"]), ["analyse"]);
+    assert_eq!(page.analysed(), ["interim report"]);
+    assert_eq!(page.finish(0), ["add a", "stop 0", "update"]);
+    assert_eq!(page.updated(&["a"]), ["1 reads a in full"]);
+}
+
+#[test]
+fn a_member_belongs_to_the_input_with_the_longest_path() {
+    let mut page = Page::new();
+    page.drop_files(&[("job", 1), ("job/logs.tar", 1)]);
+    let input_of = |path| page.scheduler.input_of(path);
+    assert_eq!(input_of("job/logs.tar/a/b.log"), Some("job/logs.tar"));
+    assert_eq!(input_of("job"), Some("job"));
+    assert_eq!(input_of("jobs/a.log"), None);
+}

@@ -1,0 +1,134 @@
+//! The worker that holds the store, and answers questions from its latest analysis.
+
+use joblens_core::output::{self, program_export, timeline, trace_export, viewer};
+use joblens_core::{Analysis, FileStore, Part};
+use joblens_report::protocol::engine::{
+    AddFailure, Analyse, AnyRequest, DrawTimeline, FindSlice, Forget, LocateLine, MakeDownload,
+    MakeRule, MapFile, PickSlice, PlanExport, PlanMerge, SummariseRange, Update, ZoomChart,
+};
+use joblens_report::protocol::{Event, LateRows};
+use joblens_report::{Report, Settings, link};
+use js_sys::Uint8Array;
+use wasm_bindgen::JsValue;
+
+use crate::post::{self, reply, reply_with_bytes};
+
+const GONE: &str = "that is no longer in the report";
+
+#[derive(Default)]
+pub(crate) struct Engine {
+    store: FileStore,
+    latest: Option<Analysed>,
+}
+
+/// What an `Analyse` request leaves for the questions that follow it.
+struct Analysed {
+    analysis: Analysis,
+    /// It has the curves at full resolution, unlike the page's copy.
+    report: Report,
+}
+
+impl Engine {
+    pub(crate) fn answer(&mut self, request: AnyRequest, attachment: &JsValue) {
+        match request {
+            AnyRequest::AddPart(request) => reply(request, |_| {
+                let bytes = Uint8Array::new(attachment).to_vec();
+                let part = joblens_core::from_bytes(&bytes)?;
+                drop(bytes);
+                self.store.add(part);
+                Ok(())
+            }),
+            AnyRequest::AddFailure(request) => reply(request, |failure: AddFailure| {
+                let part = Part::failed(&failure.path, failure.bytes, &failure.reason);
+                self.store.add(part);
+                Ok(())
+            }),
+            AnyRequest::Forget(request) => reply(request, |Forget(inputs)| {
+                for input in inputs {
+                    self.store.forget(&input);
+                }
+                Ok(())
+            }),
+            AnyRequest::Update(request) => {
+                reply(request, |Update(settings)| Ok(self.store.update(&settings)));
+            }
+            AnyRequest::MakeRule(request) => reply(request, |MakeRule { line, start }| {
+                let rule = joblens_core::rule_from_example(&line, start);
+                Ok(rule.ok_or("no rule finds just that number")?)
+            }),
+            AnyRequest::Analyse(request) => {
+                reply(request, |Analyse(settings)| Ok(self.analyse(&settings)));
+            }
+
+            AnyRequest::PackReport(request) => {
+                reply_with_bytes(request, |_| Ok(link::to_keep(self.report()?).into()));
+            }
+            AnyRequest::MakeJson(request) => {
+                reply_with_bytes(request, |_| Ok(output::json(self.analysis()?).into()));
+            }
+            AnyRequest::MakeDownload(request) => {
+                reply_with_bytes(request, |MakeDownload { path, name }| {
+                    program_export::download(self.analysis()?, &path, &name)
+                });
+            }
+            AnyRequest::ZoomChart(request) => reply(request, |ZoomChart { id, span, columns }| {
+                let chart = self.report()?.chart(&id).ok_or(GONE)?;
+                Ok(chart.window(span, columns))
+            }),
+
+            AnyRequest::DrawTimeline(request) => reply(request, |DrawTimeline(view)| {
+                Ok(timeline::frame(self.analysis()?, &view).ok_or(GONE)?)
+            }),
+            AnyRequest::PickSlice(request) => reply(request, |PickSlice { view, row, seconds }| {
+                Ok(timeline::pick(self.analysis()?, &view, row, seconds))
+            }),
+            AnyRequest::FindSlice(request) => reply(request, |FindSlice { view, index }| {
+                Ok(timeline::find(self.analysis()?, &view, index))
+            }),
+            AnyRequest::SummariseRange(request) => reply(request, |SummariseRange(zoom)| {
+                Ok(timeline::summary(self.analysis()?, zoom).ok_or(GONE)?)
+            }),
+            AnyRequest::PlanExport(request) => reply(request, |PlanExport(selection)| {
+                trace_export::export_plan(self.analysis()?, &selection)
+            }),
+
+            AnyRequest::ListLogs(request) => reply(request, |_| Ok(viewer::logs(self.analysis()?))),
+            AnyRequest::LocateLine(request) => reply(request, |LocateLine { path, line }| {
+                Ok(viewer::locate(self.analysis()?, &path, line).ok_or(GONE)?)
+            }),
+            AnyRequest::MapFile(request) => reply(request, |MapFile { path }| {
+                Ok(viewer::map_of(self.analysis()?, &path).ok_or(GONE)?)
+            }),
+            AnyRequest::PlanMerge(request) => reply(request, |PlanMerge { path, line, from }| {
+                let merge = viewer::merge(self.analysis()?, &path, line, from);
+                Ok(merge.ok_or("no log of this run has timestamps")?)
+            }),
+        }
+    }
+
+    /// Gives the report for the page, after posting the late rows of its long tables.
+    fn analyse(&mut self, settings: &Settings) -> Report {
+        // The old analysis goes first, so that the two never take memory together.
+        self.latest = None;
+        let analysis = Analysis::new(&self.store, settings);
+        let report = output::report_with_json(&analysis);
+        let mut coarse = report.coarse();
+        self.latest = Some(Analysed { analysis, report });
+        for rows in LateRows::take_from(&mut coarse) {
+            post::event(&Event::Rows(rows), &[]);
+        }
+        coarse
+    }
+
+    fn latest(&self) -> Result<&Analysed, &'static str> {
+        self.latest.as_ref().ok_or("the files are still being read")
+    }
+
+    fn analysis(&self) -> Result<&Analysis, &'static str> {
+        Ok(&self.latest()?.analysis)
+    }
+
+    fn report(&self) -> Result<&Report, &'static str> {
+        Ok(&self.latest()?.report)
+    }
+}

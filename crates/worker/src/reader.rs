@@ -1,0 +1,142 @@
+//! The worker that reads the file that comes with each request.
+
+use std::cell::{Cell, RefCell};
+use std::io::{self, BufWriter, Write};
+use std::rc::Rc;
+use std::sync::Mutex;
+
+use joblens_core::output::trace_export;
+use joblens_core::output::viewer::{self, Matcher};
+use joblens_core::{FullDetailLogs, Input, Opened, Options, Range};
+use joblens_report::Settings;
+use joblens_report::protocol::reader::{
+    AnyRequest, Export, PreviewRule, Read, ReadArguments, ReadLines, ReadReply, ReadTimedLines,
+    Search,
+};
+use joblens_report::protocol::{Event, ExportPart};
+use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::spawn_local;
+
+use crate::blob::BlobFile;
+use crate::post::{self, reply};
+
+/// A search shows this many lines of each file, and counts all.
+const MAX_HITS: u64 = 20;
+/// Fewer bytes are not reported yet, since a message for each small file would keep the page busy.
+const MIN_PROGRESS_BYTES: u64 = 2_000_000;
+/// The size of the pieces in which an export goes to the page.
+const CHUNK_BYTES: usize = 8 << 20;
+
+/// What a reader remembers from one `Read` to the next.
+#[derive(Default)]
+pub(crate) struct Reader {
+    settings: RefCell<Settings>,
+    longest_logs: Mutex<FullDetailLogs>,
+}
+
+impl Reader {
+    pub(crate) fn answer(self: &Rc<Self>, request: AnyRequest, attachment: JsValue) {
+        let file = || BlobFile::new(&attachment, |_| ());
+        match request {
+            // The page asks nothing more until this is answered, so replies keep their order.
+            AnyRequest::Read(request) => spawn_local(self.clone().answer_read(request, attachment)),
+            AnyRequest::ReadLines(request) => reply(request, |ReadLines { place, count }| {
+                viewer::excerpt(&file()?, &place, count)
+            }),
+            AnyRequest::ReadTimedLines(request) => {
+                reply(request, |ReadTimedLines { place, from, count }| {
+                    viewer::timed_excerpt(&file()?, &place, from, count)
+                });
+            }
+            AnyRequest::ReadArguments(request) => reply(request, |event: ReadArguments| {
+                // The page finds no dropped file for a path that came in a scan file.
+                if event.input.is_empty() {
+                    return Err(viewer::NO_LINES.into());
+                }
+                trace_export::arguments_at(&file()?, &event.input, &event.path, event.offset)
+            }),
+            AnyRequest::PreviewRule(request) => reply(request, |PreviewRule { place, rule }| {
+                viewer::preview(&file()?, &place, rule.as_deref())
+            }),
+            AnyRequest::Search(request) => reply(request, |request| search(&file()?, &request)),
+            AnyRequest::Export(request) => reply(request, |Export(part)| {
+                export(&file()?, &part).map_err(|error| error.to_string())
+            }),
+        }
+    }
+
+    async fn answer_read(self: Rc<Self>, request: Read, attachment: JsValue) {
+        match self.read(request, &attachment).await {
+            Ok(Opened::Read(part)) => {
+                post::success::<Read>(&ReadReply::Part, &joblens_core::to_bytes(&part));
+            }
+            Ok(Opened::Split(ranges)) => {
+                let ranges = ranges.iter().map(joblens_core::to_bytes).collect();
+                post::success::<Read>(&ReadReply::Split(ranges), &[]);
+            }
+            Err(reason) => post::failure(&reason),
+        }
+    }
+
+    async fn read(&self, request: Read, attachment: &JsValue) -> Result<Opened, String> {
+        if let Some(settings) = request.settings {
+            self.settings.replace(*settings);
+        }
+        let mut file = BlobFile::new(attachment, report_progress)?;
+        if let Some(range) = request.range {
+            let range: Range = joblens_core::from_bytes(&range)?;
+            file.read_ahead(range.stretch()).await;
+            let part = joblens_core::read_range(&request.path, &file, &range);
+            return Ok(Opened::Read(part));
+        }
+        let settings = self.settings.borrow();
+        let mut options = Options::new(&settings);
+        if request.limits_detail {
+            options = options.with_detail_limit(&self.longest_logs);
+        }
+        Ok(joblens_core::open(
+            &request.path,
+            Input::File(&file),
+            options,
+        ))
+    }
+}
+
+fn report_progress(bytes: u64) {
+    thread_local! {
+        static UNREPORTED: Cell<u64> = const { Cell::new(0) };
+    }
+    let unreported = UNREPORTED.take() + bytes;
+    if unreported < MIN_PROGRESS_BYTES {
+        UNREPORTED.set(unreported);
+    } else {
+        post::event(&Event::Progress(unreported), &[]);
+    }
+}
+
+fn search(file: &BlobFile, Search { path, query }: &Search) -> Result<(), String> {
+    let matcher = Matcher::new(query)?;
+    let mut notify = |found| post::event(&Event::Searched(found), &[]);
+    viewer::search(path, Input::File(file), &matcher, MAX_HITS, &mut notify);
+    Ok(())
+}
+
+fn export(file: &BlobFile, part: &ExportPart) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(CHUNK_BYTES, ChunkSender);
+    trace_export::export_part(file, part, &mut out)?;
+    out.flush()
+}
+
+/// Sends what is written to the page.
+struct ChunkSender;
+
+impl Write for ChunkSender {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        post::event(&Event::Chunk, bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,125 @@
+//! Takes the files that the user gave, and shows what the workers make of them.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use joblens_report::text::counted;
+use joblens_report::{Report, Settings, file};
+use leptos::prelude::*;
+use web_sys::File;
+
+use super::State;
+use crate::workers::{Change, Session};
+
+const ONLY_FIRST: &str = "Only the first report file is shown; a comparison needs one side’s logs.";
+
+/// A dropped report file, with its report or the reason that it has none.
+pub(crate) struct ReportFile {
+    pub name: String,
+    pub content: Result<Report, String>,
+}
+
+impl State {
+    /// Adds to the open report if its files are here, and else begins a new one.
+    pub(crate) fn add_files(self, files: Vec<(String, File)>) {
+        if files.is_empty() {
+            return self.notify("There were no files in that.");
+        }
+        let session = self.session().unwrap_or_else(|| self.start_session());
+        self.reset_zooms();
+        self.notice.set(None);
+        session.add_files(files);
+    }
+
+    /// A report file by itself is shown. Beside other files, or on their report, it is a baseline.
+    pub(crate) fn add_reports(self, reports: Vec<ReportFile>) {
+        let remarks = match self.session() {
+            Some(session) => add_baselines(&session, reports),
+            None => self.show_first(reports),
+        };
+        let notice = (!remarks.is_empty()).then(|| remarks.join(" "));
+        self.notice.set(notice);
+    }
+
+    pub(crate) fn cancel(self) {
+        if let Some(session) = self.session() {
+            session.cancel();
+        }
+    }
+
+    fn start_session(self) -> Rc<Session> {
+        self.start_over();
+        let settings = Settings {
+            rules: self.rules.get_untracked(),
+            ..Settings::default()
+        };
+        let session = Session::new(settings, move |change| self.apply(change));
+        self.session.set_value(Some(session.clone()));
+        self.has_files.set(true);
+        session
+    }
+
+    fn apply(self, change: Change) {
+        match change {
+            Change::ReadingStarted => self.is_reading.set(true),
+            Change::ReadingEnded => self.is_reading.set(false),
+            Change::Report { report, is_final } => {
+                let has_content = !report.sections.is_empty();
+                self.report.set(has_content.then(|| Arc::from(report)));
+                if is_final {
+                    self.keep_report();
+                }
+            }
+            Change::Unread(count) => {
+                let files = counted(count, "file");
+                self.notify(format!("Cancelled, with {files} left unread."));
+            }
+            Change::Failed(reason) => {
+                self.clear();
+                self.notify(format!("No report could be made: {reason}."));
+            }
+        }
+    }
+
+    /// Gives the sentences that say what was not used.
+    fn show_first(self, reports: Vec<ReportFile>) -> Vec<String> {
+        let mut remarks = Vec::new();
+        if reports.len() > 1 {
+            remarks.push(ONLY_FIRST.into());
+        }
+        let Some(ReportFile { name, content }) = reports.into_iter().next() else {
+            return remarks;
+        };
+        match content {
+            Ok(report) => {
+                self.start_over();
+                self.show_stored(report);
+                self.keep_report();
+            }
+            Err(reason) => remarks.push(refusal(&name, &reason)),
+        }
+        remarks
+    }
+}
+
+/// Gives the sentences that say what was not used.
+fn add_baselines(session: &Rc<Session>, reports: Vec<ReportFile>) -> Vec<String> {
+    let mut settings = session.settings().clone();
+    let mut refusals = Vec::new();
+    for ReportFile { name, content } in reports {
+        match content.and_then(|report| file::baselines(&name, report)) {
+            Ok(added) => {
+                let baselines = &mut settings.baselines;
+                baselines.retain(|known| added.iter().all(|new| new.name != known.name));
+                baselines.extend(added);
+            }
+            Err(reason) => refusals.push(refusal(&name, &reason)),
+        }
+    }
+    session.set_settings(settings);
+    refusals
+}
+
+fn refusal(name: &str, reason: &str) -> String {
+    format!("{name} cannot be used: {reason}.")
+}

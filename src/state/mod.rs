@@ -1,0 +1,130 @@
+//! What the page knows, and the actions that change it.
+//!
+//! Views read the signals of [`State`] and call its methods. Those are grouped by their job:
+//! `files` takes files and follows their reading, `settings` takes the user's corrections,
+//! `navigation` ties the report to the address bar, and `downloads` saves what the engine makes.
+
+mod downloads;
+mod files;
+mod navigation;
+mod settings;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use joblens_report::chart::Span;
+use joblens_report::rules::Rule;
+use joblens_report::share::Zooms;
+use joblens_report::{Evidence, Report, Viewport, Zoom};
+use leptos::prelude::*;
+
+pub(crate) use self::files::ReportFile;
+use crate::route::Route;
+use crate::rules;
+use crate::workers::Session;
+
+#[derive(Clone, Copy)]
+pub(crate) struct State {
+    pub report: RwSignal<Option<Arc<Report>>>,
+    pub route: RwSignal<Route>,
+    /// True from the start of a reading until its final report.
+    pub is_reading: RwSignal<bool>,
+    /// The report's files are here, unlike those of a link, a report file or a recent report.
+    pub has_files: RwSignal<bool>,
+    /// A message for the top of the page.
+    pub notice: RwSignal<Option<String>>,
+    /// The notice about the last value that was refused, which goes when a value is accepted.
+    refusal: StoredValue<Option<String>>,
+
+    /// The line that the viewer is open at.
+    pub evidence: RwSignal<Option<Evidence>>,
+    pub is_teaching: RwSignal<bool>,
+    pub is_searching: RwSignal<bool>,
+    pub is_sharing: RwSignal<bool>,
+
+    /// The id of the control that was used last, which gets the focus back in the next report.
+    pub focus: StoredValue<Option<String>>,
+    /// What was last seen of a timeline, or what a finding points to. It outlives the view, which
+    /// each new report replaces.
+    pub viewport: StoredValue<Option<Viewport>>,
+    /// The charts that are zoomed in, by id.
+    pub chart_spans: StoredValue<Vec<(String, Span)>>,
+
+    /// The rules outlive the report, unlike the other settings.
+    pub rules: RwSignal<Vec<Rule>>,
+    /// Present while the report's files are here.
+    session: StoredValue<Option<Rc<Session>>, LocalStorage>,
+}
+
+impl State {
+    pub(crate) fn new() -> Self {
+        Self {
+            report: RwSignal::default(),
+            route: RwSignal::default(),
+            is_reading: RwSignal::default(),
+            has_files: RwSignal::default(),
+            notice: RwSignal::default(),
+            refusal: StoredValue::default(),
+            evidence: RwSignal::default(),
+            is_teaching: RwSignal::default(),
+            is_searching: RwSignal::default(),
+            is_sharing: RwSignal::default(),
+            focus: StoredValue::default(),
+            viewport: StoredValue::default(),
+            chart_spans: StoredValue::default(),
+            rules: RwSignal::new(rules::remembered().unwrap_or_default()),
+            session: StoredValue::new_local(None),
+        }
+    }
+
+    pub(crate) fn session(self) -> Option<Rc<Session>> {
+        self.session.get_value()
+    }
+
+    pub(crate) fn notify(self, message: impl Into<String>) {
+        self.notice.set(Some(message.into()));
+    }
+
+    /// Has the next timeline that is drawn begin at this stretch.
+    pub(crate) fn zoom_timeline(self, Zoom { id, span }: Zoom) {
+        self.viewport.set_value(Some(Viewport {
+            id,
+            span,
+            ..Viewport::default()
+        }));
+    }
+
+    /// What the user has zoomed in on, for a link to keep.
+    pub(crate) fn zooms(self) -> Zooms {
+        let timeline = self.viewport.get_value().map(|view| Zoom {
+            id: view.id,
+            span: view.span,
+        });
+        Zooms {
+            timeline,
+            charts: self.chart_spans.get_value(),
+        }
+    }
+
+    fn reset_zooms(self) {
+        self.viewport.set_value(None);
+        self.chart_spans.set_value(Vec::new());
+    }
+
+    /// Returns to the empty page, and lets go of all files.
+    fn clear(self) {
+        if let Some(session) = self.session() {
+            session.end();
+        }
+        self.session.set_value(None);
+        self.reset_zooms();
+        self.is_teaching.set(false);
+        self.has_files.set(false);
+        self.is_searching.set(false);
+        self.is_sharing.set(false);
+        self.report.set(None);
+        self.is_reading.set(false);
+        self.notice.set(None);
+        self.evidence.set(None);
+    }
+}
