@@ -70,7 +70,7 @@ test("a large log can be cancelled, and is read in ranges to the CLI's result", 
   // Holding back the engine keeps the page reading for as long as the test needs.
   let release = () => {};
   const held = new Promise<void>((resolve) => (release = resolve));
-  await page.route("**/joblens-worker*.lzma", (route) => held.then(() => route.continue()));
+  await page.route("**/joblens-worker*.wasm", (route) => held.then(() => route.continue()));
   await page.locator("#files").setInputFiles(path);
   await inState(page, "reading");
   await expect(page.getByRole("progressbar")).toBeVisible();

@@ -34,6 +34,12 @@ for (const [fault, script] of Object.entries({
   });
 }
 
+test("without a service worker, the page itself fetches the worker in the background", async ({ page }) => {
+  await page.addInitScript(() => Reflect.deleteProperty(Navigator.prototype, "serviceWorker"));
+  await Promise.all([page.waitForRequest(/joblens-worker.*\.wasm$/), page.reload()]);
+  await inState(page, "empty");
+});
+
 test("the site works without its server after one visit, and picks up a new release whole", async ({ page }) => {
   const types: Record<string, string> = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm", ".svg": "image/svg+xml" };
   let isNew = false;

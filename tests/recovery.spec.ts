@@ -46,7 +46,7 @@ test("so does one that crashes in the middle of its reading", async ({ page }) =
 });
 
 test("an engine that crashes over one file is replaced, and costs that file", async ({ page }) => {
-  await crashAt(page, /^"Add"/, 99, "c.log");
+  await crashAt(page, /"AddPart"/, 99, "c.log");
   await chooseFiles(page, FILES);
   expect(await outcomes(page)).toEqual(["log", "log", expect.stringContaining("use the command line")]);
 });
@@ -64,11 +64,25 @@ test("an analysis that always crashes ends with a message", async ({ page }) => 
   await inState(page, "empty");
 });
 
+test("a reply of the wrong type is an error that is shown", async ({ page }) => {
+  await page.addInitScript(() => {
+    const post = Worker.prototype.postMessage;
+    Worker.prototype.postMessage = function (this: Worker, message: unknown, transfer: never) {
+      const isListing = Array.isArray(message) && message[0].includes('"ListLogs"');
+      post.call(this, isListing ? ['{"Engine":{"Forget":[]}}'] : message, transfer);
+    };
+  });
+  await page.goto(".");
+  await chooseFiles(page, FILES);
+  await page.getByRole("button", { name: "Teach a series" }).click();
+  await expect(page.getByRole("status")).toContainText("The logs could not be listed: the worker’s reply could not be read");
+});
+
 test("files that change or vanish after the drop are named, and the other is read", async ({ page }, info) => {
   const paths = Object.entries(FILES).map(([name, text]) => (writeFileSync(info.outputPath(name), text), info.outputPath(name)));
   let release = () => {};
   const held = new Promise<void>((resolve) => (release = resolve));
-  await page.route("**/joblens-worker*.lzma", (route) => held.then(() => route.continue()));
+  await page.route("**/joblens-worker*.wasm", (route) => held.then(() => route.continue()));
   await page.goto(".");
   await page.locator("#files").setInputFiles(paths);
   await inState(page, "reading");
