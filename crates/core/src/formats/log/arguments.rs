@@ -7,62 +7,83 @@ use serde::{Deserialize, Serialize};
 use crate::common::pattern::pattern;
 use crate::source::{for_report, lossy};
 
-/// Bytes of a log in which they are looked for.
-pub(super) const START_OF_LOG: u64 = 1 << 20;
-const MOST: usize = 2000;
+/// Arguments are looked for in lines that begin before this offset.
+pub(super) const MAX_ARGUMENT_OFFSET: u64 = 1 << 20;
 
-/// The first value of each name.
+/// Arguments past this many are left out.
+const MAX_ARGUMENTS: usize = 2000;
+
+/// A value is shortened to about this many characters.
+const MAX_VALUE_LENGTH: usize = 80;
+
+/// The first value of each name, in order of appearance.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Arguments(Vec<(String, String, u64)>);
+pub(crate) struct Arguments {
+    pub(super) list: Vec<Argument>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Argument {
+    pub name: String,
+    pub value: String,
+    pub line: u64,
+}
 
 impl Arguments {
-    pub(super) fn read(&mut self, line: &[u8], number: u64) {
+    /// Adds each assignment in the text of a line.
+    pub(super) fn read(&mut self, text: &[u8], line: u64) {
         let assignment = pattern!(concat!(
-            r#"(?:^|[\s(,{])(?:--(?P<flag>[A-Za-z][\w.-]*)[ =]|['"]?(?P<name>[A-Za-z][\w.]*(?: [Vv]ersion| size)?)['"]?(?: \.{3,} | ?[:=] ?)|(?P<product>[A-Za-z]\w* [Vv]ersion) )"#,
+            r"(?:^|[\s(,{])(?:",
+            // `--lr 0.1`
+            r"--(?P<flag>[A-Za-z][\w.-]*)[ =]",
+            // `lr=0.1`, `'lr': 0.1` and `lr ...... 0.1`
+            r#"|['"]?(?P<name>[A-Za-z][\w.]*(?: [Vv]ersion| size)?)['"]?(?: \.{3,} | ?[:=] ?)"#,
+            // `NCCL version 2.18`
+            r"|(?P<product>[A-Za-z]\w* [Vv]ersion) )",
             r#"\s*(?P<value>'[^']*'|"[^"]*"|\[[^\]]*\]|[^\s,)}:=-][^\s,)}]*|-\d[^\s,)}]*)"#,
         ));
-        for found in assignment.captures_iter(line) {
-            let Some(name) = ["flag", "name", "product"]
-                .iter()
-                .find_map(|group| found.name(group))
-            else {
-                continue;
-            };
-            if self.0.len() >= MOST {
+        for found in assignment.captures_iter(text) {
+            if self.list.len() >= MAX_ARGUMENTS {
                 return;
             }
-            let (name, value) = (lossy(name.as_bytes()), lossy(&found["value"]));
-            // Redaction needs the name to know a secret.
-            let safe = for_report(
-                format!("{name}={}", value.trim_matches(['"', '\''])).as_bytes(),
-                name.len() + 80,
-            );
-            self.add(
-                &name,
-                safe.split_once('=').map_or("", |(_, value)| value),
-                number,
-            );
+            let groups = ["flag", "name", "product"];
+            if let Some(name) = groups.iter().find_map(|group| found.name(group)) {
+                let name = lossy(name.as_bytes());
+                let value = value_for_report(&name, &lossy(&found["value"]));
+                self.add(&name, &value, line);
+            }
         }
     }
 
     fn add(&mut self, name: &str, value: &str, line: u64) {
-        if self.0.len() < MOST && !self.0.iter().any(|known| known.0 == name) {
-            self.0.push((name.into(), value.into(), line));
+        if self.list.len() < MAX_ARGUMENTS && self.list.iter().all(|known| known.name != name) {
+            self.list.push(Argument {
+                name: name.into(),
+                value: value.into(),
+                line,
+            });
         }
     }
 
-    pub(super) fn append(&mut self, later: Self, lines_before: u64) {
-        later
-            .0
-            .iter()
-            .for_each(|(name, value, line)| self.add(name, value, line + lines_before));
+    /// Takes the arguments of the range that follows.
+    pub(super) fn append(&mut self, later: &Self, lines_before: u64) {
+        for Argument { name, value, line } in &later.list {
+            self.add(name, value, line + lines_before);
+        }
     }
 
-    /// Each value with its line.
+    /// The value and the line of each argument.
     pub(crate) fn by_name(&self) -> BTreeMap<&str, (&str, u64)> {
-        self.0
+        self.list
             .iter()
-            .map(|(name, value, line)| (name.as_str(), (value.as_str(), *line)))
+            .map(|Argument { name, value, line }| (name.as_str(), (value.as_str(), *line)))
             .collect()
     }
+}
+
+/// The value without its quotes, shortened and redacted. Redaction knows a secret by its name.
+fn value_for_report(name: &str, value: &str) -> String {
+    let assignment = format!("{name}={}", value.trim_matches(['"', '\'']));
+    let safe = for_report(assignment.as_bytes(), name.len() + MAX_VALUE_LENGTH);
+    safe.split_once('=').map_or("", |(_, value)| value).into()
 }

@@ -1,312 +1,349 @@
-//! Files what a line says under its speaker and its series.
+//! Collects what the lines of a log say, by process and by series.
+//!
+//! The builder owns its parts outright, so that adding a value costs no atomic operation. They go
+//! behind `Arc`s only when it becomes a [`Log`].
 
-use joblens_report::text::printable;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
-use super::catalog::{EventKind, catalog};
-use super::events::Event;
-use super::layout::{Cadence, Field, Phase, Role, says_evaluation};
-use super::metrics_table::MetricsTable;
+use super::arguments::Arguments;
+use super::catalog::{EventKind, EventMatch, catalog};
+use super::content::{Log, MAX_SERIES, UnfinishedValue};
+use super::events::{Event, Events};
+use super::layout::value_at;
+use super::plan::Plan;
 use super::prefix::ProcessId;
+use super::processes::{Clock, ProcessStats};
 use super::samples::Point;
-use super::series::{MetricKey, Series};
-use super::shapes::Shape;
-use super::{Log, MAX_SERIES, ProcessStats};
-use crate::common::words::words;
-use crate::source::{LONGEST_SOURCE, Line, Problems, for_report, lossy, quoted_string};
+use super::series::{Cadence, MetricKey, Role, Series};
+use super::shapes::{Shape, TemplateUse};
+use super::templates::{LineTemplates, template_of};
+use crate::formats::pass_metrics::MetricLines;
+use crate::source::{LONGEST_SOURCE, Line, Problems, for_report, lossy};
 
-pub(super) const LONGEST_QUOTE: usize = 400;
-/// Past this many, further prefixes are taken for no prefix.
-const MAX_SPEAKERS: usize = 65_536;
+/// This much of a line is kept for quoting.
+const MAX_QUOTE_LENGTH: usize = 400;
 
-/// The log so far, with the indexes that find a line's place in it.
-pub(super) struct LogBuilder {
-    pub log: Log,
-    processes: FxHashMap<ProcessId, usize>,
-    latest_voice: usize,
-    series: FxHashMap<(MetricKey, usize), usize>,
+/// The quote of a match that stands far into its line begins this many bytes before the match.
+const BYTES_BEFORE_MATCH: usize = 60;
+
+/// This much of a host's name is kept.
+const MAX_HOST_LENGTH: usize = 64;
+
+/// Past this many processes, a line with a new prefix counts as one without a prefix.
+const MAX_PROCESSES: usize = 65_536;
+
+/// A line, with who printed it and when.
+pub(super) struct LineContext<'a> {
+    pub line: Line<'a>,
+    /// The line's text without its prefixes.
+    pub body: &'a [u8],
+    /// The position of the process that printed it.
+    pub process: usize,
+    /// It is NaN if the line has no time.
+    pub time: f64,
 }
 
-impl LogBuilder {
-    pub(super) fn new(log: Log) -> Self {
-        Self {
-            log,
-            processes: FxHashMap::default(),
-            latest_voice: 0,
-            series: FxHashMap::default(),
-        }
-    }
-
+impl LineContext<'_> {
+    /// A value on this line.
     #[inline(always)]
-    pub(super) fn process(&mut self, process_id: ProcessId<&[u8]>) -> usize {
-        // An empty host is told by its length, which saves a call for most lines.
-        let is_same = |latest: &ProcessId| {
-            latest.with_host(latest.host.len()) == process_id.with_host(process_id.host.len())
-                && (process_id.host.is_empty() || latest.host.as_bytes() == process_id.host)
-        };
-        if !self
-            .log
-            .processes
-            .get(self.latest_voice)
-            .is_some_and(|latest| is_same(&latest.process_id))
-        {
-            self.latest_voice = self.look_up_voice(process_id);
+    pub(super) fn point(&self, step: f64, epoch: f64, value: f64) -> Point {
+        Point {
+            offset: self.line.offset,
+            line: self.line.number,
+            step,
+            epoch: epoch as f32,
+            time: self.time,
+            value,
         }
-        self.latest_voice
     }
 
-    fn look_up_voice(&mut self, process_id: ProcessId<&[u8]>) -> usize {
+    /// Whether the writer may have been stopped inside the last number.
+    #[inline(always)]
+    fn may_end_inside_number(&self) -> bool {
+        !self.line.ended && matches!(self.body.last(), Some(b'0'..=b'9' | b'.'))
+    }
+}
+
+/// The log so far, with the indexes that find a line's place in it.
+pub(super) struct LogBuilder<'a> {
+    plan: &'a Plan,
+    /// The file's size, or 0 if that is not known.
+    size: u64,
+    processes: Vec<ProcessStats>,
+    process_positions: FxHashMap<ProcessId, usize>,
+    /// The position of the process that printed the previous line.
+    latest_process: usize,
+    series: Vec<Series>,
+    /// The position of each series, by its key and the position of its process.
+    series_positions: FxHashMap<(MetricKey, usize), usize>,
+    has_too_many_series: bool,
+    unfinished_values: Vec<UnfinishedValue>,
+    events: Events,
+    passes: MetricLines,
+    arguments: Arguments,
+    templates: LineTemplates,
+    first_line: Option<Vec<u8>>,
+}
+
+impl<'a> LogBuilder<'a> {
+    pub(super) fn new(plan: &'a Plan, size: u64) -> Self {
+        Self {
+            plan,
+            size,
+            processes: Vec::new(),
+            process_positions: FxHashMap::default(),
+            latest_process: 0,
+            series: Vec::new(),
+            series_positions: FxHashMap::default(),
+            has_too_many_series: false,
+            unfinished_values: Vec::new(),
+            events: Events::default(),
+            passes: MetricLines::default(),
+            arguments: Arguments::default(),
+            templates: LineTemplates::default(),
+            first_line: None,
+        }
+    }
+
+    pub(super) fn finish(mut self, frameworks: BTreeSet<usize>) -> Log {
+        // Most events give way to later ones, so only those that are left are redacted.
+        for event in self.events.iter_mut() {
+            event.text = for_report(event.text.as_bytes(), MAX_QUOTE_LENGTH);
+        }
+        let mut series: Vec<_> = self.series.into_iter().map(Arc::new).collect();
+        // `collect` reuses the far larger buffer of the plain series.
+        series.shrink_to_fit();
+        Log {
+            is_certain: self.plan.is_certain,
+            is_metrics_table: self.plan.table.is_some(),
+            size: self.size,
+            series,
+            events: Arc::new(self.events),
+            passes: self.passes,
+            arguments: Arc::new(self.arguments),
+            processes: Arc::new(self.processes),
+            templates: Arc::new(self.templates),
+            first_line: self.first_line,
+            frameworks,
+            unfinished_values: self.unfinished_values,
+            has_too_many_series: self.has_too_many_series,
+        }
+    }
+
+    /// The position of a process, which is added if it is new.
+    #[inline(always)]
+    pub(super) fn process_position(&mut self, process_id: ProcessId<&[u8]>) -> usize {
+        let latest = self.processes.get(self.latest_process);
+        if !latest.is_some_and(|latest| process_id.is_same_as(&latest.process_id)) {
+            self.latest_process = self.find_or_add_process(process_id);
+        }
+        self.latest_process
+    }
+
+    fn find_or_add_process(&mut self, process_id: ProcessId<&[u8]>) -> usize {
         let mut process_id = process_id.with_host(lossy(process_id.host).into_owned());
-        if self.processes.len() >= MAX_SPEAKERS && !self.processes.contains_key(&process_id) {
+        let positions = &mut self.process_positions;
+        if positions.len() >= MAX_PROCESSES && !positions.contains_key(&process_id) {
             process_id = ProcessId::default();
         }
-        *self
-            .processes
-            .entry(process_id)
-            .or_insert_with_key(|process_id| {
-                self.log
-                    .processes
-                    .push(ProcessStats::new(process_id.clone()));
-                self.log.processes.len() - 1
-            })
+        *positions.entry(process_id).or_insert_with_key(|new| {
+            self.processes.push(ProcessStats::new(new.clone()));
+            self.processes.len() - 1
+        })
     }
 
-    /// Most events give way to later ones, so only now are their texts made fit for a report.
-    pub(super) fn finish(mut self) -> Log {
-        self.log
-            .events
-            .texts()
-            .for_each(|text| *text = for_report(text.as_bytes(), LONGEST_QUOTE));
-        self.log
+    /// Counts a line for the process that printed it.
+    #[inline(always)]
+    pub(super) fn record_line(&mut self, context: &LineContext, clock: Clock) {
+        let text = start_of(context.body, MAX_QUOTE_LENGTH);
+        self.processes[context.process].record_line(context.line, text, context.time, clock);
     }
 
-    fn series_of(&mut self, field: &Field, process: usize, bar_length: u64) -> Option<usize> {
-        let name = MetricKey {
-            label: printable(&field.label),
-            unit: printable(&field.unit),
-            role: field.role,
-            phase: field.phase,
-            cadence: field.cadence,
-            bar_length: if field.role == Role::Bar {
-                bar_length
-            } else {
-                0
-            },
+    /// Records that the line's process printed the template of this shape.
+    #[inline(always)]
+    pub(super) fn record_template(&mut self, shape: &mut Shape, context: &LineContext) {
+        let position = match shape.template {
+            Some(known) if known.last_process == context.process => return,
+            Some(known) => known.position,
+            None => self.add_template(&shape.skeleton, context.line),
         };
-        let key = (name, process);
-        if let Some(&index) = self.series.get(&key) {
-            return Some(index);
+        if let Some(position) = position {
+            let line = context.line.number;
+            self.templates.record(position, context.process, line);
         }
-        if self.log.series.len() >= MAX_SERIES {
-            self.log.has_too_many_series = true;
+        shape.template = Some(TemplateUse {
+            position,
+            last_process: context.process,
+        });
+    }
+
+    #[inline(never)]
+    fn add_template(&mut self, skeleton: &[u8], line: Line) -> Option<usize> {
+        if self.first_line.is_none() {
+            self.first_line = Some(start_of(line.text, MAX_QUOTE_LENGTH).to_vec());
+        }
+        self.templates.find_or_add(&template_of(skeleton))
+    }
+
+    pub(super) fn add_arguments(&mut self, context: &LineContext) {
+        self.arguments.read(context.body, context.line.number);
+    }
+
+    /// The position of a series, or `None` if it is new and there is no room for it.
+    fn find_or_add_series(&mut self, key: MetricKey, process: usize) -> Option<usize> {
+        let identity = (key, process);
+        if let Some(&position) = self.series_positions.get(&identity) {
+            return Some(position);
+        }
+        let position = self.series.len();
+        if position >= MAX_SERIES {
+            self.has_too_many_series = true;
             return None;
         }
-        let detail = self.log.plan.detail;
-        let is_minor = key.0.is_minor();
-        let process_id = self.log.processes[process].process_id.clone();
-        self.log.series.push(Series::new(
-            key.0.clone(),
-            process_id,
-            if is_minor { detail.minor } else { detail.major },
-        ));
-        self.series.insert(key, self.log.series.len() - 1);
-        Some(self.log.series.len() - 1)
+        let key = identity.0.clone();
+        let capacity = self.plan.detail.capacity_for(&key);
+        let process_id = self.processes[process].process_id.clone();
+        self.series.push(Series::new(key, process_id, capacity));
+        self.series_positions.insert(identity, position);
+        Some(position)
     }
 
-    /// For a value that no shape stands for.
-    pub(super) fn add_named(&mut self, field: Field, process: usize, point: Point) {
-        let cadence = match (point.step.is_finite(), point.epoch.is_finite()) {
-            (true, _) => Cadence::Step,
-            (false, true) => Cadence::Epoch,
-            (false, false) => Cadence::None,
-        };
-        if let Some(index) = self.series_of(&Field { cadence, ..field }, process, 0) {
-            self.log.series[index].push(point, false, self.log.size);
-        }
-    }
-
-    pub(super) fn add_row(&mut self, table: &MetricsTable, line: Line, problems: &mut Problems) {
-        match table.row(line.offset, line.text) {
-            Ok(Some(row)) => {
-                let process = self.process(ProcessId::default());
-                self.log.processes[process].record_line(
-                    line,
-                    &line.text[..line.text.len().min(LONGEST_QUOTE)],
-                    row.time,
-                    true,
-                );
-                for (label, value) in row.values {
-                    let is_evaluation =
-                        says_evaluation(&words(&label).join(" ").replace('/', " ")) == Some(true);
-                    let phase = if is_evaluation {
-                        Phase::Evaluation
-                    } else {
-                        Phase::Train
-                    };
-                    let point = Point {
-                        offset: line.offset,
-                        line: line.number,
-                        step: row.step,
-                        epoch: row.epoch as f32,
-                        time: row.time,
-                        value,
-                    };
-                    self.add_named(
-                        Field {
-                            label,
-                            phase,
-                            ..Field::default()
-                        },
-                        process,
-                        point,
-                    );
-                }
-            }
-            Ok(None) => {}
-            Err(reason) => problems.at_line(line.number, || {
-                format!("skipped, as {reason}: {}", quoted_string(line.text))
-            }),
-        }
-    }
-
-    pub(super) fn add_values(
-        &mut self,
-        shape: &mut Shape,
-        values: &[f64],
-        line: Line,
-        process: usize,
-        time: f64,
-        may_be_cut: bool,
-    ) {
-        let layout = &shape.layout;
-        let value_at = |slot: Option<usize>| slot.map_or(f64::NAN, |slot| values[slot]);
-        let (steps_planned, epochs_planned) = (
-            value_at(layout.steps_planned),
-            value_at(layout.epochs_planned),
-        );
-        let bar_length = if layout.bar_elapsed.is_some() {
-            steps_planned as u64
+    /// Adds a value that a rule or a table gave. Its cadence follows from the counters that it has.
+    pub(super) fn add_point(&mut self, mut key: MetricKey, process: usize, point: Point) {
+        key.cadence = if point.step.is_finite() {
+            Cadence::Step
+        } else if point.epoch.is_finite() {
+            Cadence::Epoch
         } else {
-            0
+            Cadence::None
         };
-        let targets = shape
-            .series
-            .entry((process, bar_length))
-            .or_insert_with(|| {
-                layout
-                    .fields
-                    .iter()
-                    .map(|field| self.series_of(field, process, bar_length))
-                    .collect()
-            });
-        let (step, epoch) = (value_at(layout.step), value_at(layout.epoch) as f32);
-        for (field, target) in layout.fields.iter().zip(targets) {
-            let Some(series) = target.map(|index| &mut self.log.series[index]) else {
+        if let Some(position) = self.find_or_add_series(key, process) {
+            self.series[position].push(point, false, self.size);
+        }
+    }
+
+    /// Adds the value of each of the shape's fields. `values` are the numbers of the line.
+    pub(super) fn add_values(&mut self, shape: &mut Shape, values: &[f64], context: &LineContext) {
+        let layout = &shape.layout;
+        let step = value_at(values, layout.step);
+        let epoch = value_at(values, layout.epoch);
+        let steps_planned = value_at(values, layout.steps_planned);
+        let epochs_planned = value_at(values, layout.epochs_planned);
+        let is_bar = layout.bar_elapsed.is_some();
+        let bar_length = if is_bar { steps_planned as u64 } else { 0 };
+        let may_be_cut = context.may_end_inside_number();
+
+        let cached = shape.series.entry((context.process, bar_length));
+        let positions = cached.or_insert_with(|| {
+            let keys = layout.fields.iter().map(|field| field.key(bar_length));
+            keys.map(|key| self.find_or_add_series(key, context.process))
+                .collect()
+        });
+        for (field, position) in layout.fields.iter().zip(positions) {
+            let Some(position) = *position else {
                 continue;
             };
-            let mut point = Point {
-                offset: line.offset,
-                line: line.number,
-                step,
-                epoch,
-                time,
-                value: values[field.slot] * field.factor,
-            };
+            let series = &mut self.series[position];
+            let mut point = context.point(step, epoch, values[field.slot] * field.factor);
             if field.role == Role::Bar {
-                point.time = value_at(layout.bar_elapsed);
-                point.value = if field.is_inverse {
-                    point.value.recip()
-                } else {
-                    point.value
-                };
+                point.time = value_at(values, layout.bar_elapsed);
+                if field.is_bar_rate {
+                    point.value = point.value.recip();
+                }
                 if !point.value.is_normal() {
                     continue;
                 }
-                series.inverse_votes += if field.is_inverse { 1 } else { -1 };
+                series.rate_unit_lead += if field.is_bar_rate { 1 } else { -1 };
             } else if field.cadence == Cadence::None {
                 point.step = f64::NAN;
             }
             if may_be_cut && field.slot + 1 == values.len() {
-                self.log
-                    .doubtful
-                    .push((series.name.clone(), series.process_id.clone(), point));
+                self.unfinished_values.push(UnfinishedValue {
+                    key: series.name.clone(),
+                    process_id: series.process_id.clone(),
+                    point,
+                });
                 continue;
             }
-            (series.steps_planned, series.epochs_planned) = (steps_planned, epochs_planned);
-            series.push(
-                point,
-                layout.bar_elapsed.is_some() && field.cadence == Cadence::Step,
-                self.log.size,
-            );
+            series.steps_planned = steps_planned;
+            series.epochs_planned = epochs_planned;
+            let may_be_redrawn = is_bar && field.cadence == Cadence::Step;
+            series.push(point, may_be_redrawn, self.size);
         }
     }
 
+    /// Adds an event for each of these patterns that the line matches.
     pub(super) fn add_events(
         &mut self,
-        cues: &[usize],
-        line: Line,
-        process: usize,
-        time: f64,
+        patterns: &[usize],
+        context: &LineContext,
         problems: &mut Problems,
     ) {
+        // Patterns of failures stand in order of precedence, and a line is one failure at most.
         let mut has_failure = false;
-        for &index in cues {
-            let cue = &catalog().cues[index];
-            // Failure signatures stand in order of precedence, and a line is one failure at most.
-            if (has_failure && cue.kind.is_some()) || self.log.plan.markers.replaces(cue.means) {
+        for &position in patterns {
+            let pattern = &catalog().events[position];
+            let is_failure = pattern.kind.is_some();
+            if (is_failure && has_failure) || self.plan.markers.replaces(pattern.means) {
                 continue;
             }
-            let Some(found) = cue.confirm(line.text) else {
+            let Some(found) = pattern.find(context.body) else {
                 continue;
             };
-            if cue.means == EventKind::PassMetrics {
-                self.log.passes.read(line, problems);
+            has_failure |= is_failure;
+            if pattern.means == EventKind::PassMetrics {
+                let without_prefixes = Line {
+                    text: context.body,
+                    ..context.line
+                };
+                self.passes.read(without_prefixes, problems);
             }
-            has_failure |= cue.kind.is_some();
-            let group = |name| {
-                found
-                    .as_ref()?
-                    .name(name)
-                    .map(|group| lossy(group.as_bytes()))
-            };
-            let start = found
-                .as_ref()
-                .and_then(|found| found.get(0))
-                .map_or(0, |whole| whole.start());
-            let start = if start > LONGEST_QUOTE / 2 {
-                start - 60
-            } else {
-                0
-            };
-
-            self.log.events.push(Event {
-                rank: group("rank").and_then(|rank| rank.parse().ok()),
-                number: group("number").and_then(|number| number.replace(',', "").parse().ok()),
-                host: group("host").map(|host| for_report(host.as_bytes(), 64)),
-                ..self.event(
-                    index,
-                    Line {
-                        text: &line.text[start..],
-                        ..line
-                    },
-                    process,
-                    time,
-                )
-            });
+            let event = self.matched_event(position, &found, context);
+            self.events.push(event);
         }
     }
 
-    pub(super) fn event(&self, cue: usize, line: Line, process: usize, time: f64) -> Event {
+    /// Adds the event of a line that has one of the user's markers.
+    pub(super) fn add_marker(&mut self, pattern: usize, context: &LineContext) {
+        let event = self.plain_event(pattern, context.line.text, context);
+        self.events.push(event);
+    }
+
+    fn matched_event(&self, pattern: usize, found: &EventMatch, context: &LineContext) -> Event {
+        let quote_start = if found.start() > MAX_QUOTE_LENGTH / 2 {
+            found.start() - BYTES_BEFORE_MATCH
+        } else {
+            0
+        };
+        let number = found.group("number").map(|number| number.replace(',', ""));
+        let host = found.group("host");
         Event {
-            cue,
-            process_id: self.log.processes[process].process_id.clone(),
-            offset: line.offset,
-            line: line.number,
-            time,
-            text: lossy(&line.text[..line.text.len().min(LONGEST_SOURCE)]).into(),
+            rank: found.group("rank").and_then(|rank| rank.parse().ok()),
+            number: number.and_then(|number| number.parse().ok()),
+            host: host.map(|host| for_report(host.as_bytes(), MAX_HOST_LENGTH)),
+            ..self.plain_event(pattern, &context.body[quote_start..], context)
+        }
+    }
+
+    fn plain_event(&self, pattern: usize, text: &[u8], context: &LineContext) -> Event {
+        Event {
+            pattern,
+            process_id: self.processes[context.process].process_id.clone(),
+            offset: context.line.offset,
+            line: context.line.number,
+            time: context.time,
+            text: lossy(start_of(text, LONGEST_SOURCE)).into(),
             rank: None,
             number: None,
             host: None,
         }
     }
+}
+
+#[inline(always)]
+fn start_of(text: &[u8], max_length: usize) -> &[u8] {
+    &text[..text.len().min(max_length)]
 }

@@ -7,120 +7,118 @@ use serde::{Deserialize, Serialize};
 use super::catalog::{EventKind, EventPattern, catalog};
 use super::prefix::ProcessId;
 
-/// Of one cue from one speaker, this many of the first and of the last are kept.
+/// A group keeps this many of its first events, and as many of its last.
 const KEPT_AT_EACH_END: usize = 12;
-/// Past this many, what a line says of another rank or host no longer earns it a place of its own.
-const MAX_SOURCES: usize = 100_000;
 
+/// Past this many groups, the subject of an event no longer gets it a group of its own.
+const MAX_GROUPS: usize = 100_000;
+
+/// A line that matched one of the catalog's event patterns.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Event {
-    pub(super) cue: usize,
-    #[serde(rename = "speaker")]
+    /// The pattern's position in the catalog.
+    pub(super) pattern: usize,
     pub process_id: ProcessId,
     pub offset: u64,
     pub line: u64,
-    /// NaN if the line has none.
+    /// It is NaN if the line has no time.
     pub time: f64,
     /// The part of the line around the match.
     pub text: String,
-    /// What the cue's groups of these names matched.
+    /// What the pattern's group `rank` matched.
     pub rank: Option<u32>,
+    /// What the pattern's group `number` matched.
     pub number: Option<f64>,
+    /// What the pattern's group `host` matched.
     pub host: Option<String>,
 }
 
-/// A cue, its speaker, and what the line is about, so that 500 victims do not crowd out the one that was killed.
-type Source = (usize, ProcessId, Option<u32>, Option<String>, Option<u32>);
-
 impl Event {
+    /// The pattern that the line matched.
     pub(crate) fn cue(&self) -> &'static EventPattern {
-        &catalog().cues[self.cue]
+        &catalog().events[self.pattern]
+    }
+
+    fn group_key(&self) -> GroupKey {
+        let signal = self.number.filter(|_| self.cue().means == EventKind::Exit);
+        GroupKey {
+            pattern: self.pattern,
+            process_id: self.process_id.clone(),
+            subject: Subject {
+                rank: self.rank,
+                host: self.host.clone(),
+                signal: signal.map(|signal| signal as u32),
+            },
+        }
     }
 }
 
+/// What the events of one group have in common.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct GroupKey {
+    pub pattern: usize,
+    pub process_id: ProcessId,
+    pub subject: Subject,
+}
+
+/// What a line is about. A launcher may report 500 ranks that it ended and one that was killed, and
+/// grouping by this keeps the one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Subject {
+    pub rank: Option<u32>,
+    pub host: Option<String>,
+    pub signal: Option<u32>,
+}
+
+/// The events of a log. Of many that are alike, only the first and the last are kept.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Events {
-    by_source: BTreeMap<Source, Vec<Event>>,
+    pub(super) groups: BTreeMap<GroupKey, Vec<Event>>,
 }
 
 impl Events {
     pub(super) fn push(&mut self, event: Event) {
-        let signal = event
-            .number
-            .filter(|_| event.cue().means == EventKind::Exit)
-            .map(|signal| signal as u32);
-        let mut source = (
-            event.cue,
-            event.process_id.clone(),
-            event.rank,
-            event.host.clone(),
-            signal,
-        );
-        if self.by_source.len() >= MAX_SOURCES && !self.by_source.contains_key(&source) {
-            source = (source.0, source.1, None, None, None);
+        let mut key = event.group_key();
+        if self.groups.len() >= MAX_GROUPS && !self.groups.contains_key(&key) {
+            key.subject = Subject::default();
         }
-        let kept = self.by_source.entry(source).or_default();
+        let kept = self.groups.entry(key).or_default();
         if kept.len() == 2 * KEPT_AT_EACH_END {
             kept.remove(KEPT_AT_EACH_END);
         }
         kept.push(event);
     }
 
-    pub(super) fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        self.by_source
-            .values_mut()
-            .flatten()
-            .map(|event| &mut event.text)
-    }
-
+    /// Takes the events of the range that follows.
     pub(super) fn append(&mut self, later: Self, lines_before: u64) {
-        for event in later.by_source.into_values().flatten() {
-            self.push(Event {
-                line: event.line + lines_before,
-                ..event
-            });
+        for mut event in later.groups.into_values().flatten() {
+            event.line += lines_before;
+            self.push(event);
         }
     }
 
-    pub(super) fn is_consistent(&self) -> bool {
-        self.by_source
-            .values()
-            .flatten()
-            .all(|event| crate::source::are_counts([event.offset, event.line]))
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Event> {
+        self.groups.values_mut().flatten()
     }
 
-    /// Gives each event another cue, or drops it.
-    pub(super) fn translate(&mut self, mut change: impl FnMut(Event) -> Option<Event>) {
-        for (source, events) in std::mem::take(&mut self.by_source) {
-            for event in events.into_iter().filter_map(&mut change) {
-                let source = (
-                    event.cue,
-                    source.1.clone(),
-                    source.2,
-                    source.3.clone(),
-                    source.4,
-                );
-                self.by_source.entry(source).or_default().push(event);
-            }
-        }
-    }
-
-    /// Those whose cue is wanted, in the order of the file.
+    /// The events whose pattern is wanted, in the order of the file.
     pub(crate) fn of(&self, is_wanted: &dyn Fn(&EventPattern) -> bool) -> Vec<&Event> {
-        let sources = self
-            .by_source
+        let mut events: Vec<&Event> = self
+            .groups
             .iter()
-            .filter(|(source, _)| is_wanted(&catalog().cues[source.0]));
-        let mut events: Vec<&Event> = sources.flat_map(|(_, events)| events).collect();
-        events.sort_by_key(|event| (event.offset, event.cue));
+            .filter(|(key, _)| is_wanted(&catalog().events[key.pattern]))
+            .flat_map(|(_, events)| events)
+            .collect();
+        events.sort_by_key(|event| (event.offset, event.pattern));
         events
     }
 
-    pub(crate) fn meaning(&self, any_of: &[EventKind]) -> Vec<&Event> {
-        self.of(&|cue| any_of.contains(&cue.means))
+    /// The events of any of these kinds, in the order of the file.
+    pub(crate) fn meaning(&self, kinds: &[EventKind]) -> Vec<&Event> {
+        self.of(&|pattern| kinds.contains(&pattern.means))
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.by_source.is_empty()
+        self.groups.is_empty()
     }
 }

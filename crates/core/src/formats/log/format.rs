@@ -1,14 +1,25 @@
-//! How this kind of file is recognised, read and stored.
+//! How a log is recognised, read and stored.
 
 use std::sync::Arc;
 
 use joblens_report::Settings;
+use joblens_report::text::file_name;
 
-use super::{Detail, Log, MetricsTable, Plan, Reader};
-use crate::formats::setting_line;
-use crate::formats::{Confidence, Detection, Format, Head, Source};
-use crate::source::{LineIndex, Problem, Problems};
+use super::content::Log;
+use super::metrics_table::MetricsTable;
+use super::plan::Plan;
+use super::reader;
+use super::stored::StoredLog;
+use crate::formats::{Confidence, Detection, Format, Head, Source, setting_line};
+use crate::source::{LineIndex, Problem, Problems, is_named_log};
 
+/// Files with these endings are text with numbers in it, but no logs.
+const DOCUMENT_ENDINGS: [&str; 16] = [
+    "py", "sh", "md", "rst", "yaml", "yml", "toml", "ini", "cfg", "html", "ipynb", "cpp", "cu",
+    "rs", "pbtxt", "sbatch",
+];
+
+/// Training logs, and tables of metrics by step or epoch.
 pub(crate) struct LogFormat;
 
 impl Format for LogFormat {
@@ -17,8 +28,29 @@ impl Format for LogFormat {
 
     type Plan = Plan;
     type Content = Log;
-    // TEMPORARY: it needs a wire type of its own.
-    type Stored = Log;
+    type Stored = StoredLog;
+
+    fn detect(head: &Head) -> Option<Detection<Plan>> {
+        let detection = if let Some(table) = metrics_table(head) {
+            Confidence::Content.with(Plan::new(head, Some(table)))
+        } else if is_named_log(head.name) {
+            Confidence::Name.with(Plan::new(head, None))
+        } else if is_named_document(head.name) {
+            Confidence::Fallback.but(Problem::unsupported(
+                "by its name it is source code, configuration or documentation",
+            ))
+        } else {
+            Confidence::Fallback.with(Plan {
+                is_certain: false,
+                ..Plan::new(head, None)
+            })
+        };
+        Some(detection)
+    }
+
+    fn assume(head: &Head) -> Result<Plan, Problem> {
+        Ok(Plan::new(head, metrics_table(head)))
+    }
 
     fn reading_settings(settings: &Settings) -> Vec<String> {
         let markers = [
@@ -28,80 +60,40 @@ impl Format for LogFormat {
         let markers = markers
             .into_iter()
             .filter_map(|(name, text)| Some(setting_line(name, "", text.as_ref()?)));
-        markers
-            .chain(settings.rules.iter().flat_map(serde_json::to_string))
-            .collect()
+        let rules = settings.rules.iter().flat_map(serde_json::to_string);
+        markers.chain(rules).collect()
     }
 
-    fn detect(head: &Head) -> Option<Detection<Self::Plan>> {
-        let table = metrics_table(head);
-        let has_ending = |ending: &&str| {
-            head.name
-                .rsplit_once('.')
-                .is_some_and(|(_, own)| own == *ending)
-        };
-        Some(if table.is_some() {
-            Confidence::Content.with(plan(head, true, table))
-        } else if crate::source::is_named_log(head.name) {
-            Confidence::Name.with(plan(head, true, None))
-        } else if DOCUMENT_ENDINGS.iter().any(has_ending) {
-            Confidence::Fallback.but(Problem::unsupported(
-                "by its name it is source code, configuration or documentation",
-            ))
-        } else {
-            Confidence::Fallback.with(plan(head, false, None))
-        })
+    fn read(plan: &Plan, source: &mut Source) -> Result<Log, Problem> {
+        Ok(reader::read(plan, source))
     }
 
-    fn assume(head: &Head) -> Result<Self::Plan, Problem> {
-        Ok(plan(head, true, metrics_table(head)))
-    }
-
-    fn read(plan: &Self::Plan, source: &mut Source) -> Result<Self::Content, Problem> {
-        let mut reader = Reader::new(plan, source.size);
-        source.for_each_line(|line, problems| reader.line(line, problems));
-        Ok(*reader.finish())
-    }
-
-    fn append(open: &mut Self::Content, later: Self::Content, lines_before: u64) {
+    fn append(open: &mut Log, later: Log, lines_before: u64) {
         open.append(later, lines_before);
     }
 
     fn finish(
-        open: &Arc<Self::Content>,
+        open: &Arc<Log>,
         index: &LineIndex,
         problems: &mut Problems,
-    ) -> Result<Arc<Self::Content>, Problem> {
-        let mut finished = Self::Content::clone(open);
-        finished.close(index.bytes, problems)?;
-        Ok(Arc::new(finished))
+    ) -> Result<Arc<Log>, Problem> {
+        open.finished(index.bytes, problems).map(Arc::new)
     }
 
-    fn store(open: Self::Content) -> Self::Stored {
-        open
+    fn store(open: Log) -> StoredLog {
+        StoredLog::from(open)
     }
 
-    fn restore(stored: Self::Stored, _: &mut Problems) -> Option<Self::Content> {
-        (stored.is_consistent()).then_some(stored)
+    fn restore(stored: StoredLog, problems: &mut Problems) -> Option<Log> {
+        stored.restore(problems)
     }
 }
-
-const DOCUMENT_ENDINGS: [&str; 16] = [
-    "py", "sh", "md", "rst", "yaml", "yml", "toml", "ini", "cfg", "html", "ipynb", "cpp", "cu",
-    "rs", "pbtxt", "sbatch",
-];
 
 fn metrics_table(head: &Head) -> Option<MetricsTable> {
-    MetricsTable::sniff(
-        head.placed_lines,
-        joblens_report::text::file_name(head.path),
-    )
+    MetricsTable::detect(head.placed_lines, file_name(head.path))
 }
 
-fn plan(head: &Head, is_certain: bool, table: Option<MetricsTable>) -> Plan {
-    let detail = Detail {
-        major: head.limits.major_values,
-        minor: head.limits.minor_values,
-    };
-    Plan::new(head.lines, is_certain, table, head.settings, detail)
+fn is_named_document(name: &str) -> bool {
+    name.rsplit_once('.')
+        .is_some_and(|(_, ending)| DOCUMENT_ENDINGS.contains(&ending))
 }

@@ -1,18 +1,18 @@
 //! Finds a number's label in the text before it, and its unit in the text after it.
 
-use super::measure;
+use super::measure::is_unit;
 use crate::common::pattern::pattern;
 
-#[derive(Debug, Default, PartialEq)]
-pub(super) struct Label {
-    pub text: String,
-    /// From `time (ms):` or `time in s:`.
-    pub unit: String,
-    /// Tied to the number by `:` or `=`, and not just standing before it.
-    pub is_explicit: bool,
-    pub is_negative: bool,
-}
+/// A longer text is prose, and no label.
+const MAX_LABEL_BYTES: usize = 80;
 
+/// A label has at most this many words, or one more if `:` or `=` ties it to its number.
+const MAX_LABEL_WORDS: usize = 4;
+
+/// Each of these parts a label from the text before it.
+const SEPARATORS: [&str; 4] = ["  ", " - ", ". ", " -- "];
+
+/// These words belong to an identifier that follows them, as in `val top_1`.
 const QUALIFIERS: [&str; 14] = [
     "train",
     "training",
@@ -30,65 +30,39 @@ const QUALIFIERS: [&str; 14] = [
     "batch",
 ];
 
+/// What the text before a number says about it.
+#[derive(Debug)]
+pub(super) struct Label {
+    /// It is empty if the number has no label.
+    pub text: String,
+    /// The unit, as in `time (ms):` or `time in s:`.
+    pub unit: String,
+    /// The label is tied to the number by `:` or `=`, and does not just stand before it.
+    pub is_explicit: bool,
+    pub is_negative: bool,
+}
+
+/// What ties a label to its number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tie {
+    Equals,
+    /// A colon, or a row of dots.
+    Colon,
+    None,
+}
+
 pub(super) fn label_before(text: &str) -> Label {
-    let is_negative = text
-        .strip_suffix('-')
-        .is_some_and(|rest| rest.ends_with([' ', ':', '=', '(', '[', ',', '"', '\'']));
-    let text = text
-        .strip_suffix('.')
-        .filter(|rest| rest.ends_with([' ', ':', '=']))
-        .unwrap_or(text);
-    let text = if is_negative {
-        &text[..text.len() - 1]
-    } else {
-        text
-    };
-    let wrapper = pattern!(r"(tensor|array|np\.float\d+)\(\[?$").find(text.as_bytes());
-    let text = wrapper.map_or(text, |wrapper| &text[..wrapper.start()]);
-    let text = text.trim_end_matches([' ', '\t', '"', '\'', '[', '(', '+', '#']);
-    let is_assignment = text.ends_with('=');
-    let is_explicit = is_assignment || text.ends_with([':', '：']) || text.ends_with("..");
-    let text = if is_explicit {
-        text.trim_end_matches([':', '：', '=', '.', ' ', '\t', '"', '\''])
-    } else {
-        text
-    };
+    let unsigned = strip_mark(text, '-', &[' ', ':', '=', '(', '[', ',', '"', '\'']);
+    // The point of `.25` is in the text.
+    let without_point = strip_mark(text, '.', &[' ', ':', '=']);
+    let text = strip_opening(unsigned.or(without_point).unwrap_or(text));
+    let (text, tie) = split_tie(text);
     let (text, unit) = split_unit(text);
 
-    let is_label_character = |c: char| c.is_alphanumeric() || " _/.-@".contains(c);
-    let text = text
-        .rsplit(|c| !is_label_character(c))
-        .next()
-        .unwrap_or(text);
-    let text = ["  ", " - ", ". ", " -- "]
-        .into_iter()
-        .fold(text, |text, gap| text.rsplit(gap).next().unwrap_or(text));
-    let is_noise = |word: &&str| {
-        matches!(*word, "INFO" | "WARNING" | "DEBUG" | "None")
-            || !word.chars().any(char::is_alphabetic)
-    };
-    let mut words: Vec<&str> = text
-        .split(' ')
-        .rev()
-        .take_while(|word| !is_noise(word))
-        .take(if is_explicit { 5 } else { 4 })
-        .collect();
-    // An identifier is a whole label, unless a word like "val" stands before it.
-    if is_assignment || words.first().is_some_and(|last| last.contains(['_', '.'])) {
-        let is_qualified = words
-            .get(1)
-            .is_some_and(|word| QUALIFIERS.contains(&word.to_lowercase().as_str()));
-        let is_phrase = words.get(1) == Some(&"per");
-        words.truncate(if is_phrase {
-            3
-        } else {
-            1 + usize::from(is_qualified)
-        });
-    }
-    words.reverse();
-    let label = words.join(" ");
-    let is_glued = !is_explicit && label.ends_with(['-', '/', '.', '@']);
-    let text = if is_glued || label.len() > 80 {
+    let label = label_words(last_phrase(text), tie).join(" ");
+    // In `resnet-50` the number is part of a name.
+    let is_in_name = tie == Tie::None && label.ends_with(['-', '/', '.', '@']);
+    let text = if is_in_name || label.len() > MAX_LABEL_BYTES {
         ""
     } else {
         label.trim_matches(['-', '/', '.'])
@@ -96,61 +70,133 @@ pub(super) fn label_before(text: &str) -> Label {
     Label {
         text: text.into(),
         unit: unit.into(),
-        is_explicit,
-        is_negative,
+        is_explicit: tie != Tie::None,
+        is_negative: unsigned.is_some(),
     }
 }
 
+/// The text without its last character, if that is `mark` and stands after one of `after`.
+fn strip_mark<'a>(text: &'a str, mark: char, after: &[char]) -> Option<&'a str> {
+    text.strip_suffix(mark).filter(|rest| rest.ends_with(after))
+}
+
+/// Takes off the blanks, quotes, brackets and wrappers such as `tensor(` that open a value.
+fn strip_opening(text: &str) -> &str {
+    let wrapper = pattern!(r"(tensor|array|np\.float\d+)\(\[?$").find(text.as_bytes());
+    let text = wrapper.map_or(text, |wrapper| &text[..wrapper.start()]);
+    text.trim_end_matches([' ', '\t', '"', '\'', '[', '(', '+', '#'])
+}
+
+fn split_tie(text: &str) -> (&str, Tie) {
+    let tie = if text.ends_with('=') {
+        Tie::Equals
+    } else if text.ends_with([':', '：']) || text.ends_with("..") {
+        Tie::Colon
+    } else {
+        return (text, Tie::None);
+    };
+    let text = text.trim_end_matches([':', '：', '=', '.', ' ', '\t', '"', '\'']);
+    (text, tie)
+}
+
+/// Parts `time (ms)` or `time in s` into the label and the unit.
 fn split_unit(text: &str) -> (&str, &str) {
     let bracketed = text
         .strip_suffix([')', ']'])
         .and_then(|rest| rest.rsplit_once(['(', '[']));
-    match bracketed.or_else(|| text.rsplit_once(" in ")) {
-        Some((label, unit)) if measure::is_unit(unit) => (label.trim_end(), unit),
-        // `Epoch(train)` and `time (data)`.
-        Some((label, _))
-            if text.ends_with(')')
-                && (label.ends_with(char::is_alphabetic) || label.ends_with("time ")) =>
-        {
-            (label.trim_end(), "")
-        }
-        _ => (text, ""),
+    let Some((label, unit)) = bracketed.or_else(|| text.rsplit_once(" in ")) else {
+        return (text, "");
+    };
+    // `Epoch(train)` and `time (data)` have a remark in place of a unit.
+    let is_remark =
+        text.ends_with(')') && (label.ends_with(char::is_alphabetic) || label.ends_with("time "));
+    if is_unit(unit) {
+        (label.trim_end(), unit)
+    } else if is_remark {
+        (label.trim_end(), "")
+    } else {
+        (text, "")
     }
 }
 
-/// The unit at the start of `text`, and where it ends.
-pub(super) fn unit_after(text: &str) -> Option<(&str, usize)> {
-    let candidate = pattern!(
-        r"^ {0,2}(%|(?:[A-Za-z_]|µ|μ)*(?: ?/ ?[A-Za-z]+)+|(?:[A-Za-z_]|µ|μ)+)((?: [Pp]er [A-Za-z]+)*)"
-    );
+/// The end of a text, from its last separator or its last character that no label has.
+fn last_phrase(text: &str) -> &str {
+    let is_in_label = |c: char| c.is_alphanumeric() || " _/.-@".contains(c);
+    let mut phrase = text.rsplit(|c| !is_in_label(c)).next().unwrap_or(text);
+    for separator in SEPARATORS {
+        phrase = phrase.rsplit(separator).next().unwrap_or(phrase);
+    }
+    phrase
+}
+
+/// Those of a phrase's last words that make the label.
+fn label_words(phrase: &str, tie: Tie) -> Vec<&str> {
+    let is_noise = |word: &str| {
+        matches!(word, "INFO" | "WARNING" | "DEBUG" | "None")
+            || !word.chars().any(char::is_alphabetic)
+    };
+    let mut from_end: Vec<&str> = phrase
+        .rsplit(' ')
+        .take_while(|word| !is_noise(word))
+        .take(MAX_LABEL_WORDS + usize::from(tie != Tie::None))
+        .collect();
+    let has_marks = |word: &&str| word.contains(['_', '.']);
+    let ends_in_identifier = tie == Tie::Equals || from_end.first().is_some_and(has_marks);
+    if ends_in_identifier {
+        // An identifier is a whole label, unless the word before it belongs to it.
+        let kept = match from_end.get(1) {
+            Some(&"per") => 3,
+            Some(word) if QUALIFIERS.contains(&word.to_lowercase().as_str()) => 2,
+            _ => 1,
+        };
+        from_end.truncate(kept);
+    }
+    from_end.reverse();
+    from_end
+}
+
+/// A unit in the text after a number.
+#[derive(Clone, Copy)]
+pub(super) struct Unit<'a> {
+    pub text: &'a str,
+    /// The offset at which it ends in that text.
+    pub end: usize,
+}
+
+/// The unit at the start of a text.
+pub(super) fn unit_after(text: &str) -> Option<Unit<'_>> {
+    let candidate = pattern!(concat!(
+        r"^ {0,2}(?P<word>%|(?:[A-Za-z_]|µ|μ)*(?: ?/ ?[A-Za-z]+)+|(?:[A-Za-z_]|µ|μ)+)",
+        r"(?: [Pp]er [A-Za-z]+)*",
+    ));
     let found = candidate.captures(text.as_bytes())?;
-    let start = found.get(1)?.start();
-    [found.get(2)?.end(), found.get(1)?.end()]
-        .into_iter()
-        .find_map(|end| {
-            let (unit, rest) = (text.get(start..end)?, text.get(end..)?);
-            let is_next_label = start > 0 && rest.trim_start().starts_with([':', '=']);
-            let goes_on = rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');
-            let is_identifier = unit.contains('_') && !rest.is_empty() && rest.trim().is_empty();
-            (measure::is_unit(unit) && !is_next_label && !goes_on && !is_identifier)
-                .then_some((unit, end))
-        })
+    let word = found.name("word")?;
+    let unit_until = |end: usize| {
+        let unit = text.get(word.start()..end)?;
+        let rest = text.get(end..)?;
+        let is_next_label = word.start() > 0 && rest.trim_start().starts_with([':', '=']);
+        let goes_on = rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+        let is_identifier = unit.contains('_') && !rest.is_empty() && rest.trim().is_empty();
+        let is_own_unit = is_unit(unit) && !is_next_label && !goes_on && !is_identifier;
+        is_own_unit.then_some(Unit { text: unit, end })
+    };
+    // `Tflops per GPU` is tried before `Tflops`.
+    unit_until(found.get(0)?.end()).or_else(|| unit_until(word.end()))
 }
 
-/// `10slurmstepd` and `3616.slurmstepd`: another writer broke in, perhaps inside the number.
+/// Whether another writer broke in, perhaps inside the number, as in `3616.slurmstepd: error`.
 pub(super) fn is_interrupted(after: &str) -> bool {
-    after
-        .strip_prefix('.')
-        .unwrap_or(after)
-        .starts_with(|c: char| c.is_ascii_alphabetic())
+    let after = after.strip_prefix('.').unwrap_or(after);
+    after.starts_with(|c: char| c.is_ascii_alphabetic())
 }
 
-/// `12.5k`, `1.2M tokens/s`.
+/// The factor of the one-letter suffix in `12.5k` or `1.2M tokens/s`.
 pub(super) fn multiplier(after: &str) -> Option<f64> {
     let factor = match after.as_bytes().first()? {
         b'k' | b'K' => 1e3,
         b'M' => 1e6,
         _ => return None,
     };
-    (!after[1..].starts_with(|c: char| c.is_alphanumeric() || c == '/')).then_some(factor)
+    let goes_on = after[1..].starts_with(|c: char| c.is_alphanumeric() || c == '/');
+    (!goes_on).then_some(factor)
 }

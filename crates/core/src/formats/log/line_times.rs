@@ -3,21 +3,19 @@
 use super::prefix;
 use super::shapes::Shapes;
 
+/// Remembers where the lines that it has seen keep their times.
 #[derive(Default)]
 pub(crate) struct LineTimes {
     shapes: Shapes,
     values: Vec<f64>,
+    joined: Vec<u8>,
 }
 
 impl LineTimes {
     pub(crate) fn time_of(&mut self, line: &[u8]) -> Option<f64> {
-        let prefix::Prefixed { date, body, .. } = prefix::split(line, true);
-        let joined = (!date.is_empty()).then(|| [date, b" ", body].concat());
-        let stamp = self
-            .shapes
-            .of(joined.as_deref().unwrap_or(body), &mut self.values)
-            .layout
-            .stamp?;
-        Some(stamp.read(&self.values)).filter(|time| time.is_finite())
+        let text = prefix::split(line, true).dated_body(&mut self.joined);
+        let shape = self.shapes.find_or_add(text, &mut self.values);
+        let time = shape.layout.stamp?.read(&self.values);
+        time.is_finite().then_some(time)
     }
 }

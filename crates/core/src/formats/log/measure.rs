@@ -1,48 +1,7 @@
-//! What a label and its unit say about a number.
+//! What a label and its unit say that a number measures.
 
 use crate::common::pattern::pattern;
 use crate::common::words::{has_word, words};
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Measure {
-    /// Work in a second, such as `samples/s` or `TFLOP/s/GPU`.
-    Rate {
-        unit: String,
-        work: Work,
-    },
-    /// The time of one step, or all the time so far: only the values can tell. `seconds` is one unit, if stated.
-    Time {
-        seconds: Option<f64>,
-        is_explicit: bool,
-    },
-    /// Time spent waiting for data.
-    DataWait {
-        seconds: Option<f64>,
-    },
-    Loss,
-    Other,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Work {
-    /// Samples, tokens, images and their like.
-    Items,
-    Steps,
-    Flops,
-    Bytes,
-}
-
-pub(crate) fn seconds_in(unit: &str) -> Option<f64> {
-    Some(match unit {
-        "ns" => 1e-9,
-        "us" | "µs" | "μs" | "usec" => 1e-6,
-        "ms" | "msec" | "msecs" | "millisecond" | "milliseconds" => 1e-3,
-        "s" | "sec" | "secs" | "second" | "seconds" => 1.0,
-        "min" | "mins" | "minute" | "minutes" => 60.0,
-        "h" | "hr" | "hrs" | "hour" | "hours" => 3600.0,
-        _ => return None,
-    })
-}
 
 const STEP_WORDS: [&str; 13] = [
     "step",
@@ -59,163 +18,280 @@ const STEP_WORDS: [&str; 13] = [
     "update",
     "updates",
 ];
+
 const DEVICE_WORDS: [&str; 9] = [
     "gpu", "device", "dev", "chip", "card", "rank", "worker", "core", "npu",
 ];
 
-/// Whether text that follows a number is its unit.
-pub(super) fn is_unit(text: &str) -> bool {
-    let words = words(text);
-    pattern!(r"(?i)^(%|[kmgt]i?b|bytes|[gtp]flop[s/]*( per \w+)?|[fi]ps|m)$")
-        .is_match(text.as_bytes())
-        || seconds_in(text).is_some()
-        || rate(&words).is_some()
-        || time_per_step(&words).is_some()
+/// A label with one of these words is a time even without a unit.
+const TIME_WORDS: [&str; 9] = [
+    "time", "timing", "dt", "took", "elapsed", "duration", "wall", "walltime", "latency",
+];
+
+/// A time with one of these words is a part of a step, a forecast or a setting.
+const NOT_A_STEP_TIME: [&str; 18] = [
+    "eta",
+    "remaining",
+    "left",
+    "forward",
+    "backward",
+    "fwd",
+    "bwd",
+    "optimizer",
+    "optim",
+    "comm",
+    "save",
+    "ckpt",
+    "checkpoint",
+    "timeout",
+    "max",
+    "min",
+    "compile",
+    "limit",
+];
+
+const DATA_WORDS: [&str; 5] = ["data", "reader", "dataloader", "loading", "load"];
+
+/// With one of these words, "loss" names a setting.
+const NOT_A_LOSS: [&str; 3] = ["scale", "scaler", "weight"];
+
+/// What a number measures.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Measure {
+    /// Work in a second.
+    Rate {
+        /// The unit in its one spelling, such as `samples/s` or `TFLOP/s/GPU`.
+        unit: String,
+        work: Work,
+    },
+    /// The time of one step, or all the time so far. Only the values can tell which.
+    Time {
+        /// The seconds in one unit, if a unit is stated.
+        seconds: Option<f64>,
+        /// The label or the unit says that it is a step's time.
+        is_explicit: bool,
+    },
+    /// The time spent waiting for data.
+    DataWait {
+        /// The seconds in one unit, if a unit is stated.
+        seconds: Option<f64>,
+    },
+    Loss,
+    Other,
 }
 
-/// The words on both sides of each `/` or "per".
-fn ratios(words: &[String]) -> impl Iterator<Item = (&str, &str)> {
-    let at = |index: Option<usize>| {
-        index
-            .and_then(|index| words.get(index))
-            .map_or("", String::as_str)
-    };
-    (0..words.len())
-        .filter(|&index| matches!(words[index].as_str(), "/" | "per"))
-        .map(move |index| {
-            // In `tokens/gpu/s` the tokens are what is counted.
-            let skip = if DEVICE_WORDS.contains(&at(index.checked_sub(1))) {
-                3
-            } else {
-                1
-            };
-            (at(index.checked_sub(skip)), at(Some(index + 1)))
-        })
+/// What a rate counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Work {
+    /// Samples, tokens, images and their like.
+    Items,
+    Steps,
+    Flops,
+    Bytes,
 }
 
-fn rate(words: &[String]) -> Option<(String, Work)> {
-    let (noun, _) = ratios(words).find(|(_, per)| seconds_in(per) == Some(1.0))?;
-    Some(work(noun))
-}
-
-fn work(noun: &str) -> (String, Work) {
-    let items = |name: &str| (name.into(), Work::Items);
-    match noun {
-        "" | "sample" | "smp" | "samp" => items("samples"),
-        "example" | "ex" => items("examples"),
-        "image" | "img" | "imgs" | "im" => items("images"),
-        "token" | "tok" | "toks" | "tkn" => items("tokens"),
-        "sequence" | "seq" | "seqs" => items("sequences"),
-        "instance" | "ins" | "inst" => items("instances"),
-        "word" | "frame" | "row" | "sentence" => items(&format!("{noun}s")),
-        _ if STEP_WORDS.contains(&noun) => ("steps".into(), Work::Steps),
-        _ if noun.contains("flop") => (noun.trim_end_matches('s').to_uppercase(), Work::Flops),
-        "b" | "kb" | "mb" | "gb" | "tb" | "kib" | "mib" | "gib" | "bytes" | "mbit" | "gbit" => {
-            (noun.to_uppercase(), Work::Bytes)
-        }
-        _ => items(noun),
-    }
-}
-
-/// `ms/step`, `sec per batch`.
-fn time_per_step(words: &[String]) -> Option<f64> {
-    ratios(words)
-        .filter(|(_, per)| STEP_WORDS.contains(per))
-        .find_map(|(unit, _)| seconds_in(unit))
-}
-
-/// `ips`, `tflops`, `throughput`.
-fn named_rate(words: &[String]) -> Option<(String, Work)> {
-    words.iter().rev().find_map(|word| match word.as_str() {
-        "ips" | "sps" | "qps" => Some(work("samples")),
-        "tps" | "tgs" => Some(work("tokens")),
-        "wps" => Some(work("words")),
-        "fps" => Some(work("frames")),
-        "ups" => Some(work("steps")),
-        "gflops" | "tflops" | "pflops" => Some(work(word)),
-        "throughput" | "speed" | "thpt" => Some(work("items")),
-        _ => None,
-    })
-}
-
+/// What a number with this label and unit measures. Either may be empty.
 pub(crate) fn of(label: &str, unit: &str) -> Measure {
-    // `TFLOPs` and `GiB` are single words.
-    let flat = |text: &str| {
-        words(
-            &text
-                .replace("FLOPs", "flops")
-                .replace("Flops", "flops")
-                .replace("iB", "ib"),
-        )
+    let name = MetricName {
+        label_words: measure_words(label),
+        unit_words: measure_words(unit),
+        unit,
     };
-    let (label_words, unit_words) = (flat(label), flat(unit));
-    let per_step = time_per_step(&unit_words).or_else(|| time_per_step(&label_words));
-    let stated = per_step
-        .or_else(|| seconds_in(unit))
-        .or((unit == "m").then_some(60.0))
-        .or_else(|| label_words.last().and_then(|word| seconds_in(word)));
-    let found = rate(&unit_words)
-        .or_else(|| rate(&label_words))
-        .or_else(|| named_rate(&unit_words));
-    let named = || named_rate(&label_words).filter(|_| stated.is_none() && unit != "%");
-    if let Some((noun, work)) = found.filter(|_| per_step.is_none()).or_else(named) {
-        let all = [label_words, unit_words].concat();
-        let is_per_device =
-            ratios(&all).any(|(_, per)| DEVICE_WORDS.contains(&per)) || has_word(&all, &["tgs"]);
+    if let Some(counted) = name.counted() {
+        let per_device = if name.is_per_device() { "/GPU" } else { "" };
         return Measure::Rate {
-            unit: format!("{noun}/s{}", if is_per_device { "/GPU" } else { "" }),
-            work,
+            unit: format!("{}/s{per_device}", counted.noun),
+            work: counted.work,
         };
     }
-    let is_time = stated.is_some()
-        || (unit.is_empty()
-            && has_word(
-                &label_words,
-                &[
-                    "time", "timing", "dt", "took", "elapsed", "duration", "wall", "walltime",
-                    "latency",
-                ],
-            ))
-        || (has_word(&label_words, &["cost"]) && has_word(&label_words, &["batch", "reader"]));
-    let is_part = [
-        "eta",
-        "remaining",
-        "left",
-        "forward",
-        "backward",
-        "fwd",
-        "bwd",
-        "optimizer",
-        "optim",
-        "comm",
-        "save",
-        "ckpt",
-        "checkpoint",
-        "timeout",
-        "max",
-        "min",
-        "compile",
-        "limit",
-    ];
-    if has_word(
-        &label_words,
-        &["data", "reader", "dataloader", "loading", "load"],
-    ) && (is_time || label_words.len() == 1)
-    {
-        Measure::DataWait { seconds: stated }
-    } else if is_time && !has_word(&label_words, &is_part) {
+    let seconds = name.stated_seconds();
+    let is_time = seconds.is_some() || name.is_called_a_time();
+    if name.says(&DATA_WORDS) && (is_time || name.label_words.len() == 1) {
+        Measure::DataWait { seconds }
+    } else if is_time && !name.says(&NOT_A_STEP_TIME) {
         Measure::Time {
-            seconds: stated,
-            is_explicit: per_step.is_some() || has_word(&label_words, &STEP_WORDS),
+            seconds,
+            is_explicit: name.seconds_per_step().is_some() || name.says(&STEP_WORDS),
         }
-    } else if (has_word(&label_words, &["loss"])
-        && !has_word(&label_words, &["scale", "scaler", "weight"]))
-        || label_words == ["cost"]
-    {
+    } else if name.is_loss() {
         Measure::Loss
     } else {
         Measure::Other
     }
+}
+
+/// The seconds in a unit of time.
+pub(crate) fn seconds_in(unit: &str) -> Option<f64> {
+    Some(match unit {
+        "ns" => 1e-9,
+        "us" | "µs" | "μs" | "usec" => 1e-6,
+        "ms" | "msec" | "msecs" | "millisecond" | "milliseconds" => 1e-3,
+        "s" | "sec" | "secs" | "second" | "seconds" => 1.0,
+        "min" | "mins" | "minute" | "minutes" => 60.0,
+        "h" | "hr" | "hrs" | "hour" | "hours" => 3600.0,
+        _ => return None,
+    })
+}
+
+/// Whether a text that follows a number is its unit.
+pub(super) fn is_unit(text: &str) -> bool {
+    let other_unit = pattern!(r"(?i)^(%|[kmgt]i?b|bytes|[gtp]flop[s/]*( per \w+)?|[fi]ps|m)$");
+    let words = words(text);
+    other_unit.is_match(text.as_bytes())
+        || seconds_in(text).is_some()
+        || counted_per_second(&words).is_some()
+        || seconds_per_step(&words).is_some()
+}
+
+/// The words of a text. `TFLOPs` and `GiB` are one word each, although their case changes.
+fn measure_words(text: &str) -> Vec<String> {
+    let text = text
+        .replace("FLOPs", "flops")
+        .replace("Flops", "flops")
+        .replace("iB", "ib");
+    words(&text)
+}
+
+/// A label and its unit.
+struct MetricName<'a> {
+    label_words: Vec<String>,
+    unit_words: Vec<String>,
+    unit: &'a str,
+}
+
+impl MetricName<'_> {
+    /// Whether the label has one of these words.
+    fn says(&self, any_of: &[&str]) -> bool {
+        has_word(&self.label_words, any_of)
+    }
+
+    fn seconds_per_step(&self) -> Option<f64> {
+        seconds_per_step(&self.unit_words).or_else(|| seconds_per_step(&self.label_words))
+    }
+
+    /// The seconds in the unit of time that is stated, if one is.
+    fn stated_seconds(&self) -> Option<f64> {
+        // A bare `m` means minutes only as a unit, and not as a word of a label.
+        let unit = if self.unit == "m" { "min" } else { self.unit };
+        self.seconds_per_step()
+            .or_else(|| seconds_in(unit))
+            .or_else(|| seconds_in(self.label_words.last()?))
+    }
+
+    /// What is counted, if this is a rate.
+    fn counted(&self) -> Option<Counted> {
+        if self.seconds_per_step().is_some() {
+            return None;
+        }
+        let stated = counted_per_second(&self.unit_words)
+            .or_else(|| counted_per_second(&self.label_words))
+            .or_else(|| counted_by_rate_name(&self.unit_words));
+        // A label such as `speed` names a rate only if the unit does not say otherwise.
+        let has_other_unit = self.unit == "%" || self.stated_seconds().is_some();
+        if stated.is_some() || has_other_unit {
+            stated
+        } else {
+            counted_by_rate_name(&self.label_words)
+        }
+    }
+
+    fn is_per_device(&self) -> bool {
+        let all = [self.label_words.as_slice(), &self.unit_words].concat();
+        // `tgs` stands for tokens per GPU and second.
+        ratios(&all).any(|ratio| DEVICE_WORDS.contains(&ratio.per)) || has_word(&all, &["tgs"])
+    }
+
+    fn is_called_a_time(&self) -> bool {
+        // Paddle calls its times `batch_cost` and `reader_cost`.
+        let is_cost_in_time = self.says(&["cost"]) && self.says(&["batch", "reader"]);
+        is_cost_in_time || (self.unit.is_empty() && self.says(&TIME_WORDS))
+    }
+
+    fn is_loss(&self) -> bool {
+        (self.says(&["loss"]) && !self.says(&NOT_A_LOSS)) || self.label_words == ["cost"]
+    }
+}
+
+/// The words on the two sides of a `/` or a "per". Either may be empty.
+struct Ratio<'a> {
+    amount: &'a str,
+    per: &'a str,
+}
+
+fn ratios(words: &[String]) -> impl Iterator<Item = Ratio<'_>> {
+    let marks = (0..words.len()).filter(|&index| matches!(words[index].as_str(), "/" | "per"));
+    marks.map(|mark| {
+        let before = |distance: usize| mark.checked_sub(distance).map_or("", |at| &words[at]);
+        // In `tokens/gpu/s` the tokens are what is counted.
+        let amount = if DEVICE_WORDS.contains(&before(1)) {
+            before(3)
+        } else {
+            before(1)
+        };
+        let per = words.get(mark + 1).map_or("", String::as_str);
+        Ratio { amount, per }
+    })
+}
+
+/// The seconds in the unit of `ms/step` or `sec per batch`.
+fn seconds_per_step(words: &[String]) -> Option<f64> {
+    ratios(words)
+        .filter(|ratio| STEP_WORDS.contains(&ratio.per))
+        .find_map(|ratio| seconds_in(ratio.amount))
+}
+
+/// What a rate counts, and the one spelling of its noun.
+struct Counted {
+    noun: String,
+    work: Work,
+}
+
+impl Counted {
+    fn from_word(word: &str) -> Self {
+        let new = |noun: &str, work| Self {
+            noun: noun.into(),
+            work,
+        };
+        let items = |noun: &str| new(noun, Work::Items);
+        match word {
+            "" | "sample" | "smp" | "samp" => items("samples"),
+            "example" | "ex" => items("examples"),
+            "image" | "img" | "imgs" | "im" => items("images"),
+            "token" | "tok" | "toks" | "tkn" => items("tokens"),
+            "sequence" | "seq" | "seqs" => items("sequences"),
+            "instance" | "ins" | "inst" => items("instances"),
+            "word" | "frame" | "row" | "sentence" => items(&format!("{word}s")),
+            "b" | "kb" | "mb" | "gb" | "tb" | "kib" | "mib" | "gib" | "bytes" | "mbit" | "gbit" => {
+                new(&word.to_uppercase(), Work::Bytes)
+            }
+            _ if STEP_WORDS.contains(&word) => new("steps", Work::Steps),
+            _ if word.contains("flop") => {
+                new(&word.trim_end_matches('s').to_uppercase(), Work::Flops)
+            }
+            _ => items(word),
+        }
+    }
+}
+
+/// What `tokens/s` or `samples per second` counts.
+fn counted_per_second(words: &[String]) -> Option<Counted> {
+    let ratio = ratios(words).find(|ratio| seconds_in(ratio.per) == Some(1.0))?;
+    Some(Counted::from_word(ratio.amount))
+}
+
+/// What `ips`, `tflops` or `throughput` counts.
+fn counted_by_rate_name(words: &[String]) -> Option<Counted> {
+    let noun = words.iter().rev().find_map(|word| match word.as_str() {
+        "ips" | "sps" | "qps" => Some("samples"),
+        "tps" | "tgs" => Some("tokens"),
+        "wps" => Some("words"),
+        "fps" => Some("frames"),
+        "ups" => Some("steps"),
+        flops @ ("gflops" | "tflops" | "pflops") => Some(flops),
+        "throughput" | "speed" | "thpt" => Some("items"),
+        _ => None,
+    })?;
+    Some(Counted::from_word(noun))
 }
 
 #[cfg(test)]
@@ -235,37 +311,21 @@ mod tests {
             ("avg_speed", "step/s", "steps/s"),
             ("wps", "", "words/s"),
         ] {
-            assert!(
-                matches!(of(label, unit), Measure::Rate { unit, .. } if unit == expected),
-                "{label}: {:?}",
-                of(label, unit)
-            );
+            let measure = of(label, unit);
+            let is_expected = matches!(&measure, Measure::Rate { unit, .. } if unit == expected);
+            assert!(is_expected, "{label}: {measure:?}");
         }
     }
 
     #[test]
     fn times_are_told_from_rates_and_from_parts_of_a_step() {
-        assert_eq!(
-            of("speed", "s/it"),
-            Measure::Time {
-                seconds: Some(1.0),
-                is_explicit: true
-            }
-        );
-        assert_eq!(
-            of("ms/batch", ""),
-            Measure::Time {
-                seconds: Some(1e-3),
-                is_explicit: true
-            }
-        );
-        assert_eq!(
-            of("time", ""),
-            Measure::Time {
-                seconds: None,
-                is_explicit: false
-            }
-        );
+        let time = |seconds, is_explicit| Measure::Time {
+            seconds,
+            is_explicit,
+        };
+        assert_eq!(of("speed", "s/it"), time(Some(1.0), true));
+        assert_eq!(of("ms/batch", ""), time(Some(1e-3), true));
+        assert_eq!(of("time", ""), time(None, false));
         assert_eq!(of("data_time", ""), Measure::DataWait { seconds: None });
         assert_eq!(of("backward_time", "ms"), Measure::Other);
         assert_eq!(of("learning rate", ""), Measure::Other);

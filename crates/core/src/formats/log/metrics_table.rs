@@ -1,206 +1,255 @@
-//! Metrics as a table: a column for each metric, or a row for each value.
+//! Metrics as a table, with a column for each metric or a row for each value.
+
+use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::table_time::Calendar;
+use super::table_time::TimeNotation;
 use crate::common::words::{has_word, words};
 use crate::source::{MAX_TITLES, Notation, fields, lossy, number};
 
+const SEPARATORS: [u8; 3] = *b"\t;,";
+
+const STEP_NAMES: [&str; 6] = ["step", "steps", "iter", "iteration", "batch", "update"];
+const TIME_NAMES: [&str; 4] = ["wall time", "timestamp", "datetime", "date"];
+const TAG_NAMES: [&str; 4] = ["tag", "metric", "key", "name"];
+
+/// A table with one of these columns holds predictions, and not metrics.
+const LABEL_NAMES: [&str; 3] = ["label", "click", "y"];
+
+/// TensorBoard names an exported file `run-NAME-tag-METRIC.csv`.
+const BEFORE_METRIC_IN_FILE_NAME: &str = "-tag-";
+
+type Cells<'a> = Vec<Cow<'a, [u8]>>;
+
+/// How to read the rows of one table.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct MetricsTable {
+pub(super) struct MetricsTable {
     separator: u8,
     header_offset: u64,
     names: Vec<String>,
+    columns: Columns,
+    /// The notation of each column whose first cells are numbers.
+    notations: Vec<Option<Notation>>,
+    time_notation: TimeNotation,
+}
+
+/// The positions of the columns that have a meaning of their own.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Columns {
+    /// The step's column, or else the epoch's. Every row must have a number in it.
+    counter: usize,
     step: Option<usize>,
     epoch: Option<usize>,
     time: Option<usize>,
-    /// Names the metric of each row, where there is a row for each value.
+    /// The column that is called "value".
+    value: Option<usize>,
+    /// The column that names each row's metric, where there is a row for each value.
     tag: Option<usize>,
-    /// For each column that begins with numbers.
-    #[serde(default)]
-    notations: Vec<Option<Notation>>,
-    #[serde(default)]
-    calendar: Calendar,
 }
 
-/// NaN for what the table does not have.
+/// What one row says. NaN stands for what it lacks, as in a point.
 pub(super) struct Row {
     pub step: f64,
     pub epoch: f64,
     pub time: f64,
+    /// Each value with its label.
     pub values: Vec<(String, f64)>,
 }
 
-fn has_digit(cell: &[u8]) -> bool {
-    cell.iter().any(u8::is_ascii_digit)
+/// Why a row is skipped.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum RowError {
+    #[error("it has another number of fields than the header")]
+    FieldCount,
+    #[error("its step is not a number")]
+    Step,
+    #[error("one of its values is not a number")]
+    Value,
+    #[error("{}", Notation::AMBIGUOUS)]
+    AmbiguousComma,
+}
+
+impl Columns {
+    /// Gives `None` if there is neither a step nor an epoch.
+    fn from_names(names: &[String]) -> Option<Self> {
+        let stems: Vec<String> = names.iter().map(|name| stem(name)).collect();
+        let find = |any_of: &[&str]| stems.iter().position(|stem| any_of.contains(&&**stem));
+        let step = find(&["global step"]).or(find(&STEP_NAMES));
+        let epoch = find(&["epoch"]);
+        let value = find(&["value"]);
+        Some(Self {
+            counter: step.or(epoch)?,
+            step,
+            epoch,
+            time: find(&TIME_NAMES),
+            value,
+            tag: find(&TAG_NAMES).filter(|_| value.is_some()),
+        })
+    }
+}
+
+/// The words of a column's name after its last `/`.
+fn stem(name: &str) -> String {
+    let last_part = name.rsplit('/').next().unwrap_or(name);
+    // This saves time: no name that is looked for has a digit, and nearly every cell of a log has.
+    if has_digit(last_part.as_bytes()) {
+        return String::new();
+    }
+    words(last_part).join(" ")
 }
 
 impl MetricsTable {
-    /// A header that names a step or an epoch, above rows of numbers. A column called "value" is named after the file.
-    pub(crate) fn sniff(lines: &[(u64, Vec<u8>)], file_name: &str) -> Option<Self> {
-        let headers = lines
-            .iter()
-            .take(MAX_TITLES + 1)
-            .enumerate()
-            .flat_map(|(index, line)| b"\t;,".map(|separator| (index, line, separator)));
-        headers
-            .into_iter()
-            .find_map(|(index, (offset, text), separator)| {
-                let cells = fields(text, separator);
-                if cells.len() < 2 {
-                    return None;
-                }
-                let mut names: Vec<String> = cells.iter().map(|cell| lossy(cell).into()).collect();
-                // None that is looked for has a digit, and nearly every cell of a log has.
-                let stems = names.iter().map(|name| {
-                    name.rsplit('/')
-                        .next()
-                        .filter(|stem| !has_digit(stem.as_bytes()))
-                });
-                let stems: Vec<String> = stems
-                    .map(|stem| stem.map(words).unwrap_or_default().join(" "))
-                    .collect();
-                let column = |any_of: &[&str]| {
-                    stems
-                        .iter()
-                        .position(|stem| any_of.contains(&stem.as_str()))
-                };
-                let step = column(&["global step"]).or(column(&[
-                    "step",
-                    "steps",
-                    "iter",
-                    "iteration",
-                    "batch",
-                    "update",
-                ]));
-                let (epoch, time) = (
-                    column(&["epoch"]),
-                    column(&["wall time", "timestamp", "datetime", "date"]),
-                );
-                let (tag, value) = (
-                    column(&["tag", "metric", "key", "name"]),
-                    column(&["value"]),
-                );
-                let counter = step.or(epoch)?;
-                let is_row = |(_, text): &&(u64, Vec<u8>)| {
-                    let row = fields(text, separator);
-                    row.len() == names.len() && number(&row[counter]).is_some()
-                };
-                let rows = &lines[index + 1..];
-                let has_labels = names.iter().any(|name| {
-                    words(name).len() == 1 && has_word(&words(name), &["label", "click", "y"])
-                });
-                if has_labels || rows.iter().filter(is_row).count() * 2 <= rows.len() {
-                    return None;
-                }
-                let rows: Vec<_> = rows
-                    .iter()
-                    .filter(is_row)
-                    .map(|(_, text)| fields(text, separator))
-                    .collect();
-                if let (Some(value), None) = (value, tag) {
-                    let stem = file_name
-                        .rsplit_once('.')
-                        .map_or(file_name, |(stem, _)| stem);
-                    names[value] = stem.rsplit("-tag-").next().unwrap_or(stem).into();
-                }
-                let if_numeric = |(column, notation): (usize, Notation)| {
-                    let cells = || {
-                        rows.iter()
-                            .map(|row| &row[column])
-                            .filter(|cell| has_digit(cell))
-                    };
-                    let numbers = cells().filter(|cell| {
-                        notation.number(cell).is_some() || notation.is_ambiguous(cell)
-                    });
-                    (2 * numbers.count() > cells().count()).then_some(notation)
-                };
-                let calendar = |time: usize| {
-                    Calendar::of(&names[time], &mut rows.iter().map(|row| &*row[time]))
-                };
-                Some(Self {
-                    calendar: time.map(calendar).unwrap_or_default(),
-                    notations: Notation::of_columns(&rows, names.len())
-                        .into_iter()
-                        .enumerate()
-                        .map(if_numeric)
-                        .collect(),
-                    separator,
-                    header_offset: *offset,
-                    names,
-                    step,
-                    epoch,
-                    time,
-                    tag: tag.filter(|_| value.is_some()),
-                })
-            })
+    /// Looks among a file's first lines for a header that names a step or an epoch, above rows of
+    /// numbers. Each line comes with its offset.
+    pub(super) fn detect(lines: &[(u64, Vec<u8>)], file_name: &str) -> Option<Self> {
+        (0..lines.len()).take(MAX_TITLES + 1).find_map(|titles| {
+            let with_separator = |separator| Self::new(&lines[titles..], separator, file_name);
+            SEPARATORS.into_iter().find_map(with_separator)
+        })
     }
 
-    /// `Ok(None)` for the header, what is above it, and blank rows.
-    pub(super) fn row(&self, offset: u64, text: &[u8]) -> Result<Option<Row>, &'static str> {
+    /// The table whose header is the first of these lines, if they make one.
+    fn new(lines: &[(u64, Vec<u8>)], separator: u8, file_name: &str) -> Option<Self> {
+        let ((header_offset, header), below) = lines.split_first()?;
+        let header = fields(header, separator);
+        if header.len() < 2 {
+            return None;
+        }
+        let mut names: Vec<String> = header.iter().map(|cell| lossy(cell).into()).collect();
+        let columns = Columns::from_names(&names)?;
+        let rows: Vec<Cells> = below
+            .iter()
+            .map(|(_, text)| fields(text, separator))
+            .filter(|row| row.len() == names.len() && number(&row[columns.counter]).is_some())
+            .collect();
+        let most_are_rows = 2 * rows.len() > below.len();
+        if !most_are_rows || names.iter().any(|name| is_label_column(name)) {
+            return None;
+        }
+
+        if let (Some(value), None) = (columns.value, columns.tag) {
+            names[value] = metric_in_file_name(file_name).into();
+        }
+        let notations = Notation::of_columns(&rows, names.len())
+            .into_iter()
+            .enumerate()
+            .map(|(column, notation)| is_numeric(&rows, column, notation).then_some(notation))
+            .collect();
+        let time_notation = columns
+            .time
+            .map(|time| TimeNotation::new(&names[time], rows.iter().map(|row| &*row[time])));
+        Some(Self {
+            separator,
+            header_offset: *header_offset,
+            names,
+            columns,
+            notations,
+            time_notation: time_notation.unwrap_or_default(),
+        })
+    }
+
+    /// Reads the line at `offset`. It gives `None` for a header, a title and a blank row.
+    pub(super) fn row(&self, offset: u64, text: &[u8]) -> Result<Option<Row>, RowError> {
         let cells = fields(text, self.separator);
-        let counter = self.step.or(self.epoch).unwrap_or(0);
-        if offset <= self.header_offset
-            || cells.iter().all(|cell| cell.is_empty())
-            || cells
-                .get(counter)
-                .is_some_and(|cell| **cell == *self.names[counter].as_bytes())
-        {
+        let counter = self.columns.counter;
+        let repeats_header = cells
+            .get(counter)
+            .is_some_and(|cell| **cell == *self.names[counter].as_bytes());
+        let is_blank = cells.iter().all(|cell| cell.is_empty());
+        if offset <= self.header_offset || repeats_header || is_blank {
             return Ok(None);
         }
         if cells.len() != self.names.len() {
-            return Err("it has another number of fields than the header");
+            return Err(RowError::FieldCount);
         }
-        if self
-            .value(counter, &cells[counter])?
-            .is_none_or(|counter| !counter.is_finite())
-        {
-            return Err("its step is not a number");
+        if !self.value(&cells, counter)?.is_some_and(f64::is_finite) {
+            return Err(RowError::Step);
         }
-        let at = |column: Option<usize>| {
-            let value = column.and_then(|column| self.value(column, &cells[column]).ok()?);
-            value.filter(|value| value.is_finite()).unwrap_or(f64::NAN)
-        };
-        let time = self
-            .time
-            .and_then(|column| self.calendar.seconds(&cells[column], at(self.time)))
-            .unwrap_or(f64::NAN);
-        let metrics = (0..cells.len()).filter(|&column| {
-            ![self.step, self.epoch, self.time, self.tag].contains(&Some(column))
-        });
+
         let mut values = Vec::new();
-        for column in metrics.filter(|&column| {
-            self.tag.is_none() || self.names[column].eq_ignore_ascii_case("value")
-        }) {
-            let label = || {
-                self.tag.map_or_else(
-                    || self.names[column].clone(),
-                    |tag| lossy(&cells[tag]).into(),
-                )
-            };
-            values.extend(
-                self.value(column, &cells[column])?
-                    .map(|value| (label(), value)),
-            );
+        for column in (0..cells.len()).filter(|&column| self.holds_metric(column)) {
+            if let Some(value) = self.value(&cells, column)? {
+                let label = match self.columns.tag {
+                    Some(tag) => lossy(&cells[tag]).into(),
+                    None => self.names[column].clone(),
+                };
+                values.push((label, value));
+            }
         }
+        let step = self.finite_value(&cells, self.columns.step);
+        let epoch = self.finite_value(&cells, self.columns.epoch);
         Ok(Some(Row {
-            step: at(self.step),
-            epoch: at(self.epoch),
-            time,
+            step: step.unwrap_or(f64::NAN),
+            epoch: epoch.unwrap_or(f64::NAN),
+            time: self.time(&cells).unwrap_or(f64::NAN),
             values,
         }))
     }
 
-    /// `None` for a gap or a text. What may be a misspelled number is an error, or its series would lack it unseen.
-    fn value(&self, column: usize, cell: &[u8]) -> Result<Option<f64>, &'static str> {
-        let of_numbers = self.notations.get(column).copied().flatten();
-        let notation = of_numbers.unwrap_or_default();
-        match notation.number(cell).or_else(|| lossy(cell).parse().ok()) {
-            None if of_numbers.is_some() && notation.is_ambiguous(cell) => Err(Notation::AMBIGUOUS),
-            None if of_numbers.is_some() && has_digit(cell) => {
-                Err("one of its values is not a number")
-            }
-            value => Ok(value),
+    fn holds_metric(&self, column: usize) -> bool {
+        let Columns {
+            step,
+            epoch,
+            time,
+            tag,
+            ..
+        } = self.columns;
+        ![step, epoch, time, tag].contains(&Some(column))
+            && (tag.is_none() || self.names[column].eq_ignore_ascii_case("value"))
+    }
+
+    fn time(&self, cells: &Cells) -> Option<f64> {
+        let column = self.columns.time?;
+        match self.finite_value(cells, Some(column)) {
+            Some(number) => Some(self.time_notation.seconds_of_number(number)),
+            None => self.time_notation.seconds_of_text(&cells[column]),
         }
     }
+
+    fn finite_value(&self, cells: &Cells, column: Option<usize>) -> Option<f64> {
+        let value = self.value(cells, column?).ok().flatten();
+        value.filter(|value| value.is_finite())
+    }
+
+    /// The number in a cell, or `None` for a gap or a text. What may be a misspelled number is an
+    /// error, since its series would otherwise lack it without anyone knowing.
+    fn value(&self, cells: &Cells, column: usize) -> Result<Option<f64>, RowError> {
+        let cell = &*cells[column];
+        let notation = self.notations[column];
+        let value = notation.unwrap_or_default().number(cell);
+        match (value.or_else(|| lossy(cell).parse().ok()), notation) {
+            (None, Some(notation)) if notation.is_ambiguous(cell) => Err(RowError::AmbiguousComma),
+            (None, Some(_)) if has_digit(cell) => Err(RowError::Value),
+            (value, _) => Ok(value),
+        }
+    }
+}
+
+fn is_label_column(name: &str) -> bool {
+    let words = words(name);
+    words.len() == 1 && has_word(&words, &LABEL_NAMES)
+}
+
+/// The name for a column that is only called "value".
+fn metric_in_file_name(file_name: &str) -> &str {
+    let stem = file_name
+        .rsplit_once('.')
+        .map_or(file_name, |(stem, _)| stem);
+    let mut parts = stem.rsplit(BEFORE_METRIC_IN_FILE_NAME);
+    parts.next().unwrap_or(stem)
+}
+
+/// Whether most of a column's cells that have a digit are numbers.
+fn is_numeric(rows: &[Cells], column: usize, notation: Notation) -> bool {
+    let cells = rows.iter().map(|row| &*row[column]);
+    let with_digits = cells.filter(|cell| has_digit(cell));
+    let numbers = with_digits
+        .clone()
+        .filter(|cell| notation.number(cell).is_some() || notation.is_ambiguous(cell));
+    2 * numbers.count() > with_digits.count()
+}
+
+fn has_digit(cell: &[u8]) -> bool {
+    cell.iter().any(u8::is_ascii_digit)
 }

@@ -1,24 +1,47 @@
 //! The rank and host prefixes that launchers put before each line.
 
+use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
-const DATE: usize = "Tue Jun 14 15:39:42 2022".len();
+/// The length of the date that `mpirun --timestamp-output` writes before its tag.
+const DATE_LENGTH: usize = "Tue Jun 14 15:39:42 2022".len();
+
+/// A rank or a task has at most this many digits.
+const MAX_DIGITS: usize = 8;
+
+/// The bracket after a pod or a Ray actor is looked for within this many bytes.
+const MAX_BRACKETED_LENGTH: usize = 200;
+
+const MAX_HOST_LENGTH: usize = 64;
+
+/// A name of up to this many bytes before a number is a metric, as in `f1: 0.83`.
+const MAX_METRIC_NAME_LENGTH: usize = 4;
+
+/// The roles that torchrun's `--tee` writes before a local rank, as in `[default2]:`.
+const TORCHRUN_ROLES: [&[u8]; 4] = [b"rank", b"default", b"trainer", b"worker"];
+
+/// A name that begins so is a counter, a metric or a program, such as `fold2`, `top5` or `python3`,
+/// although it looks like a host.
+const NOT_A_HOST: [&[u8]; 9] = [
+    b"epoch", b"step", b"iter", b"batch", b"round", b"fold", b"layer", b"top", b"python",
+];
 
 /// Who printed a line, as far as its prefixes say.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
 pub(crate) struct ProcessId<Host = String> {
-    /// pdsh's host, kubectl's pod or Ray's process. Empty if there is none.
+    /// pdsh's host, kubectl's pod or Ray's process. It is empty if there is none.
     pub host: Host,
-    /// From `srun -l`; may stand for a whole node.
+    /// The task of `srun -l`, which may stand for a whole node.
     pub task: Option<u32>,
-    /// From torchrun's `--tee`; counts within one host.
+    /// The rank of torchrun's `--tee`, which counts within one host.
     pub local_rank: Option<u32>,
     pub rank: Option<u32>,
 }
 
 impl<Host> ProcessId<Host> {
+    /// The number that is likeliest to be the global rank.
     pub(crate) fn best_rank(&self) -> Option<u32> {
         self.rank.or(self.local_rank).or(self.task)
     }
@@ -33,83 +56,109 @@ impl<Host> ProcessId<Host> {
     }
 }
 
-pub(super) struct Prefixed<'a> {
-    pub process_id: ProcessId<&'a [u8]>,
-    /// The date that mpirun writes before its tag.
-    pub date: &'a [u8],
-    pub body: &'a [u8],
+impl ProcessId<&[u8]> {
+    #[inline(always)]
+    pub(super) fn is_same_as(&self, other: &ProcessId) -> bool {
+        // Most lines have no host, and comparing lengths first saves a call of `memcmp` for them.
+        self.with_host(self.host.len()) == other.with_host(other.host.len())
+            && (self.host.is_empty() || self.host == other.host.as_bytes())
+    }
 }
 
-/// `with_tasks`: a leading `2: ` names a task, and not a step.
+/// A line, parted into what its prefixes say and the rest.
+pub(super) struct Prefixed<'a> {
+    pub process_id: ProcessId<&'a [u8]>,
+    /// The date that mpirun writes before its tag. It is empty if there is none.
+    date: &'a [u8],
+    body: &'a [u8],
+}
+
+impl<'a> Prefixed<'a> {
+    /// The line without its prefixes, but with its date. If it has one, they are joined in `buffer`.
+    #[inline(always)]
+    pub(super) fn dated_body(&self, buffer: &'a mut Vec<u8>) -> &'a [u8] {
+        if self.date.is_empty() {
+            return self.body;
+        }
+        buffer.clear();
+        buffer.extend_from_slice(self.date);
+        buffer.push(b' ');
+        buffer.extend_from_slice(self.body);
+        buffer
+    }
+}
+
+/// Takes the prefixes off a line. With `has_tasks`, a leading `2: ` names a task and not a step.
 #[inline(always)]
-pub(super) fn split(line: &[u8], with_tasks: bool) -> Prefixed<'_> {
+pub(super) fn split(line: &[u8], has_tasks: bool) -> Prefixed<'_> {
     let bare = Prefixed {
         process_id: ProcessId::default(),
         date: &[],
         body: line,
     };
     if may_have_prefix(line) {
-        split_any(bare, with_tasks)
+        take_prefixes(bare, has_tasks)
     } else {
         bare
     }
 }
 
-/// Most lines that have none show that in a few bytes.
+/// A quick test, since most lines that have no prefix show that in a few bytes.
 #[inline(always)]
 fn may_have_prefix(line: &[u8]) -> bool {
-    let is_dated = line.get(DATE) == Some(&b'[');
-    is_dated
-        || match line {
-            [b'[', b'A'..=b'Z', ..] | [b'A'..=b'Z', ..] => false,
-            // A year, where mpirun has a job's number and a comma.
-            [
-                b'[',
-                b'0'..=b'9',
-                b'0'..=b'9',
-                b'0'..=b'9',
-                b'0'..=b'9',
-                b'-' | b'/',
-                ..,
-            ] => false,
-            _ => true,
-        }
+    if line.get(DATE_LENGTH) == Some(&b'[') {
+        return true;
+    }
+    match line {
+        [b'[', b'A'..=b'Z', ..] | [b'A'..=b'Z', ..] => false,
+        // This is a year, where mpirun would have a job's number and a comma.
+        [b'[', a, b, c, d, b'-' | b'/', ..] => ![a, b, c, d].into_iter().all(u8::is_ascii_digit),
+        _ => true,
+    }
 }
 
-fn split_any(mut found: Prefixed<'_>, with_tasks: bool) -> Prefixed<'_> {
+fn take_prefixes(mut found: Prefixed<'_>, has_tasks: bool) -> Prefixed<'_> {
     let line = found.body;
-    if with_tasks && let Some((task, rest)) = task(line) {
-        (found.process_id.task, found.body) = (Some(task), rest);
+    if has_tasks && let Some((task, rest)) = task(line) {
+        found.process_id.task = Some(task);
+        found.body = rest;
     } else if let Some((host, rest)) = host(line) {
-        (found.process_id.host, found.body) = (host, rest);
+        found.process_id.host = host;
+        found.body = rest;
     } else if let Some((rank, rest)) = mpirun_tag(line) {
-        (found.process_id.rank, found.body) = (Some(rank), rest);
-    } else if let Some((rank, rest)) = line.get(DATE..).and_then(mpirun_tag) {
-        (found.process_id.rank, found.date, found.body) = (Some(rank), &line[..DATE], rest);
+        found.process_id.rank = Some(rank);
+        found.body = rest;
+    } else if let Some((rank, rest)) = line.get(DATE_LENGTH..).and_then(mpirun_tag) {
+        found.process_id.rank = Some(rank);
+        found.date = &line[..DATE_LENGTH];
+        found.body = rest;
     }
-    while let Some((is_global, number, rest)) = torch_tag(found.body) {
-        *(if is_global {
-            &mut found.process_id.rank
-        } else {
-            &mut found.process_id.local_rank
-        }) = Some(number);
+    while let Some((tag, rest)) = torch_tag(found.body) {
+        match tag {
+            TorchTag::Global(rank) => found.process_id.rank = Some(rank),
+            TorchTag::Local(rank) => found.process_id.local_rank = Some(rank),
+        }
         found.body = rest;
     }
     found
 }
 
+// Each function below reads something at the start of a text, and also gives the rest of the text.
+
 fn number(text: &[u8]) -> Option<(u32, &[u8])> {
     let length = text
         .iter()
-        .take(8)
+        .take(MAX_DIGITS)
         .take_while(|byte| byte.is_ascii_digit())
         .count();
-    let value = text[..length]
+    let (digits, rest) = text.split_at(length);
+    let value = digits
         .iter()
         .fold(0, |value, digit| value * 10 + u32::from(digit - b'0'));
-    (length > 0).then_some((value, &text[length..]))
+    (length > 0).then_some((value, rest))
 }
 
+/// Skips `: `, or the `:` that ends an empty line.
 fn after_colon(text: &[u8]) -> Option<&[u8]> {
     if text == b":" {
         Some(&[])
@@ -118,71 +167,98 @@ fn after_colon(text: &[u8]) -> Option<&[u8]> {
     }
 }
 
-/// ` 12: `
+/// Reads the ` 12: ` of `srun -l`.
 pub(super) fn task(line: &[u8]) -> Option<(u32, &[u8])> {
     let (task, rest) = number(line.trim_ascii_start())?;
     Some((task, after_colon(rest)?))
 }
 
-/// `[1,0]<stdout>:`
+/// Reads the rank in `[1,0]<stdout>:`.
 fn mpirun_tag(text: &[u8]) -> Option<(u32, &[u8])> {
-    let (_, rest) = number(text.strip_prefix(b"[")?)?;
+    let (_job, rest) = number(text.strip_prefix(b"[")?)?;
     let (rank, rest) = number(rest.strip_prefix(b",")?)?;
-    Some((
-        rank,
-        rest.strip_prefix(b"]<stdout>:")
-            .or_else(|| rest.strip_prefix(b"]<stderr>:"))?,
-    ))
+    let rest = rest
+        .strip_prefix(b"]<stdout>:")
+        .or_else(|| rest.strip_prefix(b"]<stderr>:"))?;
+    Some((rank, rest))
 }
 
-/// A traceback's `[rank2]: ` is a global rank. `--tee` writes `[default2]:` or `[rank2]:`, which count within a host.
-fn torch_tag(text: &[u8]) -> Option<(bool, u32, &[u8])> {
+enum TorchTag {
+    /// A traceback's `[rank2]: `, with its blank, gives a global rank.
+    Global(u32),
+    /// `--tee` writes `[default2]:` or `[rank2]:`, which count within a host.
+    Local(u32),
+}
+
+fn torch_tag(text: &[u8]) -> Option<(TorchTag, &[u8])> {
     let text = text.strip_prefix(b"[")?;
-    let role = [&b"rank"[..], b"default", b"trainer", b"worker"]
+    let role = TORCHRUN_ROLES
         .into_iter()
         .find(|role| text.starts_with(role))?;
-    let (number, rest) = number(&text[role.len()..])?;
+    let (rank, rest) = number(&text[role.len()..])?;
     let rest = rest.strip_prefix(b"]:")?;
-    let is_global = role == b"rank" && (rest.is_empty() || rest.starts_with(b" "));
-    Some((is_global, number, rest.strip_prefix(b" ").unwrap_or(rest)))
+    let tag = if role == b"rank" && (rest.is_empty() || rest.starts_with(b" ")) {
+        TorchTag::Global(rank)
+    } else {
+        TorchTag::Local(rank)
+    };
+    Some((tag, rest.strip_prefix(b" ").unwrap_or(rest)))
 }
 
-/// `[pod/NAME/CONTAINER] `, `(Worker pid=7) ` or `vm-07-14: `
 fn host(line: &[u8]) -> Option<(&[u8], &[u8])> {
-    let until = |text: &'_ [u8], end: u8| text.iter().take(200).position(|&byte| byte == end);
     if let Some(rest) = line.strip_prefix(b"[pod/") {
-        return Some((
-            &rest[..until(rest, b'/')?],
-            rest[until(rest, b']')? + 1..].trim_ascii_start(),
-        ));
+        kubectl_pod(rest)
+    } else if let Some(rest) = line.strip_prefix(b"(") {
+        ray_actor(rest)
+    } else {
+        pdsh_host(line)
     }
-    if let Some(rest) = line.strip_prefix(b"(") {
-        let (name, rest) = rest.split_at(until(rest, b')')?);
-        return memchr::memmem::find(name, b"pid=")
-            .and(rest.strip_prefix(b") "))
-            .map(|rest| (name, rest));
-    }
+}
+
+/// Reads the name in what follows the `[pod/` of `[pod/NAME/CONTAINER] `.
+fn kubectl_pod(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let name = &text[..find_near(text, b'/')?];
+    let rest = &text[find_near(text, b']')? + 1..];
+    Some((name, rest.trim_ascii_start()))
+}
+
+/// Reads what follows the `(` of `(Worker pid=7) `.
+fn ray_actor(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (name, rest) = text.split_at(find_near(text, b')')?);
+    let rest = rest.strip_prefix(b") ")?;
+    let has_pid = memmem::find(name, b"pid=").is_some();
+    has_pid.then_some((name, rest))
+}
+
+/// Reads `vm-07-14: ` or `10.0.0.7: `.
+fn pdsh_host(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let length = line
         .iter()
-        .take(64)
+        .take(MAX_HOST_LENGTH)
         .take_while(|&&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-'))
         .count();
-    let (name, rest) = (&line[..length], after_colon(&line[length..])?);
-    let is_address = name.iter().filter(|&&byte| byte == b'.').count() == 3;
-    let is_counter = [
-        "epoch", "step", "iter", "batch", "round", "fold", "layer", "top", "python",
-    ]
-    .iter()
-    .any(|word| {
+    let (name, rest) = line.split_at(length);
+    let rest = after_colon(rest)?;
+    let is_metric =
+        name.len() <= MAX_METRIC_NAME_LENGTH && rest.first().is_some_and(u8::is_ascii_digit);
+    (!is_metric && looks_like_host(name)).then_some((name, rest))
+}
+
+fn looks_like_host(name: &[u8]) -> bool {
+    let begins_with = |word: &[u8]| {
         name.get(..word.len())
-            .is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
-    });
-    let is_name = name.first().is_some_and(u8::is_ascii_lowercase)
-        && name.iter().any(u8::is_ascii_digit)
-        && !is_counter;
-    // `f1: 0.83` is a value, but `node1:  50%|` is a host's progress bar.
-    let is_value = rest.first().is_some_and(u8::is_ascii_digit) && name.len() <= 4;
-    ((is_address || is_name) && !is_value).then_some((name, rest))
+            .is_some_and(|start| start.eq_ignore_ascii_case(word))
+    };
+    let is_address = name.iter().filter(|&&byte| byte == b'.').count() == 3;
+    is_address
+        || (name.first().is_some_and(u8::is_ascii_lowercase)
+            && name.iter().any(u8::is_ascii_digit)
+            && !NOT_A_HOST.into_iter().any(begins_with))
+}
+
+fn find_near(text: &[u8], wanted: u8) -> Option<usize> {
+    let mut near = text.iter().take(MAX_BRACKETED_LENGTH);
+    near.position(|&byte| byte == wanted)
 }
 
 #[cfg(test)]
@@ -190,7 +266,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_launcher() {
+    fn each_launchers_prefix_is_taken_off() {
         for (line, host, rank) in [
             ("[rank2]: x", "", Some(2)),
             ("[default3]:x", "", Some(3)),
@@ -209,15 +285,9 @@ mod tests {
             ("[pod/job-worker-1/main] x", "job-worker-1", None),
         ] {
             let found = split(line.as_bytes(), true);
-            assert_eq!(
-                (
-                    found.process_id.host,
-                    found.process_id.best_rank(),
-                    found.body
-                ),
-                (host.as_bytes(), rank, &b"x"[..]),
-                "{line}"
-            );
+            assert_eq!(found.process_id.host, host.as_bytes(), "{line}");
+            assert_eq!(found.process_id.best_rank(), rank, "{line}");
+            assert_eq!(found.body, b"x", "{line}");
         }
     }
 

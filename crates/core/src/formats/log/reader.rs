@@ -1,224 +1,175 @@
-//! Turns the lines of a log, or of one range of it, into facts that need no context.
+//! The loop over the lines of a log, or of one range of it. Each line is read without the others.
 
-use joblens_report::Settings;
-use joblens_report::rules::Rule;
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
-use super::arguments::START_OF_LOG;
-use super::builder::{LONGEST_QUOTE, LogBuilder};
-use super::layout::{Field, Role};
-use super::markers::Markers;
-use super::metrics_table::MetricsTable;
-use super::samples::Point;
+use joblens_report::text;
+use joblens_report::text::printable;
+
+use super::arguments::MAX_ARGUMENT_OFFSET;
+use super::builder::{LineContext, LogBuilder};
+use super::content::Log;
+use super::layout::{Layout, says_evaluation, value_at};
+use super::metrics_table::{MetricsTable, Row};
+use super::plan::Plan;
+use super::prefix::{self, ProcessId};
+use super::processes::Clock;
+use super::series::{MetricKey, Phase, Role};
 use super::shapes::Shapes;
-use super::stamp::Stamp;
-use super::templates::template_of;
-use super::user_rules::Extractor;
-use super::{Log, prefix};
-use crate::source::{Line, Problems, quoted_string};
+use super::user_rules::{Extractor, UserRule};
+use crate::common::words::words;
+use crate::formats::Source;
+use crate::source::{Line, Problem, Problems, quoted};
 
-/// How many values of a series are kept before they pool.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Detail {
-    /// Rates, times and losses.
-    pub major: u64,
-    pub minor: u64,
-}
-
-impl Detail {
-    /// For the ranks of a large run that do not speak for it.
-    pub(crate) const COARSE: Self = Self {
-        major: 1 << 6,
-        minor: 1 << 3,
+pub(super) fn read(plan: &Plan, source: &mut Source) -> Log {
+    let mut builder = LogBuilder::new(plan, source.size.unwrap_or(0));
+    if let Some(table) = &plan.table {
+        source.for_each_line(|line, problems| read_row(table, line, &mut builder, problems));
+        return builder.finish(BTreeSet::new());
+    }
+    let mut reader = LineReader {
+        plan,
+        rules: compile_rules(&plan.rules, &mut source.problems),
+        shapes: Shapes::default(),
+        values: Vec::new(),
+        joined: Vec::new(),
+        builder,
     };
+    source.for_each_line(|line, problems| reader.read_line(line, problems));
+    reader.builder.finish(reader.shapes.frameworks)
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Plan {
-    /// The name or the user says that this is a log, whatever is found in it.
-    pub(super) is_certain: bool,
-    with_tasks: bool,
-    pub(super) table: Option<MetricsTable>,
-    /// As JSON, since a rule's optional fields need names.
-    rules: String,
-    pub(super) markers: Markers,
-    pub(super) detail: Detail,
-}
-
-impl Plan {
-    pub(crate) fn new(
-        head: &[&[u8]],
-        is_certain: bool,
-        table: Option<MetricsTable>,
-        settings: &Settings,
-        detail: Detail,
-    ) -> Self {
-        // Tasks repeat; a number that only ever grows counts steps.
-        let numbers: Vec<u32> = head
-            .iter()
-            .filter_map(|line| prefix::task(line))
-            .map(|(number, _)| number)
-            .collect();
-        let counts_steps = numbers.len() >= 3 && numbers.is_sorted_by(|a, b| a < b);
-        let (rules, markers) = (
-            joblens_report::rules::to_text(&settings.rules),
-            Markers::of(settings),
-        );
-        Self {
-            is_certain,
-            with_tasks: !counts_steps,
-            table,
-            rules,
-            markers,
-            detail,
-        }
-    }
-
-    pub(crate) fn coarse(&self) -> Self {
-        Self {
-            detail: Detail::COARSE,
-            ..self.clone()
-        }
-    }
-}
-
-pub(crate) struct Reader {
+struct LineReader<'a> {
+    plan: &'a Plan,
+    rules: Vec<CompiledRule>,
     shapes: Shapes,
+    /// A buffer for the numbers of the current line.
     values: Vec<f64>,
+    /// A buffer for a line whose date stands before its prefix.
     joined: Vec<u8>,
-    table: Option<MetricsTable>,
-    rules: Vec<(Rule, Result<Extractor, String>)>,
-    facts: LogBuilder,
+    builder: LogBuilder<'a>,
 }
 
-impl Reader {
-    pub(crate) fn new(plan: &Plan, size: Option<u64>) -> Self {
-        let facts = LogBuilder::new(Log::new(plan.clone(), size.unwrap_or(0)));
-        let rules = joblens_report::rules::from_text(&plan.rules).unwrap_or_default();
-        let rules = rules
-            .into_iter()
-            .map(|rule| (rule.clone(), Extractor::new(&rule)))
-            .collect();
-        Self {
-            shapes: Shapes::default(),
-            values: Vec::new(),
-            joined: Vec::new(),
-            table: plan.table.clone(),
-            rules,
-            facts,
-        }
-    }
+impl LineReader<'_> {
+    fn read_line(&mut self, line: Line, problems: &mut Problems) {
+        let prefixed = prefix::split(line.text, self.plan.has_task_prefixes);
+        let body = prefixed.dated_body(&mut self.joined);
+        let shape = self.shapes.find_or_add(body, &mut self.values);
+        let values = self.values.as_slice();
+        let builder = &mut self.builder;
 
-    pub(crate) fn line(&mut self, line: Line, problems: &mut Problems) {
-        if let Some(table) = &self.table {
-            return self.facts.add_row(table, line, problems);
+        let mut process_id = prefixed.process_id;
+        if let (None, Some(slot)) = (process_id.rank, shape.layout.rank) {
+            process_id.rank = Some(values[slot] as u32);
         }
-        let prefix::Prefixed {
-            mut process_id,
-            date,
-            mut body,
-        } = prefix::split(line.text, self.facts.log.plan.with_tasks);
-        if !date.is_empty() {
-            self.joined = [date, b" ", body].concat();
-            body = &self.joined;
-        }
-        let shape = self.shapes.of(body, &mut self.values);
-        process_id.rank = process_id
-            .rank
-            .or(shape.layout.rank.map(|slot| self.values[slot] as u32));
-        let process = self.facts.process(process_id);
-        let time = shape
-            .layout
-            .stamp
-            .map_or(f64::NAN, |stamp| stamp.read(&self.values));
+        let stamp = shape.layout.stamp;
+        let context = LineContext {
+            line,
+            body,
+            process: builder.process_position(process_id),
+            time: stamp.map_or(f64::NAN, |stamp| stamp.read(values)),
+        };
+
         if shape.has_words {
-            let log = &mut self.facts.log;
-            if shape
-                .entry
-                .is_none_or(|(_, last_voice)| last_voice != process)
-            {
-                let look_up = || log.templates.position(&template_of(&shape.skeleton));
-                let position = shape.entry.map_or_else(look_up, |(position, _)| position);
-                position.inspect(|position| log.templates.note(*position, process, line.number));
-                shape.entry = Some((position, process));
-                log.first_line.get_or_insert_with(|| {
-                    line.text[..line.text.len().min(LONGEST_QUOTE)].to_vec()
-                });
-            }
-            self.facts.log.processes[process].record_line(
-                line,
-                &body[..body.len().min(LONGEST_QUOTE)],
-                time,
-                matches!(shape.layout.stamp, Some(Stamp::Unix { .. })),
-            );
+            builder.record_template(shape, &context);
+            let clock = stamp.map_or(Clock::Written, |stamp| stamp.clock());
+            builder.record_line(&context, clock);
         }
         if !shape.layout.fields.is_empty() {
-            let may_be_cut = !line.ended
-                && body
-                    .last()
-                    .is_some_and(|last| last.is_ascii_digit() || *last == b'.');
-            self.facts
-                .add_values(shape, &self.values, line, process, time, may_be_cut);
+            builder.add_values(shape, values, &context);
         }
-        if line.offset < START_OF_LOG
-            && std::mem::take(&mut shape.is_new)
-            && shape.layout.step.is_none()
-        {
-            self.facts.log.arguments.read(body, line.number);
-        }
-        for (rule, extractor) in &self.rules {
-            match extractor
-                .as_ref()
-                .map(|extractor| extractor.value(line.text))
-            {
-                Ok(Some(value)) => {
-                    let at = |slot: Option<usize>| slot.map_or(f64::NAN, |slot| self.values[slot]);
-                    let point = Point {
-                        offset: line.offset,
-                        line: line.number,
-                        step: at(shape.layout.step),
-                        epoch: at(shape.layout.epoch) as f32,
-                        time,
-                        value,
-                    };
-                    let unit = rule.series_unit();
-                    self.facts.add_named(
-                        Field {
-                            label: rule.label.clone(),
-                            unit: unit.into(),
-                            role: Role::UserRule,
-                            ..Field::default()
-                        },
-                        process,
-                        point,
-                    );
-                }
-                Ok(None) => {}
-                Err(reason) => problems.of_file(format!(
-                    "the rule {} was not used: {reason}",
-                    quoted_string(rule.label.as_bytes())
-                )),
+        if line.offset < MAX_ARGUMENT_OFFSET && !shape.is_searched {
+            shape.is_searched = true;
+            if shape.layout.step.is_none() {
+                builder.add_arguments(&context);
             }
         }
-        for cue in self.facts.log.plan.markers.found_in(line.text) {
-            let event = self.facts.event(cue, line, process, time);
-            self.facts.log.events.push(event);
+        for rule in &self.rules {
+            rule.apply(&shape.layout, values, &context, builder);
         }
-        if !shape.cues.is_empty() {
-            self.facts.add_events(
-                &shape.cues,
-                Line { text: body, ..line },
-                process,
-                time,
-                problems,
-            );
+        for pattern in self.plan.markers.found_in(line.text) {
+            builder.add_marker(pattern, &context);
+        }
+        if !shape.event_patterns.is_empty() {
+            builder.add_events(&shape.event_patterns, &context, problems);
         }
     }
+}
 
-    pub(crate) fn finish(self) -> Box<Log> {
-        Box::new(Log {
-            formats: self.shapes.formats,
-            ..self.facts.finish()
-        })
+/// One of the user's rules, ready for use.
+struct CompiledRule {
+    key: MetricKey,
+    extractor: Extractor,
+}
+
+impl CompiledRule {
+    fn apply(
+        &self,
+        layout: &Layout,
+        values: &[f64],
+        context: &LineContext,
+        builder: &mut LogBuilder,
+    ) {
+        if let Some(value) = self.extractor.value(context.line.text) {
+            let step = value_at(values, layout.step);
+            let epoch = value_at(values, layout.epoch);
+            let point = context.point(step, epoch, value);
+            builder.add_point(self.key.clone(), context.process, point);
+        }
+    }
+}
+
+/// The rules that can be used. Each of the others is a problem.
+fn compile_rules(rules: &[UserRule], problems: &mut Problems) -> Vec<CompiledRule> {
+    let mut compiled = Vec::new();
+    for rule in rules {
+        let key = MetricKey {
+            label: printable(&rule.label),
+            unit: printable(&rule.unit),
+            role: Role::UserRule,
+            ..MetricKey::default()
+        };
+        match rule.compile() {
+            Ok(extractor) => compiled.push(CompiledRule { key, extractor }),
+            Err(reason) => problems.of_file(Problem::unsupported(text![
+                "the rule ",
+                quoted(rule.label.as_bytes()),
+                format!(" was not used: {reason}"),
+            ])),
+        }
+    }
+    compiled
+}
+
+fn read_row(table: &MetricsTable, line: Line, builder: &mut LogBuilder, problems: &mut Problems) {
+    match table.row(line.offset, line.text) {
+        Ok(Some(row)) => add_row(row, line, builder),
+        Ok(None) => {}
+        Err(reason) => problems.at_line(line.number, || {
+            Problem::bad_record(text![format!("skipped, as {reason}: "), quoted(line.text)])
+        }),
+    }
+}
+
+fn add_row(row: Row, line: Line, builder: &mut LogBuilder) {
+    let context = LineContext {
+        line,
+        body: line.text,
+        process: builder.process_position(ProcessId::default()),
+        time: row.time,
+    };
+    builder.record_line(&context, Clock::Unix);
+    for (label, value) in row.values {
+        let phase = if says_evaluation(&words(&label).join(" ").replace('/', " ")) {
+            Phase::Evaluation
+        } else {
+            Phase::Train
+        };
+        let key = MetricKey {
+            label: printable(&label),
+            phase,
+            ..MetricKey::default()
+        };
+        let point = context.point(row.step, row.epoch, value);
+        builder.add_point(key, context.process, point);
     }
 }

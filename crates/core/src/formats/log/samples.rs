@@ -1,14 +1,18 @@
 //! The values of one series, in bounded memory.
 //!
-//! A series is kept whole up to a cap. Past it, values pool by their offset in the file, in stretches whose width
-//! follows from the file's size alone. So ranges that are read apart pool exactly as one pass does.
+//! A series is kept exactly up to its capacity. Past that it is *pooled*: the file is divided into
+//! buckets of equally many bytes, and each bucket keeps its last point and an [`Aggregate`]. The
+//! width of a bucket follows from the file's size alone, so ranges that are read apart are pooled
+//! exactly as one pass is.
+
+use std::mem::take;
 
 use serde::{Deserialize, Serialize};
 
 /// This many further steps show that a job got past an error. One or two may have been under way.
-const LATEST: usize = 3;
+pub(super) const STEPS_TO_RECOVER: usize = 3;
 
-/// NaN stands for what the line did not say.
+/// One value and where it was printed. NaN stands for what the line did not say.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Point {
     pub offset: u64,
@@ -19,15 +23,26 @@ pub(crate) struct Point {
     pub value: f64,
 }
 
-/// The finite values of a stretch.
+impl Point {
+    /// The same point, in a file that has this many more lines before it.
+    pub(super) fn moved_down(self, lines: u64) -> Self {
+        Self {
+            line: self.line + lines,
+            ..self
+        }
+    }
+}
+
+/// A summary of some finite values.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Aggregate {
     pub count: u64,
     pub sum: f64,
     pub min: f64,
     pub max: f64,
-    /// Of the values above 0, for harmonic means.
+    /// How many of the values are above 0.
     pub positive_count: u64,
+    /// The sum of the reciprocals of those, for harmonic means.
     pub inverse_sum: f64,
 }
 
@@ -42,36 +57,31 @@ impl Aggregate {
     };
 
     #[inline(always)]
-    fn of(value: f64) -> Self {
+    fn from_value(value: f64) -> Self {
         if !value.is_finite() {
             return Self::EMPTY;
         }
-        let inverse_sum = if value > 0.0 { value.recip() } else { 0.0 };
         Self {
             count: 1,
             sum: value,
             min: value,
             max: value,
             positive_count: u64::from(value > 0.0),
-            inverse_sum,
+            inverse_sum: if value > 0.0 { value.recip() } else { 0.0 },
         }
     }
 
+    /// The summary of the values of both.
     #[inline(always)]
     pub(crate) fn with(self, other: Self) -> Self {
+        // `f64::min` and `f64::max` are slower, since they must handle NaN.
+        let lesser = |own: f64, other: f64| if other < own { other } else { own };
+        let greater = |own: f64, other: f64| if other > own { other } else { own };
         Self {
             count: self.count + other.count,
             sum: self.sum + other.sum,
-            min: if other.min < self.min {
-                other.min
-            } else {
-                self.min
-            },
-            max: if other.max > self.max {
-                other.max
-            } else {
-                self.max
-            },
+            min: lesser(self.min, other.min),
+            max: greater(self.max, other.max),
             positive_count: self.positive_count + other.positive_count,
             inverse_sum: self.inverse_sum + other.inverse_sum,
         }
@@ -81,7 +91,7 @@ impl Aggregate {
         self.sum / self.count as f64
     }
 
-    /// The pool of the reciprocals, given that all values are positive.
+    /// The summary of the reciprocals, given that all values are positive.
     fn inverted(self) -> Self {
         Self {
             sum: self.inverse_sum,
@@ -93,152 +103,183 @@ impl Aggregate {
     }
 }
 
+/// The values at the end of a series that are all NaN or infinite.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct NonFiniteTail {
+    pub first: Point,
+    pub count: u64,
+}
+
+/// The points of a series, exact or pooled.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Samples {
-    pub(super) cap: u64,
-    seen: u64,
-    first: Option<Point>,
-    /// Once pooled, the last point of each stretch.
-    points: Vec<Point>,
-    /// Empty while the series is whole.
-    pools: Vec<Aggregate>,
-    /// A stretch is `1 << shift` bytes.
-    shift: u32,
-    /// The offsets of the last values, the latest first, which pooling would blur.
-    latest: [u64; LATEST],
-    /// The first of the values up to the last that are all NaN or infinite, and their number.
-    bad_tail: Option<(Point, u64)>,
+    /// How many values are kept exactly. A pooled series has at most half as many buckets.
+    pub(super) capacity: u64,
+    /// How many values there were.
+    pub(super) count: u64,
+    pub(super) first: Option<Point>,
+    /// Every point, or the last point of each bucket once the series is pooled.
+    pub(super) points: Vec<Point>,
+    /// One for each bucket. It is empty while the series is exact.
+    pub(super) aggregates: Vec<Aggregate>,
+    /// A bucket is `1 << bucket_bits` bytes wide.
+    pub(super) bucket_bits: u32,
+    /// The offsets of the last values, the latest first, which pooling would lose.
+    pub(super) latest_offsets: [u64; STEPS_TO_RECOVER],
+    pub(super) non_finite_tail: Option<NonFiniteTail>,
 }
 
 impl Samples {
-    pub(super) fn new(cap: u64) -> Self {
+    pub(super) fn new(capacity: u64) -> Self {
         Self {
-            cap,
-            seen: 0,
+            capacity,
+            count: 0,
             first: None,
             points: Vec::new(),
-            pools: Vec::new(),
-            shift: 0,
-            latest: [0; LATEST],
-            bad_tail: None,
+            aggregates: Vec::new(),
+            bucket_bits: 0,
+            latest_offsets: [0; STEPS_TO_RECOVER],
+            non_finite_tail: None,
         }
     }
 
-    /// `size` is the file's, or 0 while that is not known.
+    /// Adds a point. `size` is the file's, or 0 while that is not known.
     #[inline(always)]
     pub(super) fn push(&mut self, point: Point, size: u64) {
-        self.seen += 1;
-        self.latest = [point.offset, self.latest[0], self.latest[1]];
+        self.count += 1;
+        let [latest, second_latest, _] = self.latest_offsets;
+        self.latest_offsets = [point.offset, latest, second_latest];
         if point.value.is_finite() {
-            self.bad_tail = None;
+            self.non_finite_tail = None;
         } else {
-            self.bad_tail.get_or_insert((point, 0)).1 += 1;
+            let new_tail = NonFiniteTail {
+                first: point,
+                count: 0,
+            };
+            self.non_finite_tail.get_or_insert(new_tail).count += 1;
         }
-        if self.seen <= self.cap {
+        if self.count <= self.capacity {
             self.first.get_or_insert(point);
             self.points.push(point);
             return;
         }
-        if self.pools.is_empty() || point.offset >> self.shift >= self.cap / 2 {
+        if !self.is_pooled() || point.offset >> self.bucket_bits >= self.max_buckets() {
             self.pool(size.max(point.offset + 1));
         }
-        self.add(point, Aggregate::of(point.value));
+        self.add_to_bucket(point, Aggregate::from_value(point.value));
     }
 
     #[inline(always)]
-    fn add(&mut self, point: Point, pool: Aggregate) {
-        match (self.points.last_mut(), self.pools.last_mut()) {
-            (Some(last), Some(last_pool))
-                if last.offset >> self.shift == point.offset >> self.shift =>
+    fn add_to_bucket(&mut self, point: Point, aggregate: Aggregate) {
+        match (self.points.last_mut(), self.aggregates.last_mut()) {
+            (Some(last), Some(last_aggregate))
+                if last.offset >> self.bucket_bits == point.offset >> self.bucket_bits =>
             {
-                (*last, *last_pool) = (point, last_pool.with(pool));
+                *last = point;
+                *last_aggregate = last_aggregate.with(aggregate);
             }
             _ => {
                 self.points.push(point);
-                self.pools.push(pool);
+                self.aggregates.push(aggregate);
             }
         }
     }
 
-    /// Pools into at most half the cap, if the series is past its cap.
+    #[inline(always)]
+    fn max_buckets(&self) -> u64 {
+        self.capacity / 2
+    }
+
+    /// The `bucket_bits` for a file of this size. Buckets never get narrower.
+    fn bucket_bits_for(&self, size: u64) -> u32 {
+        let width = size.div_ceil(self.max_buckets()).next_power_of_two();
+        width.trailing_zeros().max(self.bucket_bits)
+    }
+
+    /// Whether the series is past its capacity, and not yet in the buckets of a file of this size.
+    pub(super) fn needs_pooling(&self, size: u64) -> bool {
+        self.count > self.capacity
+            && (!self.is_pooled() || self.bucket_bits_for(size) != self.bucket_bits)
+    }
+
+    /// Pools the series for a file of this size, if it needs that.
     #[inline(never)]
     pub(super) fn pool(&mut self, size: u64) {
-        let shift = size
-            .div_ceil(self.cap / 2)
-            .next_power_of_two()
-            .trailing_zeros()
-            .max(self.shift);
-        if self.seen > self.cap && (self.pools.is_empty() || shift != self.shift) {
-            let fine = Self {
-                points: std::mem::take(&mut self.points),
-                pools: std::mem::take(&mut self.pools),
-                ..*self
-            };
-            self.shift = shift;
-            fine.iter().for_each(|(point, pool)| self.add(*point, pool));
+        if !self.needs_pooling(size) {
+            return;
+        }
+        let finer = Self {
+            points: take(&mut self.points),
+            aggregates: take(&mut self.aggregates),
+            ..*self
+        };
+        self.bucket_bits = self.bucket_bits_for(size);
+        for (point, aggregate) in finer.iter() {
+            self.add_to_bucket(*point, aggregate);
         }
     }
 
+    /// Takes the samples of the range that follows.
     pub(super) fn append(&mut self, later: &Self, lines_before: u64, size: u64) {
-        let moved = |point: &Point| Point {
-            line: point.line + lines_before,
-            ..*point
-        };
+        if later.count == 0 {
+            return self.pool(size);
+        }
+        let moved = |point: &Point| point.moved_down(lines_before);
         self.first = self.first.or(later.first.as_ref().map(moved));
-        self.seen += later.seen;
-        let new = later.seen.min(LATEST as u64) as usize;
-        self.latest.rotate_right(new);
-        self.latest[..new].copy_from_slice(&later.latest[..new]);
-        self.bad_tail = match (self.bad_tail, later.bad_tail) {
-            (tail, _) if later.seen == 0 => tail,
-            (Some((first, count)), Some((_, more))) if more == later.seen => {
-                Some((first, count + more))
-            }
-            (_, tail) => tail.map(|(first, count)| (moved(&first), count)),
-        };
-        if self.seen <= self.cap {
+        self.count += later.count;
+
+        let newer = later.count.min(STEPS_TO_RECOVER as u64) as usize;
+        self.latest_offsets.rotate_right(newer);
+        self.latest_offsets[..newer].copy_from_slice(&later.latest_offsets[..newer]);
+
+        self.non_finite_tail = later
+            .non_finite_tail
+            .map(|tail| match self.non_finite_tail {
+                Some(earlier) if tail.count == later.count => NonFiniteTail {
+                    first: earlier.first,
+                    count: earlier.count + tail.count,
+                },
+                _ => NonFiniteTail {
+                    first: moved(&tail.first),
+                    count: tail.count,
+                },
+            });
+
+        if self.count <= self.capacity {
             self.points.extend(later.points.iter().map(moved));
         } else {
             self.pool(size);
-            later
-                .iter()
-                .for_each(|(point, pool)| self.add(moved(point), pool));
+            for (point, aggregate) in later.iter() {
+                self.add_to_bucket(moved(point), aggregate);
+            }
         }
     }
 
-    pub(super) fn is_consistent(&self) -> bool {
-        self.cap >= 2
-            && self.shift < u64::BITS
-            && (self.pools.is_empty() || self.pools.len() == self.points.len())
-            && self
-                .pools
-                .iter()
-                .all(|pool| pool.positive_count <= pool.count)
-    }
-
-    pub(super) fn coarsen(&mut self, cap: u64, size: u64) {
-        self.cap = self.cap.min(cap);
+    /// Lowers the capacity, and frees the memory that this saves.
+    pub(super) fn coarsen(&mut self, capacity: u64, size: u64) {
+        self.capacity = self.capacity.min(capacity);
         self.pool(size);
         self.points.shrink_to_fit();
     }
 
+    /// Replaces each value by its reciprocal.
+    pub(super) fn invert(&mut self) {
+        for point in self.points.iter_mut().chain(&mut self.first) {
+            point.value = point.value.recip();
+        }
+        for aggregate in &mut self.aggregates {
+            *aggregate = aggregate.inverted();
+        }
+    }
+
     /// An error before this offset is one that the job got past.
     pub(crate) fn recovered_until(&self) -> u64 {
-        self.latest[LATEST - 1]
+        self.latest_offsets[STEPS_TO_RECOVER - 1]
     }
 
+    /// If the series ends in values that are NaN or infinite, the first of them and their number.
     pub(crate) fn bad_tail(&self) -> Option<(Point, u64)> {
-        self.bad_tail
-    }
-
-    pub(super) fn invert(&mut self) {
-        self.points
-            .iter_mut()
-            .chain(&mut self.first)
-            .for_each(|point| point.value = point.value.recip());
-        self.pools
-            .iter_mut()
-            .for_each(|pool| *pool = pool.inverted());
+        self.non_finite_tail.map(|tail| (tail.first, tail.count))
     }
 
     /// Each point, with the values that it stands for.
@@ -249,17 +290,19 @@ impl Samples {
             .map(|(index, point)| (point, self.pool_at(index)))
     }
 
+    /// The values that the point at `index` stands for.
     pub(crate) fn pool_at(&self, index: usize) -> Aggregate {
-        self.pools
-            .get(index)
-            .copied()
-            .unwrap_or_else(|| Aggregate::of(self.points[index].value))
+        match self.aggregates.get(index) {
+            Some(aggregate) => *aggregate,
+            None => Aggregate::from_value(self.points[index].value),
+        }
     }
 
     pub(crate) fn points(&self) -> &[Point] {
         &self.points
     }
 
+    /// The very first point, which `points` lacks once the series is pooled.
     pub(crate) fn first(&self) -> Option<&Point> {
         self.first.as_ref()
     }
@@ -268,16 +311,19 @@ impl Samples {
         self.points.last()
     }
 
+    /// How many values there were, kept exactly or not.
     pub(crate) fn len(&self) -> u64 {
-        self.seen
+        self.count
     }
 
+    #[inline(always)]
     pub(crate) fn is_pooled(&self) -> bool {
-        !self.pools.is_empty()
+        !self.aggregates.is_empty()
     }
 
+    /// The summary of all finite values.
     pub(crate) fn total(&self) -> Aggregate {
-        self.iter()
-            .fold(Aggregate::EMPTY, |total, (_, pool)| total.with(pool))
+        let aggregates = self.iter().map(|(_, aggregate)| aggregate);
+        aggregates.fold(Aggregate::EMPTY, Aggregate::with)
     }
 }

@@ -1,27 +1,62 @@
-//! One labelled number of one speaker, through a log.
+//! The values that one process printed under one label.
 
 use serde::{Deserialize, Serialize};
 
-use super::layout::{Cadence, Phase, Role};
-use super::measure;
-use super::measure::Measure;
+use super::measure::{self, Measure};
 use super::prefix::ProcessId;
 use super::samples::{Point, Samples};
 
-/// What makes two numbers part of the same series, but for who printed them.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// The part of a job that a value belongs to.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub(crate) enum Phase {
+    #[default]
+    Train,
+    Evaluation,
+    /// The job is downloading, tokenising or loading shards.
+    Preparation,
+}
+
+/// What a line counts. A step's line and an epoch's summary may use one label for different things.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub(crate) enum Cadence {
+    Step,
+    Epoch,
+    #[default]
+    None,
+}
+
+/// What kind of number a series holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Role {
+    /// It is an ordinary labelled number.
+    #[default]
+    Value,
+    /// It is a progress bar's rate, held in seconds per iteration until the log is finished.
+    Bar,
+    /// It is the step or the epoch itself, on a line that has nothing else.
+    Counter,
+    /// One of the user's rules found it.
+    UserRule,
+}
+
+/// What two numbers of one process must share to be in the same series.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct MetricKey {
     pub label: String,
     pub unit: String,
     pub role: Role,
     pub phase: Phase,
     pub cadence: Cadence,
-    /// Tells one progress bar from another.
+    /// A progress bar's total, which tells it from other bars. It is 0 for any other series.
     pub bar_length: u64,
 }
 
 impl MetricKey {
-    /// No rate, time or loss, so fewer of its values are kept.
+    /// Whether this is no rate, time or loss, so that fewer of its values are kept.
     pub(crate) fn is_minor(&self) -> bool {
         self.role == Role::Value && self.measure() == Measure::Other
     }
@@ -35,81 +70,96 @@ impl MetricKey {
     }
 }
 
+/// One metric of one process, through a log.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Series {
     pub name: MetricKey,
-    #[serde(rename = "speaker")]
     pub process_id: ProcessId,
     pub samples: Samples,
-    /// From the last line's `step 5/100` and `epoch 1/3`; NaN if it gave none.
+    /// The 100 of the last line's `step 5/100`, or NaN if it gave none.
     pub steps_planned: f64,
+    /// The 3 of the last line's `epoch 1/3`, or NaN if it gave none.
     pub epochs_planned: f64,
     /// How often a bar showed `it/s`, less how often it showed `s/it`.
-    pub(crate) inverse_votes: i64,
-    /// A bar's latest drawing, which the next may replace.
-    pub(crate) drawn: Option<Point>,
-}
-
-fn is_redraw(earlier: &Point, later: &Point) -> bool {
-    earlier.step == later.step && earlier.epoch.to_bits() == later.epoch.to_bits()
+    pub(super) rate_unit_lead: i64,
+    /// The point from a bar's latest drawing, which a redrawing of the same step replaces.
+    pub(super) pending: Option<Point>,
 }
 
 impl Series {
-    pub(crate) fn new(name: MetricKey, process_id: ProcessId, cap: u64) -> Self {
-        let samples = Samples::new(cap);
+    pub(super) fn new(name: MetricKey, process_id: ProcessId, capacity: u64) -> Self {
         Self {
             name,
             process_id,
-            samples,
+            samples: Samples::new(capacity),
             steps_planned: f64::NAN,
             epochs_planned: f64::NAN,
-            inverse_votes: 0,
-            drawn: None,
+            rate_unit_lead: 0,
+            pending: None,
         }
     }
 
     /// The same series before its first value.
-    pub(crate) fn emptied(&self) -> Self {
-        Self::new(self.name.clone(), self.process_id.clone(), self.samples.cap)
+    pub(super) fn without_values(&self) -> Self {
+        let capacity = self.samples.capacity;
+        Self::new(self.name.clone(), self.process_id.clone(), capacity)
     }
 
+    /// Adds a point. `size` is the file's, or 0 while that is not known.
     #[inline(always)]
-    pub(crate) fn push(&mut self, point: Point, may_be_redrawn: bool, size: u64) {
-        if let Some(drawn) = self.drawn.take().filter(|drawn| !is_redraw(drawn, &point)) {
-            self.samples.push(drawn, size);
-        }
+    pub(super) fn push(&mut self, point: Point, may_be_redrawn: bool, size: u64) {
+        self.settle_pending(&point, size);
         if may_be_redrawn {
-            self.drawn = Some(point);
+            self.pending = Some(point);
         } else {
             self.samples.push(point, size);
         }
     }
 
-    pub(crate) fn append(&mut self, later: Self, lines_before: u64, size: u64) {
-        let Some(next) = later.samples.first().or(later.drawn.as_ref()) else {
-            return;
-        };
-        if let Some(drawn) = self.drawn.take().filter(|drawn| !is_redraw(drawn, next)) {
-            self.samples.push(drawn, size);
+    /// Keeps the pending point, unless `next` redraws the same step.
+    #[inline(always)]
+    fn settle_pending(&mut self, next: &Point, size: u64) {
+        if let Some(pending) = self.pending.take()
+            && !is_same_step(&pending, next)
+        {
+            self.samples.push(pending, size);
         }
-        self.samples.append(&later.samples, lines_before, size);
-        self.drawn = later.drawn.map(|point| Point {
-            line: point.line + lines_before,
-            ..point
-        });
-        (self.steps_planned, self.epochs_planned) = (later.steps_planned, later.epochs_planned);
-        self.inverse_votes += later.inverse_votes;
     }
 
-    pub(crate) fn close(&mut self, size: u64) {
-        if let Some(drawn) = self.drawn.take() {
-            self.samples.push(drawn, size);
+    /// Takes the same series of the range that follows.
+    pub(super) fn append(&mut self, later: &Self, lines_before: u64, size: u64) {
+        let Some(next) = later.samples.first().or(later.pending.as_ref()) else {
+            return;
+        };
+        self.settle_pending(next, size);
+        self.samples.append(&later.samples, lines_before, size);
+        self.pending = later.pending.map(|point| point.moved_down(lines_before));
+        self.steps_planned = later.steps_planned;
+        self.epochs_planned = later.epochs_planned;
+        self.rate_unit_lead += later.rate_unit_lead;
+    }
+
+    /// Whether `close` would change anything.
+    pub(super) fn needs_closing(&self, size: u64) -> bool {
+        self.pending.is_some() || self.rate_unit_lead > 0 || self.samples.needs_pooling(size)
+    }
+
+    /// Settles what depends on the end of the file. Nothing may be added after this.
+    pub(super) fn close(&mut self, size: u64) {
+        if let Some(pending) = self.pending.take() {
+            self.samples.push(pending, size);
         }
         self.samples.pool(size);
-        // tqdm flips its unit at 1; the series takes the one that was shown more.
-        if self.inverse_votes > 0 {
+        // tqdm flips its unit at 1, and the series takes the one that was shown more often.
+        if self.rate_unit_lead > 0 {
             self.samples.invert();
             self.name.unit = "it/s".into();
         }
     }
+}
+
+/// Epochs are compared by their bits, so that two lines without an epoch are in the same one.
+#[inline(always)]
+fn is_same_step(earlier: &Point, later: &Point) -> bool {
+    earlier.step == later.step && earlier.epoch.to_bits() == later.epoch.to_bits()
 }

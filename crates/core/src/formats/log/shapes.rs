@@ -1,90 +1,113 @@
-//! Remembers what each skeleton means.
+//! Remembers what the lines of each skeleton say, so that this is worked out only once.
 
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
 use super::catalog::{Trigger, catalog};
-use super::layout::Layout;
+use super::layout::{self, Layout};
+use super::tokens;
 use super::trie::Trie;
-use super::{layout, tokens};
 use crate::common::pattern::pattern;
 
-/// Past this many bytes of skeletons all are forgotten, so that a log of ever new lines cannot fill the memory.
+/// Past this many bytes all shapes are forgotten, so that ever new lines cannot fill the memory.
 const MAX_BYTES: usize = 4 << 20;
 
+/// Each shape counts as its skeleton and this many bytes more.
+const BYTES_PER_SHAPE: usize = 64;
+
+/// A skeleton, and what is known of its lines.
 pub(super) struct Shape {
     pub skeleton: Box<[u8]>,
     pub layout: Layout,
-    /// The cues that such a line may match.
-    pub cues: Vec<usize>,
+    /// The catalog's positions of the event patterns that such a line may match.
+    pub event_patterns: Vec<usize>,
     pub has_words: bool,
-    /// No line of this shape has been looked at for arguments.
-    pub is_new: bool,
-    /// Its place in the log's repertoire, once that was looked up, and the voice that printed it last.
-    pub entry: Option<(Option<usize>, usize)>,
-    /// The series of the layout's fields, by speaker and bar length.
+    /// A line of this shape has been searched for arguments.
+    pub is_searched: bool,
+    /// It is absent until the first line of this shape has been recorded.
+    pub template: Option<TemplateUse>,
+    /// For each process and bar length, the series that each of the layout's fields goes to.
     pub series: FxHashMap<(usize, u64), Vec<Option<usize>>>,
 }
 
+/// A shape's place among the log's line templates.
+#[derive(Clone, Copy)]
+pub(super) struct TemplateUse {
+    /// It is absent if there was no room for the template.
+    pub position: Option<usize>,
+    /// The process that printed the shape last.
+    pub last_process: usize,
+}
+
+/// The shapes of one log.
 #[derive(Default)]
 pub(super) struct Shapes {
     shapes: Vec<Shape>,
     trie: Trie,
     bytes: usize,
+    /// A buffer for the skeleton of the current line.
     skeleton: Vec<u8>,
-    /// The formats whose marks were seen.
-    pub formats: BTreeSet<usize>,
+    /// The catalog's positions of the frameworks that any skeleton pointed to.
+    pub frameworks: BTreeSet<usize>,
 }
 
 impl Shapes {
-    /// The line's shape; its numbers go to `values`.
-    pub(super) fn of(&mut self, line: &[u8], values: &mut Vec<f64>) -> &mut Shape {
-        let index = match self.trie.find(line, values) {
-            Some(index) => index,
-            None => self.cut(line, values),
+    /// The line's shape. Its numbers go to `values`.
+    pub(super) fn find_or_add(&mut self, line: &[u8], values: &mut Vec<f64>) -> &mut Shape {
+        let position = match self.trie.find(line, values) {
+            Some(position) => position,
+            None => self.cut_and_insert(line, values),
         };
-        &mut self.shapes[index]
+        &mut self.shapes[position]
     }
 
+    /// The slow path, for a line that the trie did not find.
     #[inline(never)]
-    fn cut(&mut self, line: &[u8], values: &mut Vec<f64>) -> usize {
+    fn cut_and_insert(&mut self, line: &[u8], values: &mut Vec<f64>) -> usize {
         if self.bytes > MAX_BYTES {
-            (self.shapes, self.trie, self.bytes) = Default::default();
+            self.shapes = Vec::new();
+            self.trie = Trie::default();
+            self.bytes = 0;
         }
         tokens::cut(line, &mut self.skeleton, values);
-        let index = self.trie.insert(&self.skeleton, self.shapes.len());
-        if index == self.shapes.len() {
-            self.learn();
+        let position = self.trie.insert(&self.skeleton, self.shapes.len());
+        if position == self.shapes.len() {
+            self.add_current_skeleton();
         }
-        index
+        position
     }
 
-    fn learn(&mut self) {
-        self.bytes += self.skeleton.len() + 64;
-        // Text that was copied from a web page or a chat has spaces that do not break.
+    fn add_current_skeleton(&mut self) {
+        self.bytes += self.skeleton.len() + BYTES_PER_SHAPE;
+        // Text that was copied from a web page or a chat has non-breaking spaces.
         if !self.skeleton.is_ascii() {
-            self.skeleton = pattern!(r"\xc2\xa0")
-                .replace_all(&self.skeleton, b" ")
-                .into();
+            let non_breaking = pattern!(r"\xc2\xa0");
+            self.skeleton = non_breaking.replace_all(&self.skeleton, b" ").into();
         }
-        let (mut cues, mut lines) = (Vec::new(), Vec::new());
-        for trigger in catalog().triggers(&self.skeleton) {
+        let skeleton = self.skeleton.as_slice();
+        let mut event_patterns = Vec::new();
+        let mut known_lines = Vec::new();
+        for trigger in catalog().triggers(skeleton) {
             match trigger {
-                Trigger::Framework(format) => drop(self.formats.insert(format)),
-                Trigger::EventPattern(cue) => {
-                    cues.extend(catalog().cues[cue].may_match(&self.skeleton).then_some(cue))
+                Trigger::Framework(position) => {
+                    self.frameworks.insert(position);
                 }
-                Trigger::Line(line) => lines.push(&catalog().lines[line]),
+                Trigger::Line(position) => known_lines.push(&catalog().lines[position]),
+                Trigger::Event(position) => {
+                    if catalog().events[position].may_match(skeleton) {
+                        event_patterns.push(position);
+                    }
+                }
             }
         }
         self.shapes.push(Shape {
-            skeleton: self.skeleton.as_slice().into(),
-            layout: layout::discover(&self.skeleton, &lines),
-            cues,
-            has_words: self.skeleton.iter().any(u8::is_ascii_alphabetic),
-            is_new: true,
-            entry: None,
+            skeleton: skeleton.into(),
+            layout: layout::discover(skeleton, &known_lines),
+            event_patterns,
+            has_words: skeleton.iter().any(u8::is_ascii_alphabetic),
+            is_searched: false,
+            template: None,
             series: FxHashMap::default(),
         });
     }

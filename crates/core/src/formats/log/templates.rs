@@ -1,116 +1,143 @@
-//! The shapes of line that a log has, and who printed them.
+//! The kinds of line that a log has, and who printed them.
+//!
+//! A line's *template* is its text without all that differs between ranks that say the same.
+//! Comparing templates shows what only one rank printed.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use memchr::memmem;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::tokens::is_placeholder;
 use crate::source::lossy;
 
-const MAX_SHAPES: usize = 4000;
-const LONGEST_SHAPE: usize = 160;
-/// A shape that this many print is nobody's own.
+/// Templates past this many are left out.
+const MAX_TEMPLATES: usize = 4000;
+
+/// A template is cut after this many bytes.
+const MAX_TEMPLATE_BYTES: usize = 160;
+
+/// A template lists this many of the processes that printed it. So many make it a common one.
 pub(crate) const MAX_SEEN_IN: usize = 4;
 
+/// The texts of line templates, held once for all logs of a store.
+pub(crate) type SharedTemplates = HashSet<Arc<str>>;
+
+/// The templates of one log.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct LineTemplates {
-    /// In order of appearance.
-    pub entries: Vec<Entry>,
-    /// Later shapes were left out.
+    /// The templates, in order of appearance.
+    pub entries: Vec<LineTemplate>,
+    /// Later templates were left out.
     pub is_full: bool,
+    /// An index of `entries`, which is built when it is needed.
     #[serde(skip)]
     positions: FxHashMap<Arc<str>, usize>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Entry {
+pub(crate) struct LineTemplate {
+    /// The template's text.
     pub shape: Arc<str>,
-    /// The first few voices, each with its first such line.
-    #[serde(rename = "printers")]
+    /// The first few processes that printed it: each one's position, and its first such line.
     pub seen_in: Vec<(usize, u64)>,
 }
 
-/// With `#` for what differs between ranks that say the same: numbers, and words with digits in them.
+/// The template of a line or a skeleton. It has `#` for each number and each word with a digit.
 pub(crate) fn template_of(skeleton: &[u8]) -> String {
-    let mut shape = Vec::new();
-    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || is_placeholder(byte);
-    // Bars are drawn with characters outside ASCII.
-    let is_bar = memchr::memmem::find(skeleton, b"%|").is_some();
-    for run in skeleton.chunk_by(|a, b| is_word(*a) && is_word(*b)) {
-        let run: &[u8] = match run[0] {
-            _ if run
-                .iter()
-                .any(|byte| byte.is_ascii_digit() || is_placeholder(*byte)) =>
-            {
-                b"#"
-            }
-            b' ' | b'\t' if shape.last().is_none_or(|last| b" |".contains(last)) => b"",
-            0x80.. if is_bar => b"",
-            _ => run,
-        };
-        if shape.len() >= LONGEST_SHAPE {
+    let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || is_placeholder(*byte);
+    let is_numeric = |byte: &u8| byte.is_ascii_digit() || is_placeholder(*byte);
+    let is_bar = memmem::find(skeleton, b"%|").is_some();
+    let mut template = Vec::new();
+    // A piece is a word, or one byte between words.
+    for piece in skeleton.chunk_by(|a, b| is_in_word(a) && is_in_word(b)) {
+        if template.len() >= MAX_TEMPLATE_BYTES {
             break;
-        } else if !(run == b"#" && shape.ends_with(b"#")) {
-            shape.extend_from_slice(run);
+        }
+        let piece: &[u8] = if piece.iter().any(is_numeric) {
+            b"#"
+        } else {
+            piece
+        };
+        let is_left_out = match piece[0] {
+            b'#' => template.ends_with(b"#"),
+            b' ' | b'\t' => matches!(template.last(), None | Some(b' ' | b'|')),
+            // A bar is drawn with characters outside ASCII.
+            0x80.. => is_bar,
+            _ => false,
+        };
+        if !is_left_out {
+            template.extend_from_slice(piece);
         }
     }
-    lossy(shape[..shape.len().min(LONGEST_SHAPE)].trim_ascii_end()).into()
+    template.truncate(MAX_TEMPLATE_BYTES);
+    lossy(template.trim_ascii_end()).into()
 }
 
 impl LineTemplates {
-    pub(super) fn position(&mut self, shape: &str) -> Option<usize> {
-        if self.positions.is_empty() {
-            self.positions = self
-                .entries
-                .iter()
-                .map(|entry| entry.shape.clone())
-                .zip(0..)
-                .collect();
+    pub(super) fn new(entries: Vec<LineTemplate>, is_full: bool) -> Self {
+        Self {
+            entries,
+            is_full,
+            positions: FxHashMap::default(),
         }
-        if let Some(position) = self.positions.get(shape) {
-            return Some(*position);
-        }
-        self.is_full = self.entries.len() == MAX_SHAPES;
-        (!self.is_full).then(|| {
-            let shape: Arc<str> = shape.into();
-            self.positions.insert(shape.clone(), self.entries.len());
-            self.entries.push(Entry {
-                shape,
-                seen_in: Vec::new(),
-            });
-            self.entries.len() - 1
-        })
     }
 
-    pub(super) fn note(&mut self, position: usize, process: usize, line: u64) {
+    /// The template's position, or `None` if it is new and there is no room for it.
+    pub(super) fn find_or_add(&mut self, text: &str) -> Option<usize> {
+        if self.positions.is_empty() {
+            let texts = self.entries.iter().map(|entry| Arc::clone(&entry.shape));
+            self.positions = texts.zip(0..).collect();
+        }
+        if let Some(&position) = self.positions.get(text) {
+            return Some(position);
+        }
+        let position = self.entries.len();
+        self.is_full = position >= MAX_TEMPLATES;
+        if self.is_full {
+            return None;
+        }
+        let text: Arc<str> = text.into();
+        self.positions.insert(Arc::clone(&text), position);
+        self.entries.push(LineTemplate {
+            shape: text,
+            seen_in: Vec::new(),
+        });
+        Some(position)
+    }
+
+    /// Records that a process printed the template at `position`.
+    pub(super) fn record(&mut self, position: usize, process: usize, line: u64) {
         let seen_in = &mut self.entries[position].seen_in;
         if seen_in.len() < MAX_SEEN_IN && seen_in.iter().all(|(other, _)| *other != process) {
             seen_in.push((process, line));
         }
     }
 
-    /// `processes` gives the position here of each of the later range's voices.
-    pub(super) fn append(&mut self, later: Self, processes: &[usize], lines_before: u64) {
-        for Entry { shape, seen_in } in later.entries {
-            let Some(position) = self.position(&shape) else {
+    /// Takes the templates of the range that follows. `processes` gives the position that each
+    /// process of that range has here.
+    pub(super) fn append(&mut self, later: &Self, processes: &[usize], lines_before: u64) {
+        for entry in &later.entries {
+            let Some(position) = self.find_or_add(&entry.shape) else {
                 continue;
             };
-            seen_in.into_iter().for_each(|(process, line)| {
-                self.note(position, processes[process], line + lines_before)
-            });
+            for &(process, line) in &entry.seen_in {
+                self.record(position, processes[process], line + lines_before);
+            }
         }
         self.is_full |= later.is_full;
     }
 
-    /// Thousands of ranks print the same shapes, so their texts are held once.
-    pub(crate) fn share(&mut self, known: &mut HashSet<Arc<str>>) {
+    /// Thousands of ranks print the same templates, so their texts are held once.
+    pub(super) fn share(&mut self, known: &mut SharedTemplates) {
         self.positions = FxHashMap::default();
         for entry in &mut self.entries {
-            match known.get(&entry.shape) {
-                Some(shape) => entry.shape = shape.clone(),
-                None => drop(known.insert(entry.shape.clone())),
+            if let Some(text) = known.get(&entry.shape) {
+                entry.shape = Arc::clone(text);
+            } else {
+                known.insert(Arc::clone(&entry.shape));
             }
         }
     }

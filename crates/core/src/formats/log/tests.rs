@@ -1,18 +1,41 @@
+use std::sync::Arc;
+
+use joblens_report::Settings;
 use serde_json::{Value, json};
 
 use super::catalog::{Trigger, catalog};
-use super::tokens;
+use super::stored::StoredLog;
+use super::{EventKind, Log, LogFormat, tokens};
+use crate::formats::{Format, Head, Limits, Source};
+use crate::source::{Extent, Problems};
 use crate::testing::{assert_near, lines, log, report};
 
-/// Label, unit and last value of each series in a log of this line twice, with `@` for the step.
+/// The label, the unit and the last value of each series in a log that has this line twice, with
+/// the step in place of `@`.
 fn series_of(line: &str) -> Value {
     let found = log(&lines(1..=2, |step| line.replace('@', &step.to_string())));
-    found["series"]
-        .as_array()
-        .unwrap()
-        .iter()
+    let all = found["series"].as_array().unwrap();
+    all.iter()
         .map(|series| json!([series["label"], series["unit"], series["last"]]))
         .collect()
+}
+
+/// The log as it comes from the reader.
+fn open_log(text: &str) -> Log {
+    let head = Head {
+        path: "a.log",
+        name: "a.log",
+        bytes: &[],
+        is_whole: false,
+        lines: &[],
+        placed_lines: &[],
+        settings: &Settings::default(),
+        limits: Limits::FULL,
+    };
+    let plan = LogFormat::assume(&head).unwrap();
+    let mut stream = text.as_bytes();
+    let mut source = Source::range(head.path, &mut stream, Extent::ALL, Some(text.len() as u64));
+    LogFormat::read(&plan, &mut source).unwrap()
 }
 
 #[test]
@@ -72,112 +95,89 @@ fn addresses_prose_and_interrupted_numbers_are_no_values() {
         series_of("launch @ with ips: 127.0.0.1 and version 2.1.@"),
         json!([])
     );
-    let found = log(
-        "step 1 ips: 900\nstep 2 ips: 900\nstep 3 ips: 9slurmstepd: error: *** JOB 7 CANCELLED AT x ***\n",
-    );
-    assert_eq!(
-        (&found["series"][0]["count"], &found["failure"]["kind"]),
-        (&json!(2), &json!("cancelled"))
-    );
+    let found = log(concat!(
+        "step 1 ips: 900\n",
+        "step 2 ips: 900\n",
+        "step 3 ips: 9slurmstepd: error: *** JOB 7 CANCELLED AT x ***\n",
+    ));
+    assert_eq!(found["series"][0]["count"], 2);
+    assert_eq!(found["failure"]["kind"], "cancelled");
 }
 
 #[test]
 fn a_last_line_without_an_end_counts_unless_its_number_looks_cut() {
-    let read = |last: &str| {
-        report(&[(
-            "a.log",
-            format!("step 1 ips: 1001\nstep 2 ips: 1003\nstep 3 ips: {last}"),
-        )])
+    let ending_in = |last: &str| {
+        let text = format!("step 1 ips: 1001\nstep 2 ips: 1003\nstep 3 ips: {last}");
+        report(&[("a.log", text)])
     };
-    let (whole, cut) = (read("1005"), read("10"));
-    assert_eq!(
-        (
-            &whole["logs"][0]["series"][0]["mean"],
-            &whole["files"][0]["problems"]
-        ),
-        (&json!(1003.0), &json!([]))
-    );
-    assert_eq!(
-        (
-            &cut["logs"][0]["series"][0]["mean"],
-            &cut["files"][0]["problems"][0]["line"]
-        ),
-        (&json!(1002.0), &json!(3))
-    );
+    let whole = ending_in("1005");
+    assert_eq!(whole["logs"][0]["series"][0]["mean"], 1003.0);
+    assert_eq!(whole["files"][0]["problems"], json!([]));
+
+    let cut = ending_in("10");
+    assert_eq!(cut["logs"][0]["series"][0]["mean"], 1002.0);
+    assert_eq!(cut["files"][0]["problems"][0]["line"], 3);
+}
+
+/// The positions of the event patterns that match a line, in order of precedence.
+fn patterns_matching(line: &[u8]) -> Vec<usize> {
+    let mut skeleton = Vec::new();
+    tokens::cut(line, &mut skeleton, &mut Vec::new());
+    let mut matching = Vec::new();
+    for trigger in catalog().triggers(&skeleton) {
+        if let Trigger::Event(position) = trigger
+            && catalog().events[position].may_match(&skeleton)
+            && catalog().events[position].find(line).is_some()
+        {
+            matching.push(position);
+        }
+    }
+    matching
 }
 
 #[test]
-fn every_cue_finds_its_sample_and_no_earlier_signature_takes_it() {
-    for (index, cue) in catalog().cues.iter().enumerate() {
-        let mut skeleton = Vec::new();
-        tokens::cut(cue.sample.as_bytes(), &mut skeleton, &mut Vec::new());
-        let matching =
-            catalog()
-                .triggers(&skeleton)
-                .into_iter()
-                .filter_map(|trigger| match trigger {
-                    Trigger::EventPattern(other) if catalog().cues[other].may_match(&skeleton) => {
-                        catalog().cues[other]
-                            .confirm(cue.sample.as_bytes())
-                            .map(|_| other)
-                    }
-                    _ => None,
-                });
-        let rivals: Vec<usize> = matching
-            .filter(|&other| {
-                other == index || (cue.kind.is_some() && catalog().cues[other].kind.is_some())
-            })
-            .collect();
-        assert_eq!(rivals.first(), Some(&index), "{}", cue.sample);
+fn every_event_pattern_finds_its_sample_and_no_earlier_failure_takes_it() {
+    let is_failure = |position: usize| catalog().events[position].kind.is_some();
+    for (own, pattern) in catalog().events.iter().enumerate() {
+        let winner = patterns_matching(pattern.sample.as_bytes())
+            .into_iter()
+            .find(|&other| other == own || (is_failure(own) && is_failure(other)));
+        assert_eq!(winner, Some(own), "{}", pattern.sample);
     }
 }
 
 #[test]
-fn every_format_reads_its_sample() {
-    for format in &catalog().formats[1..] {
-        let sample = format.sample.as_ref().expect("each format has a sample");
+fn every_framework_reads_its_sample() {
+    // The first file has the signatures that all frameworks share.
+    for framework in &catalog().frameworks[1..] {
+        let name = framework.name.as_str();
+        let sample = framework.sample.as_ref().expect("each has a sample");
         let found = log(sample["log"].as_str().unwrap());
-        let headline = found["series"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|series| series["headline"] == true);
-        assert_eq!(
-            json!([
-                found["format"],
-                headline.map(|series| &series["label"]),
-                found["throughput"]["unit"],
-                found["status"]
-            ]),
-            json!([
-                format.name,
-                sample["headline"],
-                sample["unit"],
-                sample["status"]
-            ]),
-        );
-        assert_near(
-            &found["throughput"]["value"],
-            sample["throughput"].as_f64().unwrap(),
-            1e-9,
-        );
+        let mut series = found["series"].as_array().unwrap().iter();
+        let headline = series.find(|series| series["headline"] == true);
+        let label = headline.map(|series| &series["label"]);
+        assert_eq!(found["format"], name);
+        assert_eq!(json!(label), sample["headline"], "{name}");
+        assert_eq!(found["throughput"]["unit"], sample["unit"], "{name}");
+        assert_eq!(found["status"], sample["status"], "{name}");
+        let throughput = sample["throughput"].as_f64().unwrap();
+        assert_near(&found["throughput"]["value"], throughput, 1e-9);
     }
 }
 
 #[test]
 fn a_leading_number_is_a_task_if_it_repeats_and_a_step_if_it_only_grows() {
     let steps = log(&lines(1..=30, |step| format!("{step}: ips=500")));
+    assert_eq!(steps["throughput"]["count"], 30);
+
     let tasks = log(&lines(0..60, |line| {
         format!("{}: step {} ips=500", line % 2, line / 2 + 1)
     }));
-    assert_eq!(
-        (&steps["throughput"]["count"], &tasks["throughput"]["count"]),
-        (&json!(30), &json!(30))
-    );
+    assert_eq!(tasks["throughput"]["count"], 30);
 }
 
 #[test]
-fn a_space_that_does_not_break_is_a_space() {
+fn a_non_breaking_space_is_a_space() {
     let text = lines(1..=9, |step| {
         format!("step {step} | loss 0.{step} | 50{step} images/s")
     });
@@ -185,4 +185,48 @@ fn a_space_that_does_not_break_is_a_space() {
         log(&text.replace(' ', "\u{a0}"))["series"],
         log(&text)["series"]
     );
+}
+
+#[test]
+fn finishing_copies_only_the_series_that_it_changes() {
+    let text = "step 1 loss 0.5\nstep 2 loss 0.4\n 50%|#| 5/10 [00:05<00:05, 2.0it/s]\n";
+    let open = open_log(text);
+    let mut problems = Problems::default();
+    let finished = open.finished(text.len() as u64, &mut problems).unwrap();
+    assert!(Arc::ptr_eq(&open.series[0], &finished.series[0]));
+    assert!(Arc::ptr_eq(&open.events, &finished.events));
+    assert!(Arc::ptr_eq(&open.templates, &finished.templates));
+    assert_eq!(open.series[1].name.unit, "s/it");
+    assert_eq!(finished.series[1].name.unit, "it/s");
+}
+
+#[test]
+fn every_event_pattern_comes_back_from_a_scan_file_as_itself() {
+    let samples = catalog().events.iter().map(|pattern| &pattern.sample);
+    let text: String = samples.map(|sample| format!("{sample}\n")).collect();
+    let open = open_log(&text);
+    let mut problems = Problems::default();
+    let stored = StoredLog::from(open.clone());
+    let restored = stored.restore(&mut problems).unwrap();
+    assert!(restored.events.groups.keys().eq(open.events.groups.keys()));
+    assert_eq!(problems.count(), 0);
+}
+
+#[test]
+fn a_stored_word_that_this_release_lacks_costs_only_its_own_lines() {
+    let text = "Traceback (most recent call last):\nKeyboardInterrupt\n";
+    let mut stored = StoredLog::from(open_log(text));
+    stored.frameworks = vec!["a later framework".into(), "megatron".into()];
+    for group in &mut stored.event_groups {
+        if group.pattern.kind == "traceback" {
+            group.pattern.kind = "a-later-kind".into();
+        }
+        group.pattern.ordinal = usize::MAX;
+    }
+    let mut problems = Problems::default();
+    let restored = stored.restore(&mut problems).unwrap();
+    assert_eq!(restored.formats().len(), 1);
+    assert!(restored.events.meaning(&[EventKind::Traceback]).is_empty());
+    assert_eq!(restored.events.meaning(&[EventKind::Stop]).len(), 1);
+    assert_eq!(problems.count(), 1);
 }

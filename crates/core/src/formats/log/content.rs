@@ -1,0 +1,233 @@
+//! What is kept of a log, and how its ranges are joined and finished.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::arguments::Arguments;
+use super::catalog::{Framework, catalog};
+use super::events::Events;
+use super::measure::Measure;
+use super::plan::Detail;
+use super::prefix::ProcessId;
+use super::processes::{ProcessStats, append_processes};
+use super::samples::Point;
+use super::series::{Cadence, MetricKey, Role, Series};
+use super::templates::{LineTemplates, SharedTemplates};
+use crate::formats::pass_metrics::MetricLines;
+use crate::source::{Problem, Problems};
+
+/// Series past this many are left out.
+pub(super) const MAX_SERIES: usize = 100_000;
+
+/// A number that may be cut counts if it is at least this share of the value before it. Losing a
+/// digit before the point divides a number by ten, and losing later ones changes little.
+const MIN_SHARE_OF_PREVIOUS: f64 = 0.3;
+
+/// What was found in a log. A clone shares the large parts, and so does the finished log.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Log {
+    /// The file's name or the user says that this is a log, whatever is found in it.
+    pub(super) is_certain: bool,
+    pub(super) is_metrics_table: bool,
+    /// The file's size, or 0 if that was not known when it was read.
+    pub(super) size: u64,
+    /// The series, in order of appearance.
+    pub series: Vec<Arc<Series>>,
+    pub events: Arc<Events>,
+    pub passes: MetricLines,
+    pub arguments: Arc<Arguments>,
+    /// The processes that printed something, in order of appearance.
+    pub processes: Arc<Vec<ProcessStats>>,
+    pub templates: Arc<LineTemplates>,
+    /// The first line with words in it.
+    pub first_line: Option<Vec<u8>>,
+    /// The catalog's positions of the frameworks that were recognised.
+    pub(super) frameworks: BTreeSet<usize>,
+    pub(super) unfinished_values: Vec<UnfinishedValue>,
+    pub(super) has_too_many_series: bool,
+}
+
+/// A number at the very end of an unfinished line, which may have lost digits.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct UnfinishedValue {
+    pub key: MetricKey,
+    pub process_id: ProcessId,
+    pub point: Point,
+}
+
+impl UnfinishedValue {
+    /// Whether the value fits as the next one of the series.
+    fn continues(&self, series: &Series) -> bool {
+        let follows = |last: &Point| {
+            last.offset < self.point.offset
+                && self.point.value.abs() >= MIN_SHARE_OF_PREVIOUS * last.value.abs()
+        };
+        series.name == self.key
+            && series.process_id == self.process_id
+            && series.samples.last().is_some_and(follows)
+    }
+}
+
+impl Log {
+    /// The frameworks that were recognised. Those that give way to others come last.
+    pub(crate) fn formats(&self) -> Vec<&'static Framework> {
+        let mut frameworks: Vec<&Framework> = self
+            .frameworks
+            .iter()
+            .map(|&position| &catalog().frameworks[position])
+            .collect();
+        frameworks.sort_by_key(|framework| framework.yields);
+        frameworks
+    }
+
+    /// Whether the file is a table of metrics, which has no place for an end marker.
+    pub(crate) fn is_metrics_table(&self) -> bool {
+        self.is_metrics_table
+    }
+
+    /// The number of values in the longest series.
+    pub(crate) fn length(&self) -> u64 {
+        let lengths = self.series.iter().map(|series| series.samples.len());
+        lengths.max().unwrap_or(0)
+    }
+
+    /// The time and the number of each line whose time is kept, in no order.
+    pub(crate) fn moments(&self) -> Vec<(f64, u64)> {
+        // The time of a bar's point is the bar's elapsed time.
+        let of_points = self
+            .series
+            .iter()
+            .filter(|series| series.name.role != Role::Bar)
+            .flat_map(|series| series.samples.points())
+            .map(|point| (point.time, point.line));
+        let events = self.events.of(&|_| true);
+        let of_events = events.iter().map(|event| (event.time, event.line));
+        let of_last_lines = self.processes.iter().filter_map(|process| {
+            let (_, time) = process.last_time?;
+            Some((time, process.last_line))
+        });
+        of_points
+            .chain(of_events)
+            .chain(of_last_lines)
+            .filter(|(time, _)| time.is_finite())
+            .collect()
+    }
+
+    /// Pools every series down to the coarse level of detail. `size` is the file's.
+    pub(crate) fn coarsen(&mut self, size: u64) {
+        for series in &mut self.series {
+            let capacity = Detail::COARSE.capacity_for(&series.name);
+            Arc::make_mut(series).samples.coarsen(capacity, size);
+        }
+    }
+
+    /// Swaps the texts of the line templates for those that other logs already hold.
+    pub(crate) fn share_templates(&mut self, known: &mut SharedTemplates) {
+        Arc::make_mut(&mut self.templates).share(known);
+    }
+
+    /// Takes the range that follows.
+    pub(super) fn append(&mut self, later: Self, lines_before: u64) {
+        self.append_series(&later.series, lines_before);
+        let positions = append_processes(
+            Arc::make_mut(&mut self.processes),
+            &later.processes,
+            lines_before,
+        );
+        Arc::make_mut(&mut self.templates).append(&later.templates, &positions, lines_before);
+        Arc::make_mut(&mut self.events).append(Arc::unwrap_or_clone(later.events), lines_before);
+        Arc::make_mut(&mut self.arguments).append(&later.arguments, lines_before);
+        self.passes.append(later.passes, lines_before);
+        self.first_line = self.first_line.take().or(later.first_line);
+        self.frameworks.extend(later.frameworks);
+        for mut value in later.unfinished_values {
+            value.point = value.point.moved_down(lines_before);
+            self.unfinished_values.push(value);
+        }
+        self.has_too_many_series |= later.has_too_many_series;
+    }
+
+    fn append_series(&mut self, later: &[Arc<Series>], lines_before: u64) {
+        let identity = |series: &Series| (series.name.clone(), series.process_id.clone());
+        let known: FxHashMap<(MetricKey, ProcessId), usize> = self
+            .series
+            .iter()
+            .map(|series| identity(series))
+            .zip(0..)
+            .collect();
+        for series in later {
+            let position = match known.get(&identity(series)) {
+                Some(&position) => position,
+                None if self.series.len() >= MAX_SERIES => {
+                    self.has_too_many_series = true;
+                    continue;
+                }
+                None => {
+                    self.series.push(Arc::new(series.without_values()));
+                    self.series.len() - 1
+                }
+            };
+            Arc::make_mut(&mut self.series[position]).append(series, lines_before, self.size);
+        }
+    }
+
+    /// A copy in which all is settled that needs the whole file, whose size is `size`. It fails if
+    /// nothing suggests that the text is a log.
+    pub(super) fn finished(&self, size: u64, problems: &mut Problems) -> Result<Self, Problem> {
+        let mut log = self.clone();
+        log.settle_unfinished_values(size, problems);
+        log.passes.close(problems);
+        for series in &mut log.series {
+            if series.needs_closing(size) {
+                Arc::make_mut(series).close(size);
+            }
+        }
+        log.series.retain(|series| series.samples.len() > 0);
+        if log.has_too_many_series {
+            problems.of_file(Problem::over_limit(
+                "it has more than 100,000 different series; the later ones were left out",
+            ));
+        }
+        if log.is_certain || log.looks_like_a_log() {
+            Ok(log)
+        } else {
+            Err(Problem::unsupported(
+                "it is text, but has no steps, metrics, timestamps or errors",
+            ))
+        }
+    }
+
+    fn settle_unfinished_values(&mut self, size: u64, problems: &mut Problems) {
+        for value in std::mem::take(&mut self.unfinished_values) {
+            match self
+                .series
+                .iter_mut()
+                .find(|series| value.continues(series))
+            {
+                Some(series) => Arc::make_mut(series).push(value.point, false, size),
+                None => problems.at_line(value.point.line, || {
+                    Problem::bad_record(format!(
+                        "the line is unfinished, so its last number ({}) may be cut and was left \
+                         out",
+                        value.key.label
+                    ))
+                }),
+            }
+        }
+    }
+
+    fn looks_like_a_log(&self) -> bool {
+        let is_metric = |series: &Arc<Series>| {
+            (series.samples.len() > 1 && series.name.cadence != Cadence::None)
+                || series.name.role == Role::UserRule
+                || series.name.measure() != Measure::Other
+        };
+        let has_time = |process: &ProcessStats| process.last_time.is_some();
+        self.series.iter().any(is_metric)
+            || self.processes.iter().any(has_time)
+            || !self.events.is_empty()
+    }
+}
