@@ -1,10 +1,11 @@
-//! `joblens trace`.
+//! `joblens trace` writes traces, network records and GPU counters as one Chrome trace.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Error, Result, ensure};
+use joblens_core::Analysis;
 use joblens_core::compat::net_file_reader::{self, PaddleGroup};
 use joblens_core::output::trace_export;
 use joblens_report::Settings;
@@ -65,101 +66,83 @@ pub(crate) struct Arguments {
 pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let inputs = inputs::list(&arguments.paths);
     if arguments.paddle {
-        let &Arguments {
-            group,
-            group_size,
-            display_size,
-            min_timestamp,
-            ..
-        } = arguments;
-        let group = PaddleGroup {
-            group,
-            group_size,
-            display_size,
-            min_timestamp,
-        };
-        let names: Vec<&str> = inputs.iter().map(|input| input.name.as_str()).collect();
-        output::write(&arguments.output, &inputs, |out| {
-            let warnings = net_file_reader::write_paddle_trace(
-                &names,
-                |name| open(&inputs, name),
-                &group,
-                out,
-            )?;
-            warnings.iter().for_each(|warning| warn(warning));
-            inputs.iter().for_each(Input::warn_of_change);
-            Ok(())
-        })?;
+        write_paddle_records(arguments, &inputs)?;
     } else {
         export(arguments, inputs)?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn export(
-    &Arguments {
-        ref output,
-        from,
-        to,
-        ref ranks,
-        no_align,
-        ..
-    }: &Arguments,
-    mut inputs: Vec<Input>,
-) -> Result<()> {
-    let span = from
-        .or(to)
-        .map(|_| [from.unwrap_or(f64::MIN), to.unwrap_or(f64::MAX)]);
-    ensure!(
-        span.is_none_or(|[from, to]| from < to),
-        "--from must be less than --to"
-    );
-    let ranks = numbers_in(ranks.as_deref().unwrap_or_default()).map_err(Error::msg)?;
+fn write_paddle_records(arguments: &Arguments, inputs: &[Input]) -> Result<()> {
+    let group = PaddleGroup {
+        group: arguments.group,
+        group_size: arguments.group_size,
+        display_size: arguments.display_size,
+        min_timestamp: arguments.min_timestamp,
+    };
+    let names: Vec<&str> = inputs.iter().map(|input| input.name.as_str()).collect();
+    output::write(&arguments.output, inputs, |out| {
+        let open = |name: &str| open(inputs, name);
+        for warning in net_file_reader::write_paddle_trace(&names, open, &group, out)? {
+            warn(&warning);
+        }
+        inputs.iter().for_each(Input::warn_of_change);
+        Ok(())
+    })
+}
+
+fn export(arguments: &Arguments, mut inputs: Vec<Input>) -> Result<()> {
+    let selection = selection(arguments)?;
     let mut settings = Settings::default();
-    settings.traces.keeps_own_clocks = no_align;
-    // Traces are read twice, which a pipe does not allow.
+    settings.traces.keeps_own_clocks = arguments.no_align;
+    // Traces are read twice, which a pipe does not allow. Its copy lasts as long as this value.
     let _copies = inputs
         .iter_mut()
         .map(Input::spool)
         .collect::<Result<Vec<_>>>()?;
-    let job = load::load(&inputs, &settings);
-    job.problems().iter().for_each(|problem| warn(problem));
-    let plan = trace_export::export_plan(
-        &joblens_core::Analysis::new(&job, &settings),
-        &Selection {
-            id: None,
-            span,
-            ranks,
-        },
-    )
-    .map_err(Error::msg)?;
-    output::write(output, &inputs, |out| {
+    let store = load::load(&inputs, &settings);
+    for problem in store.problems() {
+        warn(&problem);
+    }
+    let plan = trace_export::export_plan(&Analysis::new(&store, &settings), &selection)
+        .map_err(Error::msg)?;
+    output::write(&arguments.output, &inputs, |out| {
         out.write_all(plan.head.as_bytes())?;
-        plan.parts
-            .iter()
-            .try_for_each(|part| copy(&inputs, part, out))?;
+        for part in &plan.parts {
+            write_part(&inputs, part, out)?;
+        }
         out.write_all(plan.tail.as_bytes())
     })
 }
 
-/// The plan was made from the first reading, and does not fit a trace that has changed since.
-fn copy(inputs: &[Input], part: &ExportPart, out: &mut dyn Write) -> io::Result<()> {
-    trace_export::export_part(&open(inputs, &part.input)?, part, out)?;
-    let change = inputs
-        .iter()
-        .find(|input| input.name == part.input)
-        .and_then(|input| input.file()?.change());
-    change.map_or(Ok(()), |change| {
-        Err(io::Error::other(format!("{}: {change}", part.input)))
+fn selection(arguments: &Arguments) -> Result<Selection> {
+    let from = arguments.from.unwrap_or(f64::MIN);
+    let to = arguments.to.unwrap_or(f64::MAX);
+    ensure!(from < to, "--from must be less than --to");
+    let is_limited = arguments.from.is_some() || arguments.to.is_some();
+    let ranks = arguments.ranks.as_deref().unwrap_or_default();
+    Ok(Selection {
+        id: None,
+        span: is_limited.then_some([from, to]),
+        ranks: numbers_in(ranks).map_err(Error::msg)?,
     })
 }
 
+fn write_part(inputs: &[Input], part: &ExportPart, out: &mut dyn Write) -> io::Result<()> {
+    trace_export::export_part(&open(inputs, &part.input)?, part, out)?;
+    // The plan was made from the first reading, and does not fit a trace that has changed since.
+    match find(inputs, &part.input).and_then(|input| input.file()?.change()) {
+        Some(change) => Err(io::Error::other(format!("{}: {change}", part.input))),
+        None => Ok(()),
+    }
+}
+
+fn find<'a>(inputs: &'a [Input], name: &str) -> Option<&'a Input> {
+    inputs.iter().find(|input| input.name == name)
+}
+
 fn open(inputs: &[Input], name: &str) -> io::Result<DiskFile> {
-    let opened = match inputs
-        .iter()
-        .find(|input| input.name == name)
-        .map(|input| &input.source)
-    {
+    let opened = match find(inputs, name).map(|input| &input.source) {
         Some(Source::File(file)) => file.open(),
         Some(Source::Unreadable(reason)) => Err(io::Error::other(reason.clone())),
         _ => Err(io::Error::other("it is not a plain file")),

@@ -1,20 +1,38 @@
 //! The records of Paddle's NetFileReader, faults and all, for tools that expect them.
+//!
+//! The trainers' files of tx and rx records go in, and one Chrome trace comes out.
 
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
-use serde_json::{Map, Value, json};
+use joblens_report::text;
+use serde_json::{Map, Value};
 
-use crate::source;
-use crate::source::{Extent, Input, Problems, ReadAt, for_each_line, quoted_string};
+use crate::formats::opener;
+use crate::source::{
+    Extent, Input, Line, Member, Problem, Problems, ReadAt, for_each_line, plain_name, quoted,
+};
+
+/// The process ids that the script gives the two directions.
+const TX_PID: u32 = 1;
+const RX_PID: u32 = 2;
 
 /// NetFileReader's arguments.
 pub struct PaddleGroup {
+    /// Which group of trainers to write, counted from 0.
     pub group: usize,
+    /// How many trainers a group has.
     pub group_size: usize,
+    /// How many of the group's first trainers to write.
     pub display_size: usize,
-    /// Unix nanoseconds.
+    /// The Unix nanoseconds to subtract from every time.
     pub min_timestamp: i64,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct TrainerFile<'a> {
+    trainer: u64,
+    path: &'a str,
 }
 
 /// Writes the trace, and gives a warning for each line that it skips.
@@ -24,90 +42,129 @@ pub fn write_paddle_trace<File: ReadAt>(
     group: &PaddleGroup,
     out: &mut dyn Write,
 ) -> io::Result<Vec<String>> {
-    let files = by_trainer(paths).map_err(io::Error::other)?;
-    let shown: Vec<_> = files
-        .iter()
+    let shown: Vec<TrainerFile> = trainer_files(paths)?
+        .into_iter()
         .skip(group.group.saturating_mul(group.group_size))
         .take(group.group_size.min(group.display_size))
         .collect();
+    let mut warnings = Vec::new();
     if shown.is_empty() {
-        return out.write_all(b"{}\n").map(|()| Vec::new());
+        out.write_all(b"{}\n")?;
+        return Ok(warnings);
     }
-    let process =
-        |pid, name| json!({"name": "process_name", "ph": "M", "pid": pid, "args": {"name": name}});
-    write!(
-        out,
-        "{{\"traceEvents\":[\n{},\n{}",
-        process(1, "01_tx"),
-        process(2, "02_rx")
-    )?;
-    let (mut warnings, mut written) = (Vec::new(), Ok(()));
-    for &(trainer, path) in shown {
-        let mut problems = Problems::default();
-        crate::formats::opener(None).walk(
-            path,
-            Input::File(&open(path)?),
-            &mut |found| match found {
-                Err((_, reason)) => problems.of_file(reason),
-                Ok(member) => drop(for_each_line(
-                    member.stream,
-                    Extent::ALL,
-                    member.plain_size,
-                    &mut problems,
-                    |line, problems| {
-                        match converted(line.text, trainer, group.min_timestamp) {
-                            Some(record) if written.is_ok() => written = write!(out, ",\n{record}"),
-                            Some(_) => return ControlFlow::Break(()),
-                            None => problems.at_line(line.number, || {
-                                format!("skipped an invalid record: {}", quoted_string(line.text))
-                            }),
-                        }
-                        ControlFlow::Continue(())
-                    },
-                )),
-            },
-        );
+
+    let tx = process_name_event(TX_PID, "01_tx");
+    let rx = process_name_event(RX_PID, "02_rx");
+    write!(out, "{{\"traceEvents\":[\n{tx},\n{rx}")?;
+    for TrainerFile { trainer, path } in shown {
+        let converter = Converter {
+            trainer,
+            min_timestamp: group.min_timestamp,
+        };
+        let problems = converter.write_file(path, &open(path)?, out)?;
         warnings.extend(problems.located(path));
     }
-    written?;
-    out.write_all(b"\n]}\n").map(|()| warnings)
+    out.write_all(b"\n]}\n")?;
+    Ok(warnings)
 }
 
-/// The files with a dot in their name, sorted by the number after the last.
-fn by_trainer<'a>(paths: &[&'a str]) -> Result<Vec<(u64, &'a str)>, String> {
+fn process_name_event(pid: u32, name: &str) -> String {
+    format!(r#"{{"name":"process_name","ph":"M","pid":{pid},"args":{{"name":"{name}"}}}}"#)
+}
+
+/// The files with a dot in their names, sorted by the number after the last dot.
+fn trainer_files<'a>(paths: &[&'a str]) -> io::Result<Vec<TrainerFile<'a>>> {
     let mut files = Vec::new();
     for &path in paths {
-        if let Some((_, id)) = source::plain_name(path).rsplit_once('.') {
-            files.push((
-                id.parse().map_err(|_| {
-                    format!(
-                        "{path}: the name must end in a dot and the trainer's number, like net.3"
-                    )
-                })?,
-                path,
-            ));
-        }
+        let name = plain_name(path);
+        let Some((_, ending)) = name.rsplit_once('.') else {
+            continue;
+        };
+        let Ok(trainer) = ending.parse() else {
+            return Err(io::Error::other(format!(
+                "{path}: the name must end in a dot and the trainer's number, like net.3"
+            )));
+        };
+        files.push(TrainerFile { trainer, path });
+    }
+    if files.is_empty() {
+        return Err(io::Error::other("no file is named like net.3"));
     }
     files.sort();
-    match files.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        Some(pair) => Err(format!(
-            "{} and {} are both trainer {}",
-            pair[0].1, pair[1].1, pair[0].0
-        )),
-        None if files.is_empty() => Err("no file is named like net.3".into()),
-        None => Ok(files),
+    for (file, next) in files.iter().zip(&files[1..]) {
+        if file.trainer == next.trainer {
+            return Err(io::Error::other(format!(
+                "{} and {} are both trainer {}",
+                file.path, next.path, file.trainer
+            )));
+        }
     }
+    Ok(files)
 }
 
-fn converted(line: &[u8], trainer: u64, min_timestamp: i64) -> Option<Value> {
-    let mut record: Map<String, Value> = serde_json::from_slice(line).ok()?;
-    let pid = if record.get("name")? == "tx" { 1 } else { 2 };
-    // In floats, as the script does, though that is up to 128 ns off.
-    let ts = record.get("ts")?.as_f64()? * 1e6 - min_timestamp as f64;
-    record.extend([
-        ("pid".into(), pid.into()),
-        ("ts".into(), ts.into()),
-        ("id".into(), trainer.into()),
-    ]);
-    Some(record.into())
+/// Turns the lines of one trainer into the script's records.
+struct Converter {
+    trainer: u64,
+    min_timestamp: i64,
+}
+
+impl Converter {
+    /// An error is one of `out`. What is wrong with the file is among the problems.
+    fn write_file(
+        &self,
+        path: &str,
+        file: &dyn ReadAt,
+        out: &mut dyn Write,
+    ) -> io::Result<Problems> {
+        let mut problems = Problems::default();
+        let mut written = Ok(());
+        opener(None).walk(path, Input::File(file), &mut |found| match found {
+            Ok(member) if written.is_ok() => {
+                written = self.write_member(member, out, &mut problems);
+            }
+            Ok(_) => {}
+            Err((_, problem)) => problems.of_file(problem),
+        });
+        written.map(|()| problems)
+    }
+
+    fn write_member(
+        &self,
+        member: Member,
+        out: &mut dyn Write,
+        problems: &mut Problems,
+    ) -> io::Result<()> {
+        let mut written = Ok(());
+        let write_line = |line: Line, problems: &mut Problems| {
+            match self.convert(line.text) {
+                Some(record) => written = write!(out, ",\n{record}"),
+                None => problems.at_line(line.number, || {
+                    Problem::bad_record(text!["skipped an invalid record: ", quoted(line.text)])
+                }),
+            }
+            match written {
+                Ok(()) => ControlFlow::Continue(()),
+                Err(_) => ControlFlow::Break(()),
+            }
+        };
+        let size = member.plain_size;
+        for_each_line(member.stream, Extent::ALL, size, problems, write_line);
+        written
+    }
+
+    /// A record keeps whatever other fields it has, in their order.
+    fn convert(&self, line: &[u8]) -> Option<Value> {
+        let mut record: Map<String, Value> = serde_json::from_slice(line).ok()?;
+        let pid = if record.get("name")? == "tx" {
+            TX_PID
+        } else {
+            RX_PID
+        };
+        // The script computes this in floats, although that is up to 128 ns off.
+        let ts = record.get("ts")?.as_f64()? * 1e6 - self.min_timestamp as f64;
+        record.insert("pid".into(), pid.into());
+        record.insert("ts".into(), ts.into());
+        record.insert("id".into(), self.trainer.into());
+        Some(record.into())
+    }
 }

@@ -1,77 +1,107 @@
-//! Traces, network traffic and GPU counters: reading them, putting them on one clock, and exporting them.
+//! Traces, network traffic and GPU counters, on one clock.
+//!
+//! The files of those three formats go in, with the runs whose logs may belong beside them, and
+//! [`Traces`] comes out. [`sets`] finds the traces that are the ranks of one recording. `pairing`
+//! finds their common collectives, from which [`clocks`] estimates each rank's offset and
+//! [`straggler`] who the others wait for. [`usage`] sums up kernels and operators, [`traffic`] the
+//! trainers' networks, and [`gpus`] DCGM's counters. [`scene`] then puts all that was recorded at
+//! the same time on one axis, and [`range`] sums up any stretch of that axis when it is asked for.
 
 pub(crate) mod clocks;
+pub(crate) mod gpus;
+mod grouping;
 mod log_marks;
-pub(crate) mod matching;
+mod pairing;
+pub(crate) mod range;
 pub(crate) mod scene;
 pub(crate) mod sets;
 pub(crate) mod straggler;
 #[cfg(test)]
 pub(crate) mod tests;
 pub(crate) mod traffic;
+pub(crate) mod usage;
 
-use crate::analysis::legacy::{leak, leaked};
-use crate::formats::ParsedFile;
 use std::sync::Arc;
 
 use joblens_report::Settings;
 
+use self::gpus::Gpus;
 use self::scene::Scene;
-use crate::formats::dcgm::Gauges;
-use crate::formats::net;
-use crate::formats::net::NetSamples;
-use crate::formats::trace::Trace;
-use crate::runs::Run;
+use self::sets::TraceSet;
+use self::traffic::Network;
+use self::usage::TopUsages;
+use super::health::Health;
+use crate::formats::dcgm::DcgmFormat;
+use crate::formats::net::NetFormat;
+use crate::formats::trace::{Device, TraceFormat};
+use crate::formats::{ParsedFile, files_of};
+use crate::runs::Runs;
 
-/// All that has a place on a timeline, but for the logs.
-pub(crate) struct Recordings<'a> {
-    pub sets: Vec<sets::Set>,
-    pub trainers: Vec<net::Trainer<'a>>,
-    pub gauges: &'a [(&'a str, &'a Gauges)],
-}
+/// So many kernels, and so many operators, are listed for the inspected set.
+const TOP_COUNT: usize = 15;
 
-impl<'a> Recordings<'a> {
-    pub(crate) fn of(
-        traces: &[(&str, &Arc<Trace>)],
-        net: &[(&'a str, &'a NetSamples)],
-        gauges: &'a [(&'a str, &'a Gauges)],
-        settings: &Settings,
-    ) -> Self {
-        Self {
-            sets: sets::sets(traces, settings),
-            trainers: net::trainers(net),
-            gauges,
-        }
-    }
-}
-
-// TEMPORARY: it must own its result.
 pub(crate) struct Traces {
-    pub recordings: Recordings<'static>,
+    pub sets: Vec<TraceSet>,
+    /// It is absent if there are no sets.
+    pub inspected: Option<InspectedSet>,
+    pub network: Option<Network>,
+    pub gpus: Option<Gpus>,
+    /// Each set has the scene at its own position. Any further scenes hold counters alone.
     pub scenes: Vec<Scene>,
+}
+
+/// The set that is looked at more closely.
+pub(crate) struct InspectedSet {
+    /// Its position among the sets.
+    pub position: usize,
+    pub kernels: TopUsages,
+    pub operators: TopUsages,
 }
 
 impl Traces {
     pub(crate) fn new(
         files: &[Arc<ParsedFile>],
-        runs: &crate::runs::Runs,
-        health: &super::health::Health,
+        runs: &Runs,
+        health: &Health,
         settings: &Settings,
     ) -> Self {
-        let traces: Vec<_> = leaked::<crate::formats::trace::TraceFormat>(files)
-            .iter()
-            .flat_map(|(path, traces)| traces.iter().map(|trace| (*path, trace)))
-            .collect();
-        let recordings = Recordings::of(
-            &traces,
-            leaked::<crate::formats::net::NetFormat>(files),
-            leaked::<crate::formats::dcgm::DcgmFormat>(files),
-            settings,
-        );
-        let mut scenes = scene::scenes(&recordings.sets, &recordings.trainers, recordings.gauges);
+        let sets = sets::find(&files_of::<TraceFormat>(files), &settings.traces);
+        let network = Network::new(files_of::<NetFormat>(files));
+        let gpus = Gpus::new(&files_of::<DcgmFormat>(files));
+        let mut scenes = scene::arrange(&sets, network.as_ref(), gpus.as_ref());
         for scene in &mut scenes {
             log_marks::add(scene, runs, health);
         }
-        Self { recordings, scenes }
+        Self {
+            inspected: InspectedSet::new(&sets, settings.traces.inspected_set.as_deref()),
+            sets,
+            network,
+            gpus,
+            scenes,
+        }
+    }
+
+    /// How many events the traces and the network files hold.
+    pub(crate) fn event_count(&self) -> u64 {
+        let members = self.sets.iter().flat_map(|set| &set.members);
+        let trainers = self.network.iter().flat_map(|network| &network.trainers);
+        let of_traces = members.map(|member| member.trace.events);
+        let of_trainers = trainers.map(|trainer| trainer.file.content.events);
+        of_traces.chain(of_trainers).sum()
+    }
+}
+
+impl InspectedSet {
+    /// Unless the user chose a set, it is the first one that can be compared with another.
+    fn new(sets: &[TraceSet], chosen: Option<&str>) -> Option<Self> {
+        let chosen = sets.iter().position(|set| Some(&*set.name) == chosen);
+        let position = chosen.unwrap_or(usize::from(sets.len() > 1));
+        let members = &sets.get(position)?.members;
+        let top = |device| usage::totals(members, device).top(TOP_COUNT);
+        Some(Self {
+            position,
+            kernels: top(Device::Gpu),
+            operators: top(Device::Cpu),
+        })
     }
 }

@@ -1,30 +1,58 @@
-//! What shares one axis: a set of traces, and the counters and log lines of the same time.
+//! What shares one axis of time: a set of traces, and the counters and log lines of the same time.
 
 use std::sync::Arc;
 
+use joblens_report::Evidence;
 use joblens_report::chart::Span;
-use joblens_report::text::shortest_names;
-use joblens_report::{Evidence, number};
 
-use super::sets::{Member, Set};
-use super::traffic;
-use crate::common::clock;
-use crate::formats::counter::Counter;
-use crate::formats::dcgm::Gauges;
-use crate::formats::log::Role;
-use crate::formats::net::Trainer;
-use crate::log_facts::step_axis::StepAxis;
-use crate::runs::Run;
+use super::gpus::Gpus;
+use super::sets::{RankTrace, TraceSet};
+use super::traffic::{Network, TrainerName};
+use crate::formats::counter::Curve;
+use crate::formats::dcgm::GpuCounters;
+use crate::formats::net::ByDirection;
+use crate::formats::trace::Interval;
+pub(super) use crate::formats::trace::joined;
 
-/// Later than this, nanoseconds are Unix time.
+/// Nanoseconds that are later than this are Unix time.
 const YEAR_2000: i64 = 946_684_800_000_000_000;
+/// A time that is asked for is at most this many seconds from the scene's start.
+const MAX_SECONDS: f64 = 4e9;
 
-/// The counters of one trainer's network, or of one host's GPUs.
-pub(crate) struct Panel {
-    pub name: String,
-    pub counters: Vec<Counter>,
-    /// Mbit/s, on one scale for all trainers.
-    pub is_traffic: bool,
+/// One timeline. Its times are nanoseconds on the common clock. Outside of core, they are seconds
+/// since the start of `home`.
+pub(crate) struct Scene {
+    pub kind: SceneKind,
+    pub members: Vec<RankTrace>,
+    /// Several scenes may share a panel.
+    pub panels: Vec<Arc<Panel>>,
+    pub mark_rows: Vec<MarkRow>,
+    /// The time that the traces cover, or else the counters.
+    pub home: Interval,
+    /// The time that anything on it covers.
+    pub bounds: Interval,
+    pub notes: Vec<String>,
+}
+
+/// What a scene was made for.
+pub(crate) enum SceneKind {
+    /// The set of traces with this name.
+    Traces(String),
+    Traffic,
+    GpuCounters,
+}
+
+/// The counters of one file that is no trace.
+pub(crate) enum Panel {
+    Traffic {
+        trainer: TrainerName,
+        /// The rates in Mbit/s.
+        rates: Arc<ByDirection<Curve>>,
+    },
+    Gpus {
+        host: String,
+        content: Arc<GpuCounters>,
+    },
 }
 
 /// A step, a save or a failure from a log.
@@ -41,117 +69,108 @@ pub(crate) struct MarkRow {
     pub marks: Vec<Mark>,
 }
 
-/// Times are nanoseconds on the common clock, and seconds since `origin` outside of core.
-#[derive(Default)]
-pub struct Scene {
-    pub(crate) name: String,
-    pub(crate) members: Vec<Member>,
-    pub(crate) panels: Vec<Arc<Panel>>,
-    pub(crate) mark_rows: Vec<MarkRow>,
-    /// What the traces cover, or else the counters.
-    pub(crate) home: [i64; 2],
-    pub(crate) bounds: [i64; 2],
-    pub(crate) notes: Vec<String>,
-}
-
-pub(super) fn joined(spans: impl Iterator<Item = [i64; 2]>) -> Option<[i64; 2]> {
-    spans.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+impl Panel {
+    fn span(&self) -> Option<Interval> {
+        match self {
+            Self::Traffic { rates, .. } => joined(rates.iter().filter_map(Curve::span)),
+            Self::Gpus { content, .. } => {
+                let counters = content.counters.iter();
+                joined(counters.filter_map(|counter| counter.curve.span()))
+            }
+        }
+    }
 }
 
 impl Scene {
-    pub(crate) fn seconds(&self, time: i64) -> f64 {
-        time.saturating_sub(self.home[0]) as f64 / 1e9
+    fn new(kind: SceneKind, members: Vec<RankTrace>, home: Interval) -> Self {
+        Self {
+            kind,
+            members,
+            panels: Vec::new(),
+            mark_rows: Vec::new(),
+            home,
+            bounds: home,
+            notes: Vec::new(),
+        }
     }
 
-    pub(crate) fn span(&self, span: [i64; 2]) -> Span {
-        span.map(|time| self.seconds(time))
+    fn from_set(set: &TraceSet) -> Self {
+        let members = set.members.iter();
+        let spans = members.map(|member| member.on_common_clock(member.trace.span));
+        let home = joined(spans).unwrap_or_default();
+        let kind = SceneKind::Traces(set.name.clone());
+        Self::new(kind, set.members.clone(), home)
     }
 
+    /// An interval of the common clock as seconds since the scene's start.
+    pub(crate) fn span(&self, interval: Interval) -> Span {
+        interval.map(|time| time.saturating_sub(self.home[0]) as f64 / 1e9)
+    }
+
+    /// The time on the common clock that is so many seconds after the scene's start.
     pub(crate) fn time(&self, seconds: f64) -> i64 {
-        self.home[0].saturating_add((seconds.clamp(-4e9, 4e9) * 1e9).round() as i64)
+        let nanoseconds = seconds.clamp(-MAX_SECONDS, MAX_SECONDS) * 1e9;
+        self.home[0].saturating_add(nanoseconds.round() as i64)
     }
 
     pub(crate) fn has_wall_clock(&self) -> bool {
         self.home[0] > YEAR_2000
     }
 
-    pub(super) fn include(&mut self, span: [i64; 2]) {
-        self.bounds = [self.bounds[0].min(span[0]), self.bounds[1].max(span[1])];
+    /// The highest rate of any trainer in Mbit/s, if the scene shows traffic.
+    pub(crate) fn traffic_peak(&self) -> Option<f64> {
+        let peaks = self.panels.iter().filter_map(|panel| match &**panel {
+            Panel::Traffic { rates, .. } => Some(rates.tx.peak().max(rates.rx.peak())),
+            Panel::Gpus { .. } => None,
+        });
+        peaks.reduce(f64::max)
     }
 
-    fn of_set(set: &Set) -> Self {
-        let span = |member: &Member| {
-            member
-                .trace
-                .span
-                .map(|time| time.saturating_add(member.shift()))
-        };
-        let home = joined(set.members.iter().map(span)).unwrap_or_default();
-        Self {
-            name: set.name.clone(),
-            members: set.members.clone(),
-            home,
-            bounds: home,
-            ..Self::default()
-        }
+    /// Widens the bounds to hold an interval.
+    pub(super) fn include(&mut self, [from, to]: Interval) {
+        self.bounds = [self.bounds[0].min(from), self.bounds[1].max(to)];
+    }
+
+    fn overlaps(&self, [from, to]: Interval) -> bool {
+        self.home[0] <= to && from <= self.home[1]
     }
 }
 
-/// One for each set, in order, and one more for counters from another time than any of them.
-pub(crate) fn scenes(sets: &[Set], trainers: &[Trainer], gauges: &[(&str, &Gauges)]) -> Vec<Scene> {
-    let mut scenes: Vec<Scene> = sets.iter().map(Scene::of_set).collect();
-    let hosts = shortest_names(&gauges.iter().map(|(path, _)| *path).collect::<Vec<_>>());
-    let of_trainer = |trainer: &Trainer| Panel {
-        name: trainer.name.clone(),
-        counters: traffic::counters(trainer).into(),
-        is_traffic: true,
-    };
-    let of_host = |(name, (_, gauges)): (&str, &(&str, &Gauges))| Panel {
-        name: name.into(),
-        counters: gauges.0.clone(),
-        is_traffic: false,
-    };
-    let kinds: [Vec<Arc<Panel>>; 2] = [
-        trainers.iter().map(of_trainer).map(Arc::new).collect(),
-        hosts
-            .into_iter()
-            .zip(gauges)
-            .map(of_host)
-            .map(Arc::new)
-            .collect(),
-    ];
-    for panels in kinds {
-        let counters = panels.iter().flat_map(|panel| &panel.counters);
-        let Some(span) = joined(
-            counters
-                .filter_map(|counter| Some([counter.points.first()?.0, counter.points.last()?.0])),
-        ) else {
-            continue;
-        };
-        let overlaps = |scene: &Scene| scene.home[0] <= span[1] && span[0] <= scene.home[1];
-        if !scenes.iter().any(overlaps) {
-            let name = if panels[0].is_traffic {
-                "Network traffic"
-            } else {
-                "GPU counters"
-            }
-            .into();
-            let notes = Vec::from_iter(
-                (!scenes.is_empty())
-                    .then(|| "These are from another time than the timeline above.".into()),
-            );
-            scenes.push(Scene {
-                name,
-                home: span,
-                bounds: span,
-                notes,
-                ..Scene::default()
-            });
-        }
-        for scene in scenes.iter_mut().filter(|scene| overlaps(scene)) {
-            scene.panels.extend(panels.iter().cloned());
-            scene.include(span);
-        }
+/// Makes one scene for each set, and one more for each kind of counters that fits none before it.
+pub(super) fn arrange(
+    sets: &[TraceSet],
+    network: Option<&Network>,
+    gpus: Option<&Gpus>,
+) -> Vec<Scene> {
+    let mut scenes: Vec<Scene> = sets.iter().map(Scene::from_set).collect();
+    if let Some(network) = network {
+        let panels = network.trainers.iter().map(|trainer| Panel::Traffic {
+            trainer: trainer.name.clone(),
+            rates: Arc::clone(&trainer.rates),
+        });
+        add_panels(&mut scenes, SceneKind::Traffic, panels);
+    }
+    if let Some(gpus) = gpus {
+        let panels = gpus.hosts.iter().map(|host| Panel::Gpus {
+            host: host.name.clone(),
+            content: Arc::clone(&host.content),
+        });
+        add_panels(&mut scenes, SceneKind::GpuCounters, panels);
     }
     scenes
+}
+
+/// Adds the panels to each scene of their time, or else to a new scene of this kind.
+fn add_panels(scenes: &mut Vec<Scene>, kind: SceneKind, panels: impl Iterator<Item = Panel>) {
+    let panels: Vec<Arc<Panel>> = panels.map(Arc::new).collect();
+    let Some(span) = joined(panels.iter().filter_map(|panel| panel.span())) else {
+        return;
+    };
+    if !scenes.iter().any(|scene| scene.overlaps(span)) {
+        scenes.push(Scene::new(kind, Vec::new(), span));
+    }
+    for scene in scenes.iter_mut().filter(|scene| scene.overlaps(span)) {
+        scene.panels.extend(panels.iter().cloned());
+        scene.include(span);
+    }
 }

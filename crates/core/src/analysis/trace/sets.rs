@@ -1,167 +1,151 @@
-//! Which traces are the ranks of one recording.
+//! The recordings: for each, its ranks on one clock, who waited for whom, and where the time went.
 
-use crate::source::naming::naming;
 use std::sync::Arc;
 
-use joblens_report::Settings;
-use joblens_report::text::{file_name, shortest_names};
+use joblens_report::settings::TraceSettings;
 
-use super::clocks::Offset;
-use super::matching::Match;
+use super::clocks::{self, Offset};
+use super::grouping::{self, Group, GroupedTrace};
+use super::pairing;
 use super::straggler::Waits;
-use super::{clocks, matching};
-use crate::common::pattern::pattern;
-use crate::formats::trace::Trace;
-use crate::source::lossy;
+use super::usage::Comparison;
+use crate::common::stats::mean;
+use crate::formats::File;
+use crate::formats::trace::{Breakdown, Device, Interval, Trace};
 
+/// The user's offset of a clock is cut at this many microseconds, which are about 30 years.
+const MAX_TYPED_OFFSET: f64 = 1e15;
+/// Clocks count as different from this many nanoseconds on.
+const MIN_NOTABLE_CORRECTION: i64 = 100_000;
+
+/// One rank's trace as a member of a set.
 #[derive(Clone)]
-pub(crate) struct Member {
+pub(crate) struct RankTrace {
     pub path: String,
     pub trace: Arc<Trace>,
     pub rank: u32,
-    /// This clock less the lowest rank's, if the collectives show it.
+    /// How far its clock is ahead of the lowest rank's, if the collectives show that.
     pub offset: Option<Offset>,
-    /// Nanoseconds taken off its times: the offset, or what the user chose.
+    /// The nanoseconds that are taken off its times: the offset, or what the user chose.
     pub correction: i64,
+    /// It is absent if the trace shows no work.
+    pub breakdown: Option<Breakdown>,
 }
 
-impl Member {
-    pub(crate) fn name(&self) -> String {
-        format!("rank {}", self.rank)
+impl RankTrace {
+    fn new(member: GroupedTrace, offset: Option<Offset>, settings: &TraceSettings) -> Self {
+        let typed = settings.clock_offsets.get(&*member.path);
+        let typed = typed.and_then(|of_ranks| of_ranks.get(&member.rank));
+        let correction = match (typed, offset) {
+            _ if settings.keeps_own_clocks => 0,
+            (Some(typed), _) => (typed.clamp(-MAX_TYPED_OFFSET, MAX_TYPED_OFFSET) * 1e3) as i64,
+            (None, Some(offset)) => offset.nanoseconds,
+            (None, None) => 0,
+        };
+        Self {
+            path: member.path.to_string(),
+            breakdown: member.trace.activity.breakdown(),
+            trace: member.trace,
+            rank: member.rank,
+            offset,
+            correction,
+        }
     }
 
-    /// What to add to its times to get the common clock.
+    /// What to add to a time of its trace to get the common clock.
     pub(crate) fn shift(&self) -> i64 {
         self.trace.base.saturating_sub(self.correction)
     }
+
+    pub(crate) fn on_common_clock(&self, own: Interval) -> Interval {
+        own.map(|time| time.saturating_add(self.shift()))
+    }
+
+    pub(crate) fn on_own_clock(&self, common: Interval) -> Interval {
+        common.map(|time| time.saturating_sub(self.shift()))
+    }
 }
 
-pub(crate) struct Set {
+/// The traces of one recording.
+pub(crate) struct TraceSet {
     pub name: String,
-    /// By rank.
-    pub members: Vec<Member>,
+    /// There is at least one, and they are in the order of their ranks.
+    pub members: Vec<RankTrace>,
     pub waits: Waits,
+    /// It is absent if no trace shows any work.
+    pub mean_shares: Option<TimeShares>,
+    /// How it differs from the first set, unless it is that one.
+    pub against_first: Option<Comparison>,
 }
 
-impl Set {
-    pub(crate) fn world_size(&self) -> Option<u32> {
-        self.members
-            .iter()
-            .find_map(|member| member.trace.world_size)
+/// The shares of a rank's traced time.
+pub(crate) struct TimeShares {
+    pub compute: f64,
+    pub communication: f64,
+    pub idle: f64,
+}
+
+pub(super) fn find(files: &[File<Vec<Arc<Trace>>>], settings: &TraceSettings) -> Vec<TraceSet> {
+    let mut sets: Vec<TraceSet> = Vec::new();
+    for group in grouping::group(files, settings) {
+        sets.push(TraceSet::new(group, sets.first(), settings));
     }
+    sets
 }
 
-/// The rank by the file's name, and the path without what differs between ranks.
-fn by_name(path: &str) -> (Option<u32>, String) {
-    let found = pattern!(r"(?i)(?:rank|worker)[._-]?(\d+)").captures(file_name(path).as_bytes());
-    let rank = found
-        .and_then(|found| lossy(&found[1]).parse().ok())
-        .or(naming(path).rank);
-    (rank, path.chars().filter(|c| !c.is_ascii_digit()).collect())
-}
-
-pub(crate) fn sets(files: &[(&str, &Arc<Trace>)], settings: &Settings) -> Vec<Set> {
-    let mut groups: Vec<(String, Vec<Member>)> = Vec::new();
-    for (path, trace) in files {
-        let (named_rank, family) = by_name(path);
-        let (chosen, folder) = (
-            settings.traces.set_of_file.get(*path).map(String::as_str),
-            naming(path).folder,
-        );
-        let rank = trace.rank.or(named_rank);
-        let fits = |(key, members): &(String, Vec<Member>)| {
-            let first = &members[0];
-            let is_alike = by_name(&first.path).1 == family;
-            let is_near = match chosen.or(settings
-                .traces
-                .set_of_file
-                .get(&first.path)
-                .map(String::as_str))
-            {
-                Some(_) => Some(key.as_str()) == chosen,
-                // A folder for each rank shows in paths that differ only in numbers.
-                None if trace.world_size.is_some() => {
-                    first.trace.world_size == trace.world_size && (*key == folder || is_alike)
-                }
-                None => first.trace.world_size.is_none() && *key == folder && is_alike,
-            };
-            is_near && members.iter().all(|member| Some(member.rank) != rank)
-        };
-        // The set in its own folder comes first.
-        let in_folder = groups
-            .iter()
-            .position(|group| group.0 == folder && fits(group));
-        let has_neighbour = || {
-            files
-                .iter()
-                .any(|(other, _)| other != path && naming(other).folder == folder)
-        };
-        let found = in_folder.or_else(|| {
-            groups
-                .iter()
-                .position(fits)
-                .filter(|_| chosen.is_some() || !has_neighbour())
-        });
-        let position = found.unwrap_or_else(|| {
-            groups.push((chosen.unwrap_or(&folder).into(), Vec::new()));
-            groups.len() - 1
-        });
-        let members = &mut groups[position].1;
-        let rank = rank.unwrap_or_else(|| {
-            members
-                .iter()
-                .map(|member| member.rank.saturating_add(1))
-                .max()
-                .unwrap_or(0)
-        });
-        members.push(Member {
-            path: (*path).into(),
-            trace: Arc::clone(trace),
-            rank,
-            offset: None,
-            correction: 0,
-        });
-    }
-    let full_name = |(key, members): &(String, Vec<Member>)| {
-        let is_unique =
-            !key.is_empty() && groups.iter().filter(|other| other.0 == *key).count() == 1;
-        if is_unique {
-            key.clone()
-        } else {
-            members[0].path.clone()
+impl TraceSet {
+    fn new(mut group: Group, first: Option<&Self>, settings: &TraceSettings) -> Self {
+        group.members.sort_by_key(|member| member.rank);
+        let shared = pairing::pair(group.members.iter().map(|member| &*member.trace));
+        let offsets = clocks::offsets(&shared, group.members.len());
+        let members: Vec<RankTrace> = std::iter::zip(group.members, offsets)
+            .map(|(member, offset)| RankTrace::new(member, offset, settings))
+            .collect();
+        Self {
+            name: group.name,
+            waits: Waits::new(&shared, &members),
+            mean_shares: TimeShares::mean(&members),
+            against_first: first.map(|first| Comparison::new(&first.members, &members)),
+            members,
         }
-    };
-    let names: Vec<String> = groups.iter().map(full_name).collect();
-    let names = shortest_names(&names.iter().map(String::as_str).collect::<Vec<_>>());
-    names
-        .into_iter()
-        .zip(groups)
-        .map(|(name, (_, members))| study(name, members, settings))
-        .collect()
+    }
+
+    /// The device whose time the lowest rank's breakdown is about.
+    pub(crate) fn device(&self) -> Device {
+        self.members[0].trace.activity.device
+    }
+
+    /// The job's world size, if the set lacks some of those ranks.
+    pub(crate) fn larger_world_size(&self) -> Option<u32> {
+        let mut members = self.members.iter();
+        let world_size = members.find_map(|member| member.trace.world_size)?;
+        (world_size as usize > self.members.len()).then_some(world_size)
+    }
+
+    /// The nanoseconds of the largest correction of a clock, if that is large enough to matter.
+    pub(crate) fn notable_correction(&self) -> Option<i64> {
+        let members = self.members.iter();
+        let corrections = members.map(|member| member.correction.saturating_abs());
+        let largest = corrections.max()?;
+        (largest >= MIN_NOTABLE_CORRECTION).then_some(largest)
+    }
 }
 
-fn study(name: &str, mut members: Vec<Member>, settings: &Settings) -> Set {
-    members.sort_by_key(|member| member.rank);
-    let matches: Vec<Match> = matching::matches(&members);
-    let offsets = clocks::offsets(&matches, members.len());
-    for (member, offset) in members.iter_mut().zip(offsets) {
-        let typed = settings
-            .traces
-            .clock_offsets
-            .get(&member.path)
-            .and_then(|ranks| ranks.get(&member.rank))
-            .map(|microseconds| microseconds.clamp(-1e15, 1e15) * 1e3);
-        let is_on = !settings.traces.keeps_own_clocks;
-        member.correction = typed
-            .map(|typed| typed as i64)
-            .or(offset.map(|offset| offset.nanoseconds))
-            .filter(|_| is_on)
-            .unwrap_or(0);
-        member.offset = offset;
-    }
-    Set {
-        name: name.into(),
-        waits: Waits::of(&matches, &members),
-        members,
+impl TimeShares {
+    fn mean(members: &[RankTrace]) -> Option<Self> {
+        let breakdowns: Vec<Breakdown> = members
+            .iter()
+            .filter_map(|member| member.breakdown)
+            .filter(|breakdown| breakdown.total > 0.0)
+            .collect();
+        let mean_share = |part: fn(&Breakdown) -> f64| {
+            let shares = breakdowns.iter().map(|own| part(own) / own.total);
+            mean(&shares.collect::<Vec<_>>())
+        };
+        (!breakdowns.is_empty()).then(|| Self {
+            compute: mean_share(|own| own.compute),
+            communication: mean_share(|own| own.communication),
+            idle: mean_share(|own| own.idle),
+        })
     }
 }

@@ -1,152 +1,98 @@
 //! The GPU counters that `dcgmi dmon` writes, with the timestamps that Paddle's wrapper adds.
+//!
+//! A table with one row for each GPU and time goes in. One counter for each GPU and column comes
+//! out.
 
-mod format;
+mod reader;
+mod stored;
 
-pub(crate) use self::format::DcgmFormat;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::formats::counter::Counter;
-use crate::source::{Line, MAX_TITLES, Notation, Problems, lossy, quoted_string};
+use self::reader::{Plan, Reader};
+use super::counter::Counter;
+use super::{Confidence, Detection, Format, Head, Source};
+use crate::source::{LineIndex, Problem, Problems};
 
+/// A file with more counters than this is refused.
 const MAX_COUNTERS: usize = 10_000;
 
-/// The columns after the entity and its number.
+/// The counters of one file. Once it is finished, each of them is sorted and has a point.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Plan {
-    names: Vec<String>,
-    notation: Notation,
+pub(crate) struct GpuCounters {
+    pub counters: Vec<Arc<Counter>>,
 }
 
-fn words(line: &[u8]) -> Vec<&[u8]> {
-    line.split(u8::is_ascii_whitespace)
-        .filter(|word| !word.is_empty())
-        .collect()
-}
+pub(crate) struct DcgmFormat;
 
-impl Plan {
-    /// `None` for another kind of file.
-    pub(crate) fn sniff(lines: &[&[u8]]) -> Option<Result<Self, String>> {
-        let header = lines.iter().take(MAX_TITLES + 1).find_map(|line| {
-            let words = words(line.trim_ascii_start().strip_prefix(b"#")?);
-            words
-                .first()?
-                .eq_ignore_ascii_case(b"entity")
-                .then_some(words)
-        })?;
-        let names: Vec<String> = header[1..]
-            .iter()
-            .map(|name| lossy(name).to_uppercase())
-            .collect();
-        let missing =
-            "it has DCGM counters but no TIMESTAMP column, so they have no place on the timeline";
-        let notation = Notation::of(&mut lines.iter().flat_map(|line| words(line)));
-        Some(if names.iter().any(|name| name == "TIMESTAMP") {
-            Ok(Self { names, notation })
-        } else {
-            Err(missing.into())
+impl Format for DcgmFormat {
+    const NAME: &'static str = "dcgm";
+    const HAS_RANGES: bool = true;
+
+    type Plan = Plan;
+    type Content = GpuCounters;
+    type Stored = stored::Counters;
+
+    fn detect(head: &Head) -> Option<Detection<Plan>> {
+        Some(Detection {
+            confidence: Confidence::Content,
+            plan: Plan::from_head(head.lines)?,
         })
     }
-}
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Gauges(pub Vec<Counter>);
+    fn assume(head: &Head) -> Result<Plan, Problem> {
+        Plan::from_head(head.lines)
+            .unwrap_or_else(|| Err(Problem::unsupported("it has no header of dcgmi dmon")))
+    }
 
-impl Gauges {
-    pub(crate) fn append(&mut self, later: Self) {
-        let key = |counter: &Counter| (counter.owner.clone(), counter.name.clone());
-        let known: FxHashMap<_, usize> = self.0.iter().map(key).zip(0..).collect();
-        for later in later.0 {
-            match known.get(&key(&later)) {
-                Some(position) => self.0[*position].points.extend(later.points),
-                None if self.0.len() <= MAX_COUNTERS => self.0.push(later),
-                None => {}
+    fn read(plan: &Plan, source: &mut Source) -> Result<GpuCounters, Problem> {
+        let mut reader = Reader::new(plan);
+        source.for_each_line(|line, problems| reader.read_line(line, problems));
+        Ok(reader.finish())
+    }
+
+    fn append(open: &mut GpuCounters, later: GpuCounters, _lines_before: u64) {
+        let key = |counter: &Arc<Counter>| (counter.owner.clone(), counter.name.clone());
+        let counters = &mut open.counters;
+        let positions: FxHashMap<_, usize> = counters.iter().map(key).zip(0..).collect();
+        for later in later.counters {
+            if let Some(&position) = positions.get(&key(&later)) {
+                let counter = Arc::make_mut(&mut counters[position]);
+                counter.curve.append(&later.curve);
+            } else if counters.len() <= MAX_COUNTERS {
+                counters.push(later);
             }
         }
     }
 
-    pub(crate) fn close(&mut self) -> Result<(), String> {
-        let count = self.0.len();
-        self.0.retain(|counter| !counter.points.is_empty());
-        self.0.iter_mut().for_each(Counter::settle);
-        if count > MAX_COUNTERS {
-            return Err("it has more than 10,000 counters".into());
+    fn finish(
+        open: &Arc<GpuCounters>,
+        _index: &LineIndex,
+        _problems: &mut Problems,
+    ) -> Result<Arc<GpuCounters>, Problem> {
+        if open.counters.len() > MAX_COUNTERS {
+            return Err(Problem::over_limit("it has more than 10,000 counters"));
         }
-        if self.0.is_empty() {
-            Err("it has no row of DCGM counters".into())
-        } else {
-            Ok(())
+        let mut counters = open.counters.clone();
+        counters.retain(|counter| !counter.curve.is_empty());
+        if counters.is_empty() {
+            return Err(Problem::unsupported("it has no row of DCGM counters"));
         }
-    }
-}
-
-pub(crate) struct Reader<'a> {
-    plan: &'a Plan,
-    gauges: Gauges,
-    /// Where the counters of each GPU begin: one for each column.
-    firsts: FxHashMap<String, usize>,
-}
-
-impl<'a> Reader<'a> {
-    pub(crate) fn new(plan: &'a Plan) -> Self {
-        Self {
-            plan,
-            gauges: Gauges::default(),
-            firsts: FxHashMap::default(),
-        }
-    }
-
-    pub(crate) fn line(&mut self, line: Line, problems: &mut Problems) {
-        let words = words(line.text);
-        if !words
-            .first()
-            .is_some_and(|word| word.to_ascii_uppercase().starts_with(b"GPU"))
-        {
-            return;
-        }
-        let Plan { names, notation } = self.plan;
-        let number = |text: &[u8]| notation.number(text);
-        let cells = || names.iter().zip(words.get(2..).unwrap_or_default());
-        let seconds = cells()
-            .find(|(name, _)| *name == "TIMESTAMP")
-            .and_then(|(_, cell)| number(cell));
-        let Some(seconds) = seconds
-            .filter(|seconds| (1e9..4e9).contains(seconds) && words.len() == names.len() + 2)
-        else {
-            return problems.at_line(line.number, || {
-                format!(
-                    "skipped, as it lacks a column or its Unix time: {}",
-                    quoted_string(line.text)
-                )
-            });
-        };
-        let owner = format!("{} {}", lossy(words[0]).to_uppercase(), lossy(words[1]));
-        let (counters, columns) = (&mut self.gauges.0, || {
-            cells().filter(|(name, _)| *name != "TIMESTAMP")
-        });
-        if counters.len() > MAX_COUNTERS {
-            return;
-        }
-        let first = *self.firsts.entry(owner).or_insert_with_key(|owner| {
-            let first = counters.len();
-            counters.extend(columns().map(|(name, _)| Counter::new(name.clone(), owner.clone())));
-            first
-        });
-        for ((name, cell), counter) in columns().zip(&mut counters[first..]) {
-            match number(cell) {
-                Some(value) => counter
-                    .points
-                    .push(((seconds * 1e6).round() as i64 * 1000, value)),
-                None if cell.eq_ignore_ascii_case(b"N/A") => {}
-                None => problems.at_line(line.number, || {
-                    format!("its {name} was skipped: {}", quoted_string(cell))
-                }),
+        for counter in &mut counters {
+            if !counter.curve.is_sorted() {
+                Arc::make_mut(counter).curve.sort();
             }
         }
+        Ok(Arc::new(GpuCounters { counters }))
     }
 
-    pub(crate) fn finish(self) -> Gauges {
-        self.gauges
+    fn store(open: GpuCounters) -> Self::Stored {
+        stored::Counters::new(&open)
+    }
+
+    fn restore(stored: Self::Stored, _: &mut Problems) -> Option<GpuCounters> {
+        stored.restore()
     }
 }

@@ -1,243 +1,198 @@
-//! The JSON lines that Paddle's `mlnx_perf` filter writes, one file for each trainer.
+//! The JSON lines that Paddle's `mlnx_perf` filter writes, in one file for each trainer.
+//!
+//! Records of a rate at a time go in. The samples of each direction come out, sorted by time.
 
-mod format;
+mod record;
+mod stored;
 
-pub(crate) use self::format::NetFormat;
+use std::ops::{Index, IndexMut, Range};
+use std::sync::Arc;
 
-use std::borrow::Cow;
-use std::ops::Range;
-
-use joblens_report::text::{file_name, shortest_names};
+use joblens_report::text;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::source::{Line, Notation, Problems, quoted_string};
+use self::record::Record;
+use super::{Confidence, Detection, Format, Head, Source};
+use crate::source::{Line, LineIndex, Problem, Problems, quoted};
 
-/// 24 bytes each.
+/// A file with more samples than this is refused. Each takes 24 bytes.
 const MAX_SAMPLES: usize = 20_000_000;
+/// The times that a record may have, which reach up to the year 2096.
 const UNIX_MILLISECONDS: Range<f64> = 0.0..4e12;
+/// The rates in Mbit/s that a record may have. Sums of their squares stay finite.
 const RATES: Range<f64> = 0.0..1e15;
-pub(crate) const DIRECTIONS: [&str; 2] = ["tx", "rx"];
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Direction {
+    Tx,
+    Rx,
+}
+
+impl Direction {
+    pub(crate) const BOTH: [Self; 2] = [Self::Tx, Self::Rx];
+
+    /// The name that its records have.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Tx => "tx",
+            Self::Rx => "rx",
+        }
+    }
+}
+
+/// One value for what is sent, and one for what is received.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct ByDirection<T> {
+    pub tx: T,
+    pub rx: T,
+}
+
+impl<T> ByDirection<T> {
+    pub(crate) fn from_fn(value: impl Fn(Direction) -> T) -> Self {
+        Self {
+            tx: value(Direction::Tx),
+            rx: value(Direction::Rx),
+        }
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
+        [&self.tx, &self.rx].into_iter()
+    }
+}
+
+impl<T> Index<Direction> for ByDirection<T> {
+    type Output = T;
+
+    fn index(&self, direction: Direction) -> &T {
+        match direction {
+            Direction::Tx => &self.tx,
+            Direction::Rx => &self.rx,
+        }
+    }
+}
+
+impl<T> IndexMut<Direction> for ByDirection<T> {
+    fn index_mut(&mut self, direction: Direction) -> &mut T {
+        match direction {
+            Direction::Tx => &mut self.tx,
+            Direction::Rx => &mut self.rx,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Sample {
-    /// Unix microseconds, at the end of the time that the rate is for.
+    /// The end of the time that the rate is for, in Unix microseconds.
     pub time: i64,
     pub mbit_per_second: f64,
     pub line: u64,
 }
 
+/// What is kept of one trainer's file. Once it is finished, it has at least one sample.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct NetSamples {
-    /// tx, then rx.
-    pub directions: [Vec<Sample>; 2],
-    /// Whole records with a phase, usable or not.
+pub(crate) struct NetLog {
+    pub samples: ByDirection<Vec<Sample>>,
+    /// How many whole records have a phase, whether they are usable or not.
     pub events: u64,
+    /// How many lines gave no sample.
     pub skipped: u64,
 }
 
-#[derive(Clone, Deserialize)]
-struct Record<'a> {
-    #[serde(borrow)]
-    name: Option<Cow<'a, str>>,
-    ts: Option<Value>,
-    ph: Option<serde::de::IgnoredAny>,
-    args: Option<Arguments>,
-}
-
-#[derive(Clone, Deserialize)]
-struct Arguments {
-    #[serde(rename = "0")]
-    rate: Option<Value>,
-}
-
-fn record(line: &[u8]) -> Option<Record<'_>> {
-    line.trim_ascii_start()
-        .starts_with(b"{")
-        .then(|| serde_json::from_slice(line).ok())?
-}
-
-pub(crate) fn is_net_record(line: &[u8]) -> bool {
-    record(line).is_some_and(|record| {
-        record.ts.is_some()
-            && record
-                .name
-                .is_some_and(|name| DIRECTIONS.contains(&&*name.to_lowercase()))
-    })
-}
-
-impl Record<'_> {
-    fn sample(&self, line: u64) -> Result<(usize, Sample), &'static str> {
-        let name = self.name.as_ref().ok_or("it has no name")?;
-        let direction = DIRECTIONS
-            .iter()
-            .position(|known| known.eq_ignore_ascii_case(name))
-            .ok_or("it is neither tx nor rx")?;
-        let milliseconds = self
-            .ts
-            .as_ref()
-            .ok_or("it has no ts")?
-            .as_f64()
-            .ok_or("its ts is not a number")?;
-        if !UNIX_MILLISECONDS.contains(&milliseconds) {
-            return Err("its ts is not in milliseconds since 1970");
-        }
-        let rate = match self.args.as_ref().and_then(|args| args.rate.as_ref()) {
-            // The filter writes thousands commas.
-            Some(Value::String(text)) => Notation::Point.number(text.as_bytes()),
-            other => other.and_then(Value::as_f64),
-        };
-        let mbit_per_second = rate
-            .filter(|rate| RATES.contains(rate))
-            .ok_or("it has no rate in args.0")?;
-        Ok((
-            direction,
-            Sample {
-                time: (milliseconds * 1e3).round() as i64,
-                mbit_per_second,
-                line,
-            },
-        ))
+impl NetLog {
+    pub(crate) fn sample_count(&self) -> usize {
+        self.samples.tx.len() + self.samples.rx.len()
     }
-}
 
-#[derive(Default)]
-pub(crate) struct NetReader(NetSamples);
-
-impl NetReader {
-    pub(crate) fn line(&mut self, line: Line, problems: &mut Problems) {
+    fn read_line(&mut self, line: Line, problems: &mut Problems) {
         if line.text.trim_ascii().is_empty() {
             return;
         }
-        let record = record(line.text);
-        self.0.events += u64::from(record.as_ref().is_some_and(|record| record.ph.is_some()));
-        let broken = if line.ended {
-            "it is not one JSON record"
-        } else {
-            "the file ends in mid-record"
-        };
-        match record
-            .ok_or(broken)
-            .and_then(|record| record.sample(line.number))
-        {
-            Ok((direction, sample)) if self.0.len() <= MAX_SAMPLES => {
-                self.0.directions[direction].push(sample)
+        let found = match Record::parse(line.text) {
+            Some(record) => {
+                self.events += u64::from(record.has_phase());
+                record.sample(line.number)
             }
-            Ok(_) => {}
+            None if line.ended => Err("it is not one JSON record"),
+            None => Err("the file ends in mid-record"),
+        };
+        match found {
+            Ok(_) if self.sample_count() > MAX_SAMPLES => {}
+            Ok((direction, sample)) => self.samples[direction].push(sample),
             Err(reason) => {
-                self.0.skipped += 1;
+                self.skipped += 1;
                 problems.at_line(line.number, || {
-                    format!("skipped, as {reason}: {}", quoted_string(line.text))
+                    Problem::bad_record(text!["skipped, as ", reason, ": ", quoted(line.text)])
                 });
             }
         }
     }
-
-    pub(crate) fn finish(self) -> NetSamples {
-        self.0
-    }
 }
 
-impl NetSamples {
-    pub(crate) fn len(&self) -> usize {
-        self.directions.iter().map(Vec::len).sum()
+pub(crate) struct NetFormat;
+
+impl Format for NetFormat {
+    const NAME: &'static str = "net";
+    const HAS_RANGES: bool = true;
+
+    type Plan = ();
+    type Content = NetLog;
+    type Stored = stored::StoredLog;
+
+    fn detect(head: &Head) -> Option<Detection<()>> {
+        let is_own = head.most_lines_are(record::is_net_record);
+        is_own.then(|| Confidence::Content.with(()))
     }
 
-    pub(crate) fn is_consistent(&self) -> bool {
-        let is_sound = |sample: &Sample| {
-            (0..=UNIX_MILLISECONDS.end as i64 * 1000).contains(&sample.time)
-                && RATES.contains(&sample.mbit_per_second)
+    fn assume(_: &Head) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    fn read(_: &(), source: &mut Source) -> Result<NetLog, Problem> {
+        let mut log = NetLog::default();
+        source.for_each_line(|line, problems| log.read_line(line, problems));
+        Ok(log)
+    }
+
+    fn append(open: &mut NetLog, later: NetLog, lines_before: u64) {
+        open.events += later.events;
+        open.skipped += later.skipped;
+        if open.sample_count() > MAX_SAMPLES {
+            return;
+        }
+        let renumbered = |sample: &Sample| Sample {
+            line: sample.line + lines_before,
+            ..*sample
         };
-        self.directions.iter().flatten().all(is_sound)
-            && crate::source::are_counts([self.events, self.skipped])
+        for direction in Direction::BOTH {
+            open.samples[direction].extend(later.samples[direction].iter().map(renumbered));
+        }
     }
 
-    pub(crate) fn append(&mut self, later: Self, lines_before: u64) {
-        if self.len() <= MAX_SAMPLES {
-            for (samples, later) in self.directions.iter_mut().zip(later.directions) {
-                samples.extend(later.into_iter().map(|sample| Sample {
-                    line: sample.line + lines_before,
-                    ..sample
-                }));
+    fn finish(
+        open: &Arc<NetLog>,
+        _index: &LineIndex,
+        _problems: &mut Problems,
+    ) -> Result<Arc<NetLog>, Problem> {
+        if open.sample_count() == 0 {
+            return Err(Problem::unsupported("it has no tx or rx record"));
+        }
+        if open.sample_count() > MAX_SAMPLES {
+            return Err(Problem::over_limit("it has more than 20 million records"));
+        }
+        let mut finished = Arc::clone(open);
+        for direction in Direction::BOTH {
+            if !open.samples[direction].is_sorted_by_key(|sample| sample.time) {
+                Arc::make_mut(&mut finished).samples[direction].sort_by_key(|sample| sample.time);
             }
         }
-        self.events += later.events;
-        self.skipped += later.skipped;
+        Ok(finished)
     }
 
-    pub(crate) fn close(&mut self) -> Result<(), String> {
-        self.directions
-            .iter_mut()
-            .for_each(|samples| samples.sort_by_key(|sample| sample.time));
-        match self.len() {
-            0 => Err("it has no tx or rx record".into()),
-            1..=MAX_SAMPLES => Ok(()),
-            _ => Err("it has more than 20 million records".into()),
-        }
+    fn store(open: NetLog) -> Self::Stored {
+        stored::StoredLog::new(open)
     }
-}
 
-pub(crate) struct Trainer<'a> {
-    pub name: String,
-    pub path: &'a str,
-    pub samples: &'a NetSamples,
-}
-
-/// Nothing in a record names its trainer, so the last number in the file's name does, as long as those differ.
-pub(crate) fn trainers<'a>(files: &[(&'a str, &'a NetSamples)]) -> Vec<Trainer<'a>> {
-    let paths: Vec<&str> = files.iter().map(|(path, _)| *path).collect();
-    let id = |path: &&str| {
-        file_name(path)
-            .rsplit(|c: char| !c.is_ascii_digit())
-            .find_map(|digits| digits.parse::<u64>().ok())
-    };
-    let ids: Option<Vec<u64>> = paths.iter().map(id).collect();
-    let names: Vec<String> = match ids
-        .filter(|ids| ids.iter().collect::<std::collections::BTreeSet<_>>().len() == ids.len())
-    {
-        Some(ids) => ids.iter().map(|id| format!("trainer {id}")).collect(),
-        None => shortest_names(&paths)
-            .into_iter()
-            .map(String::from)
-            .collect(),
-    };
-    files
-        .iter()
-        .zip(names)
-        .map(|(&(path, samples), name)| Trainer {
-            name,
-            path,
-            samples,
-        })
-        .collect()
-}
-
-/// Microseconds between samples, as a rule.
-pub(crate) fn usual_gap(samples: &[Sample]) -> i64 {
-    let gaps: Vec<f64> = samples
-        .windows(2)
-        .map(|pair| (pair[1].time - pair[0].time) as f64)
-        .filter(|gap| *gap > 0.0)
-        .collect();
-    if gaps.is_empty() {
-        1_000_000
-    } else {
-        crate::common::stats::median(&gaps) as i64
+    fn restore(stored: Self::Stored, _: &mut Problems) -> Option<NetLog> {
+        stored.restore()
     }
-}
-
-/// Each sample with the start of the time that it is for. A rate of 0 is not written, so a gap is idle time.
-pub(crate) fn stretches(samples: &[Sample]) -> impl Iterator<Item = (i64, &Sample)> {
-    let gap = usual_gap(samples);
-    let previous = [None]
-        .into_iter()
-        .chain(samples.iter().map(|sample| Some(sample.time)));
-    previous.zip(samples).map(move |(previous, sample)| {
-        (
-            previous
-                .filter(|previous| sample.time - previous <= gap + gap / 2)
-                .unwrap_or(sample.time - gap),
-            sample,
-        )
-    })
 }

@@ -1,79 +1,90 @@
-//! When a rank computed, communicated or did anything at all, by HolisticTraceAnalysis's definitions.
+//! When a rank computed, communicated or did anything at all, as HolisticTraceAnalysis defines it.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Trace};
+use super::{Class, Device, Interval, Slice, Trace};
 
-/// A union of intervals that knows its length within any stretch.
+/// A union of intervals that knows its length within any stretch of time.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Cover {
-    /// Start, end, and the length of all up to that end.
-    intervals: Vec<[i64; 3]>,
+pub(crate) struct IntervalSet {
+    /// The pieces are in order and do not touch.
+    pieces: Vec<Piece>,
 }
 
-impl Cover {
-    fn of(mut spans: Vec<[i64; 2]>) -> Self {
-        spans.sort_unstable();
-        let mut intervals: Vec<[i64; 3]> = Vec::new();
-        for [start, end] in spans {
-            match intervals.last_mut() {
-                Some(last) if start <= last[1] => {
-                    *last = [last[0], last[1].max(end), last[2] + (end - last[1]).max(0)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Piece {
+    start: i64,
+    end: i64,
+    /// The length of this piece and of all before it.
+    running_length: i64,
+}
+
+impl IntervalSet {
+    fn new(mut intervals: Vec<Interval>) -> Self {
+        intervals.sort_unstable();
+        let mut pieces: Vec<Piece> = Vec::new();
+        for [start, end] in intervals {
+            match pieces.last_mut() {
+                Some(last) if start <= last.end => {
+                    last.running_length += (end - last.end).max(0);
+                    last.end = last.end.max(end);
                 }
                 last => {
-                    let before = last.map_or(0, |last| last[2]);
-                    intervals.push([start, end, before + end - start]);
+                    let before = last.map_or(0, |last| last.running_length);
+                    pieces.push(Piece {
+                        start,
+                        end,
+                        running_length: before + (end - start),
+                    });
                 }
             }
         }
-        Self { intervals }
-    }
-
-    pub(crate) fn is_consistent(&self) -> bool {
-        let follows = |(last_end, before): (i64, i64), &[start, end, total]: &[i64; 3]| {
-            let expected = end.checked_sub(start)?.checked_add(before)?;
-            (last_end <= start
-                && crate::formats::trace::is_stretch([start, end])
-                && total == expected)
-                .then_some((end, total))
-        };
-        self.intervals
-            .iter()
-            .try_fold((i64::MIN, 0), follows)
-            .is_some()
+        Self { pieces }
     }
 
     pub(crate) fn length_before(&self, time: i64) -> i64 {
-        let begun = &self.intervals[..self
-            .intervals
-            .partition_point(|interval| interval[0] < time)];
-        begun
-            .last()
-            .map_or(0, |[_, end, total]| total - end.saturating_sub(time).max(0))
+        let begun = self.pieces.partition_point(|piece| piece.start < time);
+        let Some(last) = self.pieces[..begun].last() else {
+            return 0;
+        };
+        last.running_length - last.end.saturating_sub(time).max(0)
     }
 
-    fn length(&self, [from, to]: [i64; 2]) -> i64 {
+    fn length_within(&self, [from, to]: Interval) -> i64 {
         self.length_before(to) - self.length_before(from)
+    }
+
+    /// The length of what both sets cover within a stretch of time.
+    fn overlap_within(&self, other: &Self, [from, to]: Interval) -> i64 {
+        self.pieces
+            .iter()
+            .filter(|piece| piece.end > from && piece.start < to)
+            .map(|piece| other.length_within([from.max(piece.start), to.min(piece.end)]))
+            .sum()
+    }
+
+    fn span(&self) -> Option<Interval> {
+        Some([self.pieces.first()?.start, self.pieces.last()?.end])
     }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Activity {
-    /// Otherwise the trace has no kernels, and this is the CPU's.
-    pub is_of_gpu: bool,
-    pub compute: Cover,
-    pub communication: Cover,
-    pub busy: Cover,
+    /// The device that this is about. It is the CPU only if the trace has no kernels.
+    pub device: Device,
+    pub compute: IntervalSet,
+    pub communication: IntervalSet,
+    pub busy: IntervalSet,
 }
 
-/// Nanoseconds, from the first event's start to the last one's end.
+/// How a stretch of time was spent, in nanoseconds.
 #[derive(Clone, Copy)]
 pub(crate) struct Breakdown {
     pub total: f64,
     pub idle: f64,
     pub compute: f64,
     pub communication: f64,
-    /// The share of communication during which something was computed.
+    /// The share of the communication during which something was computed.
     pub overlap: Option<f64>,
 }
 
@@ -84,85 +95,67 @@ impl Breakdown {
 }
 
 impl Activity {
-    pub(crate) fn of(trace: &Trace) -> Self {
-        let is_of_gpu = trace.labels.iter().any(|label| label.totals[1].count > 0);
-        let (mut compute, mut communication, mut busy) = (Vec::new(), Vec::new(), Vec::new());
+    pub(super) fn new(trace: &Trace) -> Self {
+        let mut labels = trace.labels.iter();
+        let has_kernels = labels.any(|label| label.totals(Device::Gpu).count > 0);
+        let device = if has_kernels {
+            Device::Gpu
+        } else {
+            Device::Cpu
+        };
+
+        let mut compute = Vec::new();
+        let mut communication = Vec::new();
+        let mut busy = Vec::new();
         for slice in trace
-            .threads
-            .iter()
-            .flat_map(|thread| &thread.rows)
+            .rows()
             .flatten()
+            .filter(|slice| slice.device == device)
         {
-            let class = trace.labels[slice.label as usize].class(is_of_gpu);
-            if slice.is_on_gpu != is_of_gpu
-                || class == Class::Frame
-                || (!is_of_gpu && slice.duration == 0)
-            {
-                continue;
-            }
-            // HolisticTraceAnalysis rounds each kernel inwards to whole microseconds.
-            let start = if is_of_gpu {
-                (slice.start + 999).div_euclid(1000) * 1000
-            } else {
-                slice.start
+            let span = match device {
+                Device::Gpu => rounded_inwards(slice),
+                Device::Cpu if slice.duration == 0 => continue,
+                Device::Cpu => slice.span(),
             };
-            let span = [
-                start,
-                if is_of_gpu {
-                    (slice.end().div_euclid(1000) * 1000).max(start)
-                } else {
-                    slice.end()
-                },
-            ];
-            busy.push(span);
-            match class {
+            match trace.label(slice).class(device) {
+                Class::Annotation => continue,
                 Class::Compute => compute.push(span),
                 Class::Communication => communication.push(span),
-                Class::Other | Class::Frame => {}
+                Class::Other => {}
             }
+            busy.push(span);
         }
         Self {
-            is_of_gpu,
-            compute: Cover::of(compute),
-            communication: Cover::of(communication),
-            busy: Cover::of(busy),
+            device,
+            compute: IntervalSet::new(compute),
+            communication: IntervalSet::new(communication),
+            busy: IntervalSet::new(busy),
         }
     }
 
-    pub(crate) fn span(&self) -> Option<[i64; 2]> {
-        Some([
-            self.busy.intervals.first()?[0],
-            self.busy.intervals.last()?[1],
-        ])
-    }
-
+    /// The breakdown from the start of the first work to the end of the last, if there is any.
     pub(crate) fn breakdown(&self) -> Option<Breakdown> {
-        self.span().map(|span| self.within(span))
+        Some(self.breakdown_within(self.busy.span()?))
     }
 
-    pub(crate) fn within(&self, [from, to]: [i64; 2]) -> Breakdown {
-        let talks = self
-            .communication
-            .intervals
-            .iter()
-            .filter(|[start, end, _]| *end > from && *start < to);
-        let hidden: i64 = talks
-            .map(|[start, end, _]| self.compute.length([from.max(*start), to.min(*end)]))
-            .sum();
-        let [total, busy, compute, communication] = [
-            to - from,
-            self.busy.length([from, to]),
-            self.compute.length([from, to]),
-            self.communication.length([from, to]),
-        ]
-        .map(|length| length as f64);
-        let overlap = (communication > 0.0).then(|| hidden as f64 / communication);
+    pub(crate) fn breakdown_within(&self, span: Interval) -> Breakdown {
+        let [from, to] = span;
+        let total = to.saturating_sub(from) as f64;
+        let communication = self.communication.length_within(span) as f64;
+        let overlapped = self.communication.overlap_within(&self.compute, span) as f64;
         Breakdown {
             total,
-            idle: total - busy,
-            compute,
+            idle: total - self.busy.length_within(span) as f64,
+            compute: self.compute.length_within(span) as f64,
             communication,
-            overlap,
+            overlap: (communication > 0.0).then(|| overlapped / communication),
         }
     }
+}
+
+/// HolisticTraceAnalysis rounds each kernel inwards to whole microseconds.
+fn rounded_inwards(slice: &Slice) -> Interval {
+    let start = (slice.start + 999).div_euclid(1000) * 1000;
+    let end = slice.end().div_euclid(1000) * 1000;
+    [start, end.max(start)]
 }

@@ -1,267 +1,336 @@
-//! Files each event under its thread or its counter, with its strings interned.
+//! Files each event of one rank under its thread or its counter, and keeps each name once.
 
+use std::mem;
+
+use joblens_report::text::counted;
 use rustc_hash::FxHashMap;
 
-use super::label::{Class, Label, without_duration};
-use super::stream::Event;
-use super::{Collective, Slice, Trace, is_stretch};
+use super::collectives::{self, OpenCollectives};
+use super::label::without_duration;
+use super::stream::{Event, Outcome, SkipReason};
+use super::threads::{self, OpenThread};
+use super::{Activity, Class, Device, Interval, Label, Slice, Trace, is_interval, joined};
 use crate::formats::counter::Counter;
-use crate::source::json;
-use crate::source::json::{field, nanoseconds, text_of, unquoted, whole_number};
+use crate::source::json::{self, nanoseconds, text_of, unquoted};
+use crate::source::{Problem, Problems, undecodable_in};
 
-/// Past this many, further names share one label.
-pub(crate) const MAX_LABELS: usize = 500_000;
+/// Past this many labels, all further names share one.
+const MAX_LABELS: usize = 500_000;
+const FURTHER_NAMES: &[u8] = b"(further names)";
+/// The events of further threads are skipped.
 const MAX_THREADS: usize = 100_000;
+/// The values of further counters are skipped.
 const MAX_COUNTERS: usize = 10_000;
 
-/// Whether the arguments of a label's events need a look.
+/// What a label says of where its events ran. It spares most events a look at their arguments.
 #[derive(Clone, Copy, PartialEq)]
 enum Origin {
     Cpu,
-    /// A call that starts a kernel.
+    /// A call on the CPU that starts a kernel.
     Launch,
     Gpu,
-    /// On the GPU if it names a stream.
+    /// An event of this label ran on the GPU if it names a stream.
     Unknown,
 }
 
-#[derive(Default)]
-pub(crate) struct OpenThread {
-    pub pid: Vec<u8>,
-    pub tid: Vec<u8>,
-    pub name: String,
-    pub slices: Vec<Slice>,
-    /// Begun and not ended.
-    pub open: Vec<Slice>,
+impl Origin {
+    fn new(label: &Label) -> Self {
+        match label.category.to_lowercase().as_str() {
+            "cuda_runtime" | "cuda_driver" | "runtime" if label.name.contains("Launch") => {
+                Self::Launch
+            }
+            "cuda_runtime" | "cuda_driver" | "runtime" | "cpu_op" | "operator" | "" => Self::Cpu,
+            "kernel" | "gpu_memcpy" | "gpu_memset" | "memcpy" | "memset" => Self::Gpu,
+            _ if label.class(Device::Cpu) == Class::Annotation => Self::Cpu,
+            _ if label.category.contains("annotation") => Self::Cpu,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct KnownLabel {
+    position: u32,
+    origin: Origin,
 }
 
 #[derive(Default)]
-pub(crate) struct Builder {
+pub(super) struct Builder {
     pub trace: Trace,
-    pub threads: Vec<OpenThread>,
-    pub process_names: FxHashMap<Vec<u8>, String>,
-    /// Correlation id and time.
-    pub launches: Vec<(u64, i64)>,
-    pub stray_ends: u64,
-    labels: FxHashMap<Vec<u8>, (u32, Origin)>,
+    threads: Vec<OpenThread>,
+    collectives: OpenCollectives,
+    process_names: FxHashMap<Vec<u8>, String>,
+    ends_without_beginning: u64,
+    /// The characters that could not be decoded in the names that the present event brought.
+    undecodable: u64,
+
+    // The keys of these maps are made by `set_key`.
+    labels: FxHashMap<Vec<u8>, KnownLabel>,
     thread_positions: FxHashMap<Vec<u8>, usize>,
     counter_positions: FxHashMap<Vec<u8>, usize>,
-    latest_thread: usize,
+    /// The key of the present lookup. It is reused, so that a lookup allocates nothing.
     key: Vec<u8>,
-}
-
-fn join(key: &mut Vec<u8>, parts: &[&[u8]]) {
-    key.clear();
-    for part in parts {
-        key.extend_from_slice(part);
-        key.push(0);
-    }
+    /// The thread of the latest event, which is most often that of the next one too.
+    latest_thread: usize,
 }
 
 impl Builder {
-    pub(crate) fn new(trace: Trace) -> Self {
-        Self {
-            trace,
-            ..Self::default()
+    #[inline]
+    pub(super) fn add(&mut self, event: &Event, phase: u8) -> Outcome {
+        self.trace.events += 1;
+        let result = match phase {
+            b'X' => self.add_slice(event, event.duration),
+            b'i' | b'I' => self.add_slice(event, b""),
+            b'B' => self.begin_slice(event),
+            b'E' => self.end_slice(event),
+            b'C' => self.add_counter_values(event),
+            b'M' => self.add_metadata(event),
+            _ => Ok(()),
+        };
+        Outcome {
+            skipped: result.err(),
+            undecodable: mem::take(&mut self.undecodable),
         }
     }
 
-    pub(crate) fn add(&mut self, event: &Event) -> Result<(), &'static str> {
-        self.trace.events += 1;
-        let time = || nanoseconds(event.time).ok_or("its ts is no time in microseconds");
-        match event.phase {
-            b'X' | b'i' | b'I' => {
-                let duration = if event.phase == b'X' && !event.duration.is_empty() {
-                    nanoseconds(event.duration)
-                } else {
-                    Some(0)
-                };
-                let start = time()?;
-                let duration = duration.filter(|duration| is_stretch([start, start + duration]));
-                let slice = self.slice(event, start, duration.ok_or("its dur is no duration")?);
-                self.thread(event)?.slices.push(slice);
-            }
-            b'B' => {
-                let slice = self.slice(event, time()?, 0);
-                self.thread(event)?.open.push(slice);
-            }
-            b'E' => {
-                let (end, thread) = (time()?, self.thread(event)?);
-                match thread.open.pop() {
-                    Some(slice) => thread.slices.push(Slice {
-                        duration: (end - slice.start).max(0),
-                        ..slice
-                    }),
-                    None => self.stray_ends += 1,
-                }
-            }
-            b'C' => self.count(event, time()?)?,
-            b'M' => match (
-                unquoted(event.name),
-                text_of(field(event.arguments, "name")),
-            ) {
-                (b"process_name", name) => {
-                    drop(self.process_names.insert(unquoted(event.pid).into(), name))
-                }
-                (b"thread_name", name) => self.thread(event)?.name = name,
-                _ => {}
-            },
-            _ => {}
+    fn add_slice(&mut self, event: &Event, duration: &[u8]) -> Result<(), SkipReason> {
+        let start = time(event)?;
+        let duration = match duration {
+            [] => 0,
+            written => nanoseconds(written).ok_or(SkipReason::BadDuration)?,
+        };
+        if !is_interval([start, start + duration]) {
+            return Err(SkipReason::BadDuration);
+        }
+        let slice = self.slice(event, start, duration);
+        self.thread(event)?.slices.push(slice);
+        Ok(())
+    }
+
+    fn begin_slice(&mut self, event: &Event) -> Result<(), SkipReason> {
+        let slice = self.slice(event, time(event)?, 0);
+        self.thread(event)?.unended.push(slice);
+        Ok(())
+    }
+
+    fn end_slice(&mut self, event: &Event) -> Result<(), SkipReason> {
+        let end = time(event)?;
+        let thread = self.thread(event)?;
+        match thread.unended.pop() {
+            Some(slice) => thread.slices.push(Slice {
+                duration: (end - slice.start).max(0),
+                ..slice
+            }),
+            None => self.ends_without_beginning += 1,
         }
         Ok(())
     }
 
-    fn thread(&mut self, event: &Event) -> Result<&mut OpenThread, &'static str> {
-        let (pid, tid) = (unquoted(event.pid), unquoted(event.tid));
-        if self
-            .threads
-            .get(self.latest_thread)
-            .is_none_or(|latest| latest.tid != tid || latest.pid != pid)
-        {
-            join(&mut self.key, &[pid, tid]);
-            self.latest_thread = match self.thread_positions.get(&self.key) {
-                Some(position) => *position,
-                None if self.threads.len() == MAX_THREADS => {
-                    return Err("the trace has more than 100,000 threads");
-                }
-                None => {
-                    self.thread_positions
-                        .insert(self.key.clone(), self.threads.len());
-                    self.threads.push(OpenThread {
-                        pid: pid.into(),
-                        tid: tid.into(),
-                        ..OpenThread::default()
-                    });
-                    self.threads.len() - 1
-                }
-            };
+    fn add_metadata(&mut self, event: &Event) -> Result<(), SkipReason> {
+        let known = match unquoted(event.name) {
+            b"process_name" => {
+                let pid = unquoted(event.pid).into();
+                self.process_names.entry(pid).or_default()
+            }
+            b"thread_name" => &mut self.thread(event)?.name,
+            _ => return Ok(()),
+        };
+        let written = json::field(event.arguments, "name");
+        let name = text_of(written);
+        if *known != name {
+            *known = name;
+            self.count_undecodable(&[written]);
         }
-        Ok(&mut self.threads[self.latest_thread])
+        Ok(())
     }
 
-    fn label(&mut self, name: &[u8], category: &[u8]) -> (u32, Origin) {
-        let bare = without_duration(name);
-        join(&mut self.key, &[bare.unwrap_or(name), category]);
+    /// Each argument of a counter's event is a value of a counter of its own.
+    fn add_counter_values(&mut self, event: &Event) -> Result<(), SkipReason> {
+        let time = time(event)?;
+        let mut result = Ok(());
+        for (argument, value) in json::fields(event.arguments) {
+            match counter_value(value) {
+                Some(value) => self.counter(event, argument)?.curve.push(time, value),
+                None => result = Err(SkipReason::BadCounterValue),
+            }
+        }
+        result
+    }
+
+    /// Makes the event's slice, and notes it if it launches a kernel or is a collective.
+    fn slice(&mut self, event: &Event, start: i64, duration: i64) -> Slice {
+        let KnownLabel { position, origin } = self.label(event.name, event.category);
+        let is_complete = event.phase == Some(b'X');
+        let device = match origin {
+            Origin::Gpu if is_complete => Device::Gpu,
+            Origin::Unknown if is_complete && event.number("stream").is_some() => Device::Gpu,
+            _ => Device::Cpu,
+        };
+        let slice = Slice {
+            start,
+            duration,
+            offset: event.offset,
+            label: position,
+            device,
+        };
+        if origin == Origin::Launch {
+            self.collectives.add_launch(event, start);
+        }
+        if is_complete {
+            let label = self.trace.label(&slice);
+            self.collectives.add_if_collective(event, &slice, label);
+        }
+        slice
+    }
+
+    #[inline]
+    fn set_key(&mut self, parts: &[&[u8]]) {
+        self.key.clear();
+        for part in parts {
+            self.key.extend_from_slice(part);
+            self.key.push(0);
+        }
+    }
+
+    fn count_undecodable(&mut self, names: &[&[u8]]) {
+        for name in names {
+            self.undecodable += undecodable_in(name, false);
+        }
+    }
+
+    fn label(&mut self, name: &[u8], category: &[u8]) -> KnownLabel {
+        let shortened = without_duration(name);
+        self.set_key(&[shortened.unwrap_or(name), category]);
         if let Some(known) = self.labels.get(&self.key) {
             return *known;
         }
-        const OTHERS: &[u8] = b"(further names)";
-        if self.labels.len() >= MAX_LABELS && name != OTHERS {
-            return self.label(OTHERS, b"");
+        if self.labels.len() >= MAX_LABELS && name != FURTHER_NAMES {
+            return self.label(FURTHER_NAMES, b"");
         }
-        let label = Label::new(
-            &bare.map_or(name.into(), |bare| [bare, b"\""].concat()),
-            category,
-        );
-        let origin = match label.category.to_lowercase().as_str() {
-            "cuda_runtime" | "cuda_driver" | "runtime" if label.name.contains("Launch") => {
-                Origin::Launch
-            }
-            "cuda_runtime" | "cuda_driver" | "runtime" | "cpu_op" | "operator" | "" => Origin::Cpu,
-            "kernel" | "gpu_memcpy" | "gpu_memset" | "memcpy" | "memset" => Origin::Gpu,
-            _ if label.on_cpu == Class::Frame || label.category.contains("annotation") => {
-                Origin::Cpu
-            }
-            _ => Origin::Unknown,
+
+        self.count_undecodable(&[name, category]);
+        let name = match shortened {
+            Some(shortened) => text_of(&[shortened, b"\""].concat()),
+            None => text_of(name),
         };
-        let known = (self.trace.labels.len() as u32, origin);
+        let label = Label::new(&name, text_of(category));
+        let known = KnownLabel {
+            position: self.trace.labels.len() as u32,
+            origin: Origin::new(&label),
+        };
         self.trace.labels.push(label);
         self.labels.insert(self.key.clone(), known);
         known
     }
 
-    fn slice(&mut self, event: &Event, start: i64, duration: i64) -> Slice {
-        let (label, origin) = self.label(event.name, event.category);
-        let number = |name| whole_number(field(event.arguments, name));
-        let is_on_gpu = event.phase == b'X'
-            && (origin == Origin::Gpu || (origin == Origin::Unknown && number("stream").is_some()));
-        if origin == Origin::Launch {
-            self.launches
-                .extend(number("correlation").map(|id| (id, start)));
+    fn thread(&mut self, event: &Event) -> Result<&mut OpenThread, SkipReason> {
+        let pid = unquoted(event.pid);
+        let tid = unquoted(event.tid);
+        let latest = self.threads.get(self.latest_thread);
+        if latest.is_none_or(|latest| latest.tid != tid || latest.pid != pid) {
+            self.latest_thread = self.thread_position(pid, tid)?;
         }
-        let Label {
-            name,
-            on_gpu,
-            on_cpu,
-            ..
-        } = &self.trace.labels[label as usize];
-        let is_gloo = *on_cpu == Class::Communication
-            && name.starts_with("gloo:")
-            && !event.category.starts_with(b"\"gpu");
-        if event.phase == b'X' && ((is_on_gpu && *on_gpu == Class::Communication) || is_gloo) {
-            let text = |name| text_of(field(event.arguments, name));
-            let (group, stated) = (text("Process Group Name"), text("Collective name"));
-            self.trace.collectives.push(Collective {
-                start,
-                end: start + duration,
-                // Marked, so that the launch's own word can replace it.
-                operation: if is_gloo {
-                    name[5..].into()
-                } else if stated.is_empty() {
-                    format!("?{name}")
-                } else {
-                    stated
-                },
-                size: number("In msg nelems"),
-                lane: match () {
-                    () if !group.is_empty() => {
-                        format!("group {group} {}", text("Process Group Ranks"))
-                    }
-                    () if is_gloo => "gloo".into(),
-                    () => format!("?{}", text_of(event.tid)),
-                },
-                sequence: number("Seq").filter(|_| !group.is_empty()),
-                step: None,
-                correlation: number("correlation"),
-            });
-        }
-        Slice {
-            start,
-            duration,
-            offset: event.offset,
-            label,
-            is_on_gpu,
-        }
+        Ok(&mut self.threads[self.latest_thread])
     }
 
-    fn count(&mut self, event: &Event, time: i64) -> Result<(), &'static str> {
-        let fields = json::fields(event.arguments);
-        let mut outcome = Ok(());
-        for (key, value) in &fields {
-            let digits: Vec<u8> = unquoted(value)
-                .iter()
-                .copied()
-                .filter(|byte| *byte != b',')
-                .collect();
-            let Some(value) = fast_float2::parse::<f64, _>(digits)
-                .ok()
-                .filter(|value| value.is_finite())
-            else {
-                outcome = Err("a value of its counter is no number");
-                continue;
-            };
-            join(
-                &mut self.key,
-                &[unquoted(event.pid), event.name, unquoted(event.id), key],
-            );
-            let counters = &mut self.trace.counters;
-            let position = self
-                .counter_positions
-                .get(&self.key)
-                .copied()
-                .unwrap_or(counters.len());
-            if position == MAX_COUNTERS {
-                return Err("the trace has more than 10,000 counters");
-            } else if position == counters.len() {
-                let name = [text_of(event.name), text_of(event.id), text_of(key)].join(" ");
-                counters.push(Counter::new(
-                    name.split_whitespace().collect::<Vec<_>>().join(" "),
-                    text_of(event.pid),
-                ));
-                self.counter_positions.insert(self.key.clone(), position);
-            }
-            counters[position].points.push((time, value));
+    fn thread_position(&mut self, pid: &[u8], tid: &[u8]) -> Result<usize, SkipReason> {
+        self.set_key(&[pid, tid]);
+        if let Some(position) = self.thread_positions.get(&self.key) {
+            return Ok(*position);
         }
-        outcome
+        let position = self.threads.len();
+        if position == MAX_THREADS {
+            return Err(SkipReason::TooManyThreads);
+        }
+        self.count_undecodable(&[pid, tid]);
+        self.threads.push(OpenThread::new(pid, tid));
+        self.thread_positions.insert(self.key.clone(), position);
+        Ok(position)
     }
+
+    fn counter(&mut self, event: &Event, argument: &[u8]) -> Result<&mut Counter, SkipReason> {
+        self.set_key(&[
+            unquoted(event.pid),
+            event.name,
+            unquoted(event.id),
+            argument,
+        ]);
+        if let Some(position) = self.counter_positions.get(&self.key) {
+            return Ok(&mut self.trace.counters[*position]);
+        }
+        let position = self.trace.counters.len();
+        if position == MAX_COUNTERS {
+            return Err(SkipReason::TooManyCounters);
+        }
+        let parts = [event.name, event.id, argument];
+        self.count_undecodable(&parts);
+        let name = parts.map(text_of).join(" ");
+        let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
+        // The process may be named later, so its id stands for it until `finish`.
+        let counter = Counter::new(name, text_of(event.pid));
+        self.trace.counters.push(counter);
+        self.counter_positions.insert(self.key.clone(), position);
+        Ok(&mut self.trace.counters[position])
+    }
+
+    /// Works out all that needs the whole trace.
+    pub(super) fn finish(self, problems: &mut Problems) -> Trace {
+        self.report_problems(problems);
+        let span = self.span().unwrap_or_default();
+        let mut trace = Trace { span, ..self.trace };
+        trace.threads = threads::finish(self.threads, &self.process_names, &mut trace);
+        for counter in &mut trace.counters {
+            let process = self.process_names.get(counter.owner.as_bytes());
+            counter.owner = process.cloned().unwrap_or_default();
+            counter.curve.sort();
+        }
+        trace.activity = Activity::new(&trace);
+        let steps = collectives::profiler_steps(&trace);
+        trace.steps = steps.len() as u32;
+        trace.collectives = self.collectives.finish(&trace, &steps);
+        trace
+    }
+
+    fn span(&self) -> Option<Interval> {
+        let threads = self.threads.iter();
+        let slices = threads.flat_map(|thread| thread.slices.iter().chain(&thread.unended));
+        let counters = self.trace.counters.iter();
+        let points = counters.flat_map(|counter| counter.curve.points());
+        let instants = points.map(|point| [point.time; 2]);
+        joined(slices.map(Slice::span).chain(instants))
+    }
+
+    fn report_problems(&self, problems: &mut Problems) {
+        let unended: usize = self.threads.iter().map(|thread| thread.unended.len()).sum();
+        if unended > 0 {
+            problems.of_file(Problem::assumed(format!(
+                "{} began and did not end; drawn up to the trace's end",
+                counted(unended, "slice")
+            )));
+        }
+        if self.ends_without_beginning > 0 {
+            problems.of_file(Problem::bad_record(format!(
+                "{} without a beginning left out",
+                counted(self.ends_without_beginning, "slice end")
+            )));
+        }
+        if self.trace.labels.len() > MAX_LABELS {
+            problems.of_file(Problem::over_limit(
+                "it has more than 500,000 different names; the later ones share one",
+            ));
+        }
+    }
+}
+
+#[inline]
+fn time(event: &Event) -> Result<i64, SkipReason> {
+    nanoseconds(event.time).ok_or(SkipReason::BadTime)
+}
+
+/// A finite number, which may have quotes around it and commas between its thousands.
+fn counter_value(written: &[u8]) -> Option<f64> {
+    let mut digits = unquoted(written).to_vec();
+    digits.retain(|byte| *byte != b',');
+    let value: f64 = fast_float2::parse(digits).ok()?;
+    value.is_finite().then_some(value)
 }

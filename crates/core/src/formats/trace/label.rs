@@ -1,83 +1,127 @@
 //! What a slice's name and category say about it.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
+use super::Device;
 use crate::common::pattern::pattern;
-use crate::source::json::text_of;
-use crate::source::lossy;
+use crate::source::json;
 
-const LONGEST_NAME: usize = 1000;
+/// A name is cut after this many characters.
+const MAX_NAME_LENGTH: usize = 1000;
+/// PyTorch names a collective of Gloo by this and its operation.
+pub(super) const GLOO_PREFIX: &str = "gloo:";
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// What kind of work a slice is.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Class {
     Compute,
     Communication,
-    /// Copies and waits: neither idle nor computing.
+    /// Copies and waits, during which a device is neither idle nor computing.
     Other,
     /// Steps, Python frames and annotations, which only surround work.
-    Frame,
+    Annotation,
 }
 
+/// What all slices of one name and category share.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Label {
-    pub name: String,
+    pub name: Arc<str>,
     pub category: String,
-    /// As a kernel, by HolisticTraceAnalysis's rules.
-    pub on_gpu: Class,
-    pub on_cpu: Class,
-    /// By where it ran: the CPU, then the GPU.
-    pub totals: [Totals; 2],
+    cpu_class: Class,
+    gpu_class: Class,
+    cpu_totals: Totals,
+    gpu_totals: Totals,
 }
 
+/// The sums over a label's slices on one device.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Totals {
     pub count: u64,
     pub nanoseconds: f64,
-    /// Without the slices inside it.
-    pub own: f64,
+    /// The nanoseconds without those of the slices inside them.
+    pub self_time: f64,
 }
 
 impl Label {
-    pub(crate) fn new(name: &[u8], category: &[u8]) -> Self {
-        let (name, category) = (text_of(name), text_of(category));
-        let name: String = name.chars().take(LONGEST_NAME).collect();
-        let is = |pattern: &regex::bytes::Regex| pattern.is_match(name.as_bytes());
-        let on_gpu = match () {
-            () if is(pattern!(r"^nccl.*Kernel|^(?i:rccl.*kernel)")) => Class::Communication,
-            () if is(pattern!(r"^Memset|^dma|Memcpy|Sync")) => Class::Other,
-            () => Class::Compute,
-        };
-        let frames = pattern!(r"(?i)annotation|^python_function$|^trace$|^overhead$|^profilestep$");
-        let talks = pattern!(
-            r"(?i)^(all_?reduce|all_?gather|broadcast)$|(^|-)(all-reduce|all-gather|reduce-scatter|all-to-all|send|recv)$"
-        );
-        let on_cpu = match () {
-            () if name.starts_with("gloo:") || is(talks) => Class::Communication,
-            () if frames.is_match(category.as_bytes()) || step_of(&name).is_some() => Class::Frame,
-            () => Class::Compute,
-        };
+    pub(super) fn new(name: &str, category: String) -> Self {
+        let name: String = name.chars().take(MAX_NAME_LENGTH).collect();
         Self {
-            name,
+            cpu_class: cpu_class(&name, &category),
+            gpu_class: gpu_class(&name),
+            cpu_totals: Totals::default(),
+            gpu_totals: Totals::default(),
+            name: name.into(),
             category,
-            on_gpu,
-            on_cpu,
-            totals: Default::default(),
         }
     }
 
-    pub(crate) fn class(&self, is_on_gpu: bool) -> Class {
-        if is_on_gpu { self.on_gpu } else { self.on_cpu }
+    #[inline]
+    pub(crate) fn class(&self, device: Device) -> Class {
+        match device {
+            Device::Cpu => self.cpu_class,
+            Device::Gpu => self.gpu_class,
+        }
+    }
+
+    pub(crate) fn totals(&self, device: Device) -> Totals {
+        match device {
+            Device::Cpu => self.cpu_totals,
+            Device::Gpu => self.gpu_totals,
+        }
+    }
+
+    #[inline]
+    pub(super) fn totals_mut(&mut self, device: Device) -> &mut Totals {
+        match device {
+            Device::Cpu => &mut self.cpu_totals,
+            Device::Gpu => &mut self.gpu_totals,
+        }
     }
 }
 
-pub(crate) fn step_of(name: &str) -> Option<u64> {
-    lossy(&pattern!(r"^Profiler?Step#(\d+)").captures(name.as_bytes())?[1])
-        .parse()
-        .ok()
+/// Classes a kernel by the rules of HolisticTraceAnalysis.
+fn gpu_class(name: &str) -> Class {
+    if pattern!(r"^nccl.*Kernel|^(?i:rccl.*kernel)").is_match(name.as_bytes()) {
+        Class::Communication
+    } else if pattern!(r"^Memset|^dma|Memcpy|Sync").is_match(name.as_bytes()) {
+        Class::Other
+    } else {
+        Class::Compute
+    }
 }
 
-/// Paddle ends each name with its duration: `"matmul[25.046 us]"`. Gives the name without its closing quote.
-pub(crate) fn without_duration(name: &[u8]) -> Option<&[u8]> {
+fn cpu_class(name: &str, category: &str) -> Class {
+    let horovod = pattern!(r"(?i)^(all_?reduce|all_?gather|broadcast)$");
+    let xla = pattern!(r"(?i)(^|-)(all-reduce|all-gather|reduce-scatter|all-to-all|send|recv)$");
+    let annotation = pattern!(r"(?i)annotation|^python_function$|^trace$|^overhead$|^profilestep$");
+    if name.starts_with(GLOO_PREFIX)
+        || horovod.is_match(name.as_bytes())
+        || xla.is_match(name.as_bytes())
+    {
+        Class::Communication
+    } else if annotation.is_match(category.as_bytes()) || step_number(name).is_some() {
+        Class::Annotation
+    } else {
+        Class::Compute
+    }
+}
+
+/// The number in a name such as `ProfilerStep#12`.
+pub(super) fn step_number(name: &str) -> Option<u64> {
+    // Most names are ruled out here, without a search.
+    if !name.starts_with("Profile") {
+        return None;
+    }
+    let found = pattern!(r"^Profiler?Step#(\d+)").captures(name.as_bytes())?;
+    json::whole_number(&found[1])
+}
+
+/// Cuts off the duration with which Paddle ends each name, as in `"matmul[25.046 us]"`. The closing
+/// quote goes with it.
+#[inline]
+pub(super) fn without_duration(name: &[u8]) -> Option<&[u8]> {
     let rest = name.strip_suffix(b"s]\"")?;
     let start = memchr::memrchr(b'[', rest)?;
     rest[start + 1..]

@@ -1,98 +1,151 @@
 //! The JSON's `timeline`.
 
+use serde::Serialize;
+
 use crate::Analysis;
-use serde_json::Value;
+use crate::analysis::trace::sets::{RankTrace, TraceSet};
+use crate::analysis::trace::straggler::Tally;
+use crate::analysis::trace::traffic::Network;
+use crate::formats::trace::Device;
+use crate::output::timeline::names::trainer_name;
 
-use super::legacy::{each, object};
-use crate::analysis::trace::sets::Set;
-use crate::analysis::trace::traffic::Traffic;
-use crate::analysis::trace::{Recordings, traffic};
-use crate::output::report::timeline::tables;
-
-impl Recordings<'_> {
-    pub(crate) fn to_json(&self) -> Option<Value> {
-        let traced: u64 = self
-            .sets
-            .iter()
-            .flat_map(|set| &set.members)
-            .map(|member| member.trace.events)
-            .sum();
-        let (all, first) = (traffic::traffic(&self.trainers), self.sets.first());
-        let slow = traffic::slow(&all);
-        let seconds =
-            traffic::span(&self.trainers).map_or(0.0, |[from, to]| (to - from) as f64 / 1e6);
-        let trainer = |own: &Traffic| {
-            let peak = |direction: usize| own.peaks[direction].map(|peak| peak.mbit_per_second);
-            object! {
-                "name": own.trainer.name, "path": own.trainer.path,
-                "mean_tx": own.mbit[0] / seconds, "peak_tx": peak(0), "mean_rx": own.mbit[1] / seconds, "peak_rx": peak(1),
-                "busy_rate": own.busy_rate, "longest_silence_s": own.silent_seconds(),
-                "slow": slow.iter().any(|(slow, _)| slow.trainer.path == own.trainer.path),
-            }
-        };
-        let set = |set: &Set| {
-            let changes = first
-                .map(|first| tables::changes([&first.members, &set.members]))
-                .unwrap_or_default();
-            let change = |change: &tables::Change| object! {"name": change.name, "base_us": change.times[0] / 1e3, "other_us": change.times[1] / 1e3};
-            object! {"name": set.name, "ranks": ranks(set), "stragglers": stragglers(set), "changes": each(changes.iter().take(100), change)}
-        };
-        (first.is_some() || !all.is_empty() || !self.gauges.is_empty()).then(|| {
-            object! {
-                "events": traced + self.trainers.iter().map(|trainer| trainer.samples.events).sum::<u64>(),
-                "ranks": first.map_or(Value::Array(Vec::new()), ranks),
-                "stragglers": first.map(stragglers).unwrap_or_default(),
-                "sets": each(&self.sets, set),
-                "trainers": each(&all, trainer),
-                "imbalance": traffic::imbalance(&all),
-            }
-        })
-    }
-}
-
-fn stragglers(set: &Set) -> Vec<u32> {
-    set.waits
-        .stragglers
-        .iter()
-        .map(|position| set.members[*position].rank)
-        .collect()
-}
-
-fn ranks(set: &Set) -> Value {
-    each(
-        set.members.iter().zip(&set.waits.tallies),
-        |(member, tally)| {
-            let (activity, parts) = (&member.trace.activity, member.trace.activity.breakdown());
-            object! {
-                "rank": member.rank,
-                "path": member.path,
-                "offset_us": member.offset.map(|offset| offset.nanoseconds as f64 / 1e3),
-                "residual_us": member.offset.map(|offset| offset.residual / 1e3),
-                "device": if activity.is_of_gpu { "gpu" } else { "cpu" },
-                "idle_us": parts.map(|parts| parts.idle / 1e3),
-                "compute_us": parts.map(|parts| parts.compute / 1e3),
-                "non_compute_us": parts.map(|parts| parts.non_compute() / 1e3),
-                "communication_us": parts.map(|parts| parts.communication / 1e3),
-                "overlap_pct": parts.and_then(|parts| parts.overlap).map(|share| 100.0 * share),
-                "collectives": tally.collectives,
-                "times_last": tally.times_last,
-                "wait_us": tally.waited / 1e3,
-            }
-        },
-    )
-}
-
-// TEMPORARY: each value needs a type.
-#[derive(serde::Serialize)]
+#[derive(Serialize)]
 pub(super) struct Fields<'a> {
-    timeline: Value,
-    #[serde(skip)]
-    borrows: std::marker::PhantomData<&'a ()>,
+    timeline: Option<Timeline<'a>>,
+}
+
+#[derive(Serialize)]
+struct Timeline<'a> {
+    events: u64,
+    /// The ranks and the stragglers of the first set.
+    ranks: Vec<Rank<'a>>,
+    stragglers: Vec<u32>,
+    sets: Vec<Set<'a>>,
+    trainers: Vec<Trainer<'a>>,
+    imbalance: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct Set<'a> {
+    name: &'a str,
+    ranks: Vec<Rank<'a>>,
+    stragglers: Vec<u32>,
+    changes: Vec<Change<'a>>,
+}
+
+#[derive(Serialize)]
+struct Rank<'a> {
+    rank: u32,
+    path: &'a str,
+    offset_us: Option<f64>,
+    residual_us: Option<f64>,
+    device: &'static str,
+    idle_us: Option<f64>,
+    compute_us: Option<f64>,
+    non_compute_us: Option<f64>,
+    communication_us: Option<f64>,
+    overlap_pct: Option<f64>,
+    collectives: u64,
+    times_last: u64,
+    wait_us: f64,
+}
+
+#[derive(Serialize)]
+struct Change<'a> {
+    name: &'a str,
+    base_us: f64,
+    other_us: f64,
+}
+
+#[derive(Serialize)]
+struct Trainer<'a> {
+    name: String,
+    path: &'a str,
+    mean_tx: f64,
+    peak_tx: Option<f64>,
+    mean_rx: f64,
+    peak_rx: Option<f64>,
+    busy_rate: f64,
+    longest_silence_s: f64,
+    slow: bool,
 }
 
 pub(super) fn fields(analysis: &Analysis) -> Fields<'_> {
-    Fields {
-        timeline: (analysis.traces().recordings.to_json()).into(),
-        borrows: std::marker::PhantomData,
+    let traces = analysis.traces();
+    let first = traces.sets.first();
+    let network = traces.network.as_ref();
+    let timeline = (!traces.scenes.is_empty()).then(|| Timeline {
+        events: traces.event_count(),
+        ranks: first.map(ranks).unwrap_or_default(),
+        stragglers: first.map(stragglers).unwrap_or_default(),
+        sets: traces.sets.iter().map(set).collect(),
+        trainers: network.map(trainers).unwrap_or_default(),
+        imbalance: network.and_then(|network| network.imbalance),
+    });
+    Fields { timeline }
+}
+
+fn set(set: &TraceSet) -> Set<'_> {
+    let changes = set.against_first.iter().flat_map(|found| &found.changes);
+    let changes = changes.map(|change| Change {
+        name: &change.name,
+        base_us: change.base / 1e3,
+        other_us: change.other / 1e3,
+    });
+    Set {
+        name: &set.name,
+        ranks: ranks(set),
+        stragglers: stragglers(set),
+        changes: changes.collect(),
     }
+}
+
+fn stragglers(set: &TraceSet) -> Vec<u32> {
+    let positions = set.waits.stragglers.iter();
+    positions.map(|&at| set.members[at].rank).collect()
+}
+
+fn ranks(set: &TraceSet) -> Vec<Rank<'_>> {
+    let members = set.members.iter().zip(&set.waits.tallies);
+    members.map(|(member, tally)| rank(member, tally)).collect()
+}
+
+fn rank<'a>(member: &'a RankTrace, tally: &Tally) -> Rank<'a> {
+    let time = member.breakdown;
+    Rank {
+        rank: member.rank,
+        path: &member.path,
+        offset_us: member.offset.map(|offset| offset.nanoseconds as f64 / 1e3),
+        residual_us: member.offset.map(|offset| offset.residual / 1e3),
+        device: match member.trace.activity.device {
+            Device::Cpu => "cpu",
+            Device::Gpu => "gpu",
+        },
+        idle_us: time.map(|time| time.idle / 1e3),
+        compute_us: time.map(|time| time.compute / 1e3),
+        non_compute_us: time.map(|time| time.non_compute() / 1e3),
+        communication_us: time.map(|time| time.communication / 1e3),
+        overlap_pct: time
+            .and_then(|time| time.overlap)
+            .map(|share| 100.0 * share),
+        collectives: tally.collectives,
+        times_last: tally.times_last,
+        wait_us: tally.waited / 1e3,
+    }
+}
+
+fn trainers(network: &Network) -> Vec<Trainer<'_>> {
+    let trainers = network.trainers.iter().enumerate();
+    let trainers = trainers.map(|(position, trainer)| Trainer {
+        name: trainer_name(&trainer.name),
+        path: &trainer.file.path,
+        mean_tx: trainer.mean_rates.tx,
+        peak_tx: trainer.peaks.tx.map(|peak| peak.mbit_per_second),
+        mean_rx: trainer.mean_rates.rx,
+        peak_rx: trainer.peaks.rx.map(|peak| peak.mbit_per_second),
+        busy_rate: trainer.busy_rate,
+        longest_silence_s: trainer.silent_seconds(),
+        slow: network.is_slow(position),
+    });
+    trainers.collect()
 }

@@ -1,174 +1,179 @@
-//! Answers the timeline's pointer and its search.
+//! Answers the timeline's pointer, its search, and the selection of a range.
 
 use joblens_report::chart::Span;
 use joblens_report::protocol::{Picked, SearchHit};
-use joblens_report::{Table, Viewport, number};
-use rustc_hash::FxHashMap;
+use joblens_report::{Cell, Table, Viewport};
 
-use super::frame::{Source, first_where, member_key};
-use crate::analysis::trace::scene::Scene;
-use crate::analysis::trace::sets::Member;
-use crate::formats::trace::{Label, Slice};
-use crate::output::report::timeline::tables;
-use crate::output::report::timeline::tables::Usage;
+use super::names::{counter_name, format_nanoseconds, panel_name, rank_name};
+use super::rows::{Bars, RowContent, member_key, visible_rows};
+use super::tables::{breakdown_table, usage_table};
+use crate::analysis::trace::range::RangeSummary;
+use crate::analysis::trace::scene::{Mark, Panel, Scene};
+use crate::analysis::trace::sets::RankTrace;
+use crate::formats::counter::Curve;
+use crate::formats::net::Direction;
+use crate::formats::trace::{Interval, Slice};
 use crate::source::for_report;
 
-fn shifted(slice: &Slice, member: &Member) -> [i64; 2] {
-    [slice.start, slice.end()].map(|time| time.saturating_add(member.shift()))
+/// The pointer finds a bar that is at most this many columns away.
+const POINTER_REACH: f64 = 2.0;
+/// The characters that are shown of a picked slice's name, and of its category.
+const MAX_NAME: usize = 1000;
+const MAX_CATEGORY: usize = 60;
+
+pub(super) fn pick(scene: &Scene, view: &Viewport, row: usize, seconds: f64) -> Option<Picked> {
+    let RowContent::Bars(bars) = visible_rows(scene, &view.open).get(row)?.content else {
+        return None;
+    };
+    let [from, to] = view.span;
+    let reach = POINTER_REACH * 1e9 * (to - from) / view.columns.max(1) as f64;
+    let index = nearest(bars, scene.time(seconds), reach as u64)?;
+    Some(match bars {
+        Bars::Slices(member, slices) => picked_slice(scene, member, &slices[index]),
+        Bars::Marks(row) => picked_mark(scene, &row.marks[index]),
+    })
 }
 
-impl Scene {
-    /// The slice or mark at a time in a row, give or take two columns.
-    pub fn pick(&self, view: &Viewport, row: usize, seconds: f64) -> Option<Picked> {
-        let (time, reach) = (
-            self.time(seconds),
-            (2e9 * (view.span[1] - view.span[0]) / view.columns.max(1) as f64) as u64,
-        );
-        let nearest = |count: usize, span: &dyn Fn(usize) -> [i64; 2]| {
-            let after = first_where(0, count, &|at| span(at)[0] > time);
-            let distance = |at: &usize| time.abs_diff(time.clamp(span(*at)[0], span(*at)[1]));
-            (after.saturating_sub(1)..count.min(after + 1))
-                .min_by_key(distance)
-                .filter(|at| distance(at) <= reach)
-        };
-        let lasting = |span: [i64; 2]| number::duration((span[1] - span[0]) as f64 / 1e9);
-        match self.entries(&view.open).get(row)?.source {
-            Source::Slices(member, slices) => {
-                let slice = &slices[nearest(slices.len(), &|at| shifted(&slices[at], member))?];
-                let (Label { name, category, .. }, span) = (
-                    &member.trace.labels[slice.label as usize],
-                    shifted(slice, member),
-                );
-                let facts = [
-                    lasting(span),
-                    member.name(),
-                    for_report(category.as_bytes(), 60),
-                ];
-                let (name, facts) = (
-                    for_report(name.as_bytes(), 1000),
-                    facts.join(", ").trim_end_matches(", ").into(),
-                );
-                Some(Picked {
-                    name,
-                    facts,
-                    span: self.span(span),
-                    event: Some((member.path.clone(), slice.offset)),
-                    evidence: None,
-                })
+/// The bar that is nearest to a time, if it is at most `reach` nanoseconds away.
+fn nearest(bars: Bars, time: i64, reach: u64) -> Option<usize> {
+    let next = bars.first_where(0, |[start, _]| start > time);
+    let distance = |index: &usize| {
+        let [start, end] = bars.span(*index);
+        time.abs_diff(time.clamp(start, end))
+    };
+    let neighbours = next.saturating_sub(1)..bars.count().min(next + 1);
+    let nearest = neighbours.min_by_key(distance)?;
+    (distance(&nearest) <= reach).then_some(nearest)
+}
+
+fn format_length([start, end]: Interval) -> String {
+    format_nanoseconds((end - start) as f64)
+}
+
+fn picked_slice(scene: &Scene, member: &RankTrace, slice: &Slice) -> Picked {
+    let label = member.trace.label(slice);
+    let span = member.on_common_clock(slice.span());
+    let mut facts = vec![format_length(span), rank_name(member)];
+    let category = for_report(label.category.as_bytes(), MAX_CATEGORY);
+    if !category.is_empty() {
+        facts.push(category);
+    }
+    Picked {
+        name: for_report(label.name.as_bytes(), MAX_NAME),
+        facts: facts.join(", "),
+        span: scene.span(span),
+        event: Some((member.path.clone(), slice.offset)),
+        evidence: None,
+    }
+}
+
+fn picked_mark(scene: &Scene, mark: &Mark) -> Picked {
+    let [start, end] = mark.span;
+    Picked {
+        name: mark.text.clone(),
+        facts: if start < end {
+            format_length(mark.span)
+        } else {
+            String::new()
+        },
+        span: scene.span(mark.span),
+        event: None,
+        evidence: Some(mark.evidence.clone()),
+    }
+}
+
+/// A slice that a search found.
+struct Hit<'a> {
+    /// Its start on the common clock.
+    start: i64,
+    /// Its member's position in the scene.
+    member: usize,
+    slice: &'a Slice,
+    row: &'a [Slice],
+}
+
+pub(super) fn find(scene: &Scene, view: &Viewport, index: usize) -> Option<SearchHit> {
+    let mut hits = hits(scene, &view.search.to_lowercase());
+    let count = hits.len();
+    let index = index.checked_rem(count)?;
+    let order = |hit: &Hit| (hit.start, hit.member, hit.slice.offset);
+    let (_, hit, _) = hits.select_nth_unstable_by_key(index, order);
+
+    let key = member_key(hit.member);
+    let mut open = view.open.clone();
+    open.push(key.clone());
+    let rows = visible_rows(scene, &open);
+    let row = rows.iter().position(|row| match row.content {
+        RowContent::Bars(Bars::Slices(_, slices)) => std::ptr::eq(slices, hit.row),
+        _ => false,
+    })?;
+    let span = scene.members[hit.member].on_common_clock(hit.slice.span());
+    Some(SearchHit {
+        index,
+        count,
+        key,
+        row,
+        span: scene.span(span),
+    })
+}
+
+/// All slices whose names hold `search`, which is in lower case.
+fn hits<'a>(scene: &'a Scene, search: &str) -> Vec<Hit<'a>> {
+    let mut hits = Vec::new();
+    for (position, member) in scene.members.iter().enumerate() {
+        let labels = member.trace.labels.iter();
+        let is_wanted: Vec<bool> = labels
+            .map(|label| label.name.to_lowercase().contains(search))
+            .collect();
+        for row in member.trace.rows() {
+            for slice in row.iter().filter(|slice| is_wanted[slice.label as usize]) {
+                hits.push(Hit {
+                    start: slice.start.saturating_add(member.shift()),
+                    member: position,
+                    slice,
+                    row,
+                });
             }
-            Source::Marks(row) => {
-                let mark = &row.marks[nearest(row.marks.len(), &|at| row.marks[at].span)?];
-                let facts = if mark.span[0] < mark.span[1] {
-                    lasting(mark.span)
-                } else {
-                    String::new()
-                };
-                Some(Picked {
-                    name: mark.text.clone(),
-                    facts,
-                    span: self.span(mark.span),
-                    event: None,
-                    evidence: Some(mark.evidence.clone()),
-                })
-            }
-            _ => None,
         }
     }
+    hits
+}
 
-    /// The next slice in order of time whose name has the viewport's search text; `index` counts from 0 and wraps.
-    pub fn find(&self, view: &Viewport, index: usize) -> Option<SearchHit> {
-        let search = view.search.to_lowercase();
-        let mut found: Vec<(i64, usize, &Slice, &[Slice])> = Vec::new();
-        for (position, member) in self.members.iter().enumerate() {
-            let wanted: Vec<bool> = member
-                .trace
-                .labels
-                .iter()
-                .map(|label| label.name.to_lowercase().contains(&search))
-                .collect();
-            for row in member.trace.threads.iter().flat_map(|thread| &thread.rows) {
-                let slices = row.iter().filter(|slice| wanted[slice.label as usize]);
-                found.extend(
-                    slices
-                        .map(|slice| (shifted(slice, member)[0], position, slice, row.as_slice())),
-                );
-            }
+pub(super) fn summary(scene: &Scene, span: Span) -> Vec<Table> {
+    let range = span.map(|seconds| scene.time(seconds));
+    let summary = RangeSummary::new(scene, range);
+    let breakdowns = scene.members.iter().zip(summary.breakdowns);
+    let mut tables = vec![
+        breakdown_table("Ranks in this range", breakdowns),
+        usage_table("What ran in this range", &summary.top),
+        counter_table(scene, range),
+    ];
+    tables.retain(|table| !table.rows.is_empty());
+    tables
+}
+
+fn counter_table(scene: &Scene, [from, to]: Interval) -> Table {
+    let mut rows = Vec::new();
+    let mut add_row = |name: String, curve: &Curve| {
+        if let Some(highest) = curve.highest(from, to) {
+            rows.push(vec![name.into(), Cell::measure(highest)]);
         }
-        let (count, index) = (found.len(), index.checked_rem(found.len())?);
-        let (_, &mut (_, position, slice, slices), _) =
-            found.select_nth_unstable_by_key(index, |found| (found.0, found.1, found.2.offset));
-        let key = member_key(position);
-        let entries = self.entries(&[&view.open[..], std::slice::from_ref(&key)].concat());
-        let row = entries.iter().position(
-            |entry| matches!(entry.source, Source::Slices(_, own) if std::ptr::eq(own, slices)),
-        )?;
-        Some(SearchHit {
-            index,
-            count,
-            key,
-            row,
-            span: self.span(shifted(slice, &self.members[position])),
-        })
-    }
-
-    /// Each rank's breakdown within a stretch, and what took the most of it.
-    pub fn summary(&self, span: Span) -> Vec<Table> {
-        let [from, to] = span.map(|seconds| self.time(seconds));
-        let local = |member: &Member| [from, to].map(|time| time.saturating_sub(member.shift()));
-        let mut usages: FxHashMap<&str, Usage> = FxHashMap::default();
-        for member in &self.members {
-            let ([from, to], trace) = (local(member), &member.trace);
-            let mut totals = vec![(0, 0.0); trace.labels.len()];
-            for row in trace.threads.iter().flat_map(|thread| &thread.rows) {
-                let inside = row[row.partition_point(|slice| slice.end() < from)..]
-                    .iter()
-                    .take_while(|slice| slice.start < to);
-                for slice in inside.filter(|slice| slice.is_on_gpu == trace.activity.is_of_gpu) {
-                    let total = &mut totals[slice.label as usize];
-                    *total = (
-                        total.0 + 1,
-                        total.1
-                            + slice
-                                .end()
-                                .min(to)
-                                .saturating_sub(slice.start.max(from))
-                                .max(0) as f64,
-                    );
+    };
+    for panel in &scene.panels {
+        let name = panel_name(panel);
+        match &**panel {
+            Panel::Traffic { rates, .. } => {
+                for direction in Direction::BOTH {
+                    let name = format!("{name} {}, Mbit/s", direction.name());
+                    add_row(name, &rates[direction]);
                 }
             }
-            for (label, (count, nanoseconds)) in trace
-                .labels
-                .iter()
-                .zip(totals)
-                .filter(|(_, total)| total.0 > 0)
-            {
-                usages.entry(&label.name).or_default().add(
-                    label,
-                    trace.activity.is_of_gpu,
-                    count,
-                    nanoseconds,
-                    f64::NAN,
-                );
+            Panel::Gpus { content, .. } => {
+                for counter in &content.counters {
+                    add_row(format!("{name} {}", counter_name(counter)), &counter.curve);
+                }
             }
         }
-        let breakdowns = self
-            .members
-            .iter()
-            .map(|member| (member, member.trace.activity.within(local(member))));
-        let counters = self.panels.iter().flat_map(|panel| {
-            panel
-                .counters
-                .iter()
-                .map(move |counter| (&**panel, counter))
-        });
-        let tables = [
-            tables::breakdown("Ranks in this range", breakdowns.collect()),
-            tables::top("What ran in this range", usages, 10),
-            tables::highest(counters.collect(), [from, to]),
-        ];
-        tables
-            .into_iter()
-            .filter(|table| !table.rows.is_empty())
-            .collect()
     }
+    Table::new("Counters in this range", &["Counter", "Highest"], rows)
 }

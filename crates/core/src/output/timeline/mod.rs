@@ -1,31 +1,44 @@
-//! A closer look at a timeline: one viewport's picture, what is under the pointer, and the search.
+//! A closer look at a timeline.
+//!
+//! An [`Analysis`] and what the user is looking at go in. Out come the picture of one viewport,
+//! what is under the pointer, the next hit of a search, or the tables of a selected range. Each
+//! function gives `None` if there is no timeline of that id.
 
-pub(crate) mod frame;
-pub(crate) mod inspect;
+mod frame;
+mod inspect;
+pub(super) mod names;
+mod rows;
+pub(super) mod tables;
+#[cfg(test)]
+mod tests;
 
 use joblens_report::protocol::{Picked, SearchHit};
 use joblens_report::{Table, Timeline, Viewport, Zoom};
 
 use crate::Analysis;
+use crate::analysis::trace::scene::Scene;
 
-// Each of these gives `None` if there is no timeline of that id.
+fn scene(analysis: &Analysis, id: usize) -> Option<&Scene> {
+    analysis.traces().scenes.get(id)
+}
 
+/// The picture of one viewport.
 pub fn frame(analysis: &Analysis, view: &Viewport) -> Option<Timeline> {
-    Some(analysis.traces().scenes.get(view.id)?.frame(view))
+    Some(frame::draw(scene(analysis, view.id)?, view))
 }
 
+/// The slice or mark at a time in a row, or very near it.
 pub fn pick(analysis: &Analysis, view: &Viewport, row: usize, seconds: f64) -> Option<Picked> {
-    analysis
-        .traces()
-        .scenes
-        .get(view.id)?
-        .pick(view, row, seconds)
+    inspect::pick(scene(analysis, view.id)?, view, row, seconds)
 }
 
+/// One of the slices whose names hold the viewport's search text. `index` counts them from 0 in
+/// the order of time, and wraps around.
 pub fn find(analysis: &Analysis, view: &Viewport, index: usize) -> Option<SearchHit> {
-    analysis.traces().scenes.get(view.id)?.find(view, index)
+    inspect::find(scene(analysis, view.id)?, view, index)
 }
 
+/// Each rank's breakdown within a range, what took most of it, and the counters' highest values.
 pub fn summary(analysis: &Analysis, zoom: Zoom) -> Option<Vec<Table>> {
-    Some(analysis.traces().scenes.get(zoom.id)?.summary(zoom.span))
+    Some(inspect::summary(scene(analysis, zoom.id)?, zoom.span))
 }

@@ -1,179 +1,185 @@
 //! What the Timeline tab says of network traffic and GPU counters.
 
-use std::collections::BTreeMap;
+use joblens_report::text::counted;
+use joblens_report::{Cell, Code, Evidence, Finding, Tab, Table, Tone, Zoom, number};
 
-use joblens_report::text::{counted, shortest_names};
-use joblens_report::{Cell, Evidence, Finding, Tab, Table, Tone, Zoom, number};
-
+use crate::analysis::trace::Traces;
+use crate::analysis::trace::gpus::Gpus;
 use crate::analysis::trace::scene::Scene;
-use crate::analysis::trace::traffic::Traffic;
-use crate::analysis::trace::{Recordings, traffic};
-use crate::formats::dcgm::Gauges;
-use crate::formats::net::Sample;
+use crate::analysis::trace::traffic::{Network, Outlier};
+use crate::formats::net::Direction;
+use crate::formats::trace::Interval;
 use crate::output::report::tab::TabContent;
-use crate::output::timeline::frame::rate_unit;
+use crate::output::timeline::names::{RateUnit, trainer_name};
 
-const MAX_SENTENCES: usize = 3;
+const SLOW_NETWORK: Code = Code::new("network-slow");
+const SILENT_NETWORK: Code = Code::new("network-silent");
+const NETWORK_TRAFFIC: Code = Code::new("network-traffic");
+const GPU_COUNTERS: Code = Code::new("gpu-counters");
 
-pub(crate) fn add(recordings: &Recordings, scenes: &[Scene], content: &mut TabContent) {
-    let holder = scenes
-        .iter()
-        .enumerate()
-        .find(|(_, scene)| scene.panels.iter().any(|panel| panel.is_traffic));
-    if let (Some(span), Some((id, scene))) = (traffic::span(&recordings.trainers), holder) {
-        let zoom = |span: [i64; 2]| Zoom {
-            id,
-            span: scene.span(span.map(|time| time.saturating_mul(1000))),
-        };
-        add_traffic(
-            &traffic::traffic(&recordings.trainers),
-            (span[1] - span[0]) as f64 / 1e6,
-            scene.traffic_peak(),
-            &zoom,
-            content,
-        );
+/// So many slow trainers get a finding, and so many silent ones.
+const MAX_NAMED_TRAINERS: usize = 3;
+
+pub(super) fn add_traffic(traces: &Traces, content: &mut TabContent) {
+    let Some(traffic) = Traffic::new(traces) else {
+        return;
+    };
+    for slow in traffic.network.slow.iter().take(MAX_NAMED_TRAINERS) {
+        content.findings.push(traffic.slow_finding(slow));
     }
-    if let Some(table) = gauge_table(recordings.gauges) {
-        let text = format!(
-            "There are counters of {}.",
-            counted(table.rows.len(), "GPU")
-        );
-        content.findings.push(Finding::new(
-            joblens_report::Code::UNKNOWN,
-            Tone::Neutral,
-            Tab::Timeline,
-            text,
-        ));
-        content.add_table(table);
+    for silent in traffic.network.silent.iter().take(MAX_NAMED_TRAINERS) {
+        content.findings.push(traffic.silent_finding(silent));
     }
+    content.findings.push(traffic.summary());
+    content.add_table(traffic.table());
 }
 
-fn add_traffic(
-    all: &[Traffic],
-    seconds: f64,
+/// Words the network's traffic, and points at the first scene that shows it.
+struct Traffic<'a> {
+    network: &'a Network,
+    scene: &'a Scene,
+    scene_id: usize,
     peak: f64,
-    zoom: &dyn Fn([i64; 2]) -> Zoom,
-    content: &mut TabContent,
-) {
-    let (unit, factor) = rate_unit(peak);
-    let rate = |mbit: f64| format!("{} {unit}", number::significant(mbit / factor, 3));
-    let finding =
-        |tone, text| Finding::new(joblens_report::Code::UNKNOWN, tone, Tab::Timeline, text);
-    let slow = traffic::slow(all);
-    for (own, usual) in slow.iter().take(MAX_SENTENCES) {
+    unit: RateUnit,
+}
+
+impl<'a> Traffic<'a> {
+    fn new(traces: &'a Traces) -> Option<Self> {
+        let network = traces.network.as_ref()?;
+        let mut scenes = traces.scenes.iter().enumerate();
+        scenes.find_map(|(scene_id, scene)| {
+            let peak = scene.traffic_peak()?;
+            Some(Self {
+                network,
+                scene,
+                scene_id,
+                peak,
+                unit: RateUnit::for_peak(peak),
+            })
+        })
+    }
+
+    fn format_rate(&self, mbit_per_second: f64) -> String {
+        let rate = number::significant(self.unit.convert(mbit_per_second), 3);
+        format!("{rate} {}", self.unit.name())
+    }
+
+    fn rate_cell(&self, mbit_per_second: f64) -> Cell {
+        Cell::measure(self.unit.convert(mbit_per_second))
+    }
+
+    fn zoom(&self, microseconds: Interval) -> Zoom {
+        let nanoseconds = microseconds.map(|time| time.saturating_mul(1000));
+        Zoom {
+            id: self.scene_id,
+            span: self.scene.span(nanoseconds),
+        }
+    }
+
+    fn slow_finding(&self, slow: &Outlier) -> Finding {
+        let trainer = &self.network.trainers[slow.trainer];
         let text = format!(
             "The network of {} is slow: it moves its data at {}, and the others at {}.",
-            own.trainer.name,
-            rate(own.busy_rate),
-            rate(*usual)
+            trainer_name(&trainer.name),
+            self.format_rate(trainer.busy_rate),
+            self.format_rate(slow.usual)
         );
-        content.findings.push(
-            finding(Tone::Warning, text)
-                .detail("It stays busy for longer, so its mean rate hides this.")
-                .zoom(zoom(own.burst)),
-        );
+        Finding::new(SLOW_NETWORK, Tone::Warning, Tab::Timeline, text)
+            .detail("It stays busy for longer, so its mean rate hides this.")
+            .zoom(self.zoom(trainer.burst))
     }
-    for (own, usual) in traffic::silent(all).iter().take(MAX_SENTENCES) {
-        let [length, usual] = [own.silent_seconds(), *usual].map(number::duration);
-        let text = format!(
-            "The network of {} is silent for {length}, where the others pause for {usual} at most.",
-            own.trainer.name
-        );
-        content
-            .findings
-            .push(finding(Tone::Warning, text).zoom(zoom(own.silence)));
-    }
-    let text = format!(
-        "Network traffic of {} over {} peaks at {}.",
-        counted(all.len(), "trainer"),
-        number::duration(seconds),
-        rate(peak)
-    );
-    let imbalance = traffic::imbalance(all).map(|ratio| {
-        format!(
-            "The busiest moves {} more than the mean.",
-            number::percent(ratio - 1.0)
-        )
-    });
-    content
-        .findings
-        .push(finding(Tone::Neutral, text).detail(imbalance.unwrap_or_default()));
 
-    let row = |own: &Traffic| {
-        let tone = if slow
-            .iter()
-            .any(|(slow, _)| slow.trainer.path == own.trainer.path)
-        {
-            Tone::Warning
-        } else {
-            Tone::Neutral
-        };
-        let mut row = vec![
-            Cell::from(&own.trainer.name),
-            Cell::measure(own.busy_rate / factor).tone(tone),
-        ];
-        for (mbit, peak) in own.mbit.iter().zip(own.peaks) {
-            let cell = |peak: &Sample| {
-                Cell::measure(peak.mbit_per_second / factor)
-                    .evidence(Evidence::new(own.trainer.path, peak.line))
-            };
-            row.extend([
-                Cell::measure(mbit / seconds / factor),
-                peak.map_or_else(Cell::unknown, cell),
-            ]);
+    fn silent_finding(&self, silent: &Outlier) -> Finding {
+        let trainer = &self.network.trainers[silent.trainer];
+        let text = format!(
+            "The network of {} is silent for {}, where the others pause for {} at most.",
+            trainer_name(&trainer.name),
+            number::duration(trainer.silent_seconds()),
+            number::duration(silent.usual)
+        );
+        Finding::new(SILENT_NETWORK, Tone::Warning, Tab::Timeline, text)
+            .zoom(self.zoom(trainer.silence))
+    }
+
+    fn summary(&self) -> Finding {
+        let text = format!(
+            "Network traffic of {} over {} peaks at {}.",
+            counted(self.network.trainers.len(), "trainer"),
+            number::duration(self.network.seconds),
+            self.format_rate(self.peak)
+        );
+        let mut finding = Finding::new(NETWORK_TRAFFIC, Tone::Neutral, Tab::Timeline, text);
+        if let Some(imbalance) = self.network.imbalance {
+            let excess = number::percent(imbalance - 1.0);
+            finding = finding.detail(format!("The busiest moves {excess} more than the mean."));
         }
-        let samples = own.trainer.samples;
-        row.extend([
-            Cell::number(own.silent_seconds(), number::duration(own.silent_seconds())),
-            Cell::count(samples.len() as u64),
-            Cell::count(samples.skipped),
-        ]);
+        finding
+    }
+
+    fn table(&self) -> Table {
+        let columns = [
+            "Trainer",
+            "When busy",
+            "Mean tx",
+            "Peak tx",
+            "Mean rx",
+            "Peak rx",
+            "Longest silence",
+            "Records",
+            "Skipped",
+        ];
+        let rows = (0..self.network.trainers.len()).map(|position| self.row(position));
+        Table::new(format!("Rates in {}", self.unit.name()), &columns, rows).note(
+            "When busy: the rate at which its usual byte moves. Means are over all the time, and \
+             time without a record is idle. Hosts’ clocks are taken as they are.",
+        )
+    }
+
+    fn row(&self, position: usize) -> Vec<Cell> {
+        let trainer = &self.network.trainers[position];
+        let mut busy_rate = self.rate_cell(trainer.busy_rate);
+        if self.network.is_slow(position) {
+            busy_rate = busy_rate.tone(Tone::Warning);
+        }
+        let mut row = vec![trainer_name(&trainer.name).into(), busy_rate];
+        for direction in Direction::BOTH {
+            row.push(self.rate_cell(trainer.mean_rates[direction]));
+            row.push(match trainer.peaks[direction] {
+                Some(peak) => self
+                    .rate_cell(peak.mbit_per_second)
+                    .evidence(Evidence::new(&trainer.file.path, peak.line)),
+                None => Cell::unknown(),
+            });
+        }
+        let silence = trainer.silent_seconds();
+        row.push(Cell::number(silence, number::duration(silence)));
+        row.push(Cell::count(trainer.file.content.sample_count() as u64));
+        row.push(Cell::count(trainer.file.content.skipped));
         row
-    };
-    let columns = [
-        "Trainer",
-        "When busy",
-        "Mean tx",
-        "Peak tx",
-        "Mean rx",
-        "Peak rx",
-        "Longest silence",
-        "Records",
-        "Skipped",
-    ];
-    let note = "When busy: the rate at which its usual byte moves. Means are over all the time, and time without a record is idle. Hosts’ clocks are taken as they are.";
-    content.add_table(
-        Table::new(format!("Rates in {unit}"), &columns, all.iter().map(row)).note(note),
-    );
+    }
 }
 
-fn gauge_table(files: &[(&str, &Gauges)]) -> Option<Table> {
-    let mut columns = vec!["File", "GPU"];
-    let mut rows = Vec::new();
-    for (name, (_, gauges)) in
-        shortest_names(&files.iter().map(|(path, _)| *path).collect::<Vec<_>>())
-            .into_iter()
-            .zip(files)
-    {
-        let mut by_gpu: BTreeMap<&str, Vec<Cell>> = BTreeMap::new();
-        for counter in &gauges.0 {
-            let column = columns
-                .iter()
-                .skip(2)
-                .position(|name| *name == counter.name)
-                .map_or(columns.len(), |at| at + 2);
-            columns.extend((column == columns.len()).then_some(counter.name.as_str()));
-            let row = by_gpu
-                .entry(&counter.owner)
-                .or_insert_with(|| vec![name.into(), counter.owner.as_str().into()]);
-            row.resize(row.len().max(column + 1), Cell::unknown());
-            row[column] = Cell::measure(counter.mean());
-        }
-        rows.extend(by_gpu.into_values());
+pub(super) fn add_gpus(traces: &Traces, content: &mut TabContent) {
+    if let Some(gpus) = &traces.gpus {
+        let text = format!("There are counters of {}.", counted(gpus.count(), "GPU"));
+        let finding = Finding::new(GPU_COUNTERS, Tone::Neutral, Tab::Timeline, text);
+        content.findings.push(finding);
+        content.add_table(gpu_table(gpus));
     }
-    rows.iter_mut()
-        .for_each(|row| row.resize(columns.len(), Cell::unknown()));
-    (!rows.is_empty()).then(|| {
-        Table::new("GPU counters", &columns, rows).note("The mean of each of DCGM’s columns.")
-    })
+}
+
+fn gpu_table(gpus: &Gpus) -> Table {
+    let mut columns = vec!["File", "GPU"];
+    columns.extend(gpus.counter_names.iter().map(String::as_str));
+    let mut rows = Vec::new();
+    for host in &gpus.hosts {
+        for (gpu, means) in &host.means {
+            let mut row = vec![Cell::from(&host.name), Cell::from(gpu)];
+            for position in 0..gpus.counter_names.len() {
+                row.push(Cell::measure(means.get(&position).copied()));
+            }
+            rows.push(row);
+        }
+    }
+    Table::new("GPU counters", &columns, rows).note("The mean of each of DCGM’s columns.")
 }
