@@ -1,4 +1,4 @@
-//! `joblens donefile`.
+//! `joblens donefile`: reads and extends the files in which a Paddle job lists what it saved.
 
 mod append;
 mod locked;
@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Error, Result};
 use joblens_core::Analysis;
 use joblens_core::compat::donefile::{
-    Answer, Product, Schedule, check_donefiles, is_named_donefile, last_saved,
+    Answer, Product, check_donefiles, is_named_donefile, last_saved, list_passes,
 };
 use joblens_report::{SettingKey, Settings};
 use walkdir::{DirEntry, WalkDir};
@@ -18,9 +18,15 @@ pub(crate) use self::locked::LOCK_FILE;
 use super::{exit_code, given, now};
 use crate::{inputs, load, output, warn};
 
+/// The donefiles lie at the top of an output folder.
+const DONEFILE_DEPTH: usize = 1;
+/// A cache file lies in it at `DAY/base/000_cache/sparse_cache.meta`.
+const CACHE_DEPTH: usize = 4;
+
 #[derive(clap::Subcommand)]
 pub(crate) enum Action {
-    /// Print the newest save: day, pass, path, key, next day and next pass, with tabs between. Exit 1 if there is none
+    /// Print the newest save: day, pass, path, key, next day and next pass, with tabs between. Exit
+    /// 1 if there is none
     #[command(after_help = "Example:\n  joblens donefile last output/ --kind patch")]
     Last {
         #[command(flatten)]
@@ -31,19 +37,20 @@ pub(crate) enum Action {
         #[arg(long)]
         healthy: bool,
     },
-    /// List missing, duplicate, out-of-order, torn and late records, and patches without a base. Exit 1 if there are any
+    /// List missing, duplicate, out-of-order, torn and late records, and patches without a base.
+    /// Exit 1 if there are any
     #[command(after_help = "Example:\n  joblens donefile check output/")]
     Check(Reading),
     /// Add a record, atomically and under a lock. Exit 1 if the rule against duplicates forbids it
     #[command(
         subcommand,
-        after_help = "Example:\n  joblens donefile append model output/ --day 20250102 --pass 3 --key 17"
+        after_help = "Example:\n  joblens donefile append model output/ \
+                      --day 20250102 --pass 3 --key 17"
     )]
     Append(append::Record),
     /// Print each pass of a day with its data splits
-    #[command(
-        after_help = "Example:\n  joblens donefile passes --hours 8..17 --split-interval 30 --splits-per-pass 2"
-    )]
+    #[command(after_help = "Example:\n  joblens donefile passes --hours 8..17 \
+                            --split-interval 30 --splits-per-pass 2")]
     Passes {
         #[command(flatten)]
         timing: Timing,
@@ -122,21 +129,21 @@ pub(crate) fn run(action: &Action) -> Result<ExitCode> {
                 Kind::Base => Product::Base,
                 Kind::Patch => Product::Patch,
             };
-            reading.answer(TOP, |analysis| {
+            reading.answer(DONEFILE_DEPTH, |analysis| {
                 last_saved(analysis, product, *healthy, now().as_secs())
             })
         }
-        Action::Check(reading) => reading.answer(CACHES, check_donefiles),
+        Action::Check(reading) => reading.answer(CACHE_DEPTH, check_donefiles),
         Action::Append(record) => append::run(record),
-        Action::Passes { timing, json } => print_passes(timing, *json),
+        Action::Passes { timing, json } => {
+            let answer = list_passes(&timing.settings()?).map_err(Error::msg)?;
+            print_answer(&answer, *json)
+        }
     }
 }
 
-/// How deep in an output folder the donefiles lie, and `DAY/base/000_cache/sparse_cache.meta`.
-const TOP: usize = 1;
-const CACHES: usize = 4;
-
 impl Reading {
+    /// Reads the paths, with folders searched to this depth, and prints the answer to a question.
     fn answer(
         &self,
         depth: usize,
@@ -144,70 +151,48 @@ impl Reading {
     ) -> Result<ExitCode> {
         let mut files = Vec::new();
         for path in &self.paths {
-            files.extend(if path.is_dir() {
-                donefiles_in(path, depth)?
+            if path.is_dir() {
+                files.extend(donefiles_in(path, depth)?);
             } else {
-                vec![path.clone()]
-            });
+                files.push(path.clone());
+            }
         }
         let settings = self.timing.settings()?;
         let answer = ask(&load::analyse(&inputs::list(&files), &settings)).map_err(Error::msg)?;
-        answer.warnings.iter().for_each(|warning| warn(warning));
-        output::print(if self.json {
-            &answer.json
-        } else {
-            &answer.text
-        })?;
-        Ok(exit_code(answer.is_yes))
+        print_answer(&answer, self.json)
     }
 }
 
-/// Keeps out of the models themselves, which may be terabytes.
+fn print_answer(answer: &Answer, as_json: bool) -> Result<ExitCode> {
+    for warning in &answer.warnings {
+        warn(warning);
+    }
+    output::print(if as_json { &answer.json } else { &answer.text })?;
+    Ok(exit_code(answer.is_yes))
+}
+
 fn donefiles_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
-    let is_on_the_way = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        match entry.depth() {
-            0 => true,
-            _ if !entry.file_type().is_dir() => {
-                is_named_donefile(&name) && !name.starts_with('.') && !name.contains(output::DRAFT)
-            }
-            1 => name.bytes().all(|byte| byte.is_ascii_digit()),
-            2 => name == "base" || name.starts_with("delta-"),
-            _ => name.ends_with("_cache"),
-        }
-    };
+    let entries = WalkDir::new(folder).max_depth(depth).into_iter();
     let mut files = Vec::new();
-    for entry in WalkDir::new(folder)
-        .max_depth(depth)
-        .into_iter()
-        .filter_entry(is_on_the_way)
-    {
-        let path = entry
-            .with_context(|| format!("could not list {}", folder.display()))?
-            .into_path();
-        files.extend((!path.is_dir()).then_some(path));
+    for entry in entries.filter_entry(leads_to_donefile) {
+        let entry = entry.with_context(|| format!("could not list {}", folder.display()))?;
+        if !entry.path().is_dir() {
+            files.push(entry.into_path());
+        }
     }
     Ok(files)
 }
 
-fn print_passes(timing: &Timing, json: bool) -> Result<ExitCode> {
-    let schedule = Schedule::of(&timing.settings()?).map_err(Error::msg)?;
-    let schedule = schedule.context("give the minutes in a split with --split-interval")?;
-    if !schedule.left_over.is_empty() {
-        warn(&format!(
-            "no pass trains on the splits {}",
-            schedule.left_over.join(", ")
-        ));
+/// Keeps the search out of the models themselves, which may be terabytes.
+fn leads_to_donefile(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    match entry.depth() {
+        0 => true,
+        _ if !entry.file_type().is_dir() => {
+            is_named_donefile(&name) && !name.starts_with('.') && !name.contains(output::DRAFT)
+        }
+        1 => name.bytes().all(|byte| byte.is_ascii_digit()),
+        2 => name == "base" || name.starts_with("delta-"),
+        _ => name.ends_with("_cache"),
     }
-    let lines = schedule
-        .passes
-        .iter()
-        .zip(1..)
-        .map(|(splits, pass)| format!("{pass}\t{}\n", splits.join(" ")));
-    output::print(&if json {
-        format!("{}\n", schedule.to_json())
-    } else {
-        lines.collect()
-    })?;
-    Ok(ExitCode::SUCCESS)
 }

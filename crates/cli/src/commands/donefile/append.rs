@@ -1,7 +1,7 @@
 //! `joblens donefile append`.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Error, Result, ensure};
@@ -14,9 +14,8 @@ use crate::{inputs, warn};
 #[derive(clap::Subcommand)]
 pub(crate) enum Record {
     /// A model, in donefile.txt
-    #[command(
-        after_help = "Example:\n  joblens donefile append model output/ --day 20250102 --pass 3 --key 17"
-    )]
+    #[command(after_help = "Example:\n  joblens donefile append model output/ \
+                            --day 20250102 --pass 3 --key 17")]
     Model {
         #[command(flatten)]
         place: Place,
@@ -25,9 +24,8 @@ pub(crate) enum Record {
         key: u64,
     },
     /// A patch, in xbox_patch_done.txt, or with --pass -1 a base, in xbox_base_done.txt
-    #[command(
-        after_help = "Example:\n  joblens donefile append xbox output/ --day 20250102 --pass 3 --key 17"
-    )]
+    #[command(after_help = "Example:\n  joblens donefile append xbox output/ \
+                            --day 20250102 --pass 3 --key 17")]
     Xbox {
         #[command(flatten)]
         place: Place,
@@ -35,9 +33,8 @@ pub(crate) enum Record {
         fields: XboxFields,
     },
     /// The sparse_cache.meta of a patch, or with --pass -1 of a base
-    #[command(
-        after_help = "Example:\n  joblens donefile append cache output/ --day 20250102 --pass 3 --key-num 1000"
-    )]
+    #[command(after_help = "Example:\n  joblens donefile append cache output/ \
+                            --day 20250102 --pass 3 --key-num 1000")]
     Cache {
         #[command(flatten)]
         place: Place,
@@ -62,7 +59,8 @@ pub(crate) struct Place {
     /// -1 for the start of the day
     #[arg(long, allow_negative_numbers = true)]
     pass: i32,
-    /// The folder as the record should name it, such as hdfs:/ctr/output [default: DIR, made absolute]
+    /// The folder as the record should name it, such as hdfs:/ctr/output [default: DIR, made
+    /// absolute]
     #[arg(long, value_name = "PATH")]
     output_path: Option<String>,
     /// Another name for the file
@@ -103,29 +101,25 @@ pub(super) fn run(record: &Record) -> Result<ExitCode> {
             key_num,
             file_num,
             table_id,
-        } => append(
-            place,
-            Entry::Cache {
+        } => {
+            let entry = Entry::Cache {
                 table: *table_id,
                 parts: *file_num,
                 keys: *key_num,
-            },
-        ),
+            };
+            append(place, entry)
+        }
         Record::Xbox { place, fields } => {
-            let [job, instance, paddle] = ["JOB_ID", "INSTANCE_ID", "PADDLE_JOB_ID"]
-                .map(|name| env::var(name).unwrap_or_default());
-            let from_environment =
-                Some(job_id(job.trim(), instance.trim())).filter(|id| !id.is_empty());
+            let job_id = fields
+                .job_id
+                .clone()
+                .unwrap_or_else(job_id_from_environment);
             let xbox = Xbox {
                 key: fields.key,
                 now: fields.time.unwrap_or_else(|| now().as_secs()),
                 fs_name: &fields.fs_name,
                 data_paths: &fields.data_path,
-                job_id: fields
-                    .job_id
-                    .as_deref()
-                    .or(from_environment)
-                    .unwrap_or(&paddle),
+                job_id: &job_id,
                 monitor_data: &fields.monitor_data,
                 workers: fields.workers,
             };
@@ -134,16 +128,18 @@ pub(super) fn run(record: &Record) -> Result<ExitCode> {
     }
 }
 
-fn append(
-    Place {
-        folder,
-        day,
-        pass,
-        output_path,
-        name,
-    }: &Place,
-    entry: Entry,
-) -> Result<ExitCode> {
+fn job_id_from_environment() -> String {
+    let variable = |name| env::var(name).unwrap_or_default();
+    let job = variable("JOB_ID");
+    let instance = variable("INSTANCE_ID");
+    match job_id(job.trim(), instance.trim()) {
+        "" => variable("PADDLE_JOB_ID"),
+        id => id.into(),
+    }
+}
+
+fn append(place: &Place, entry: Entry) -> Result<ExitCode> {
+    let folder = &place.folder;
     // Making it would turn a typing error, or an hdfs: path, into a donefile that nobody reads.
     ensure!(
         folder.is_dir(),
@@ -152,13 +148,13 @@ fn append(
     );
     let absolute = inputs::name_of(&std::path::absolute(folder)?);
     let addition = Addition {
-        day: *day,
-        pass: *pass,
-        output: output_path.as_ref().unwrap_or(&absolute),
+        day: place.day,
+        pass: place.pass,
+        output: place.output_path.as_ref().unwrap_or(&absolute),
         entry,
     };
     let mut path = folder.join(addition.file().map_err(Error::msg)?);
-    if let Some(name) = name {
+    if let Some(name) = &place.name {
         ensure!(
             name.file_name() == Some(name.as_os_str()),
             "--name takes a file's name, not the path {}",
@@ -166,23 +162,22 @@ fn append(
         );
         path.set_file_name(name);
     }
-    let failed = || format!("could not append to {}", path.display());
-    let file = Locked::open(&path).with_context(failed)?;
-    match addition
-        .to(file.content())
-        .map_err(Error::msg)
-        .with_context(failed)?
-    {
+    write(&addition, &path).with_context(|| format!("could not append to {}", path.display()))
+}
+
+fn write(addition: &Addition, path: &Path) -> Result<ExitCode> {
+    let file = Locked::open(path)?;
+    let path = path.display();
+    match addition.to(file.content()).map_err(Error::msg)? {
         Appended::Refused(reason) => {
-            warn(&format!("{} was not written: {reason}", path.display()));
+            warn(&format!("{path} was not written: {reason}"));
             Ok(ExitCode::FAILURE)
         }
         Appended::Text { text, torn_line } => {
-            file.append(&text).with_context(failed)?;
+            file.append(&text)?;
             if let Some(line) = torn_line {
                 warn(&format!(
-                    "{}:{line}: the line is torn; it was kept, and the record follows it",
-                    path.display()
+                    "{path}:{line}: the line is torn; it was kept, and the record follows it"
                 ));
             }
             Ok(ExitCode::SUCCESS)

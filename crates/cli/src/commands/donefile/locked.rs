@@ -1,4 +1,4 @@
-//! Adds to a file so that writers take turns, and a reader sees either all of an addition or none.
+//! Adds to a file so that writers take turns, and a reader sees all of an addition or none.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use crate::output;
 
-/// The donefile cannot carry the lock, since it is replaced. This one stays: removing it would let two writers in.
+/// The donefile cannot carry the lock, since it is replaced, so this file beside it does. It is
+/// never removed, because that would let two writers in.
 pub(crate) const LOCK_FILE: &str = ".joblens.lock";
 
 pub(super) struct Locked {
@@ -17,7 +18,7 @@ pub(super) struct Locked {
 }
 
 impl Locked {
-    /// Waits for its turn.
+    /// Waits until no other writer has the lock, and then reads the file.
     pub(super) fn open(path: &Path) -> io::Result<Self> {
         // A link is written through, not replaced.
         let path = if path.is_symlink() {
@@ -54,6 +55,7 @@ impl Locked {
         })
     }
 
+    /// The file's bytes, if it exists.
     pub(super) fn content(&self) -> Option<&[u8]> {
         self.content.as_deref()
     }

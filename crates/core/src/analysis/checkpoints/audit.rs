@@ -1,163 +1,204 @@
 //! What is wrong with the donefiles.
 
-use joblens_report::number;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use strum::VariantArray;
 
 use super::lateness::late_patches;
-use super::ledger::Ledger;
+use crate::analysis::passes::find_gaps;
+use crate::formats::File;
 use crate::formats::donefile::{Donefile, Product, Record};
-use crate::formats::pass_metrics::slots::{Slot, Span, gaps, spelled, spelled_span};
+use crate::formats::pass_metrics::{Slot, Span};
 
-/// Its name in the JSON, and the word for it in the calendar.
-pub(crate) type Kind = (&'static str, &'static str);
-const TORN: Kind = ("truncated_line", "torn");
-const BLANK: Kind = ("blank_line", "blank");
-const DUPLICATE: Kind = ("duplicate", "twice");
-const OUT_OF_ORDER: Kind = ("out_of_order", "order");
-const MISSING: Kind = ("missing_pass", "gap");
-const NO_BASE: Kind = ("key_matches_no_base", "key");
-const LATE: Kind = ("late_publication", "late");
-
-pub(crate) struct Fault<'a> {
-    pub kind: Kind,
-    pub path: &'a str,
+pub(crate) struct Fault {
+    pub path: Arc<str>,
     pub line: u64,
-    /// The passes that it is about.
-    pub span: Option<Span>,
-    pub message: String,
+    pub kind: FaultKind,
 }
 
-impl Fault<'_> {
-    /// Nothing is lost by it.
+#[derive(Clone, Copy)]
+pub(crate) enum FaultKind {
+    /// The line is not a whole record.
+    TornLine,
+    /// A cache file lacks one of its fields.
+    IncompleteCache,
+    /// The file ends in a blank line, which FleetUtil cannot read.
+    TrailingBlankLine,
+    /// The records for these passes are missing. The line is that of the record after them.
+    Missing { product: Product, passes: Span },
+    /// Something is wrong with the record on the line.
+    Record {
+        product: Product,
+        slot: Slot,
+        fault: RecordFault,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum RecordFault {
+    Duplicate {
+        first_line: u64,
+    },
+    /// It is listed after the record for a later slot.
+    OutOfOrder {
+        after: Slot,
+    },
+    /// It is a patch with a key that no base has.
+    NoBase {
+        key: u64,
+    },
+    Late {
+        seconds: f64,
+    },
+}
+
+impl Fault {
+    /// Whether nothing is lost by it.
     pub(crate) fn is_harmless(&self) -> bool {
-        self.kind == BLANK
+        matches!(self.kind, FaultKind::TrailingBlankLine)
+    }
+
+    /// The passes that it is about.
+    pub(crate) fn span(&self) -> Option<Span> {
+        match self.kind {
+            FaultKind::Missing { passes, .. } => Some(passes),
+            FaultKind::Record { slot, .. } => Some(Span::new(slot, slot)),
+            FaultKind::TornLine | FaultKind::IncompleteCache | FaultKind::TrailingBlankLine => None,
+        }
     }
 }
 
-pub(crate) fn faults<'a>(ledger: &Ledger<'a>) -> Vec<Fault<'a>> {
-    let bases = ledger
-        .records()
-        .filter(|(_, record)| record.product == Product::Base);
-    let mut base_keys: Vec<u64> = bases.map(|(_, record)| record.key).collect();
-    base_keys.sort();
-    let mut all = Vec::new();
-    for (path, file) in ledger.files {
-        let mut faults = Vec::new();
-        let mut add = |kind, line, span, message| {
-            faults.push(Fault {
-                kind,
-                path,
-                line,
-                span,
-                message,
-            })
+pub(super) fn find_faults(files: &[File<Donefile>], passes_per_day: Option<i32>) -> Vec<Fault> {
+    let records = files.iter().flat_map(|file| &file.content.records);
+    let bases = records.filter(|record| record.product == Product::Base);
+    let base_keys: BTreeSet<u64> = bases.map(|base| base.key).collect();
+    let mut faults = Vec::new();
+    for file in files {
+        let mut audit = Audit {
+            path: &file.path,
+            faults: Vec::new(),
         };
-        check_lines(file, &mut add);
-        for product in Product::ALL {
+        audit.check_lines(&file.content);
+        for product in Product::VARIANTS {
             let records = file
+                .content
                 .records
                 .iter()
-                .filter(|record| record.product == product)
-                .collect();
-            check_records(records, &base_keys, ledger.scheduled_passes(), &mut add);
+                .filter(|record| record.product == *product);
+            let mut records = audit.distinct(records.collect());
+            audit.check_order(&records);
+            if *product == Product::Patch && !base_keys.is_empty() {
+                audit.check_keys(&records, &base_keys);
+            }
+            records.retain(|record| !record.slot().is_day_start());
+            audit.check_delays(&records);
+            audit.check_gaps(&records, passes_per_day);
         }
-        faults.sort_by_key(|fault| fault.line);
-        all.append(&mut faults);
+        audit.faults.sort_by_key(|fault| fault.line);
+        faults.append(&mut audit.faults);
     }
-    all
+    faults
 }
 
-type Add<'a> = &'a mut dyn FnMut(Kind, u64, Option<Span>, String);
-
-fn check_lines(file: &Donefile, add: Add) {
-    file.torn
-        .iter()
-        .for_each(|&line| add(TORN, line, None, "The line is not a whole record.".into()));
-    if !file.is_cache() {
-        let message = "The file ends in a blank line, which FleetUtil cannot read.";
-        file.blank_end
-            .into_iter()
-            .for_each(|line| add(BLANK, line, None, message.into()));
-    } else if file.torn.is_empty() && file.cache.contains(&None) {
-        let last = file
-            .cache
-            .iter()
-            .flatten()
-            .fold(1, |last, (line, _)| last.max(*line));
-        add(
-            TORN,
-            last,
-            None,
-            "The cache file lacks one of file_prefix, part_num and key_num.".into(),
-        );
-    }
+/// The faults of one file. Each check of records takes those of one product, by day and pass.
+struct Audit<'a> {
+    path: &'a Arc<str>,
+    faults: Vec<Fault>,
 }
 
-/// The records are of one product, in the order of their file.
-fn check_records(
-    mut records: Vec<&Record>,
-    base_keys: &[u64],
-    passes_per_day: Option<i32>,
-    add: Add,
-) {
-    let mut blame = |kind, record: &Record, predicate: String| {
-        let message = format!(
-            "The {} for {} {predicate}.",
-            record.product.name(),
-            spelled(record.slot())
-        );
-        add(kind, record.line, Some([record.slot(); 2]), message);
-    };
-    records.sort_by_key(|record| record.slot());
-    records.dedup_by(|later, first| {
-        let is_duplicate = later.slot() == first.slot();
-        if is_duplicate {
-            blame(
-                DUPLICATE,
-                later,
-                format!("is already on line {}", first.line),
-            );
-        }
-        is_duplicate
-    });
-    let mut as_written = records.clone();
-    as_written.sort_by_key(|record| record.line);
-    for pair in as_written
-        .windows(2)
-        .filter(|pair| pair[0].slot() > pair[1].slot())
-    {
-        blame(
-            OUT_OF_ORDER,
-            pair[1],
-            format!("comes after that for {}", spelled(pair[0].slot())),
-        );
+impl Audit<'_> {
+    fn add(&mut self, line: u64, kind: FaultKind) {
+        self.faults.push(Fault {
+            path: Arc::clone(self.path),
+            line,
+            kind,
+        });
     }
-    for patch in records
-        .iter()
-        .filter(|record| record.product == Product::Patch && !base_keys.is_empty())
-    {
-        if base_keys.binary_search(&patch.key).is_err() {
-            blame(
-                NO_BASE,
-                patch,
-                format!("has the key {}, which no base has", patch.key),
-            );
+
+    fn blame(&mut self, record: &Record, fault: RecordFault) {
+        let kind = FaultKind::Record {
+            product: record.product,
+            slot: record.slot(),
+            fault,
+        };
+        self.add(record.line, kind);
+    }
+
+    fn check_lines(&mut self, file: &Donefile) {
+        for line in &file.torn_lines {
+            self.add(*line, FaultKind::TornLine);
+        }
+        if !file.is_cache() {
+            if let Some(line) = file.trailing_blank_line {
+                self.add(line, FaultKind::TrailingBlankLine);
+            }
+        } else if file.torn_lines.is_empty() && !file.has_all_cache_fields() {
+            let last_line = file.cache.values().map(|value| value.line).max();
+            self.add(last_line.unwrap_or(1), FaultKind::IncompleteCache);
         }
     }
-    records.retain(|record| record.pass >= 0);
-    for (patch, seconds) in late_patches(&records) {
-        blame(
-            LATE,
-            patch,
-            format!("was published about {} late", number::duration(seconds)),
-        );
+
+    /// The first record of each slot, by day and pass. The others are blamed.
+    fn distinct<'r>(&mut self, mut records: Vec<&'r Record>) -> Vec<&'r Record> {
+        records.sort_by_key(|record| record.slot());
+        let mut distinct = Vec::new();
+        for alike in records.chunk_by(|a, b| a.slot() == b.slot()) {
+            let first = alike[0];
+            for duplicate in &alike[1..] {
+                self.blame(
+                    duplicate,
+                    RecordFault::Duplicate {
+                        first_line: first.line,
+                    },
+                );
+            }
+            distinct.push(first);
+        }
+        distinct
     }
-    let slots: Vec<Slot> = records.iter().map(|record| record.slot()).collect();
-    for (at, span) in gaps(&slots, passes_per_day) {
-        let message = format!(
-            "There is no {} for {}.",
-            records[at].product.name(),
-            spelled_span(span)
-        );
-        add(MISSING, records[at].line, Some(span), message);
+
+    fn check_order(&mut self, records: &[&Record]) {
+        let mut as_written = records.to_vec();
+        as_written.sort_by_key(|record| record.line);
+        for pair in as_written.windows(2) {
+            let after = pair[0].slot();
+            if after > pair[1].slot() {
+                self.blame(pair[1], RecordFault::OutOfOrder { after });
+            }
+        }
+    }
+
+    fn check_keys(&mut self, patches: &[&Record], base_keys: &BTreeSet<u64>) {
+        for patch in patches {
+            if !base_keys.contains(&patch.key) {
+                self.blame(patch, RecordFault::NoBase { key: patch.key });
+            }
+        }
+    }
+
+    fn check_delays(&mut self, records: &[&Record]) {
+        for late in late_patches(records) {
+            self.blame(
+                late.record,
+                RecordFault::Late {
+                    seconds: late.seconds,
+                },
+            );
+        }
+    }
+
+    fn check_gaps(&mut self, records: &[&Record], passes_per_day: Option<i32>) {
+        let slots: Vec<Slot> = records.iter().map(|record| record.slot()).collect();
+        for gap in find_gaps(&slots, passes_per_day) {
+            let next = records[gap.next];
+            self.add(
+                next.line,
+                FaultKind::Missing {
+                    product: next.product,
+                    passes: gap.missing,
+                },
+            );
+        }
     }
 }

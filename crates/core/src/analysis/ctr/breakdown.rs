@@ -1,181 +1,224 @@
 //! A model's metrics by worker or by segment, and the part that stands out.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use joblens_report::settings::ColumnRole as Role;
+use joblens_report::text::natural_order;
 use statrs::distribution::{ContinuousCDF, Normal};
 
+use super::if_finite;
+use super::metrics::{ClassSums, Predictions};
 use super::ranking::Ranking;
 use crate::common::stats::{Estimate, Z_95, median};
-use crate::formats::predictions::chunk::{CLICK, Chunk, Scored};
-use crate::formats::predictions::rows::Rows;
-use crate::formats::predictions::sums::Sums;
+use crate::formats::predictions::{CLICK, Chunk, Rows, Sums};
 
-/// A part that is off by less is no news, however sure that is.
-const SMALLEST_AUC_GAP: f64 = 0.02;
-const SMALLEST_COPC_GAP: f64 = 0.1;
+/// An AUC that is nearer than this to the others' is no news, however sure the gap is.
+const MIN_AUC_GAP: f64 = 0.02;
+/// The same for the COPC, as a share of the others'.
+const MIN_COPC_GAP: f64 = 0.1;
+/// With fewer clicks than this, the interval of an AUC cannot be trusted.
+const MIN_CLICKS: f64 = 20.0;
+/// All tests of one breakdown together raise a false alarm with this chance.
+const FALSE_ALARM_RATE: f64 = 0.01;
+/// Each part has two tests, and each test has two tails.
+const TAILS_PER_PART: usize = 4;
+/// Two parts are equally far from each other, and this factor makes the worse one stand out.
+const WORSE_AUC_BONUS: f64 = 1.001;
+/// The name of the segment whose cell is blank.
+const BLANK_SEGMENT: &str = "(empty)";
+
+pub(crate) struct Breakdown {
+    pub by: Dimension,
+    /// There are at least two.
+    pub parts: Vec<Part>,
+    pub outlier: Option<Outlier>,
+}
+
+/// What the rows are divided by.
+pub(crate) enum Dimension {
+    Worker,
+    /// The column of segments that has this name.
+    Column(String),
+}
 
 pub(crate) struct Part {
     pub name: String,
     pub rows: u64,
     pub auc: Option<Estimate>,
-    pub ctr: f64,
-    pub copc: f64,
+    pub ctr: Option<f64>,
+    /// It is NaN where it is undefined, and infinite where clicks came that had no chance.
+    copc: f64,
     clicks: f64,
 }
 
-pub(crate) struct Breakdown {
-    /// "worker", or the segment column's name.
-    pub by: String,
-    pub parts: Vec<Part>,
-    pub outlier: Option<Outlier>,
+/// The part that differs most from the others, and by more than chance explains.
+pub(crate) struct Outlier {
+    /// Its position among the parts.
+    pub position: usize,
+    pub metric: OutlierMetric,
+    pub own: f64,
+    /// The median of the other parts.
+    pub usual: f64,
+    /// The gap in standard errors.
+    distance: f64,
 }
 
-pub(crate) struct Outlier {
-    pub position: usize,
-    pub metric: &'static str,
-    pub own: f64,
-    pub usual: f64,
+#[derive(Clone, Copy)]
+pub(crate) enum OutlierMetric {
+    Auc,
+    Copc,
 }
 
 impl Part {
-    pub(crate) fn of(
-        name: &str,
-        parts: &[Scored],
-        negative: u8,
-        [clicks, others]: [Sums; 2],
-    ) -> Self {
-        let total = clicks.with(others);
-        let copc = if total.outside == 0.0 {
-            clicks.weight / total.predicted
-        } else {
-            f64::NAN
-        };
-        let (rows, auc, ctr) = (
-            total.rows as u64,
-            Ranking::of(parts, negative).auc(),
-            clicks.weight / total.weight,
-        );
+    pub(super) fn new(name: &str, predictions: &Predictions) -> Self {
+        let clicks = predictions.sums.clicks;
+        let total = predictions.sums.total();
         Self {
             name: name.into(),
-            rows,
-            auc,
-            ctr,
-            copc,
+            rows: total.rows as u64,
+            auc: Ranking::new(predictions.parts, predictions.negative).auc(),
+            ctr: if_finite(clicks.weight / total.weight),
+            copc: if total.has_logits() {
+                f64::NAN
+            } else {
+                clicks.weight / total.score
+            },
             clicks: clicks.rows,
         }
+    }
+
+    pub(crate) fn copc(&self) -> Option<f64> {
+        if_finite(self.copc)
+    }
+
+    fn auc_error(&self) -> Option<f64> {
+        let [low, high] = self.auc?.interval?;
+        (self.clicks >= MIN_CLICKS).then(|| (high - low) / (2.0 * Z_95))
     }
 }
 
 impl Breakdown {
-    pub(crate) fn of(by: &str, parts: Vec<Part>) -> Option<Self> {
-        // Two tests of each part together raise a false alarm once in a hundred.
-        let limit = Normal::standard().inverse_cdf(1.0 - 0.01 / (4 * parts.len().max(1)) as f64);
-        let usual = |position: usize, value: &dyn Fn(&Part) -> Option<f64>| {
-            let others = parts
-                .iter()
-                .enumerate()
-                .filter(|(other, _)| *other != position);
-            median(
-                &others
-                    .filter_map(|(_, part)| value(part))
-                    .filter(|value| value.is_finite())
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let auc_error = |part: &Part| {
-            part.auc?
-                .interval
-                .map(|[low, high]| (high - low) / (2.0 * Z_95))
-                .filter(|_| part.clicks >= 20.0)
-        };
-        let mut found: Vec<(f64, Outlier)> = Vec::new();
-        // The others' median has an error of its own.
-        let room = (parts.len() as f64 - 1.0).sqrt();
-        for (position, part) in parts.iter().enumerate() {
-            let (own, auc) = (
-                part.auc.map_or(f64::NAN, |auc| auc.value),
-                usual(position, &|part| Some(part.auc?.value)),
-            );
-            let error = auc_error(part).map_or(f64::NAN, |error| {
-                error.hypot(usual(position, &auc_error) / room)
-            });
-            if (own - auc).abs() >= SMALLEST_AUC_GAP {
-                // Of two that differ, the worse is the one to look at.
-                found.push((
-                    (own - auc).abs() / error * if own < auc { 1.001 } else { 1.0 },
-                    Outlier {
-                        position,
-                        metric: "AUC",
-                        own,
-                        usual: auc,
-                    },
-                ));
-            }
-            let copc = usual(position, &|part| Some(part.copc));
-            // Clicks are counts, so their square root has a spread of a half.
-            let due = if part.copc > 0.0 {
-                part.clicks / part.copc * copc
-            } else {
-                f64::NAN
-            };
-            let distance = 2.0 * (part.clicks.sqrt() - due.sqrt()).abs()
-                / (1.0 + due / usual(position, &|part| Some(part.clicks)) / (room * room)).sqrt();
-            if (part.copc / copc - 1.0).abs() >= SMALLEST_COPC_GAP
-                && (part.copc - 1.0).abs() > (copc - 1.0).abs()
-            {
-                found.push((
-                    distance,
-                    Outlier {
-                        position,
-                        metric: "COPC",
-                        own: part.copc,
-                        usual: copc,
-                    },
-                ));
-            }
-        }
-        let outlier = found
-            .into_iter()
-            .filter(|(distance, _)| *distance > limit)
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, outlier)| outlier);
+    /// Gives `None` for fewer than two parts.
+    pub(super) fn new(by: Dimension, parts: Vec<Part>) -> Option<Self> {
         (parts.len() > 1).then(|| Self {
-            by: by.into(),
+            by,
+            outlier: find_outlier(&parts),
             parts,
-            outlier,
         })
     }
 
-    pub(crate) fn by_segment(
-        column: &str,
-        files: &[&Rows],
-        model: usize,
-        negative: u8,
-    ) -> Option<Self> {
-        let mut segments: BTreeMap<&str, Chunk> = BTreeMap::new();
-        for file in files {
-            for rows in file.chunks.iter().map(|chunk| chunk.scored(model)) {
-                for ((row, label, score), segment) in rows.rows().zip(&rows.chunk.segments.0) {
-                    let chunk = segments
-                        .entry(&file.segment_names[usize::from(*segment)])
-                        .or_default();
-                    chunk.labels.0.push(label);
-                    chunk.scores[0].0.push(score);
-                    chunk.weights.0.extend(rows.chunk.weights.0.get(row));
+    /// Divides the rows by the first file's column of segments. Folded rows have none.
+    pub(super) fn by_segment(files: &[Arc<Rows>], model: usize, negative: u8) -> Option<Self> {
+        let column = files[0].plan.column_name(Role::Segment)?;
+        let mut parts = Vec::new();
+        for (name, chunk) in split_by_segment(files, model) {
+            let rows = chunk.scored(0);
+            let predictions = Predictions {
+                parts: &[rows],
+                negative,
+                sums: ClassSums {
+                    clicks: Sums::new(rows, CLICK),
+                    others: Sums::new(rows, negative),
+                },
+            };
+            let name = if name.is_empty() { BLANK_SEGMENT } else { name };
+            parts.push(Part::new(name, &predictions));
+        }
+        parts.sort_by(|a, b| natural_order(&a.name, &b.name));
+        Self::new(Dimension::Column(column.into()), parts)
+    }
+}
+
+/// One model's rows by the name of their segment.
+fn split_by_segment(files: &[Arc<Rows>], model: usize) -> BTreeMap<&str, Chunk> {
+    let mut segments: BTreeMap<&str, Chunk> = BTreeMap::new();
+    for file in files {
+        for chunk in &file.chunks {
+            for (row, segment) in chunk.scored(model).rows().zip(chunk.segments.iter()) {
+                let name = &file.segment_names[usize::from(*segment)];
+                let own = segments.entry(name).or_default();
+                own.labels.push(row.label);
+                own.scores[0].push(row.score);
+                if let Some(weight) = chunk.weights.get(row.index) {
+                    own.weights.push(*weight);
                 }
             }
         }
-        let part = |(name, chunk): (&str, Chunk)| {
-            let rows = chunk.scored(0);
-            Part::of(
-                if name.is_empty() { "(empty)" } else { name },
-                &[rows],
-                negative,
-                [CLICK, negative].map(|label| Sums::of(rows, label)),
-            )
-        };
-        let mut parts: Vec<Part> = segments.into_iter().map(part).collect();
-        parts.sort_by(|a, b| joblens_report::text::natural_order(&a.name, &b.name));
-        Self::of(column, parts)
+    }
+    segments
+}
+
+fn find_outlier(parts: &[Part]) -> Option<Outlier> {
+    let tails = TAILS_PER_PART * parts.len();
+    let limit = Normal::standard().inverse_cdf(1.0 - FALSE_ALARM_RATE / tails as f64);
+    (0..parts.len())
+        .map(|position| Suspect { parts, position })
+        .flat_map(|suspect| [suspect.auc_gap(), suspect.copc_gap()])
+        .flatten()
+        .filter(|outlier| outlier.distance > limit)
+        .max_by(|a, b| a.distance.total_cmp(&b.distance))
+}
+
+/// One part, to be held against the others.
+struct Suspect<'a> {
+    parts: &'a [Part],
+    position: usize,
+}
+
+impl Suspect<'_> {
+    /// The median of the other parts that have a finite value.
+    fn usual(&self, value: impl Fn(&Part) -> Option<f64>) -> Option<f64> {
+        let others = self.parts[..self.position]
+            .iter()
+            .chain(&self.parts[self.position + 1..]);
+        let values: Vec<f64> = others.filter_map(value).filter_map(if_finite).collect();
+        if_finite(median(&values))
+    }
+
+    fn other_count(&self) -> f64 {
+        (self.parts.len() - 1) as f64
+    }
+
+    fn auc_gap(&self) -> Option<Outlier> {
+        let part = &self.parts[self.position];
+        let own = part.auc?.value;
+        let usual = self.usual(|other| Some(other.auc?.value))?;
+        // The others' median has an error of its own.
+        let usual_error = self.usual(Part::auc_error)? / self.other_count().sqrt();
+        let error = part.auc_error()?.hypot(usual_error);
+        let gap = (own - usual).abs();
+        let bonus = if own < usual { WORSE_AUC_BONUS } else { 1.0 };
+        (gap >= MIN_AUC_GAP).then(|| Outlier {
+            position: self.position,
+            metric: OutlierMetric::Auc,
+            own,
+            usual,
+            distance: gap / error * bonus,
+        })
+    }
+
+    /// Only a COPC that is further from 1 than the others' counts.
+    fn copc_gap(&self) -> Option<Outlier> {
+        let part = &self.parts[self.position];
+        let own = part.copc;
+        let usual = self.usual(Part::copc)?;
+        let is_off = own > 0.0
+            && (own / usual - 1.0).abs() >= MIN_COPC_GAP
+            && (own - 1.0).abs() > (usual - 1.0).abs();
+        if !is_off {
+            return None;
+        }
+        let due_clicks = part.clicks / own * usual;
+        let usual_clicks = self.usual(|other| Some(other.clicks))?;
+        // Clicks are counts, so their square root has a spread of a half. The others add to that.
+        let error = (1.0 + due_clicks / usual_clicks / self.other_count()).sqrt() / 2.0;
+        Some(Outlier {
+            position: self.position,
+            metric: OutlierMetric::Copc,
+            own,
+            usual,
+            distance: (part.clicks.sqrt() - due_clicks.sqrt()).abs() / error,
+        })
     }
 }

@@ -1,69 +1,85 @@
 //! Click-through-rate metrics, from rows of label and score or from Paddle's bucket arrays.
+//!
+//! The files of predictions and of bucket arrays go in, and are grouped into a [`Set`] for each
+//! model. Out come each set's [`Metrics`], its breakdowns by worker and by segment, and a [`Pair`]
+//! for every two models that can be tested on the same rows.
 
-pub(crate) mod breakdown;
-pub(crate) mod metrics;
-pub(crate) mod paired;
-pub(crate) mod ranking;
-pub(crate) mod sets;
+mod breakdown;
+mod calibration;
+mod distribution;
+mod gauc;
+mod grouping;
+mod metrics;
+mod paired;
+mod ranking;
+mod sets;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
+mod workers;
 
-use crate::analysis::legacy::{leak, leaked};
-use crate::formats::ParsedFile;
-use joblens_report::Settings;
 use std::sync::Arc;
 
-use crate::formats::bucket_arrays::Arrays;
-use crate::formats::predictions::rows::Rows;
-use crate::formats::predictions::{buckets, chunk};
+use joblens_report::Settings;
+
+pub(crate) use self::breakdown::{Breakdown, Dimension, OutlierMetric, Part};
+pub(crate) use self::calibration::{Calibration, CalibrationVerdict};
+pub(crate) use self::distribution::{Decile, HistogramBin};
+pub(crate) use self::metrics::{BucketError, Metrics, Resolution};
+pub(crate) use self::paired::{Pair, PairVerdict};
+pub(crate) use self::sets::{Remark, Set};
+pub(crate) use self::workers::{Refusal, RefusalReason};
+use crate::formats::bucket_arrays::BucketsFormat;
+use crate::formats::predictions::{Buckets, PredictionsFormat, Rows, ZERO};
+use crate::formats::{File, ParsedFile, files_of};
 
 /// All models that the files hold.
-pub(crate) struct Evaluation<'a> {
-    pub files: &'a [(&'a str, &'a Rows)],
-    pub sets: Vec<sets::Set<'a>>,
-    pub pairs: Vec<paired::Pair>,
-    /// Why some bucket arrays were left out.
-    pub refusals: Vec<String>,
+pub(crate) struct Ctr {
+    /// The files of predictions, also those whose label and score are not known.
+    pub files: Vec<File<Rows>>,
+    /// The sets of rows, and then those of bucket arrays.
+    pub sets: Vec<Set>,
+    pub pairs: Vec<Pair>,
+    /// The bucket arrays that were left out, or kept apart from their set.
+    pub refusals: Vec<Refusal>,
 }
 
-impl<'a> Evaluation<'a> {
-    pub(crate) fn of(
-        files: &'a [(&'a str, &'a Rows)],
-        arrays: &[(&'a str, &'a Arrays)],
-        settings: &Settings,
-    ) -> Self {
-        let mut sets = sets::of_rows(files, settings);
+impl Ctr {
+    pub(crate) fn new(files: &[Arc<ParsedFile>], settings: &Settings) -> Self {
+        let predictions = files_of::<PredictionsFormat>(files);
+        let mut sets = grouping::sets_of_rows(&predictions, settings);
         let pairs = paired::pairs(&sets, settings);
-        let (workers, mut refusals) = crate::formats::bucket_arrays::workers(arrays);
-        sets.extend(sets::of_workers(workers, &mut refusals));
+
+        let arrays = files_of::<BucketsFormat>(files);
+        let mut refusals = Vec::new();
+        let workers = workers::join(&arrays, &mut refusals);
+        sets.extend(grouping::sets_of_workers(workers, &mut refusals));
         Self {
-            files,
+            files: predictions,
             sets,
             pairs,
             refusals,
         }
     }
-}
 
-/// fleet_util's AUC and bucket error.
-pub(crate) fn bucket_metrics(positives: &[f64], negatives: &[f64]) -> (f64, Option<f64>) {
-    let buckets = buckets::Buckets::of_counts(positives, negatives);
-    (buckets.auc(chunk::ZERO), buckets.error(chunk::ZERO))
-}
-
-// TEMPORARY: it must own its result.
-pub(crate) struct Ctr {
-    pub evaluation: Evaluation<'static>,
-}
-
-impl Ctr {
-    pub(crate) fn new(files: &[Arc<ParsedFile>], settings: &Settings) -> Self {
-        Self {
-            evaluation: Evaluation::of(
-                leaked::<crate::formats::predictions::PredictionsFormat>(files),
-                leaked::<crate::formats::bucket_arrays::BucketsFormat>(files),
-                settings,
-            ),
-        }
+    /// The only two sets, if they are of one size, and so likely meant to be compared, but lack
+    /// the ids for that.
+    pub(crate) fn unpaired_sets(&self) -> Option<[&Set; 2]> {
+        let [base, other] = &self.sets[..] else {
+            return None;
+        };
+        let is_unpaired = self.pairs.is_empty()
+            && base.metrics.sums.rows == other.metrics.sums.rows
+            && (base.lacks_ids() || other.lacks_ids());
+        is_unpaired.then_some([base, other])
     }
+}
+
+/// fleet_util's AUC and bucket error. The error is absent for want of rows.
+pub(crate) fn bucket_metrics(positives: &[f64], negatives: &[f64]) -> (f64, Option<f64>) {
+    let buckets = Buckets::from_counts(positives, negatives);
+    (buckets.auc(ZERO), buckets.error(ZERO))
+}
+
+fn if_finite(value: f64) -> Option<f64> {
+    value.is_finite().then_some(value)
 }

@@ -1,387 +1,280 @@
-//! Which files hold the same model's predictions.
+//! One model's predictions, from all of its workers.
+
+use std::slice;
+use std::sync::Arc;
 
 use joblens_report::settings::ColumnRole as Role;
-use joblens_report::text::{counted, shortest_names};
-use joblens_report::{Settings, number};
+use joblens_report::text::shortest_names;
 
-use super::breakdown::{Breakdown, Part};
-use super::metrics::{Grain, Metrics};
-use crate::common::pattern::pattern;
-use crate::formats::bucket_arrays::Worker;
-use crate::formats::predictions::buckets::Buckets;
-use crate::formats::predictions::chunk::{CLICK, MINUS_ONE, Scored, ZERO};
-use crate::formats::predictions::rows::Rows;
-use crate::formats::predictions::sums::Sums;
-use crate::source::lossy;
+use super::breakdown::{Breakdown, Dimension, Part};
+use super::metrics::{ClassSums, Metrics, Predictions, Resolution};
+use super::workers::Worker;
+use crate::formats::File;
+use crate::formats::bucket_arrays::Variable;
+use crate::formats::predictions::{Buckets, CLICK, MINUS_ONE, Rows, Scored, Sums, ZERO};
 
-/// One model's rows, from all of its workers.
-pub(crate) struct Set<'a> {
+/// Bucket arrays with an AUC below this were probably given the wrong way round.
+const MIN_PLAUSIBLE_AUC: f64 = 0.45;
+
+pub(crate) struct Set {
     pub name: String,
-    /// The name without the model's column.
+    /// The name of its group of files, which may hold a second model.
     pub group: String,
-    pub paths: Vec<&'a str>,
-    /// Empty for bucket arrays.
-    pub files: Vec<&'a Rows>,
-    model: usize,
-    /// The label of rows without a click.
-    pub negative: u8,
+    pub paths: Vec<Arc<str>>,
     pub metrics: Metrics,
     pub breakdowns: Vec<Breakdown>,
-    /// What was assumed.
-    pub remarks: Vec<String>,
+    pub remarks: Vec<Remark>,
+    /// The files' rows. A set of bucket arrays has none.
+    files: Vec<Arc<Rows>>,
+    /// The position of its scores among the files' models.
+    model: usize,
+    /// The label of rows without a click.
+    pub(super) negative: u8,
 }
 
-impl Set<'_> {
-    pub(crate) fn scored(&self) -> Vec<Scored<'_>> {
+/// Something that was assumed about a set, or that limits its metrics.
+pub(crate) enum Remark {
+    /// Some scores lie outside 0 to 1.
+    Logits,
+    Weighted,
+    /// Only some of the files have weights.
+    PartlyWeighted,
+    MinusOneIsNoClick,
+    MinusOneIsUnlabelled,
+    /// Labels are words such as true and yes.
+    WordLabels,
+    /// The rows were folded into fine buckets.
+    Folded,
+    /// The AUC is from Paddle's buckets.
+    Bucketed,
+    /// The AUC is so low that positives and negatives seem swapped.
+    Swapped,
+    /// `ins_num` gives this many rows, and the buckets another number.
+    OtherRowCount(u64),
+}
+
+impl Set {
+    /// `files` is not empty, and each of them has the model.
+    pub(super) fn from_rows(name: String, group: &str, files: &[File<Rows>], model: usize) -> Self {
+        let paths: Vec<Arc<str>> = files.iter().map(|file| Arc::clone(&file.path)).collect();
+        let files: Vec<Arc<Rows>> = files.iter().map(|file| Arc::clone(&file.content)).collect();
+        let negative = if has_label(&files, MINUS_ONE) && !has_label(&files, ZERO) {
+            MINUS_ONE
+        } else {
+            ZERO
+        };
+        let metrics = metrics_of_rows(&files, model, negative);
+        let breakdowns = [
+            breakdown_by_file(&paths, &files, model, negative),
+            Breakdown::by_segment(&files, model, negative),
+        ];
+        Self {
+            name,
+            group: group.into(),
+            paths,
+            breakdowns: breakdowns.into_iter().flatten().collect(),
+            remarks: remarks_on_rows(&files, &metrics, negative),
+            metrics,
+            files,
+            model,
+            negative,
+        }
+    }
+
+    /// `workers` is not empty, and all have the same number of buckets.
+    pub(super) fn from_workers(name: String, workers: &[Worker]) -> Self {
+        let names: Vec<&str> = workers.iter().map(|worker| worker.name.as_str()).collect();
+        let mut buckets = Buckets::new(workers[0].positives().len());
+        let mut parts = Vec::new();
+        for (worker, name) in workers.iter().zip(shortest_names(&names)) {
+            let own = Buckets::from_counts(worker.positives(), worker.negatives());
+            let chunk = own.to_chunk();
+            let predictions = Predictions {
+                parts: &[chunk.scored(0)],
+                negative: ZERO,
+                sums: sums_of_workers(slice::from_ref(worker)),
+            };
+            parts.push(Part::new(name, &predictions));
+            buckets.merge(&own);
+        }
+        let chunk = buckets.to_chunk();
+        let predictions = Predictions {
+            parts: &[chunk.scored(0)],
+            negative: ZERO,
+            sums: sums_of_workers(workers),
+        };
+        let metrics = Metrics::new(&predictions, Resolution::PaddleBuckets, None, &buckets);
+        Self {
+            group: name.clone(),
+            name,
+            paths: workers.iter().flat_map(Worker::paths).collect(),
+            breakdowns: Breakdown::new(Dimension::Worker, parts)
+                .into_iter()
+                .collect(),
+            remarks: remarks_on_workers(workers, &metrics),
+            metrics,
+            files: Vec::new(),
+            model: 0,
+            negative: ZERO,
+        }
+    }
+
+    pub(super) fn scored(&self) -> Vec<Scored<'_>> {
         self.files
             .iter()
             .flat_map(|rows| rows.scored(self.model))
             .collect()
     }
-}
 
-fn worker() -> &'static regex::bytes::Regex {
-    pattern!(
-        r"(?i)((?:^|[^a-z])(?:worker|rank|part|shard|trainer|node|host|gpu|chunk|split|task)[._-]?)\d+(?:[._-]\d+)*"
-    )
-}
-
-fn is_worker(path: &str) -> bool {
-    worker().is_match(path.as_bytes())
-}
-
-/// The path with `*` for the numbers that count workers; those of a model, an epoch or a day stay.
-fn shared_name(path: &str) -> String {
-    let path = [".gz", ".zst"]
-        .iter()
-        .find_map(|ending| path.strip_suffix(ending))
-        .unwrap_or(path);
-    if is_worker(path) {
-        return lossy(&worker().replace_all(path.as_bytes(), &b"${1}*"[..])).into();
-    }
-    let last_number = pattern!(
-        r"(?i)^(.*?)((?:model|epoch|step|day|pass|ckpt|checkpoint|iter|run|exp|seed|fold|[^a-z]v)[._-]?)?(\d+)([^\d/]*)$"
-    );
-    match last_number.captures(path.as_bytes()) {
-        Some(found) if found.get(2).is_none() && found[3].len() < 6 => {
-            format!("{}*{}", lossy(&found[1]), lossy(&found[4]))
-        }
-        _ => path.into(),
+    pub(super) fn lacks_ids(&self) -> bool {
+        self.files.iter().any(|rows| !rows.has_ids())
     }
 }
 
-fn is_alone(names: &[String], index: usize) -> bool {
-    names
-        .iter()
-        .filter(|name| **name == names[index])
-        .nth(1)
-        .is_none()
+fn has_label(files: &[Arc<Rows>], label: u8) -> bool {
+    files.iter().any(|rows| rows.count(label) > 0)
 }
 
-pub(crate) fn of_rows<'a>(files: &[(&'a str, &'a Rows)], settings: &Settings) -> Vec<Set<'a>> {
-    let files: Vec<_> = files
-        .iter()
-        .copied()
-        .filter(|(_, rows)| rows.plan.is_usable())
-        .collect();
-    let shared: Vec<String> = files.iter().map(|(path, _)| shared_name(path)).collect();
-    // Files with the same ids are models, however they are numbered.
-    let has_twin = |index: usize| {
-        let twins = (0..files.len()).filter(|other| {
-            shared[*other] == shared[index] && files[*other].1.least_id == files[index].1.least_id
-        });
-        files[index].1.least_id.is_some()
-            && files[index].1.len() > 1
-            && twins.count() > 1
-            && !is_worker(files[index].0)
-    };
-    let guessed: Vec<&str> = (0..files.len())
-        .map(|index| {
-            if is_alone(&shared, index) || has_twin(index) {
-                files[index].0
-            } else {
-                &shared[index]
-            }
-        })
-        .collect();
-    let mut groups: Vec<(&str, Vec<(&str, &Rows)>)> = Vec::new();
-    for (file, guess) in files.iter().zip(shortest_names(&guessed)) {
-        let name = settings
-            .ctr
-            .set_of_file
-            .get(file.0)
-            .map(String::as_str)
-            .unwrap_or(guess);
-        match groups.iter_mut().find(|(other, _)| *other == name) {
-            Some((_, members)) => members.push(*file),
-            None => groups.push((name, vec![*file])),
-        }
-    }
-    let sets = |(name, files): &(&str, Vec<(&'a str, &'a Rows)>)| {
-        let models = files
+fn sums_of_rows(files: &[Arc<Rows>], model: usize, negative: u8) -> ClassSums {
+    let total = |label: u8| {
+        let each = files
             .iter()
-            .map(|(_, rows)| rows.models.len())
-            .min()
-            .unwrap_or(0);
-        let titled = |model: usize| match (models, groups.len()) {
-            (1, _) => (*name).into(),
-            (_, 1) => files[0].1.models[model].name.clone(),
-            _ => format!("{} of {name}", files[0].1.models[model].name),
-        };
-        (0..models)
-            .map(|model| of_model(titled(model), name, files, model))
-            .collect::<Vec<_>>()
+            .map(|rows| rows.models[model].sums[usize::from(label)]);
+        each.fold(Sums::default(), |total, sums| total + sums)
     };
-    groups.iter().flat_map(sets).collect()
+    ClassSums {
+        clicks: total(CLICK),
+        others: total(negative),
+    }
 }
 
-fn of_model<'a>(name: String, group: &str, files: &[(&'a str, &'a Rows)], model: usize) -> Set<'a> {
-    let (paths, files): (Vec<&str>, Vec<&Rows>) = files.iter().copied().unzip();
-    let any = |holds: &dyn Fn(&Rows) -> bool| files.iter().any(|rows| holds(rows));
-    let negative = if any(&|rows| rows.count(ZERO) > 0) || !any(&|rows| rows.count(MINUS_ONE) > 0) {
-        ZERO
-    } else {
-        MINUS_ONE
+fn metrics_of_rows(files: &[Arc<Rows>], model: usize, negative: u8) -> Metrics {
+    let q_of_file = |rows: &Arc<Rows>| {
+        rows.plan.column(Role::Q)?;
+        Some(rows.q[usize::from(CLICK)] + rows.q[usize::from(negative)])
     };
-    let labels = [CLICK, negative].map(usize::from);
-    let sums_of = |rows: &Rows| labels.map(|label| rows.models[model].sums[label]);
-    let sums = [0, 1].map(|side| {
-        files.iter().fold(Sums::default(), |total, rows| {
-            total.with(sums_of(rows)[side])
-        })
-    });
-    let q = files
-        .iter()
-        .map(|rows| {
-            rows.plan
-                .column(Role::Q)
-                .map(|_| rows.q[labels[0]] + rows.q[labels[1]])
-        })
-        .sum();
+    let q = files.iter().map(q_of_file).sum();
     let mut buckets = Buckets::new(files[0].plan.buckets);
-    files
-        .iter()
-        .for_each(|rows| buckets.merge(&rows.models[model].buckets));
-    let grain = if any(&Rows::is_folded) {
-        Grain::FineBuckets
+    for rows in files {
+        buckets.merge(&rows.models[model].buckets);
+    }
+    let resolution = if files.iter().any(|rows| rows.is_folded()) {
+        Resolution::FineBuckets
     } else {
-        Grain::Rows
+        Resolution::Exact
     };
     let parts: Vec<Scored> = files.iter().flat_map(|rows| rows.scored(model)).collect();
-    let metrics = Metrics::of(&parts, negative, grain, sums, q, &buckets);
-
-    let workers = shortest_names(&paths)
-        .into_iter()
-        .zip(&files)
-        .filter(|_| files.len() > 1);
-    let workers = workers
-        .map(|(name, rows)| Part::of(name, &rows.scored(model), negative, sums_of(rows)))
-        .collect();
-    let by_segment = files[0].plan.column(Role::Segment).and_then(|column| {
-        Breakdown::by_segment(&files[0].plan.names[column], &files, model, negative)
-    });
-    let folded = format!(
-        "Past 100 million rows the scores are in fine buckets, so the AUC is within {} of the exact one, and users, segments and ids are not kept.",
-        number::significant(metrics.ranked.tied_share, 2)
-    );
-    let is_weighted = |rows: &Rows| rows.plan.column(Role::Weight).is_some();
-    let remarks = [
-        (
-            metrics.has_logits(),
-            "Some scores lie outside 0 to 1, so they were taken for logits and only ranked.",
-        ),
-        (
-            any(&is_weighted),
-            "Rows are weighted; the interval takes them for a weighted sample.",
-        ),
-        (
-            any(&is_weighted) && any(&|rows| !is_weighted(rows)),
-            "Rows of files without weights count once.",
-        ),
-        (negative == MINUS_ONE, "The label -1 was read as no click."),
-        (
-            negative == ZERO && any(&|rows| rows.count(MINUS_ONE) > 0),
-            "Rows with the label -1 were left out as unlabelled.",
-        ),
-        (
-            any(&|rows| {
-                rows.plan.preview.iter().any(|row| {
-                    rows.plan
-                        .column(Role::Label)
-                        .is_some_and(|label| row[label].starts_with(char::is_alphabetic))
-                })
-            }),
-            "True and yes were read as a click.",
-        ),
-        (grain == Grain::FineBuckets, &folded),
-    ];
-    let remarks = remarks
-        .into_iter()
-        .filter(|(holds, _)| *holds)
-        .map(|(_, text)| text.into())
-        .collect();
-    let breakdowns = [Breakdown::of("worker", workers), by_segment]
-        .into_iter()
-        .flatten()
-        .collect();
-    Set {
-        name,
-        group: group.into(),
-        paths,
-        files,
-        model,
+    let predictions = Predictions {
+        parts: &parts,
         negative,
-        metrics,
-        breakdowns,
-        remarks,
-    }
+        sums: sums_of_rows(files, model, negative),
+    };
+    Metrics::new(&predictions, resolution, q, &buckets)
 }
 
-pub(crate) fn of_workers<'a>(workers: Vec<Worker<'a>>, refusals: &mut Vec<String>) -> Vec<Set<'a>> {
-    let shared: Vec<String> = workers
-        .iter()
-        .map(|worker| shared_name(&worker.name))
-        .collect();
-    let shared: Vec<String> = (0..shared.len())
-        .map(|index| {
-            if is_alone(&shared, index) {
-                &workers[index].name
-            } else {
-                &shared[index]
-            }
-            .clone()
-        })
-        .collect();
-    let mut groups: Vec<(String, Vec<Worker>)> = Vec::new();
-    for (worker, name) in workers.into_iter().zip(shortest_names(
-        &shared.iter().map(String::as_str).collect::<Vec<_>>(),
-    )) {
-        let size = worker.positives.len();
-        let usual = groups
-            .iter()
-            .find(|group| group.0 == name)
-            .map_or(size, |group| group.1[0].positives.len());
-        let name = if usual == size {
-            name.into()
-        } else {
-            format!("{name} ({size} buckets)")
+fn breakdown_by_file(
+    paths: &[Arc<str>],
+    files: &[Arc<Rows>],
+    model: usize,
+    negative: u8,
+) -> Option<Breakdown> {
+    // A single file would be ranked again for nothing.
+    if files.len() < 2 {
+        return None;
+    }
+    let paths: Vec<&str> = paths.iter().map(|path| &**path).collect();
+    let part = |(name, rows): (&str, &Arc<Rows>)| {
+        let predictions = Predictions {
+            parts: &rows.scored(model),
+            negative,
+            sums: sums_of_rows(slice::from_ref(rows), model, negative),
         };
-        refusals.extend((usual != size).then(|| {
-            format!(
-                "{} has {size} buckets and the others {usual}, so it was not added to them.",
-                worker.name
-            )
-        }));
-        match groups.iter_mut().find(|group| group.0 == name) {
-            Some(group) => group.1.push(worker),
-            None => groups.push((name, vec![worker])),
+        Part::new(name, &predictions)
+    };
+    let parts = shortest_names(&paths).into_iter().zip(files).map(part);
+    Breakdown::new(Dimension::Worker, parts.collect())
+}
+
+fn remarks_on_rows(files: &[Arc<Rows>], metrics: &Metrics, negative: u8) -> Vec<Remark> {
+    let mut remarks = Vec::new();
+    if metrics.has_logits() {
+        remarks.push(Remark::Logits);
+    }
+    let is_weighted = |rows: &Arc<Rows>| rows.plan.column(Role::Weight).is_some();
+    if files.iter().any(is_weighted) {
+        remarks.push(Remark::Weighted);
+        if !files.iter().all(is_weighted) {
+            remarks.push(Remark::PartlyWeighted);
         }
     }
-    groups
-        .into_iter()
-        .map(|(name, workers)| of_arrays(name, &workers))
-        .collect()
+    if negative == MINUS_ONE {
+        remarks.push(Remark::MinusOneIsNoClick);
+    } else if has_label(files, MINUS_ONE) {
+        remarks.push(Remark::MinusOneIsUnlabelled);
+    }
+    if files.iter().any(|rows| has_word_labels(rows)) {
+        remarks.push(Remark::WordLabels);
+    }
+    if metrics.resolution == Resolution::FineBuckets {
+        remarks.push(Remark::Folded);
+    }
+    remarks
+}
+
+fn has_word_labels(rows: &Rows) -> bool {
+    let Some(label) = rows.plan.column(Role::Label) else {
+        return false;
+    };
+    rows.plan
+        .preview
+        .iter()
+        .any(|row| row[label].starts_with(char::is_alphabetic))
+}
+
+/// The total of one of Paddle's sums, if every worker saved it.
+fn total_of_workers(workers: &[Worker], variable: Variable) -> Option<f64> {
+    workers.iter().map(|worker| worker.sum(variable)).sum()
 }
 
 /// Rows are counted from the buckets, which stay exact where Paddle's 32-bit sums drift.
-fn sums_of_workers(workers: &[Worker]) -> [Sums; 2] {
-    let [clicks, others] = [0, 1].map(|side| {
-        workers
-            .iter()
-            .flat_map(|worker| [&worker.positives, &worker.negatives][side])
-            .sum::<f64>()
-    });
-    let [squared, absolute, predicted, sigmoid] =
-        [0, 1, 2, 3].map(|sum| workers.iter().map(|worker| worker.sums[sum]).sum());
-    [
-        Sums {
+fn sums_of_workers(workers: &[Worker]) -> ClassSums {
+    let clicks = workers.iter().flat_map(Worker::positives).sum();
+    let others = workers.iter().flat_map(Worker::negatives).sum();
+    // A sum that is not known makes each metric that comes from it undefined.
+    let total = |variable| total_of_workers(workers, variable).unwrap_or(f64::NAN);
+    ClassSums {
+        clicks: Sums {
             rows: clicks,
             weight: clicks,
             ..Sums::default()
         },
-        Sums {
+        // Paddle does not keep its sums by label, so they all stand here.
+        others: Sums {
             rows: others,
+            rows_outside: 0.0,
             weight: others,
-            squared,
-            absolute,
-            predicted,
-            sigmoid,
+            score: total(Variable::Prob),
+            absolute_error: total(Variable::Abserr),
+            squared_error: total(Variable::Sqrerr),
             logloss: f64::NAN,
-            outside: 0.0,
+            sigmoid: total(Variable::Q),
         },
-    ]
-}
-
-fn of_arrays<'a>(name: String, workers: &[Worker<'a>]) -> Set<'a> {
-    let mut buckets = Buckets::new(workers[0].positives.len());
-    let mut parts = Vec::new();
-    for (worker, name) in workers.iter().zip(shortest_names(
-        &workers
-            .iter()
-            .map(|worker| worker.name.as_str())
-            .collect::<Vec<_>>(),
-    )) {
-        let own = Buckets::of_counts(&worker.positives, &worker.negatives);
-        parts.push(Part::of(
-            name,
-            &[own.to_chunk().scored(0)],
-            ZERO,
-            sums_of_workers(std::slice::from_ref(worker)),
-        ));
-        buckets.merge(&own);
-    }
-    let metrics = Metrics::of(
-        &[buckets.to_chunk().scored(0)],
-        ZERO,
-        Grain::Buckets,
-        sums_of_workers(workers),
-        None,
-        &buckets,
-    );
-    let stated: f64 = workers.iter().map(|worker| worker.sums[5]).sum();
-    let remarks = [
-        metrics.ranked.auc.map(|_| format!("It is from {} buckets, and within {} of the exact AUC.", number::count(buckets.len() as u64), number::significant(metrics.ranked.tied_share, 2))),
-        metrics.ranked.auc.filter(|auc| auc.value < 0.45).map(|_| "So low an AUC suggests that positives and negatives are swapped.".into()),
-        (stated.is_finite() && stated != metrics.sums.rows).then(|| {
-            format!("ins_num says {}, but the buckets are exact and were used; Paddle’s 32-bit sums drift past 16.7 million.", counted(stated as u64, "row"))
-        }),
-    ];
-    let (paths, breakdowns) = (
-        workers
-            .iter()
-            .flat_map(|worker| worker.paths.clone())
-            .collect(),
-        Vec::from_iter(Breakdown::of("worker", parts)),
-    );
-    let remarks = remarks.into_iter().flatten().collect();
-    Set {
-        group: name.clone(),
-        name,
-        paths,
-        files: Vec::new(),
-        model: 0,
-        negative: ZERO,
-        metrics,
-        breakdowns,
-        remarks,
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn workers_merge_and_models_do_not() {
-        for (path, name) in [
-            ("day3/worker-12.csv", "day3/worker-*.csv"),
-            ("rank1/pred.tsv.gz", "rank*/pred.tsv"),
-            ("out/part-003-00001", "out/part-*"),
-            ("preds_7.csv", "preds_*.csv"),
-            ("model_2.csv", "model_2.csv"),
-            ("preds-20250102.csv", "preds-20250102.csv"),
-        ] {
-            assert_eq!(shared_name(path), name);
+fn remarks_on_workers(workers: &[Worker], metrics: &Metrics) -> Vec<Remark> {
+    let mut remarks = Vec::new();
+    if let Some(auc) = metrics.auc {
+        remarks.push(Remark::Bucketed);
+        if auc.value < MIN_PLAUSIBLE_AUC {
+            remarks.push(Remark::Swapped);
         }
     }
+    if let Some(stated) = total_of_workers(workers, Variable::InsNum)
+        && stated.is_finite()
+        && stated != metrics.sums.rows
+    {
+        remarks.push(Remark::OtherRowCount(stated as u64));
+    }
+    remarks
 }

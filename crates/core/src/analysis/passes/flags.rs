@@ -1,45 +1,54 @@
 //! What can be the matter with a pass.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use serde::Serialize;
+use strum::VariantArray;
+
+/// Its name is that in the JSON.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, VariantArray)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Flag {
     AucDrop,
+    /// The COPC has moved away from 1.
     CalibrationShift,
+    /// A metric is `nan` or `None`.
     NoValue,
+    /// The pass has far fewer rows than usual.
     LowVolume,
+    /// The pass has no rows.
     EmptyPass,
+    /// All rows have the same label.
     OneClass,
+    /// The line also counts the rows of earlier passes.
     NotReset,
+    /// An earlier line is about the same day and pass.
     RepeatedAfterRestart,
 }
 
 impl Flag {
-    pub(crate) const ALL: [Self; 8] = [
-        Self::AucDrop,
-        Self::CalibrationShift,
-        Self::NoValue,
-        Self::LowVolume,
-        Self::EmptyPass,
-        Self::OneClass,
-        Self::NotReset,
-        Self::RepeatedAfterRestart,
-    ];
-
-    /// For programs, and for people.
-    pub(crate) fn names(self) -> (&'static str, &'static str) {
-        match self {
-            Self::AucDrop => ("auc_drop", "AUC drop"),
-            Self::CalibrationShift => ("calibration_shift", "COPC drift"),
-            Self::NoValue => ("no_value", "no value"),
-            Self::LowVolume => ("low_volume", "few rows"),
-            Self::EmptyPass => ("empty_pass", "no rows"),
-            Self::OneClass => ("one_class", "one label only"),
-            Self::NotReset => ("not_reset", "not reset"),
-            Self::RepeatedAfterRestart => ("repeated_after_restart", "repeated"),
-        }
+    /// Whether the model or its data is in doubt, and not just the bookkeeping.
+    pub(super) fn is_trouble(self) -> bool {
+        !matches!(self, Self::NotReset | Self::RepeatedAfterRestart)
     }
 
-    /// The model or its data is in doubt, and not just the bookkeeping.
-    pub(crate) fn is_trouble(self) -> bool {
-        !matches!(self, Self::NotReset | Self::RepeatedAfterRestart)
+    /// Whether the job has something to mend. A restart alone is no fault.
+    pub(crate) fn is_fault(self) -> bool {
+        self != Self::RepeatedAfterRestart
+    }
+}
+
+/// A flag that a pass has.
+#[derive(Clone, Copy)]
+pub(super) struct RaisedFlag {
+    pub flag: Flag,
+    /// The AUC, the COPC or the rows that were to be expected, for the flags that compare these.
+    pub expected: Option<f64>,
+}
+
+impl From<Flag> for RaisedFlag {
+    fn from(flag: Flag) -> Self {
+        Self {
+            flag,
+            expected: None,
+        }
     }
 }

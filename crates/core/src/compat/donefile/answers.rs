@@ -1,24 +1,42 @@
-//! What `joblens donefile last` and `check` print.
+//! What `joblens donefile last`, `check` and `passes` print.
 
 use joblens_report::Settings;
-use joblens_report::text::{counted, printable};
+use joblens_report::text::{counted, file_name, printable};
+use serde::Serialize;
 
 use crate::Analysis;
-use crate::analysis::checkpoints::ledger::Ledger;
-use crate::analysis::checkpoints::resume::Basis;
-use crate::formats::donefile::Product;
-use crate::formats::pass_metrics::slots::spelled;
-use crate::output::json::checkpoints::{problems, resume_point};
-use crate::output::json::legacy::object;
+use crate::analysis::checkpoints::{Basis, Checkpoints, Fault, Save, Schedule};
+use crate::formats::donefile::{Product, is_named_donefile};
+use crate::output::json::checkpoints::{FaultJson, fault_json, save_json, schedule_json};
+use crate::output::json::to_text;
+use crate::output::report::checkpoints::{fault_sentence, schedule_error_clause};
+use crate::output::report::passes::{flag_title, format_slot};
 
 pub struct Answer {
-    /// Safe for a terminal.
+    /// The answer as lines that are safe for a terminal.
     pub text: String,
     pub json: String,
     pub warnings: Vec<String>,
+    /// Whether the command succeeds.
     pub is_yes: bool,
 }
 
+/// What fleet_util gives where nothing was saved.
+#[derive(Serialize)]
+struct NoSaveJson {
+    day: i32,
+    pass: i32,
+    path: &'static str,
+    key: u64,
+}
+
+#[derive(Serialize)]
+struct CheckJson<'a> {
+    problems: Vec<FaultJson<'a>>,
+}
+
+/// The newest save of a product, and the pass after it.
+///
 /// With none saved, the answer is fleet_util's: -1, -1, no path, and `now` for a new key.
 pub fn last_saved(
     analysis: &Analysis,
@@ -26,110 +44,143 @@ pub fn last_saved(
     only_healthy: bool,
     now: u64,
 ) -> Result<Answer, String> {
-    ask_ledger(analysis, &|ledger| {
-        if only_healthy && ledger.streams.is_empty() {
-            return Err(
-                "there are no metrics by pass to tell a healthy one by; add the job's log".into(),
-            );
-        }
-        let found = if only_healthy {
-            ledger.newest_healthy(product)
-        } else {
-            ledger.newest(product)
-        };
-        let Some((path, record)) = found else {
-            let json = object! {"day": -1, "pass": -1, "path": "", "key": now};
-            let warnings = vec![format!(
-                "no {}{} was saved",
-                if only_healthy { "healthy " } else { "" },
-                product.name()
-            )];
-            return Ok(Answer {
-                text: format!("-1\t-1\t\t{now}\t-1\t-1\n"),
-                json: format!("{json:#}\n"),
-                warnings,
-                is_yes: false,
-            });
-        };
-        let later = ledger
-            .faults
-            .iter()
-            .filter(|fault| fault.path == path && fault.line > record.line);
-        let mut warnings: Vec<String> = later
-            .map(|fault| format!("{path}:{}: {}", fault.line, fault.message))
-            .collect();
-        if let Some(flag) = ledger.trouble(record.slot()) {
+    let checkpoints = trusted_checkpoints(analysis)?;
+    if only_healthy && analysis.passes.is_empty() {
+        return Err(
+            "there are no metrics by pass to tell a healthy one by; add the job's log".into(),
+        );
+    }
+    let save = match checkpoints.last_saves_of(product) {
+        Some(saves) if only_healthy => saves.healthy.as_ref(),
+        Some(saves) => Some(&saves.newest),
+        None => None,
+    };
+    let Some(save) = save else {
+        let healthy = if only_healthy { "healthy " } else { "" };
+        return Ok(Answer {
+            text: format!("-1\t-1\t\t{now}\t-1\t-1\n"),
+            json: to_text(&NoSaveJson {
+                day: -1,
+                pass: -1,
+                path: "",
+                key: now,
+            }),
+            warnings: vec![format!("no {healthy}{} was saved", product.name())],
+            is_yes: false,
+        });
+    };
+    let fields = [
+        save.record.day.to_string(),
+        save.record.pass.to_string(),
+        printable(&save.record.path).to_string(),
+        save.record.key.to_string(),
+        save.next.slot.day.to_string(),
+        save.next.slot.pass.to_string(),
+    ];
+    Ok(Answer {
+        text: fields.join("\t") + "\n",
+        json: to_text(&save_json(save)),
+        warnings: warnings_on(save, &checkpoints.faults),
+        is_yes: true,
+    })
+}
+
+fn warnings_on(save: &Save, faults: &[Fault]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for fault in faults {
+        if fault.path == save.donefile && fault.line > save.record.line {
             warnings.push(format!(
-                "{} is flagged ({}); see --healthy",
-                spelled(record.slot()),
-                flag.names().1
+                "{}:{}: {}",
+                fault.path,
+                fault.line,
+                fault_sentence(fault)
             ));
         }
-        let ((day, pass), basis) = ledger.next_pass(record.slot());
-        if basis == Basis::Unknown {
-            warnings.push(
-                "the next pass is a guess, as the day may have ended; give --split-interval".into(),
-            );
-        }
-        Ok(Answer {
-            text: format!(
-                "{}\t{}\t{}\t{}\t{day}\t{pass}\n",
-                record.day,
-                record.pass,
-                printable(&record.path),
-                record.key
-            ),
-            json: format!("{:#}\n", resume_point(ledger, (path, record))),
-            warnings,
-            is_yes: true,
-        })
-    })
+    }
+    if let Some(flag) = save.trouble {
+        let slot = format_slot(save.record.slot());
+        warnings.push(format!(
+            "{slot} is flagged ({}); see --healthy",
+            flag_title(flag)
+        ));
+    }
+    if save.next.basis == Basis::Unknown {
+        warnings.push(
+            "the next pass is a guess, as the day may have ended; give --split-interval".into(),
+        );
+    }
+    warnings
 }
 
-/// Yes if nothing but blank lines is wrong.
+/// The faults of the donefiles. The answer is yes if nothing but blank lines is wrong.
 pub fn check_donefiles(analysis: &Analysis) -> Result<Answer, String> {
-    ask_ledger(analysis, &|ledger| {
-        if ledger.files.is_empty() {
-            return Err("there is no donefile to check".into());
-        }
-        let lines = ledger.faults.iter().map(|fault| {
-            printable(&format!(
-                "{}:{}: {}: {}",
-                fault.path, fault.line, fault.kind.0, fault.message
-            )) + "\n"
-        });
-        let [faults, records, files] = [
-            (ledger.faults.len(), "problem"),
-            (ledger.records().count(), "record"),
-            (ledger.files.len(), "file"),
-        ]
-        .map(|(count, noun)| counted(count, noun));
-        Ok(Answer {
-            text: lines
-                .chain([format!("{faults} in {records} of {files}.\n")])
-                .collect(),
-            json: format!("{:#}\n", object! {"problems": problems(ledger)}),
-            warnings: Vec::new(),
-            is_yes: ledger.faults.iter().all(|fault| fault.is_harmless()),
-        })
+    let checkpoints = trusted_checkpoints(analysis)?;
+    if checkpoints.files.is_empty() {
+        return Err("there is no donefile to check".into());
+    }
+    let problems: Vec<FaultJson> = checkpoints.faults.iter().map(fault_json).collect();
+    let mut text = String::new();
+    for FaultJson {
+        path,
+        line,
+        kind,
+        message,
+        ..
+    } in &problems
+    {
+        text += &printable(&format!("{path}:{line}: {kind}: {message}"));
+        text += "\n";
+    }
+    text += &format!(
+        "{} in {} of {}.\n",
+        counted(problems.len(), "problem"),
+        counted(checkpoints.records().count(), "record"),
+        counted(checkpoints.files.len(), "file")
+    );
+    Ok(Answer {
+        text,
+        json: to_text(&CheckJson { problems }),
+        warnings: Vec::new(),
+        is_yes: checkpoints.faults.iter().all(Fault::is_harmless),
     })
 }
 
-/// A file that could not be read is an error: taken for absent, it would make a job start from nothing.
-fn ask_ledger(
-    analysis: &Analysis,
-    ask: &dyn Fn(&Ledger) -> Result<Answer, String>,
-) -> Result<Answer, String> {
-    let files = &analysis.files;
-    let is_needed = |path: &str| {
-        crate::formats::donefile::is_named_donefile(joblens_report::text::file_name(path))
-    };
-    let is_input = |path: &str| analysis.find(path).is_some_and(|(input, _)| input == path);
-    let mut unread = files.iter().filter(|file| file.content.is_none());
-    if let Some(file) = unread.find(|file| is_needed(&file.path) || is_input(&file.path)) {
+/// Each pass of a day with its splits. The JSON is on one line.
+pub fn list_passes(settings: &Settings) -> Result<Answer, String> {
+    let schedule = Schedule::new(&settings.schedule)
+        .map_err(|error| schedule_error_clause(&error))?
+        .ok_or("give the minutes in a split with --split-interval")?;
+    let mut warnings = Vec::new();
+    if !schedule.left_over.is_empty() {
+        warnings.push(format!(
+            "no pass trains on the splits {}",
+            schedule.left_over.join(", ")
+        ));
+    }
+    let numbered = (1..).zip(&schedule.passes);
+    let lines = numbered.map(|(pass, splits)| format!("{pass}\t{}\n", splits.join(" ")));
+    let json =
+        serde_json::to_string(&schedule_json(&schedule)).map_err(|error| error.to_string())?;
+    Ok(Answer {
+        text: lines.collect(),
+        json: json + "\n",
+        warnings,
+        is_yes: true,
+    })
+}
+
+/// The checkpoints, unless the schedule is wrong or a file that matters could not be read.
+///
+/// Such a file must not be taken for absent, since that would make a job start from nothing.
+fn trusted_checkpoints(analysis: &Analysis) -> Result<&Checkpoints, String> {
+    let was_given = |path: &str| analysis.find(path).is_some_and(|(input, _)| input == path);
+    let matters = |path: &str| is_named_donefile(file_name(path)) || was_given(path);
+    let mut unread = analysis.files.iter().filter(|file| file.content.is_none());
+    if let Some(file) = unread.find(|file| matters(&file.path)) {
         return Err(file.problems.located(&file.path).join("; "));
     }
-    let ledger = &analysis.checkpoints.ledger;
-    ledger.schedule.as_ref().map_err(String::clone)?;
-    ask(ledger)
+    match &analysis.checkpoints.schedule {
+        Ok(_) => Ok(&analysis.checkpoints),
+        Err(error) => Err(schedule_error_clause(error)),
+    }
 }

@@ -1,13 +1,17 @@
-//! Makes the records that FleetUtil writes, byte for byte, and decides whether a file may take one.
+//! Decides whether a donefile may take a record, and what must be written to it.
 
-use crate::formats::donefile::{CACHE_FILE, Product, Record, parse};
-use crate::formats::pass_metrics::slots::{date_of, spelled};
+use super::lines::format_addition;
+use crate::formats::donefile::{CACHE_FILE, Product, Record, RecordLine};
+use crate::formats::pass_metrics::{Slot, to_date};
+use crate::output::report::passes::format_slot;
+
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// What is to be announced for one pass.
 pub struct Addition<'a> {
-    /// YYYYMMDD.
+    /// The date as YYYYMMDD.
     pub day: u32,
-    /// -1 for the start of the day.
+    /// It is -1 for the start of the day.
     pub pass: i32,
     /// The job's output folder, as readers of the record will know it.
     pub output: &'a str,
@@ -29,8 +33,9 @@ pub enum Entry<'a> {
 
 pub struct Xbox<'a> {
     pub key: u64,
-    /// Unix time.
+    /// The time of publication, in Unix time.
     pub now: u64,
+    /// What goes before the path, such as `hdfs://namenode:9000`.
     pub fs_name: &'a str,
     pub data_paths: &'a [String],
     pub job_id: &'a str,
@@ -39,35 +44,26 @@ pub struct Xbox<'a> {
 }
 
 pub enum Appended {
-    /// What goes behind the bytes that the file has.
     Text {
+        /// What goes behind the bytes that the file has.
         text: String,
+        /// The number of the file's last line, if that was cut short.
         torn_line: Option<usize>,
     },
-    /// Why the rule against duplicates forbids it.
+    /// The rule against duplicates forbids the record, for this reason.
     Refused(String),
 }
 
-/// FleetUtil's name for a job: the part of `INSTANCE_ID` from `JOB_ID` up to `--`.
-pub fn job_id<'a>(job: &'a str, instance: &'a str) -> &'a str {
-    instance
-        .find(job)
-        .zip(instance.find("--"))
-        .map_or(job, |(start, end)| {
-            instance.get(start..end).unwrap_or_default()
-        })
-}
-
 impl Addition<'_> {
-    /// The file's usual place within the output folder.
+    /// The file's usual place within the output folder, or why no record can be made.
     pub fn file(&self) -> Result<String, String> {
-        if date_of(self.day).is_none() {
+        if to_date(self.day).is_none() {
             return Err(format!(
                 "the day must be a date as YYYYMMDD, not {}",
                 self.day
             ));
         }
-        if self.pass < -1 {
+        if self.pass < Slot::DAY_START {
             return Err(format!("the pass must be -1 or more, not {}", self.pass));
         }
         if self.output.contains(char::is_control) {
@@ -84,173 +80,137 @@ impl Addition<'_> {
         })
     }
 
-    /// `existing` is absent if the file is. No byte of it is changed: a torn last line is only ended.
+    /// What to append to a file with these bytes, which are absent if the file is.
+    ///
+    /// No byte of the file is changed: a torn last line is only ended.
     pub fn to(&self, existing: Option<&[u8]>) -> Result<Appended, String> {
-        let line = match &self.entry {
-            Entry::Cache { .. } if existing.is_some() => {
-                return Ok(Appended::Refused("it already exists".into()));
-            }
-            Entry::Cache { parts, keys, .. } => {
-                format!("file_prefix:part\npart_num:{parts}\nkey_num:{keys}")
-            }
-            Entry::Model { key } => {
-                let Self { day, pass, .. } = *self;
-                format!(
-                    "{day}\t{key}\t{}/{day}/{}/\t{pass}\t0",
-                    self.output.trim_end_matches('/'),
-                    pass.max(0)
-                )
-            }
-            Entry::Xbox(xbox) => self.xbox_line(xbox),
-        };
-        let bytes = existing.unwrap_or_default();
-        let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-        let lines: Vec<&[u8]> = bytes.split(|byte| *byte == b'\n').collect();
-        let numbered = lines.iter().zip(1..).flat_map(|(line, number)| {
-            line.split(|byte| b"\r\0".contains(byte))
-                .map(move |part| (part, number))
-        });
-        let records: Vec<Record> = numbered
-            .filter_map(|(text, number)| Some(parse(text, number)?.0))
-            .collect();
-        let last = lines[lines.len() - 1];
-        let is_torn = !last.trim_ascii().is_empty()
-            && records
-                .last()
-                .is_none_or(|record| record.line < lines.len() as u64);
-
-        let is_torn_start = lines.len() == 1
-            && last
-                .first()
-                .is_some_and(|byte| byte.is_ascii_digit() || *byte == b'{');
-        if records.is_empty()
-            && !bytes.trim_ascii().is_empty()
-            && (!is_torn_start || bytes.contains(&0))
-        {
+        if matches!(self.entry, Entry::Cache { .. }) && existing.is_some() {
+            return Ok(Appended::Refused("it already exists".into()));
+        }
+        let file = ExistingFile::new(existing.unwrap_or_default());
+        if file.is_foreign() {
             return Err("it has no donefile record in plain text, so it was left alone".into());
         }
-        let is_model = |product| product == Product::Model;
-        if let Some(other) = records
-            .iter()
-            .find(|record| is_model(record.product) != is_model(self.product()))
-        {
+        let is_model = self.product() == Product::Model;
+        let has_other_format = |record: &&Record| (record.product == Product::Model) != is_model;
+        if let Some(other) = file.records.iter().find(has_other_format) {
+            let product = other.product.name();
             return Err(format!(
-                "line {} lists a {}, which has another format",
-                other.line,
-                other.product.name()
+                "line {} lists a {product}, which has another format",
+                other.line
             ));
         }
-        if let Some(reason) = self.refusal(&records) {
+        if let Some(reason) = self.refusal(&file.records) {
             return Ok(Appended::Refused(reason));
         }
-        let end = if lines.len() > 1 && lines[0].ends_with(b"\r") {
-            "\r\n"
-        } else {
-            "\n"
-        };
-        let closing = match last {
-            [] => "",
-            [.., b'\r'] => "\n",
-            _ => end,
-        };
         Ok(Appended::Text {
-            text: format!("{closing}{line}{end}"),
-            torn_line: is_torn.then_some(lines.len()),
+            text: [
+                file.missing_line_end(),
+                &format_addition(self),
+                file.line_end(),
+            ]
+            .concat(),
+            torn_line: file.torn_line(),
         })
     }
 
     /// Models may come in any order. Servers apply patches as they are listed, so those may not.
     fn refusal(&self, records: &[Record]) -> Option<String> {
-        let slot = (self.day, self.pass);
-        if let Some(same) = records.iter().find(|record| record.slot() == slot) {
-            return Some(format!(
-                "{} is already on line {}",
-                spelled(slot),
-                same.line
-            ));
+        let own = format_slot(self.slot());
+        if let Some(same) = records.iter().find(|record| record.slot() == self.slot()) {
+            return Some(format!("{own} is already on line {}", same.line));
         }
         let later = records
             .iter()
-            .find(|record| record.product != Product::Model && record.slot() > slot)?;
+            .find(|record| record.product != Product::Model && record.slot() > self.slot())?;
+        let later_slot = format_slot(later.slot());
         Some(format!(
-            "{} is older than {} on line {}",
-            spelled(slot),
-            spelled(later.slot()),
+            "{own} is older than {later_slot} on line {}",
             later.line
         ))
+    }
+
+    pub(super) fn slot(&self) -> Slot {
+        Slot::new(self.day, self.pass)
     }
 
     fn product(&self) -> Product {
         match self.entry {
             Entry::Model { .. } => Product::Model,
-            _ if self.pass < 0 => Product::Base,
+            _ if self.slot().is_day_start() => Product::Base,
             _ => Product::Patch,
         }
     }
 
-    fn xbox_folder(&self) -> String {
-        if self.pass < 0 {
+    pub(super) fn xbox_folder(&self) -> String {
+        if self.slot().is_day_start() {
             format!("{}/base", self.day)
         } else {
             format!("{}/delta-{}", self.day, self.pass)
         }
     }
-
-    fn xbox_line(&self, xbox: &Xbox) -> String {
-        let output = self.output.trim_end_matches('/');
-        let local = output
-            .strip_prefix("hdfs:")
-            .or(output.strip_prefix("afs:"))
-            .unwrap_or(output);
-        let names_its_host = output
-            .split_once("://")
-            .is_some_and(|(_, rest)| !rest.starts_with('/'));
-        let root = if names_its_host {
-            output.into()
-        } else {
-            format!("{}{local}", xbox.fs_name)
-        };
-        let fields: [(&str, &str); 12] = [
-            (
-                "id",
-                &if self.pass < 0 { xbox.key } else { xbox.now }.to_string(),
-            ),
-            ("key", &xbox.key.to_string()),
-            ("input", &format!("{root}/{}/000", self.xbox_folder())),
-            ("record_count", "111111"),
-            ("partition_type", "2"),
-            ("job_name", "default_job_name"),
-            ("ins_tag", "feasign"),
-            ("ins_path", &xbox.data_paths.join(",")),
-            ("job_id", xbox.job_id),
-            ("monitor_data", xbox.monitor_data),
-            (
-                "monitor_path",
-                &format!("{output}/monitor/{}.txt", self.day),
-            ),
-            ("mpi_size", &xbox.workers.to_string()),
-        ];
-        format!(
-            "{{{}}}",
-            fields
-                .map(|(name, value)| format!("\"{name}\": {}", ascii_json(value)))
-                .join(", ")
-        )
-    }
 }
 
-/// As Python's `json.dumps` writes a string.
-fn ascii_json(text: &str) -> String {
-    let escaped = |unit: u16| {
-        if unit < 0x7f {
-            char::from(unit as u8).into()
-        } else {
-            format!("\\u{unit:04x}")
+/// The file that is appended to.
+struct ExistingFile<'a> {
+    /// What lies between the line feeds. There is at least one, and the last has no end.
+    lines: Vec<&'a [u8]>,
+    records: Vec<Record>,
+}
+
+impl<'a> ExistingFile<'a> {
+    fn new(bytes: &'a [u8]) -> Self {
+        let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+        let lines: Vec<&[u8]> = bytes.split(|byte| *byte == b'\n').collect();
+        let mut records = Vec::new();
+        for (number, line) in (1..).zip(&lines) {
+            // A crashed writer may leave zero bytes between two records.
+            let parts = line.split(|byte| b"\r\0".contains(byte));
+            let parsed = parts.filter_map(|part| RecordLine::parse(part, number));
+            records.extend(parsed.map(|parsed| parsed.record));
         }
-    };
-    serde_json::Value::from(text)
-        .to_string()
-        .encode_utf16()
-        .map(escaped)
-        .collect()
+        Self { lines, records }
+    }
+
+    fn last_line(&self) -> &[u8] {
+        self.lines[self.lines.len() - 1]
+    }
+
+    /// Whether it has text, but neither a record nor the start of a first one.
+    fn is_foreign(&self) -> bool {
+        let is_blank = self.lines.iter().all(|line| line.trim_ascii().is_empty());
+        let is_torn_first_record = match self.lines[..] {
+            [only @ [b'0'..=b'9' | b'{', ..]] => !only.contains(&0),
+            _ => false,
+        };
+        self.records.is_empty() && !is_blank && !is_torn_first_record
+    }
+
+    fn torn_line(&self) -> Option<usize> {
+        let number = self.lines.len();
+        let has_record = self
+            .records
+            .last()
+            .is_some_and(|record| record.line == number as u64);
+        let is_torn = !has_record && !self.last_line().trim_ascii().is_empty();
+        is_torn.then_some(number)
+    }
+
+    /// The end that the file's first line has.
+    fn line_end(&self) -> &'static str {
+        if self.lines.len() > 1 && self.lines[0].ends_with(b"\r") {
+            "\r\n"
+        } else {
+            "\n"
+        }
+    }
+
+    /// What the last line lacks of its end.
+    fn missing_line_end(&self) -> &'static str {
+        match self.last_line() {
+            [] => "",
+            [.., b'\r'] => "\n",
+            _ => self.line_end(),
+        }
+    }
 }

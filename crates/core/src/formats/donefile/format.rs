@@ -1,8 +1,9 @@
-//! How this kind of file is recognised, read and stored.
+//! How a donefile is recognised, read and stored.
 
 use std::sync::Arc;
 
-use super::{Donefile, Reader, is_named_donefile, is_record};
+use super::stored::StoredDonefile;
+use super::{Donefile, RecordLine, is_named_donefile, parse_cache_line};
 use crate::formats::{Confidence, Detection, Format, Head, Source};
 use crate::source::{LineIndex, Problem, Problems};
 
@@ -14,8 +15,7 @@ impl Format for DonefileFormat {
 
     type Plan = ();
     type Content = Donefile;
-    // TEMPORARY: it needs a wire type of its own.
-    type Stored = Donefile;
+    type Stored = StoredDonefile;
 
     fn detect(head: &Head) -> Option<Detection<Self::Plan>> {
         if head.most_lines_are(is_record) {
@@ -29,9 +29,9 @@ impl Format for DonefileFormat {
     }
 
     fn read(_: &Self::Plan, source: &mut Source) -> Result<Self::Content, Problem> {
-        let mut reader = Reader::default();
-        source.for_each_line(|line, problems| reader.line(line, problems));
-        Ok(reader.finish())
+        let mut file = Donefile::default();
+        source.for_each_line(|line, problems| file.read_line(line, problems));
+        Ok(file)
     }
 
     fn append(open: &mut Self::Content, later: Self::Content, lines_before: u64) {
@@ -41,18 +41,32 @@ impl Format for DonefileFormat {
     fn finish(
         open: &Arc<Self::Content>,
         index: &LineIndex,
-        _problems: &mut Problems,
+        _: &mut Problems,
     ) -> Result<Arc<Self::Content>, Problem> {
-        let mut finished = Self::Content::clone(open);
-        finished.close(index.line_feeds)?;
-        Ok(Arc::new(finished))
+        if open.is_over_limit() {
+            return Err(Problem::over_limit(
+                "a donefile may have a million lines at most",
+            ));
+        }
+        if open.records.is_empty() && !open.is_cache() {
+            return Err(Problem::damaged("it has no whole donefile record"));
+        }
+        let mut finished = Arc::clone(open);
+        if let Some(last) = open.last_line().filter(|last| *last < index.line_feeds) {
+            Arc::make_mut(&mut finished).trailing_blank_line = Some(last + 1);
+        }
+        Ok(finished)
     }
 
     fn store(open: Self::Content) -> Self::Stored {
-        open
+        open.into()
     }
 
     fn restore(stored: Self::Stored, _: &mut Problems) -> Option<Self::Content> {
-        (stored.is_consistent()).then_some(stored)
+        stored.restore()
     }
+}
+
+fn is_record(line: &[u8]) -> bool {
+    RecordLine::parse(line, 0).is_some() || parse_cache_line(line).is_some()
 }

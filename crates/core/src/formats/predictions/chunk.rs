@@ -1,106 +1,144 @@
-//! A stretch of rows, in columns.
+//! Consecutive rows of predictions, held in columns.
 
-use bytemuck::Pod;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-/// Labels.
+use super::column::Column;
+use crate::source::number;
+
+/// The label 0. Labels are bytes, so that a column of them can be searched and stored as such.
 pub(crate) const ZERO: u8 = 0;
+/// The label 1.
 pub(crate) const CLICK: u8 = 1;
-/// No click beside +1, but unlabelled beside 0 and 1.
+/// The label -1. It means no click beside +1, but no label beside 0 and 1.
 pub(crate) const MINUS_ONE: u8 = 2;
+/// All labels. Each is its own position here, and in every array that is "by label".
+pub(super) const LABELS: [u8; 3] = [ZERO, CLICK, MINUS_ONE];
 
-/// Travels as its bytes, since a hundred million numbers are too many to write one by one.
-#[derive(Clone, Default)]
-pub(crate) struct Column<T>(pub Vec<T>);
+/// Stands in place of the hash for a row whose user is blank.
+pub(crate) const NO_USER: u64 = 0;
 
-impl<T: Pod> Serialize for Column<T> {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.serialize_bytes(bytemuck::cast_slice(&self.0))
+#[inline]
+pub(super) fn parse_label(cell: &[u8]) -> Option<u8> {
+    let says = |word: &[u8]| cell.eq_ignore_ascii_case(word);
+    match cell {
+        b"0" => Some(ZERO),
+        b"1" => Some(CLICK),
+        _ if says(b"true") || says(b"yes") => Some(CLICK),
+        _ if says(b"false") || says(b"no") => Some(ZERO),
+        _ => match number(cell)? {
+            1.0 => Some(CLICK),
+            0.0 => Some(ZERO),
+            -1.0 => Some(MINUS_ONE),
+            _ => None,
+        },
     }
 }
 
-impl<'a, T: Pod> Deserialize<'a> for Column<T> {
-    fn deserialize<D: Deserializer<'a>>(input: D) -> Result<Self, D::Error> {
-        <&[u8]>::deserialize(input).map(|bytes| Self(bytemuck::pod_collect_to_vec(bytes)))
-    }
-}
-
-/// A column that the file lacks is empty.
+/// Each column has a value for every row, or is empty because the file lacks it.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Chunk {
     pub labels: Column<u8>,
-    /// One for each model.
+    /// A column for each model.
     pub scores: [Column<f64>; 2],
     pub weights: Column<f64>,
-    /// Where a row stands for several: the sum of their squared weights.
-    pub squares: Column<f64>,
-    /// Hashes.
+    /// Where a row stands for several, this has the sum of their squared weights.
+    pub squared_weights: Column<f64>,
+    /// The hashes of the users.
     pub users: Column<u64>,
+    /// The hashes of the rows' ids.
     pub ids: Column<u64>,
     /// Positions among the file's segment names.
     pub segments: Column<u16>,
 }
 
-/// One model's view of a chunk.
+impl Chunk {
+    pub(crate) fn len(&self) -> usize {
+        self.labels.len()
+    }
+
+    pub(crate) fn scored(&self, model: usize) -> Scored<'_> {
+        Scored {
+            chunk: self,
+            scores: &self.scores[model],
+        }
+    }
+
+    /// Adds a row of the first model that stands for rows of this total weight.
+    pub(crate) fn push(&mut self, label: u8, score: f64, weight: f64, squared_weight: f64) {
+        self.labels.push(label);
+        self.scores[0].push(score);
+        self.weights.push(weight);
+        self.squared_weights.push(squared_weight);
+    }
+}
+
+/// A chunk with the scores of one of its models.
 #[derive(Clone, Copy)]
 pub(crate) struct Scored<'a> {
     pub chunk: &'a Chunk,
     pub scores: &'a [f64],
 }
 
-impl Chunk {
-    pub(crate) fn scored(&self, model: usize) -> Scored<'_> {
-        Scored {
-            chunk: self,
-            scores: &self.scores[model].0,
-        }
-    }
+#[derive(Clone, Copy)]
+pub(crate) struct Row {
+    /// The position in the chunk.
+    pub index: usize,
+    pub label: u8,
+    pub score: f64,
+}
 
-    /// Adds a row of a first model that stands for rows of this total weight.
-    pub(crate) fn push(&mut self, label: u8, score: f64, weight: f64, square: f64) {
-        self.labels.0.push(label);
-        self.scores[0].0.push(score);
-        self.weights.0.push(weight);
-        self.squares.0.push(square);
+impl Row {
+    #[inline(always)]
+    pub(crate) fn is_click(self) -> bool {
+        self.label == CLICK
     }
 }
 
 impl Scored<'_> {
     #[inline]
-    pub(crate) fn weight(&self, row: usize) -> f64 {
-        self.chunk.weights.0.get(row).copied().unwrap_or(1.0)
+    pub(crate) fn weight(&self, index: usize) -> f64 {
+        self.chunk.weights.get(index).copied().unwrap_or(1.0)
     }
 
     #[inline]
-    pub(crate) fn square(&self, row: usize) -> f64 {
-        self.chunk
-            .squares
-            .0
-            .get(row)
-            .copied()
-            .unwrap_or_else(|| self.weight(row).powi(2))
+    pub(crate) fn squared_weight(&self, index: usize) -> f64 {
+        match self.chunk.squared_weights.get(index) {
+            Some(squared) => *squared,
+            None => self.weight(index).powi(2),
+        }
     }
 
-    /// Each row's number, label and score.
     #[inline]
-    pub(crate) fn rows(&self) -> impl Iterator<Item = (usize, u8, f64)> {
-        self.chunk
-            .labels
-            .0
-            .iter()
-            .zip(self.scores)
-            .enumerate()
-            .map(|(row, (label, score))| (row, *label, *score))
+    pub(crate) fn rows(&self) -> impl Iterator<Item = Row> {
+        let pairs = self.chunk.labels.iter().zip(self.scores);
+        pairs.enumerate().map(|(index, (&label, &score))| Row {
+            index,
+            label,
+            score,
+        })
+    }
+
+    /// The clicks, and the rows whose label is `negative`, which means no click.
+    #[inline]
+    pub(crate) fn labelled_rows(&self, negative: u8) -> impl Iterator<Item = Row> {
+        self.rows()
+            .filter(move |row| row.is_click() || row.label == negative)
     }
 }
 
-/// Whole numbers in the order of the scores.
+const SIGN_BIT: u64 = 1 << 63;
+
+/// A whole number that sorts as the score does.
 #[inline(always)]
-pub(crate) fn key_of(score: f64) -> u64 {
+pub(crate) fn to_key(score: f64) -> u64 {
     let bits = score.to_bits();
-    bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)
+    // A negative score has all of its bits flipped, and a positive one only its sign.
+    let all_if_negative = (bits as i64 >> 63) as u64;
+    bits ^ (all_if_negative | SIGN_BIT)
 }
 
-pub(crate) fn score_of(key: u64) -> f64 {
-    f64::from_bits(if key >> 63 == 1 { key ^ 1 << 63 } else { !key })
+/// The reverse of [`to_key`].
+pub(crate) fn from_key(key: u64) -> f64 {
+    let is_positive = key & SIGN_BIT != 0;
+    f64::from_bits(if is_positive { key ^ SIGN_BIT } else { !key })
 }

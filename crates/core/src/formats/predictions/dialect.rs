@@ -6,33 +6,29 @@ use serde::{Deserialize, Serialize};
 
 use crate::source::{fields, json, lossy};
 
+/// Lines that name their cells give a table at most this many columns.
+const MAX_NAMES: usize = 1000;
+
+/// Paddle dumps whole numbers without a sign, so -1 comes out as this.
+const DUMPED_MINUS_ONE: &[u8] = b"18446744073709551615";
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Dialect {
+pub(super) enum Dialect {
+    /// Cells with this separator between them.
     Delimited(u8),
     JsonLines,
     /// Paddle's dump_fields: an id, a content, and `name:length:values` for each field.
     Dump,
 }
 
-/// `name:2:0.9,0.1` gives the name and the last value, which is the chance of a click.
-fn dumped(field: &[u8]) -> Option<(&[u8], &[u8])> {
-    let mut parts = field.splitn(3, |byte| *byte == b':');
-    let (name, length, values) = (parts.next()?, parts.next()?, parts.next()?);
-    let last = values.rsplit(|byte| b",:".contains(byte)).next()?;
-    let count = values.iter().filter(|byte| b",:".contains(byte)).count() as u64 + 1;
-    // Whole numbers are printed without a sign.
-    (json::whole_number(length)? == count).then_some((
-        name,
-        if last == b"18446744073709551615" {
-            b"-1"
-        } else {
-            last
-        },
-    ))
+struct NamedCell<'a> {
+    name: &'a [u8],
+    value: &'a [u8],
 }
 
 impl Dialect {
-    pub(crate) const ALL: [Self; 7] = [
+    /// The dialects in the order in which they are tried.
+    pub(super) const ALL: [Self; 7] = [
         Self::JsonLines,
         Self::Dump,
         Self::Delimited(b'\t'),
@@ -42,64 +38,100 @@ impl Dialect {
         Self::Delimited(b' '),
     ];
 
-    /// For the dialects whose every line names its cells.
-    fn named<'a>(self, line: &'a [u8]) -> Option<Vec<(&'a [u8], &'a [u8])>> {
-        let mut cells: Vec<(&[u8], &[u8])> = Vec::new();
-        if self == Self::JsonLines {
-            let plain = |value: &'a [u8]| match value {
-                b"null" => &[][..],
-                [b'[', list @ .., b']'] => list
-                    .rsplit(|byte| *byte == b',')
-                    .next()
-                    .unwrap_or_default()
-                    .trim_ascii(),
-                _ => json::unquoted(value),
-            };
-            json::each_field(line.trim_ascii_start(), |key, value| {
-                cells.push((key, plain(value)))
-            })
-            .ok()?;
-        } else {
-            let mut fields = line.trim_ascii_end().split(|byte| *byte == b'\t');
-            cells.extend([
-                (&b"ins_id"[..], fields.next()?),
-                (b"content", fields.next()?),
-            ]);
-            for field in fields {
-                cells.push(dumped(field)?);
-            }
-        }
-        (cells.len() > if self == Self::Dump { 2 } else { 1 }).then_some(cells)
+    pub(super) fn is_delimited(self) -> bool {
+        matches!(self, Self::Delimited(_))
     }
 
-    /// Every name that the lines have, in order of appearance.
-    pub(crate) fn names<'a>(self, lines: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
+    /// The cells of a line, in the dialects whose every line names them.
+    fn named_cells(self, line: &[u8]) -> Option<Vec<NamedCell<'_>>> {
+        match self {
+            Self::Delimited(_) => None,
+            Self::JsonLines => json_cells(line),
+            Self::Dump => dump_cells(line),
+        }
+    }
+
+    /// Every name that the lines give to a cell, in order of appearance.
+    pub(super) fn names<'a>(self, lines: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
         let mut names: Vec<String> = Vec::new();
-        for (name, _) in lines.filter_map(|line| self.named(line)).flatten() {
-            if names.len() < 1000 && !names.iter().any(|known| known.as_bytes() == name) {
-                names.push(lossy(name).into());
+        for cell in lines.filter_map(|line| self.named_cells(line)).flatten() {
+            if names.len() < MAX_NAMES && !names.iter().any(|name| name.as_bytes() == cell.name) {
+                names.push(lossy(cell.name).into());
             }
         }
         names
     }
 
-    /// Empty for a line that is not of this dialect.
-    pub(crate) fn cells<'a>(self, line: &'a [u8], names: &[String]) -> Vec<Cow<'a, [u8]>> {
+    /// A line's cells, in the order of `names`. A line of another dialect has none.
+    pub(super) fn cells<'a>(self, line: &'a [u8], names: &[String]) -> Vec<Cow<'a, [u8]>> {
         if let Self::Delimited(separator) = self {
             return fields(line, separator);
         }
-        let Some(named) = self.named(line) else {
+        let Some(cells) = self.named_cells(line) else {
             return Vec::new();
         };
-        // Lines mostly have their names in one order, which spares a wide one the search.
-        let cell = |(place, name): (usize, &String)| {
-            let found = named
-                .get(place)
-                .into_iter()
-                .chain(&named)
-                .find(|cell| cell.0 == name.as_bytes());
-            found.map_or(&[][..], |cell| cell.1).into()
+        let value = |(column, name): (usize, &String)| {
+            // Lines mostly have their names in one order, so the usual place is tried first.
+            let mut candidates = cells.get(column).into_iter().chain(&cells);
+            let found = candidates.find(|cell| cell.name == name.as_bytes());
+            Cow::from(found.map_or(&[][..], |cell| cell.value))
         };
-        names.iter().enumerate().map(cell).collect()
+        names.iter().enumerate().map(value).collect()
     }
+}
+
+/// The fields of an object that has at least two.
+fn json_cells(line: &[u8]) -> Option<Vec<NamedCell<'_>>> {
+    let mut cells = Vec::new();
+    let add = |name, value| {
+        cells.push(NamedCell {
+            name,
+            value: json_value(value),
+        })
+    };
+    json::each_field(line.trim_ascii_start(), add).ok()?;
+    (cells.len() >= 2).then_some(cells)
+}
+
+/// A value as a cell. A list gives its last item, which is the chance of a click.
+fn json_value(value: &[u8]) -> &[u8] {
+    match value {
+        b"null" => &[],
+        [b'[', list @ .., b']'] => {
+            let last = list.rsplit(|byte| *byte == b',').next();
+            last.unwrap_or_default().trim_ascii()
+        }
+        _ => json::unquoted(value),
+    }
+}
+
+/// The id, the content and the fields of a line that has at least one field.
+fn dump_cells(line: &[u8]) -> Option<Vec<NamedCell<'_>>> {
+    let mut fields = line.trim_ascii_end().split(|byte| *byte == b'\t');
+    let mut cells = Vec::new();
+    for name in [&b"ins_id"[..], b"content"] {
+        cells.push(NamedCell {
+            name,
+            value: fields.next()?,
+        });
+    }
+    for field in fields {
+        cells.push(dump_cell(field)?);
+    }
+    (cells.len() > 2).then_some(cells)
+}
+
+/// `name:2:0.9,0.1` gives the name and the last value, which is the chance of a click.
+fn dump_cell(field: &[u8]) -> Option<NamedCell<'_>> {
+    let mut parts = field.splitn(3, |byte| *byte == b':');
+    let name = parts.next()?;
+    let length = json::whole_number(parts.next()?)?;
+    let values = parts.next()?;
+    let is_separator = |byte: &u8| b",:".contains(byte);
+    let count = values.iter().filter(|byte| is_separator(byte)).count() as u64 + 1;
+    let value = match values.rsplit(is_separator).next()? {
+        DUMPED_MINUS_ONE => b"-1",
+        last => last,
+    };
+    (count == length).then_some(NamedCell { name, value })
 }

@@ -1,15 +1,20 @@
-//! How this kind of file is recognised, read and stored.
+//! How a table of predictions is recognised, read and stored.
 
 use std::sync::Arc;
 
 use joblens_report::Settings;
+use joblens_report::text::counted;
 
-use super::columns::{Expectation, Miss, Plan};
+use super::chunk::{MINUS_ONE, ZERO};
+use super::plan::{Expectation, NotPredictions, Plan};
 use super::reader::Reader;
 use super::rows::Rows;
-use crate::formats::setting_line;
-use crate::formats::{Confidence, Detection, Format, Head, Source};
-use crate::source::{LineIndex, Problem, Problems};
+use super::stored::StoredRows;
+use crate::formats::{Confidence, Detection, Format, Head, Source, setting_line};
+use crate::source::{LineIndex, Problem, Problems, is_named_log};
+
+/// A head without two whole lines is that of a very wide table if it has more separators than this.
+const WIDE_TABLE_SEPARATORS: usize = 500;
 
 pub(crate) struct PredictionsFormat;
 
@@ -19,50 +24,47 @@ impl Format for PredictionsFormat {
 
     type Plan = Box<Plan>;
     type Content = Rows;
-    // TEMPORARY: it needs a wire type of its own.
-    type Stored = Rows;
+    type Stored = StoredRows;
 
     fn reading_settings(settings: &Settings) -> Vec<String> {
-        let columns = settings
-            .ctr
-            .columns
-            .iter()
-            .map(|(role, column)| setting_line("Column", role.name(), column));
-        let buckets = settings
-            .ctr
-            .buckets
-            .map(|count| setting_line("Buckets", "", &count.to_string()));
-        columns.chain(buckets).collect()
+        let mut lines = Vec::new();
+        for (role, column) in &settings.ctr.columns {
+            lines.push(setting_line("Column", role.name(), column));
+        }
+        if let Some(count) = settings.ctr.buckets {
+            lines.push(setting_line("Buckets", "", &count.to_string()));
+        }
+        lines
     }
 
     fn detect(head: &Head) -> Option<Detection<Self::Plan>> {
-        let expectation = if crate::source::is_named_log(head.name) {
+        let expectation = if is_named_log(head.name) {
             Expectation::Unlikely
         } else {
             Expectation::Open
         };
-        match plan(head, expectation) {
-            Ok(plan) => Some(Confidence::Content.with(plan)),
-            Err(_) if head.lines.len() < 2 && !head.is_whole && has_many_cells(head.bytes) => {
-                Some(Confidence::Resemblance.but(Problem::over_limit(
-                    "a table's header and first row may take 64 KiB at most; keep fewer columns",
-                )))
-            }
-            Err(miss @ Miss::Columns(_)) => {
-                Some(Confidence::Resemblance.but(Problem::unsupported(miss.to_string())))
-            }
-            Err(_) => None,
-        }
+        let problem = match Plan::detect(head, expectation) {
+            Ok(plan) => return Some(Confidence::Content.with(Box::new(plan))),
+            Err(_) if is_too_wide(head) => Problem::over_limit(
+                "a table's header and first row may take 64 KiB at most; keep fewer columns",
+            ),
+            Err(NotPredictions::NoTable) => return None,
+            Err(reason) => Problem::unsupported(reason.to_string()),
+        };
+        Some(Confidence::Resemblance.but(problem))
     }
 
     fn assume(head: &Head) -> Result<Self::Plan, Problem> {
-        plan(head, Expectation::Certain).map_err(|miss| Problem::unsupported(miss.to_string()))
+        match Plan::detect(head, Expectation::Certain) {
+            Ok(plan) => Ok(Box::new(plan)),
+            Err(reason) => Err(Problem::unsupported(reason.to_string())),
+        }
     }
 
     fn read(plan: &Self::Plan, source: &mut Source) -> Result<Self::Content, Problem> {
         let mut reader = Reader::new(plan);
-        source.for_each_line(|line, problems| reader.line(line, problems));
-        Ok(*reader.finish())
+        source.for_each_line(|line, problems| reader.read_line(line, problems));
+        Ok(reader.finish())
     }
 
     fn append(open: &mut Self::Content, later: Self::Content, _lines_before: u64) {
@@ -71,33 +73,64 @@ impl Format for PredictionsFormat {
 
     fn finish(
         open: &Arc<Self::Content>,
-        _index: &LineIndex,
+        _: &LineIndex,
         problems: &mut Problems,
     ) -> Result<Arc<Self::Content>, Problem> {
-        let mut finished = Self::Content::clone(open);
-        finished.close(problems)?;
-        Ok(Arc::new(finished))
+        if open.count(ZERO) > 0 && open.count(MINUS_ONE) > 0 {
+            let rows = counted(open.count(MINUS_ONE), "row");
+            problems.of_file(Problem::assumed(format!(
+                "left out as unlabelled, with -1 beside 0 and 1: {rows}"
+            )));
+        }
+        for name in &open.plan.missing_names {
+            problems.of_file(Problem::assumed(format!(
+                "it has no column “{name}”, so one was guessed in its place"
+            )));
+        }
+        if !open.plan.is_usable() {
+            problems.of_file(Problem::unsupported(
+                "its label and score could not be guessed; name them in the CTR tab, or with \
+                 --label and --score",
+            ));
+        } else if open.len() == 0 {
+            return Err(Problem::unsupported(
+                "it has no row with a label and a score",
+            ));
+        }
+        Ok(Arc::clone(open))
     }
 
     fn store(open: Self::Content) -> Self::Stored {
-        open
+        open.into()
     }
 
     fn restore(stored: Self::Stored, _: &mut Problems) -> Option<Self::Content> {
-        (stored.is_consistent()).then_some(stored)
+        stored.restore()
     }
 }
 
-fn plan(head: &Head, expectation: Expectation) -> Result<Box<Plan>, Miss> {
-    Plan::sniff(
-        head.placed_lines,
-        expectation,
-        head.settings,
-        head.limits.exact_rows,
-    )
-    .map(Box::new)
+fn is_too_wide(head: &Head) -> bool {
+    let separators = head.bytes.iter().filter(|byte| b",;\t".contains(byte));
+    head.lines.len() < 2 && !head.is_whole && separators.count() > WIDE_TABLE_SEPARATORS
 }
 
-fn has_many_cells(head: &[u8]) -> bool {
-    head.iter().filter(|byte| b",;\t".contains(byte)).count() > 500
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::job_of;
+    use crate::{Analysis, formats};
+
+    #[test]
+    fn finishing_and_cloning_copy_no_rows() {
+        let settings = Settings::default();
+        let store = job_of(&[("p.csv", "label,score\n1,0.75\n0,0.5\n")], &settings);
+        let analysis = Analysis::new(&store, &settings);
+        let open = formats::files_of::<PredictionsFormat>(&analysis.files)
+            .remove(0)
+            .content;
+        let finished =
+            PredictionsFormat::finish(&open, &LineIndex::default(), &mut Problems::default());
+        assert!(Arc::ptr_eq(&open, &finished.unwrap()));
+        assert!(Arc::ptr_eq(&open.chunks[0], &Rows::clone(&open).chunks[0]));
+    }
 }

@@ -1,13 +1,25 @@
-//! TODO
+//! Tables of a CTR model's predictions: a label and a score in each row, and perhaps more.
+//!
+//! The head of a file gives a [`Plan`], which says how a line is cut into cells and which column is
+//! which. The lines are then read into [`Rows`]: the rows themselves in chunks of columns, with the
+//! sums and the buckets of Paddle's metrics. Past a limit, fine buckets take the place of the rows.
 
+mod buckets;
+mod chunk;
+mod column;
+mod dialect;
 mod format;
+mod plan;
+mod reader;
+mod roles;
+mod rows;
+mod sample;
+mod stored;
+mod sums;
 
+pub(crate) use self::buckets::Buckets;
+pub(crate) use self::chunk::{CLICK, Chunk, MINUS_ONE, NO_USER, Scored, ZERO, from_key, to_key};
 pub(crate) use self::format::PredictionsFormat;
-
-pub(crate) mod buckets;
-pub(crate) mod chunk;
-pub(crate) mod columns;
-pub(crate) mod dialect;
-pub(crate) mod reader;
-pub(crate) mod rows;
-pub(crate) mod sums;
+pub(crate) use self::plan::Plan;
+pub(crate) use self::rows::Rows;
+pub(crate) use self::sums::Sums;

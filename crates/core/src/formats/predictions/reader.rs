@@ -1,29 +1,223 @@
-//! Reads rows of predictions into chunks.
+//! Reads the lines of a table into chunks of rows.
 
 use std::hash::{DefaultHasher, Hasher};
+use std::mem;
 
 use joblens_report::settings::ColumnRole as Role;
+use joblens_report::text;
 use rustc_hash::FxHashMap;
 
-use super::chunk::Chunk;
-use super::columns::{Plan, label};
+use super::chunk::{Chunk, NO_USER, parse_label};
 use super::dialect::Dialect;
-use super::rows::{MAX_SEGMENTS, Rows};
+use super::plan::Plan;
+use super::rows::{MAX_SEGMENTS, OTHER_SEGMENTS, Rows};
 use crate::source::decimal::number_at;
-use crate::source::{Line, Problems, for_report, quoted_string};
+use crate::source::{Line, Notation, Problem, Problems, for_report, quoted};
 
-/// Small enough that its sums are taken while it is still in the cache.
+/// A chunk is small enough that its sums are taken while it is still in the cache.
 const CHUNK_ROWS: usize = 1 << 16;
+/// Weights stay below this, so that their squares can be added up.
+const MAX_WEIGHT: f64 = 1e100;
+/// A segment's name is cut to this many characters.
+const MAX_SEGMENT_LENGTH: usize = 60;
 
-pub(crate) struct Reader<'a> {
+/// Why a line is skipped.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+enum BadRow {
+    #[error("it has other fields than the rest")]
+    Width,
+    #[error("its label is not 0, 1 or -1")]
+    Label,
+    #[error("its {} is not a number", .0.name())]
+    NoNumber(Role),
+    #[error("{}", Notation::AMBIGUOUS)]
+    AmbiguousComma,
+    #[error("one column is both its label and its score")]
+    LabelIsScore,
+    #[error("its weight is negative or absurd")]
+    Weight,
+}
+
+pub(super) struct Reader<'a> {
     plan: &'a Plan,
-    /// For each column.
+    /// The role of each column.
     roles: Vec<Option<Role>>,
-    /// The separator of a table of nothing but a label and then a score.
-    bare_separator: Option<u8>,
+    /// The separator, if the table has nothing but a label and then a score.
+    pair_separator: Option<u8>,
+    /// The rows that are not yet in `rows`.
     chunk: Chunk,
+    /// For a segment's cell, the position of its name.
     segments: FxHashMap<Vec<u8>, u16>,
     rows: Rows,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(plan: &'a Plan) -> Self {
+        let roles: Vec<_> = (0..plan.names.len())
+            .map(|column| plan.role(column))
+            .collect();
+        let pair_separator = match plan.dialect {
+            Dialect::Delimited(separator) if roles == [Some(Role::Label), Some(Role::Score)] => {
+                Some(separator)
+            }
+            _ => None,
+        };
+        Self {
+            plan,
+            roles,
+            pair_separator,
+            chunk: Chunk::default(),
+            segments: FxHashMap::default(),
+            rows: Rows::new(plan),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn read_line(&mut self, line: Line, problems: &mut Problems) {
+        // Most rows of the largest files are a digit, a separator and a number.
+        if let [label @ (b'0' | b'1'), separator, b'0'..=b'9', ..] = line.text
+            && Some(*separator) == self.pair_separator
+            && let (score, end) = number_at(line.text, 2)
+            && end == line.text.len()
+            && score.is_finite()
+            && line.offset >= self.plan.first_row
+        {
+            self.chunk.labels.push(label - b'0');
+            self.chunk.scores[0].push(score);
+        } else {
+            self.read_any_line(line, problems);
+        }
+        if self.chunk.len() == CHUNK_ROWS {
+            self.rows.push(mem::take(&mut self.chunk));
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Rows {
+        self.rows.push(self.chunk);
+        self.rows
+    }
+
+    #[inline(never)]
+    fn read_any_line(&mut self, line: Line, problems: &mut Problems) {
+        let plan = self.plan;
+        if line.offset < plan.first_row || !plan.is_usable() {
+            return;
+        }
+        let outcome = match plan.dialect {
+            // Without quotes, the cells need not be collected first.
+            Dialect::Delimited(separator) if separator != b' ' && !line.text.contains(&b'"') => {
+                let cells = line.text.split(|byte| *byte == separator);
+                self.read_row(cells.map(<[u8]>::trim_ascii))
+            }
+            dialect => {
+                let cells = dialect.cells(line.text, &plan.names);
+                self.read_row(cells.iter().map(|cell| &cell[..]))
+            }
+        };
+        let Err(reason) = outcome else {
+            return;
+        };
+        let is_filler = |byte: &u8| b",;|\"".contains(byte) || byte.is_ascii_whitespace();
+        if line.text.iter().all(is_filler) || plan.header.as_deref() == Some(line.text) {
+            return;
+        }
+        self.rows.skipped += 1;
+        problems.at_line(line.number, || {
+            Problem::bad_record(text![format!("skipped, as {reason}: "), quoted(line.text)])
+        });
+    }
+
+    /// Adds a row to the chunk, or nothing at all.
+    fn read_row<'l>(&mut self, cells: impl Iterator<Item = &'l [u8]>) -> Result<(), BadRow> {
+        let cells = self.cells_by_role(cells)?;
+        let cell = |role: Role| cells[role as usize];
+        let number = |role| {
+            cell(role)
+                .map(|cell| self.parse_number(role, cell))
+                .transpose()
+        };
+        let label = cell(Role::Label)
+            .and_then(parse_label)
+            .ok_or(BadRow::Label)?;
+        let score = number(Role::Score)?;
+        let second_score = number(Role::SecondScore)?;
+        let weight = number(Role::Weight)?;
+        let q = number(Role::Q)?;
+        let score = score.ok_or(BadRow::LabelIsScore)?;
+        if weight.is_some_and(|weight| !(0.0..MAX_WEIGHT).contains(&weight)) {
+            return Err(BadRow::Weight);
+        }
+
+        self.chunk.labels.push(label);
+        // Adding 0 turns -0 into 0, so that both get the same key.
+        self.chunk.scores[0].push(score + 0.0);
+        if let Some(score) = second_score {
+            self.chunk.scores[1].push(score + 0.0);
+        }
+        if let Some(weight) = weight {
+            self.chunk.weights.push(weight);
+        }
+        if let Some(q) = q {
+            self.rows.q[usize::from(label)] += weight.unwrap_or(1.0) * q;
+        }
+        if let Some(user) = cell(Role::User) {
+            self.chunk
+                .users
+                .push(if user.is_empty() { NO_USER } else { hash(user) });
+        }
+        if let Some(id) = cell(Role::Id) {
+            self.chunk.ids.push(hash(id));
+        }
+        if let Some(segment) = cell(Role::Segment) {
+            let position = self.segment_position(segment);
+            self.chunk.segments.push(position);
+        }
+        Ok(())
+    }
+
+    /// The cell of each role, in the order of `Role::ALL`. Empty cells may follow the last column.
+    #[inline]
+    fn cells_by_role<'l>(
+        &self,
+        cells: impl Iterator<Item = &'l [u8]>,
+    ) -> Result<[Option<&'l [u8]>; Role::ALL.len()], BadRow> {
+        let mut by_role = [None; Role::ALL.len()];
+        let mut width = 0;
+        for (column, cell) in cells.enumerate() {
+            if let Some(Some(role)) = self.roles.get(column) {
+                by_role[*role as usize] = Some(cell);
+            }
+            width += usize::from(column < self.roles.len() || !cell.is_empty());
+        }
+        if width != self.roles.len() {
+            return Err(BadRow::Width);
+        }
+        Ok(by_role)
+    }
+
+    #[inline]
+    fn parse_number(&self, role: Role, cell: &[u8]) -> Result<f64, BadRow> {
+        let notation = self.plan.notation(role);
+        match notation.number(cell) {
+            Some(number) => Ok(number),
+            None if notation.is_ambiguous(cell) => Err(BadRow::AmbiguousComma),
+            None => Err(BadRow::NoNumber(role)),
+        }
+    }
+
+    fn segment_position(&mut self, cell: &[u8]) -> u16 {
+        if let Some(position) = self.segments.get(cell) {
+            return *position;
+        }
+        if self.segments.len() >= MAX_SEGMENTS {
+            return self.rows.segment_position(OTHER_SEGMENTS);
+        }
+        let position = self
+            .rows
+            .segment_position(&for_report(cell, MAX_SEGMENT_LENGTH));
+        self.segments.insert(cell.into(), position);
+        position
+    }
 }
 
 fn hash(cell: &[u8]) -> u64 {
@@ -32,162 +226,14 @@ fn hash(cell: &[u8]) -> u64 {
     hasher.finish()
 }
 
-impl<'a> Reader<'a> {
-    pub(crate) fn new(plan: &'a Plan) -> Self {
-        let roles: Vec<_> = (0..plan.names.len())
-            .map(|column| {
-                Role::ALL
-                    .into_iter()
-                    .find(|role| plan.column(*role) == Some(column))
-            })
-            .collect();
-        let bare_separator = match (plan.dialect, &roles[..]) {
-            (Dialect::Delimited(separator), [Some(Role::Label), Some(Role::Score)]) => {
-                Some(separator)
-            }
-            _ => None,
-        };
-        Self {
-            plan,
-            roles,
-            bare_separator,
-            chunk: Chunk::default(),
-            segments: FxHashMap::default(),
-            rows: Rows::new(plan),
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn line(&mut self, line: Line, problems: &mut Problems) {
-        // Most rows of the largest files are just this.
-        if let [label @ (b'0' | b'1'), separator, b'0'..=b'9', ..] = line.text
-            && Some(*separator) == self.bare_separator
-            && let (score, end) = number_at(line.text, 2)
-            && end == line.text.len()
-            && score.is_finite()
-            && line.offset >= self.plan.first_row
-        {
-            self.chunk.labels.0.push(label - b'0');
-            self.chunk.scores[0].0.push(score);
-        } else {
-            self.any_line(line, problems);
-        }
-        if self.chunk.labels.0.len() == CHUNK_ROWS {
-            self.rows.push(std::mem::take(&mut self.chunk));
-        }
-    }
-
-    #[inline(never)]
-    fn any_line(&mut self, line: Line, problems: &mut Problems) {
-        let plan = self.plan;
-        if line.offset < plan.first_row || !plan.is_usable() {
-            return;
-        }
-        let outcome = match plan.dialect {
-            Dialect::Delimited(separator) if separator != b' ' && !line.text.contains(&b'"') => {
-                self.row(
-                    &mut line
-                        .text
-                        .split(|byte| *byte == separator)
-                        .map(<[u8]>::trim_ascii),
-                )
-            }
-            dialect => self.row(
-                &mut dialect
-                    .cells(line.text, &plan.names)
-                    .iter()
-                    .map(|cell| &cell[..]),
-            ),
-        };
-        let Err(reason) = outcome else { return };
-        let is_blank = line
-            .text
-            .iter()
-            .all(|byte| b",;|\"".contains(byte) || byte.is_ascii_whitespace());
-        if !is_blank && plan.header.as_deref() != Some(line.text) {
-            self.rows.skipped += 1;
-            problems.at_line(line.number, || {
-                format!("skipped, as {reason}: {}", quoted_string(line.text))
-            });
-        }
-    }
-
-    fn row(&mut self, cells: &mut dyn Iterator<Item = &[u8]>) -> Result<(), &'static str> {
-        let (mut by_role, mut width) = ([None::<&[u8]>; Role::ALL.len()], 0);
-        for (column, cell) in cells.enumerate() {
-            if let Some(Some(role)) = self.roles.get(column) {
-                by_role[*role as usize] = Some(cell);
-            }
-            width += usize::from(column < self.roles.len() || !cell.is_empty());
-        }
-        if width != self.roles.len() {
-            return Err("it has other fields than the rest");
-        }
-        let cell = |role: Role| by_role[role as usize];
-        let value = |role, reason| {
-            cell(role)
-                .map(|cell| self.plan.number(role, cell, reason))
-                .transpose()
-        };
-        let label = cell(Role::Label)
-            .and_then(label)
-            .ok_or("its label is not 0, 1 or -1")?;
-        let scores = [
-            value(Role::Score, "its score is not a number")?,
-            value(Role::SecondScore, "its second score is not a number")?,
-        ];
-        let (weight, q) = (
-            value(Role::Weight, "its weight is not a number")?,
-            value(Role::Q, "its q is not a number")?,
-        );
-        if scores[0].is_none() || weight.is_some_and(|weight| !(0.0..1e100).contains(&weight)) {
-            return Err(if scores[0].is_none() {
-                "one column is both its label and its score"
-            } else {
-                "its weight is negative or absurd"
-            });
-        }
-        let chunk = &mut self.chunk;
-        chunk.labels.0.push(label);
-        for (column, score) in chunk.scores.iter_mut().zip(scores) {
-            // Adding 0 makes -0 equal to 0 in a total order.
-            column.0.extend(score.map(|score| score + 0.0));
-        }
-        chunk.weights.0.extend(weight);
-        chunk
-            .users
-            .0
-            .extend(cell(Role::User).map(|user| if user.is_empty() { 0 } else { hash(user) }));
-        chunk.ids.0.extend(cell(Role::Id).map(hash));
-        self.rows.q[usize::from(label)] += weight.unwrap_or(1.0) * q.unwrap_or(0.0);
-        if let Some(name) = cell(Role::Segment) {
-            let position = self.segments.get(name).copied().unwrap_or_else(|| {
-                let is_full = self.segments.len() >= MAX_SEGMENTS;
-                let position = self.rows.segment(&if is_full {
-                    "(others)".into()
-                } else {
-                    for_report(name, 60)
-                });
-                self.segments
-                    .extend((!is_full).then(|| (name.into(), position)));
-                position
-            });
-            chunk.segments.0.push(position);
-        }
-        Ok(())
-    }
-
-    pub(crate) fn finish(mut self) -> Box<Rows> {
-        self.rows.push(self.chunk);
-        Box::new(self.rows)
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    /// Digests store these hashes, and Rust does not promise to keep its hasher. The value is Python's, with seed 0.
+    use super::hash;
+
+    /// Scan files store these hashes, and Rust does not promise to keep its hasher. The value is
+    /// Python's, with seed 0.
     #[test]
     fn ids_are_hashed_by_siphash_1_3() {
-        assert_eq!(super::hash(b"user-17"), 6_735_206_746_499_410_829);
+        assert_eq!(hash(b"user-17"), 6_735_206_746_499_410_829);
     }
 }

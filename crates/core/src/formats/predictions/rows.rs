@@ -1,69 +1,77 @@
-//! What is kept of a file of predictions: its rows, or past a limit fine buckets of them; and what adds up exactly.
+//! What is kept of a file of predictions: its rows or fine buckets of them, and its exact sums.
+
+use std::sync::Arc;
 
 use joblens_report::settings::ColumnRole as Role;
-use joblens_report::text::counted;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::buckets::Buckets;
-use super::chunk::{CLICK, Chunk, MINUS_ONE, Scored, ZERO, key_of, score_of};
-use super::columns::Plan;
+use super::chunk::{Chunk, LABELS, Scored, from_key, to_key};
+use super::plan::Plan;
 use super::sums::Sums;
-use crate::source::Problems;
 
 /// A fine bucket keeps a score's sign, its exponent and 11 bits: a width of 0.05% at most.
 const DROPPED_BITS: u32 = 41;
-/// Smaller scores share a bucket, which bounds the number of buckets.
-const SMALLEST_SCORE: f64 = 1e-18;
-pub(crate) const MAX_SEGMENTS: usize = 1000;
+/// Scores nearer to 0 than this share a fine bucket, which bounds the number of buckets.
+const MIN_FOLDED_SCORE: f64 = 1e-18;
+/// So do the scores on each side that are further from 0 than this.
+const MAX_FOLDED_SCORE: f64 = 1e9;
 
+/// A file has this many segments with names of their own.
+pub(super) const MAX_SEGMENTS: usize = 1000;
+/// The name that all further segments share.
+pub(super) const OTHER_SEGMENTS: &str = "(others)";
+
+/// One column of scores.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Model {
     pub name: String,
-    /// By label.
-    pub sums: [Sums; 3],
+    /// The sums by label.
+    pub sums: [Sums; LABELS.len()],
     pub buckets: Buckets,
-    /// In place of the rows, once there are too many: a row for each fine bucket and label.
-    pub folded: Option<Chunk>,
+    /// Once there are too many rows, this has a row for each fine bucket and label instead.
+    pub(super) folded: Option<Chunk>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Rows {
-    pub(crate) plan: Plan,
-    pub(crate) models: Vec<Model>,
-    pub(crate) chunks: Vec<Chunk>,
-    pub(crate) segment_names: Vec<String>,
+    pub plan: Plan,
+    pub models: Vec<Model>,
+    /// The rows that are not folded. A clone shares them, since they may take gigabytes.
+    pub chunks: Vec<Arc<Chunk>>,
+    pub segment_names: Vec<String>,
     /// The weighted sum of the q column, by label.
-    pub(crate) q: [f64; 3],
-    /// Files of the same rows have the same least hash of an id.
-    pub(crate) least_id: Option<u64>,
-    pub(crate) skipped: u64,
+    pub q: [f64; LABELS.len()],
+    /// The least hash of an id, which is the same in files of the same rows.
+    pub least_id: Option<u64>,
+    /// The number of lines that were no row.
+    pub skipped: u64,
 }
 
 impl Rows {
-    pub(crate) fn new(plan: &Plan) -> Self {
-        let model = |column: usize| Model {
-            name: plan.names[column].clone(),
+    pub(super) fn new(plan: &Plan) -> Self {
+        let model = |name: &str| Model {
+            name: name.into(),
             sums: Default::default(),
             buckets: Buckets::new(plan.buckets),
             folded: None,
         };
-        let models = [Role::Score, Role::SecondScore]
+        let names = [Role::Score, Role::SecondScore]
             .into_iter()
-            .map_while(|role| plan.column(role))
-            .map(model)
-            .collect();
+            .map_while(|role| plan.column_name(role));
         Self {
             plan: plan.clone(),
-            models,
+            models: names.map(model).collect(),
             chunks: Vec::new(),
             segment_names: Vec::new(),
-            q: [0.0; 3],
+            q: Default::default(),
             least_id: None,
             skipped: 0,
         }
     }
 
+    /// The number of rows with this label.
     pub(crate) fn count(&self, label: u8) -> u64 {
         self.models
             .first()
@@ -71,230 +79,141 @@ impl Rows {
     }
 
     pub(crate) fn len(&self) -> u64 {
-        self.count(ZERO) + self.count(CLICK) + self.count(MINUS_ONE)
+        LABELS.into_iter().map(|label| self.count(label)).sum()
     }
 
-    pub(crate) fn is_consistent(&self) -> bool {
-        let Plan {
-            names,
-            preview,
-            buckets,
-            ..
-        } = &self.plan;
-        let is_sound = |chunk: &Chunk, models: usize| {
-            let Chunk {
-                labels,
-                scores,
-                weights,
-                squares,
-                users,
-                ids,
-                segments,
-            } = chunk;
-            let optional = [
-                weights.0.len(),
-                squares.0.len(),
-                users.0.len(),
-                ids.0.len(),
-                segments.0.len(),
-            ];
-            scores
-                .iter()
-                .take(models)
-                .all(|scores| scores.0.len() == labels.0.len())
-                && scores
-                    .iter()
-                    .flat_map(|scores| &scores.0)
-                    .all(|score| score.is_finite())
-                && weights
-                    .0
-                    .iter()
-                    .chain(&squares.0)
-                    .all(|weight| (0.0..f64::INFINITY).contains(weight))
-                && optional
-                    .iter()
-                    .all(|length| [0, labels.0.len()].contains(length))
-                && labels.0.iter().all(|label| *label <= MINUS_ONE)
-                && segments
-                    .0
-                    .iter()
-                    .all(|segment| usize::from(*segment) < self.segment_names.len())
-        };
-        let kept = [ZERO, CLICK, MINUS_ONE].map(|label| {
-            self.chunks
-                .iter()
-                .map(|chunk| memchr::memchr_iter(label, &chunk.labels.0).count() as f64)
-                .sum::<f64>()
-        });
-        let is_sound_model = |model: &Model| {
-            let rows = model.sums.map(|sums| sums.rows);
-            model.buckets.len() == *buckets
-                && match &model.folded {
-                    Some(chunk) => {
-                        is_sound(chunk, 1)
-                            && crate::source::are_counts(rows.map(|rows| rows as u64))
-                    }
-                    None => rows == kept,
-                }
-        };
-        let has_all_ids =
-            |chunk: &Chunk| self.least_id.is_none() || chunk.ids.0.len() == chunk.labels.0.len();
-        Role::ALL
-            .into_iter()
-            .filter_map(|role| self.plan.column(role))
-            .all(|column| column < names.len())
-            && preview.iter().all(|row| row.len() >= names.len())
-            && *buckets >= 2
-            && self.models.len() <= 2
-            && self.models.iter().all(is_sound_model)
-            && self
-                .chunks
-                .iter()
-                .all(|chunk| is_sound(chunk, self.models.len()) && has_all_ids(chunk))
+    pub(crate) fn has_ids(&self) -> bool {
+        self.least_id.is_some()
     }
 
     pub(crate) fn is_folded(&self) -> bool {
         self.models.iter().any(|model| model.folded.is_some())
     }
 
+    /// All that is known of one model's rows, folded or not.
     pub(crate) fn scored(&self, model: usize) -> Vec<Scored<'_>> {
         let folded = self.models[model]
             .folded
             .iter()
             .map(|chunk| chunk.scored(0));
-        folded
-            .chain(self.chunks.iter().map(|chunk| chunk.scored(model)))
-            .collect()
+        let exact = self.chunks.iter().map(|chunk| chunk.scored(model));
+        folded.chain(exact).collect()
     }
 
-    pub(crate) fn push(&mut self, chunk: Chunk) {
+    pub(super) fn push(&mut self, chunk: Chunk) {
         for (index, model) in self.models.iter_mut().enumerate() {
-            for label in [ZERO, CLICK, MINUS_ONE]
-                .into_iter()
-                .filter(|label| chunk.labels.0.contains(label))
-            {
-                let sums = &mut model.sums[usize::from(label)];
-                *sums = sums.with(Sums::of(chunk.scored(index), label));
+            let part = chunk.scored(index);
+            for (sums, label) in model.sums.iter_mut().zip(LABELS) {
+                if chunk.labels.contains(&label) {
+                    *sums = *sums + Sums::new(part, label);
+                }
             }
-            model.buckets.add(chunk.scored(index));
+            model.buckets.add(part);
         }
-        self.least_id = self
-            .least_id
-            .into_iter()
-            .chain(chunk.ids.0.iter().copied())
-            .min();
-        self.chunks.push(chunk);
-        if self.len() > self.plan.most_rows {
+        self.least_id = chunk.ids.iter().copied().chain(self.least_id).min();
+        self.chunks.push(Arc::new(chunk));
+        if self.len() > self.plan.max_exact_rows {
             self.fold();
         }
     }
 
-    /// Replaces the rows with fine buckets. Sums and Paddle's buckets stay exact.
+    /// Replaces the rows with fine buckets. The sums and Paddle's buckets stay exact.
     pub(crate) fn fold(&mut self) {
         if !self.chunks.is_empty() {
             self.fold_with(&[]);
         }
     }
 
-    fn fold_with(&mut self, others: &[Model]) {
+    /// Folds the rows, together with what is already folded in a later range's models.
+    fn fold_with(&mut self, later_models: &[Model]) {
         for index in 0..self.models.len() {
-            let mut buckets: FxHashMap<(u64, u8), [f64; 2]> = FxHashMap::default();
-            let other = others
+            let mut parts = self.scored(index);
+            if let Some(chunk) = later_models
                 .get(index)
                 .and_then(|model| model.folded.as_ref())
-                .map(|chunk| chunk.scored(0));
-            for rows in self.scored(index).into_iter().chain(other) {
-                for (row, label, score) in rows.rows() {
-                    let score = if score.abs() < SMALLEST_SCORE {
-                        SMALLEST_SCORE
-                    } else {
-                        score.clamp(-1e9, 1e9)
-                    };
-                    let bucket = buckets
-                        .entry((key_of(score) >> DROPPED_BITS, label))
-                        .or_default();
-                    *bucket = [bucket[0] + rows.weight(row), bucket[1] + rows.square(row)];
-                }
+            {
+                parts.push(chunk.scored(0));
             }
-            let (mut buckets, mut folded): (Vec<_>, _) =
-                (buckets.into_iter().collect(), Chunk::default());
-            buckets.sort_by_key(|(key, _)| *key);
-            for ((key, label), [weight, square]) in buckets {
-                folded.push(
-                    label,
-                    score_of((2 * key + 1) << (DROPPED_BITS - 1)),
-                    weight,
-                    square,
-                );
-            }
-            self.models[index].folded = Some(folded);
+            self.models[index].folded = Some(to_fine_buckets(&parts));
         }
         self.chunks.clear();
     }
 
-    pub(crate) fn segment(&mut self, name: &str) -> u16 {
-        let name = if self.segment_names.len() < MAX_SEGMENTS
-            || self.segment_names.iter().any(|known| known == name)
-        {
-            name
-        } else {
-            "(others)"
-        };
-        let position = self
-            .segment_names
-            .iter()
-            .position(|known| known == name)
-            .unwrap_or(self.segment_names.len());
-        self.segment_names
-            .extend((position == self.segment_names.len()).then(|| name.into()));
-        position as u16
+    /// The position of a segment's name, which is added if it is new.
+    pub(super) fn segment_position(&mut self, name: &str) -> u16 {
+        if let Some(position) = self.segment_names.iter().position(|known| known == name) {
+            return position as u16;
+        }
+        if self.segment_names.len() >= MAX_SEGMENTS && name != OTHER_SEGMENTS {
+            return self.segment_position(OTHER_SEGMENTS);
+        }
+        self.segment_names.push(name.into());
+        (self.segment_names.len() - 1) as u16
     }
 
-    pub(crate) fn append(&mut self, mut later: Self) {
+    /// Takes the rows of the range that follows. Its chunks are moved.
+    pub(super) fn append(&mut self, later: Self) {
+        let is_any_folded = self.is_folded() || later.is_folded();
         let positions: Vec<u16> = later
             .segment_names
             .iter()
-            .map(|name| self.segment(name))
+            .map(|name| self.segment_position(name))
             .collect();
-        for segment in later
-            .chunks
-            .iter_mut()
-            .flat_map(|chunk| &mut chunk.segments.0)
-        {
-            *segment = positions[usize::from(*segment)];
+        for mut chunk in later.chunks {
+            if !chunk.segments.is_empty() {
+                for segment in Arc::make_mut(&mut chunk).segments.iter_mut() {
+                    *segment = positions[usize::from(*segment)];
+                }
+            }
+            self.chunks.push(chunk);
         }
-        self.chunks.append(&mut later.chunks);
         for (model, later) in self.models.iter_mut().zip(&later.models) {
-            model.sums = [0, 1, 2].map(|label| model.sums[label].with(later.sums[label]));
+            for (sums, later) in model.sums.iter_mut().zip(later.sums) {
+                *sums = *sums + later;
+            }
             model.buckets.merge(&later.buckets);
         }
-        self.q = [0, 1, 2].map(|label| self.q[label] + later.q[label]);
+        for (q, later) in self.q.iter_mut().zip(later.q) {
+            *q += later;
+        }
         self.least_id = self.least_id.into_iter().chain(later.least_id).min();
         self.skipped += later.skipped;
-        if self.len() > self.plan.most_rows || self.is_folded() || later.is_folded() {
+        if is_any_folded || self.len() > self.plan.max_exact_rows {
             self.fold_with(&later.models);
         }
     }
+}
 
-    pub(crate) fn close(&mut self, problems: &mut Problems) -> Result<(), String> {
-        if self.count(ZERO) > 0 && self.count(MINUS_ONE) > 0 {
-            problems.of_file(format!(
-                "left out as unlabelled, with -1 beside 0 and 1: {}",
-                counted(self.count(MINUS_ONE), "row")
-            ));
+/// The rows of one label in one fine bucket.
+#[derive(Default)]
+struct FineBucket {
+    weight: f64,
+    squared_weight: f64,
+}
+
+/// A row for each fine bucket and label, at the bucket's middle.
+fn to_fine_buckets(parts: &[Scored]) -> Chunk {
+    let mut buckets: FxHashMap<(u64, u8), FineBucket> = FxHashMap::default();
+    for part in parts {
+        for row in part.rows() {
+            let score = if row.score.abs() < MIN_FOLDED_SCORE {
+                MIN_FOLDED_SCORE
+            } else {
+                row.score.clamp(-MAX_FOLDED_SCORE, MAX_FOLDED_SCORE)
+            };
+            let bucket = buckets
+                .entry((to_key(score) >> DROPPED_BITS, row.label))
+                .or_default();
+            bucket.weight += part.weight(row.index);
+            bucket.squared_weight += part.squared_weight(row.index);
         }
-        for name in &self.plan.unmet {
-            problems.of_file(format!(
-                "it has no column “{name}”, so one was guessed in its place"
-            ));
-        }
-        if !self.plan.is_usable() {
-            problems.of_file(
-                "its label and score could not be guessed; name them in the CTR tab, or with --label and --score",
-            );
-        } else if self.len() == 0 {
-            return Err("it has no row with a label and a score".into());
-        }
-        Ok(())
     }
+    let mut buckets: Vec<_> = buckets.into_iter().collect();
+    buckets.sort_by_key(|(key, _)| *key);
+    let mut folded = Chunk::default();
+    for ((key, label), bucket) in buckets {
+        let middle = from_key((2 * key + 1) << (DROPPED_BITS - 1));
+        folded.push(label, middle, bucket.weight, bucket.squared_weight);
+    }
+    folded
 }

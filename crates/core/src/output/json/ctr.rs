@@ -1,97 +1,162 @@
 //! The JSON's `ctr` and `model_comparisons`.
 
+use serde::Serialize;
+
 use crate::Analysis;
-use serde_json::Value;
-
-use super::legacy::{each, object};
-use crate::analysis::ctr::Evaluation;
-use crate::analysis::ctr::breakdown::Breakdown;
-use crate::analysis::ctr::metrics::Grain;
-use crate::analysis::ctr::sets::Set;
+use crate::analysis::ctr::{Breakdown, BucketError, Pair, Part, Set};
 use crate::common::stats::Estimate;
+use crate::output::report::ctr::{dimension_name, remark_sentences};
 
-fn end(estimate: Option<Estimate>, end: usize) -> Option<f64> {
-    Some(estimate?.interval?[end])
-}
-
-impl Evaluation<'_> {
-    pub(crate) fn sets_json(&self) -> Value {
-        each(&self.sets, set)
-    }
-
-    pub(crate) fn pairs_json(&self) -> Value {
-        each(&self.pairs, |pair| {
-            object! {
-                "base": self.sets[pair.base].name, "other": self.sets[pair.other].name, "rows": pair.rows, "left_out": pair.left_out,
-                "auc_difference": pair.difference.value, "low": end(Some(pair.difference), 0), "high": end(Some(pair.difference), 1),
-                "p": pair.p, "verdict": pair.verdict(),
-            }
-        })
-    }
-}
-
-fn breakdown(breakdown: &Breakdown) -> Value {
-    object! {
-        "by": breakdown.by,
-        "parts": each(&breakdown.parts, |part| object! {
-            "name": part.name, "count": part.rows, "auc": part.auc.map(|auc| auc.value), "auc_low": end(part.auc, 0), "auc_high": end(part.auc, 1),
-            "actual_ctr": part.ctr, "copc": part.copc,
-        }),
-        "outlier": breakdown.outlier.as_ref().map(|outlier| &breakdown.parts[outlier.position].name),
-    }
-}
-
-fn set(
-    Set {
-        name,
-        paths,
-        metrics,
-        breakdowns,
-        remarks,
-        ..
-    }: &Set,
-) -> Value {
-    let (auc, sums) = (metrics.exact_auc(), metrics.sums);
-    object! {
-        "name": name,
-        "files": paths,
-        "count": sums.rows as u64,
-        "auc": auc.map(|auc| auc.value),
-        "auc_low": end(auc, 0),
-        "auc_high": end(auc, 1),
-        "auc_bound": if metrics.grain == Grain::Rows { 0.0 } else { metrics.ranked.tied_share },
-        "logloss": metrics.mean(sums.logloss),
-        "normalised_entropy": metrics.normalised_entropy(),
-        "average_precision": metrics.if_fine(metrics.ranked.average_precision),
-        "gauc": metrics.gauc.map(|gauc| gauc.value),
-        "calibration_error": metrics.calibration_error(),
-        "buckets": metrics.buckets,
-        "bucket_auc": metrics.bucket_auc,
-        "bucket_error": metrics.bucket_error.unwrap_or(0.0),
-        "mae": metrics.mean(sums.absolute),
-        "rmse": metrics.mean(sums.squared).sqrt(),
-        "actual_ctr": metrics.actual_ctr(),
-        "predicted_ctr": metrics.mean(sums.predicted),
-        "copc": metrics.copc(),
-        "mean_q": metrics.mean(metrics.q),
-        "breakdowns": each(breakdowns, breakdown),
-        "notes": remarks,
-    }
-}
-
-// TEMPORARY: each value needs a type.
-#[derive(serde::Serialize)]
+#[derive(Serialize)]
 pub(super) struct Fields<'a> {
-    ctr: Value,
-    model_comparisons: Value,
-    #[serde(skip)]
-    borrows: std::marker::PhantomData<&'a ()>,
+    ctr: Vec<SetJson<'a>>,
+    model_comparisons: Vec<PairJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct SetJson<'a> {
+    name: &'a str,
+    files: Vec<&'a str>,
+    count: u64,
+    #[serde(flatten)]
+    auc: AucJson,
+    auc_bound: f64,
+    logloss: Option<f64>,
+    normalised_entropy: Option<f64>,
+    average_precision: Option<f64>,
+    gauc: Option<f64>,
+    calibration_error: Option<f64>,
+    buckets: usize,
+    bucket_auc: Option<f64>,
+    bucket_error: Option<f64>,
+    mae: Option<f64>,
+    rmse: Option<f64>,
+    actual_ctr: Option<f64>,
+    predicted_ctr: Option<f64>,
+    copc: Option<f64>,
+    mean_q: Option<f64>,
+    breakdowns: Vec<BreakdownJson<'a>>,
+    notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct AucJson {
+    auc: Option<f64>,
+    auc_low: Option<f64>,
+    auc_high: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct BreakdownJson<'a> {
+    by: &'a str,
+    parts: Vec<PartJson<'a>>,
+    outlier: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct PartJson<'a> {
+    name: &'a str,
+    count: u64,
+    #[serde(flatten)]
+    auc: AucJson,
+    actual_ctr: Option<f64>,
+    copc: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct PairJson<'a> {
+    base: &'a str,
+    other: &'a str,
+    rows: u64,
+    left_out: u64,
+    auc_difference: f64,
+    low: Option<f64>,
+    high: Option<f64>,
+    p: Option<f64>,
+    verdict: &'static str,
 }
 
 pub(super) fn fields(analysis: &Analysis) -> Fields<'_> {
+    let ctr = analysis.ctr();
     Fields {
-        ctr: (analysis.ctr().evaluation.sets_json()).into(),
-        model_comparisons: (analysis.ctr().evaluation.pairs_json()).into(),
-        borrows: std::marker::PhantomData,
+        ctr: ctr.sets.iter().map(set_json).collect(),
+        model_comparisons: ctr
+            .pairs
+            .iter()
+            .map(|pair| pair_json(pair, &ctr.sets))
+            .collect(),
+    }
+}
+
+fn set_json(set: &Set) -> SetJson<'_> {
+    let metrics = &set.metrics;
+    SetJson {
+        name: &set.name,
+        files: set.paths.iter().map(|path| &**path).collect(),
+        count: metrics.rows(),
+        auc: auc_json(metrics.exact_auc()),
+        auc_bound: metrics.auc_bound(),
+        logloss: metrics.logloss,
+        normalised_entropy: metrics.normalised_entropy,
+        average_precision: metrics.average_precision,
+        gauc: metrics.gauc.map(|gauc| gauc.value),
+        calibration_error: metrics.calibration_error,
+        buckets: metrics.bucket_count,
+        bucket_auc: metrics.bucket_auc,
+        bucket_error: match metrics.bucket_error {
+            BucketError::Value(error) => Some(error),
+            BucketError::TooFewRows => Some(0.0),
+            BucketError::Undefined => None,
+        },
+        mae: metrics.mae,
+        rmse: metrics.rmse,
+        actual_ctr: metrics.actual_ctr,
+        predicted_ctr: metrics.predicted_ctr,
+        copc: metrics.copc,
+        mean_q: metrics.mean_q,
+        breakdowns: set.breakdowns.iter().map(breakdown_json).collect(),
+        notes: remark_sentences(set),
+    }
+}
+
+fn auc_json(auc: Option<Estimate>) -> AucJson {
+    let interval = auc.and_then(|auc| auc.interval);
+    AucJson {
+        auc: auc.map(|auc| auc.value),
+        auc_low: interval.map(|[low, _]| low),
+        auc_high: interval.map(|[_, high]| high),
+    }
+}
+
+fn breakdown_json(breakdown: &Breakdown) -> BreakdownJson<'_> {
+    let outlier = breakdown.outlier.as_ref();
+    BreakdownJson {
+        by: dimension_name(&breakdown.by),
+        parts: breakdown.parts.iter().map(part_json).collect(),
+        outlier: outlier.map(|outlier| breakdown.parts[outlier.position].name.as_str()),
+    }
+}
+
+fn part_json(part: &Part) -> PartJson<'_> {
+    PartJson {
+        name: &part.name,
+        count: part.rows,
+        auc: auc_json(part.auc),
+        actual_ctr: part.ctr,
+        copc: part.copc(),
+    }
+}
+
+fn pair_json<'a>(pair: &Pair, sets: &'a [Set]) -> PairJson<'a> {
+    PairJson {
+        base: &sets[pair.base].name,
+        other: &sets[pair.other].name,
+        rows: pair.rows,
+        left_out: pair.left_out,
+        auc_difference: pair.difference.value,
+        low: pair.difference.interval.map(|[low, _]| low),
+        high: pair.difference.interval.map(|[_, high]| high),
+        p: pair.p,
+        verdict: pair.verdict().into(),
     }
 }

@@ -1,20 +1,80 @@
 //! The JSON's `passes`.
 
-use crate::Analysis;
-use serde_json::Value;
+use serde::Serialize;
 
-// TEMPORARY: each value needs a type.
-#[derive(serde::Serialize)]
+use crate::Analysis;
+use crate::analysis::passes::{Flag, Pass};
+use crate::formats::pass_metrics::{Metric, Phase, Slot};
+
+#[derive(Serialize)]
 pub(super) struct Fields<'a> {
-    passes: Value,
-    #[serde(skip)]
-    borrows: std::marker::PhantomData<&'a ()>,
+    /// Every line of metrics, by file and line.
+    passes: Vec<PassJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct PassJson<'a> {
+    path: &'a str,
+    line: u64,
+    day: Option<u32>,
+    pass: Option<i32>,
+    phase: Option<Phase>,
+    label: &'a str,
+    count: Option<u64>,
+    flags: Vec<Flag>,
+    compared: bool,
+    /// The first and the last of the missing passes.
+    missing_before: Option<[SlotJson; 2]>,
+    auc: Option<f64>,
+    copc: Option<f64>,
+    actual_ctr: Option<f64>,
+    predicted_ctr: Option<f64>,
+    bucket_error: Option<f64>,
+    mae: Option<f64>,
+    rmse: Option<f64>,
+    mean_q: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct SlotJson {
+    day: Option<u32>,
+    pass: i32,
 }
 
 pub(super) fn fields(analysis: &Analysis) -> Fields<'_> {
-    Fields {
-        passes: (crate::analysis::passes::streams::to_json(&analysis.checkpoints.ledger.streams))
-            .into(),
-        borrows: std::marker::PhantomData,
+    let streams = analysis.passes.streams();
+    let all = streams.flat_map(|stream| stream.passes.iter().chain(&stream.extra_lines));
+    let mut passes: Vec<PassJson> = all.map(pass_json).collect();
+    passes.sort_by_key(|pass| (pass.path, pass.line));
+    Fields { passes }
+}
+
+fn pass_json(pass: &Pass) -> PassJson<'_> {
+    let line = &pass.metrics;
+    let slot_json = |slot: Slot| SlotJson {
+        day: line.day.is_some().then_some(slot.day),
+        pass: slot.pass,
+    };
+    PassJson {
+        path: &pass.path,
+        line: line.line,
+        day: line.day,
+        pass: line.pass,
+        phase: line.phase(),
+        label: &line.label,
+        count: line.number(Metric::Count).map(|count| count as u64),
+        flags: pass.flags().collect(),
+        compared: pass.is_compared,
+        missing_before: pass
+            .missing_before
+            .map(|span| [span.first, span.last].map(slot_json)),
+        auc: line.number(Metric::Auc),
+        copc: line.number(Metric::Copc),
+        actual_ctr: line.number(Metric::ActualCtr),
+        predicted_ctr: line.number(Metric::PredictedCtr),
+        bucket_error: line.number(Metric::BucketError),
+        mae: line.number(Metric::Mae),
+        rmse: line.number(Metric::Rmse),
+        mean_q: line.number(Metric::MeanQ),
     }
 }

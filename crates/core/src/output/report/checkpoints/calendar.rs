@@ -2,103 +2,198 @@
 
 use joblens_report::{Cell, Evidence, Table, TableId, Tone};
 
-use crate::analysis::checkpoints::ledger::Ledger;
-use crate::formats::pass_metrics::slots::Slot;
+use crate::analysis::checkpoints::{Checkpoints, Fault, FaultKind, Listed, RecordFault};
+use crate::formats::donefile::Product;
+use crate::formats::pass_metrics::Slot;
 
-pub(crate) const TABLE: TableId = TableId::new("calendar");
+pub(super) const TABLE: TableId = TableId::new("calendar");
+
+/// Only this many of the newest days are shown.
 const MAX_DAYS: usize = 31;
-/// With more passes in a day, neighbours share a column.
-const MAX_COLUMNS: usize = 48;
+/// With more passes in a day than this, neighbours share a column.
+const MAX_PASS_COLUMNS: usize = 48;
 
-pub(crate) fn calendar(ledger: &Ledger) -> Table {
-    let mut records: Vec<_> = ledger.records().collect();
-    records.sort_by_key(|(_, record)| record.product);
-    let mut days: Vec<u32> = records.iter().map(|(_, record)| record.day).collect();
-    days.sort_by(|a, b| b.cmp(a));
-    days.dedup();
-    let more = if days.len() > MAX_DAYS {
-        format!(" Only the newest {MAX_DAYS} days are shown.")
-    } else {
-        "".into()
-    };
-    days.truncate(MAX_DAYS);
-    let shown = records
-        .iter()
-        .filter(|(_, record)| days.contains(&record.day));
-    let last = shown.fold(
-        ledger.scheduled_passes().unwrap_or(1),
-        |last, (_, record)| last.max(record.pass),
-    );
-    let width = (last as usize).div_ceil(MAX_COLUMNS);
-    let column_of = |pass: i32| 1 + (pass.clamp(0, last) as usize).div_ceil(width);
+/// The table has rows whenever there is a record.
+pub(super) fn table(checkpoints: &Checkpoints) -> Table {
+    let mut records: Vec<Listed> = checkpoints.records().collect();
+    records.sort_by_key(|listed| listed.record.product);
+    let mut calendar = Calendar::new(&records, checkpoints.passes_per_day());
+    for listed in &records {
+        calendar.mark_record(listed, product_letter(listed.record.product), Tone::Neutral);
+    }
+    for cache in &checkpoints.caches {
+        if let Some(slot) = cache.slot {
+            calendar.mark(slot, "C", Tone::Neutral, || Evidence::new(&cache.path, 1));
+        }
+    }
+    for fault in &checkpoints.faults {
+        calendar.mark_fault(fault);
+    }
+    for listed in &records {
+        if checkpoints.trouble(listed.record.slot()).is_some() {
+            calendar.mark_record(listed, "flagged", Tone::Bad);
+        }
+    }
+    calendar.into_table()
+}
 
-    let mut rows = vec![vec![Cell::default(); column_of(last) + 1]; days.len()];
-    let mut write = |(day, pass): Slot, word: &str, tone: Tone, path: &str, line: u64| {
-        let Some(row) = days.iter().position(|other| *other == day) else {
+fn product_letter(product: Product) -> &'static str {
+    match product {
+        Product::Model => "M",
+        Product::Base => "B",
+        Product::Patch => "P",
+    }
+}
+
+/// The word for a fault that is about some passes.
+fn fault_word(kind: FaultKind) -> Option<&'static str> {
+    match kind {
+        FaultKind::TornLine | FaultKind::IncompleteCache | FaultKind::TrailingBlankLine => None,
+        FaultKind::Missing { .. } => Some("gap"),
+        FaultKind::Record { fault, .. } => Some(match fault {
+            RecordFault::Duplicate { .. } => "twice",
+            RecordFault::OutOfOrder { .. } => "order",
+            RecordFault::NoBase { .. } => "key",
+            RecordFault::Late { .. } => "late",
+        }),
+    }
+}
+
+struct Calendar {
+    /// The days that are shown, the newest first.
+    days: Vec<u32>,
+    has_more_days: bool,
+    /// The highest pass of those days, which is at least 1.
+    last_pass: i32,
+    passes_per_column: usize,
+    /// For each day, an entry for its start and one for each column of passes.
+    entries: Vec<Vec<Entry>>,
+}
+
+#[derive(Clone, Default)]
+struct Entry {
+    words: Vec<&'static str>,
+    /// The worst tone of the words.
+    tone: Tone,
+    /// The line behind the first word of that tone.
+    evidence: Option<Evidence>,
+}
+
+impl Calendar {
+    fn new(records: &[Listed], passes_per_day: Option<i32>) -> Self {
+        let mut days: Vec<u32> = records.iter().map(|listed| listed.record.day).collect();
+        days.sort_by(|a, b| b.cmp(a));
+        days.dedup();
+        let has_more_days = days.len() > MAX_DAYS;
+        days.truncate(MAX_DAYS);
+        let last_pass = records
+            .iter()
+            .filter(|listed| days.contains(&listed.record.day))
+            .map(|listed| listed.record.pass)
+            .fold(passes_per_day.unwrap_or(1), i32::max);
+        let passes_per_column = (last_pass as usize).div_ceil(MAX_PASS_COLUMNS);
+        let pass_columns = (last_pass as usize).div_ceil(passes_per_column);
+        Self {
+            entries: vec![vec![Entry::default(); 1 + pass_columns]; days.len()],
+            days,
+            has_more_days,
+            last_pass,
+            passes_per_column,
+        }
+    }
+
+    fn mark(
+        &mut self,
+        slot: Slot,
+        word: &'static str,
+        tone: Tone,
+        evidence: impl Fn() -> Evidence,
+    ) {
+        let Some(row) = self.days.iter().position(|day| *day == slot.day) else {
             return;
         };
-        let cell = &mut rows[row][column_of(pass)];
-        if !cell.text.split(' ').any(|other| other == word) {
-            cell.text = format!("{} {word}", cell.text.as_str()).trim_start().into();
+        let pass = slot.pass.clamp(0, self.last_pass) as usize;
+        let entry = &mut self.entries[row][pass.div_ceil(self.passes_per_column)];
+        if !entry.words.contains(&word) {
+            entry.words.push(word);
         }
-        if cell.evidence.is_none() || tone < cell.tone {
-            (cell.tone, cell.evidence) = (tone, Some(Evidence::new(path, line)));
+        if entry.evidence.is_none() || tone < entry.tone {
+            entry.tone = tone;
+            entry.evidence = Some(evidence());
         }
-    };
-    for (path, record) in &records {
-        write(
-            record.slot(),
-            ["M", "B", "P"][record.product as usize],
-            Tone::Neutral,
-            path,
-            record.line,
-        );
     }
-    for cache in ledger.caches() {
-        cache
-            .slot
-            .into_iter()
-            .for_each(|slot| write(slot, "C", Tone::Neutral, cache.path, 1));
+
+    fn mark_record(&mut self, listed: &Listed, word: &'static str, tone: Tone) {
+        let evidence = || Evidence::new(listed.donefile, listed.record.line);
+        self.mark(listed.record.slot(), word, tone, evidence);
     }
-    for fault in &ledger.faults {
-        let Some([from, to]) = fault.span else {
-            continue;
+
+    fn mark_fault(&mut self, fault: &Fault) {
+        let Some((span, word)) = fault.span().zip(fault_word(fault.kind)) else {
+            return;
         };
-        for &day in days.iter().filter(|day| (from.0..=to.0).contains(day)) {
-            let (first, end) = (
-                if day == from.0 { from.1 } else { 1 },
-                if day == to.0 { to.1 } else { last },
-            );
-            for pass in (first..end).step_by(width).take(MAX_COLUMNS).chain([end]) {
-                write(
-                    (day, pass),
-                    fault.kind.1,
-                    Tone::Warning,
-                    fault.path,
-                    fault.line,
-                );
+        let evidence = || Evidence::new(&fault.path, fault.line);
+        for row in 0..self.days.len() {
+            let day = self.days[row];
+            if !(span.first.day..=span.last.day).contains(&day) {
+                continue;
+            }
+            let first = if day == span.first.day {
+                span.first.pass
+            } else {
+                1
+            };
+            let last = if day == span.last.day {
+                span.last.pass
+            } else {
+                self.last_pass
+            };
+            // A gap may be billions of passes long, so each column is visited only once.
+            let passes = (first..last)
+                .step_by(self.passes_per_column)
+                .take(MAX_PASS_COLUMNS);
+            for pass in passes.chain([last]) {
+                self.mark(Slot::new(day, pass), word, Tone::Warning, evidence);
             }
         }
     }
-    for (path, record) in records
-        .iter()
-        .filter(|(_, record)| ledger.trouble(record.slot()).is_some())
-    {
-        write(record.slot(), "flagged", Tone::Bad, path, record.line);
+
+    fn pass_titles(&self) -> Vec<String> {
+        let last_pass = self.last_pass as usize;
+        let title = |first: usize| match (first + self.passes_per_column - 1).min(last_pass) {
+            last if last == first => first.to_string(),
+            last => format!("{first}-{last}"),
+        };
+        (1..=last_pass)
+            .step_by(self.passes_per_column)
+            .map(title)
+            .collect()
     }
 
-    rows.iter_mut()
-        .zip(&days)
-        .for_each(|(row, day)| row[0] = day.to_string().into());
-    let title = |column: usize| match (
-        column * width + 1,
-        ((column + 1) * width).min(last as usize),
-    ) {
-        (first, last) if first == last => first.to_string(),
-        (first, last) => format!("{first}-{last}"),
-    };
-    let mut table = Table::new("By day and pass", &["Day", "Start"], rows).id(TABLE);
-    table.columns.extend((0..column_of(last) - 1).map(title));
-    let key = "M model, B base, P patch, C cache. The other words are the problems listed, or a pass whose metrics were flagged.";
-    table.note(format!("{key}{more}")).without_empty_columns()
+    fn into_table(self) -> Table {
+        let pass_titles = self.pass_titles();
+        let rows = self.days.iter().zip(self.entries).map(|(day, entries)| {
+            let mut row = vec![Cell::from(day.to_string())];
+            row.extend(entries.into_iter().map(Entry::into_cell));
+            row
+        });
+        let mut table = Table::new("By day and pass", &["Day", "Start"], rows).id(TABLE);
+        table.columns.extend(pass_titles);
+        let mut note = String::from(
+            "M model, B base, P patch, C cache. The other words are the problems listed, or a pass \
+             whose metrics were flagged.",
+        );
+        if self.has_more_days {
+            note += &format!(" Only the newest {MAX_DAYS} days are shown.");
+        }
+        table.note(note).without_empty_columns()
+    }
+}
+
+impl Entry {
+    fn into_cell(self) -> Cell {
+        Cell::from(self.words.join(" "))
+            .tone(self.tone)
+            .evidence(self.evidence)
+    }
 }

@@ -1,155 +1,148 @@
-//! The CTR tab's plots.
+//! The CTR tab's charts.
 
 use joblens_report::Chart;
 use joblens_report::chart::{Axis, Curve, GREY, Mark, Point};
 
-use crate::analysis::ctr::metrics::{Bin, Metrics};
-use crate::analysis::ctr::sets::Set;
-use crate::common::stats::Z_95;
+use crate::analysis::ctr::{HistogramBin, Metrics, Set};
 
-pub(crate) fn charts(sets: &[Set]) -> Vec<Chart> {
-    let chart =
-        |title: &str, note: &str, [x, y]: [Axis; 2], points: &dyn Fn(&Metrics) -> Vec<Point>| {
-            let ranked = sets
-                .iter()
-                .enumerate()
-                .filter(|(_, set)| set.metrics.ranked.auc.is_some());
-            let curves = ranked
-                .map(|(color, set)| Curve::new(&set.name, color, points(&set.metrics)))
-                .filter(|curve| !curve.points.is_empty());
-            Chart {
-                id: title.to_lowercase(),
-                title: title.into(),
-                note: note.into(),
-                x,
-                y,
-                curves: curves.collect(),
-                ..Chart::default()
-            }
-        };
-    let share = |title| Axis {
-        span: Some([0.0, 1.0]),
-        ..Axis::titled(title)
-    };
-    let mut roc = chart(
-        "ROC",
-        "The area under the curve is the AUC.",
-        [share("false positive rate"), share("true positive rate")],
-        &|metrics| metrics.ranked.roc.clone(),
-    );
-    roc.curves
-        .extend((!roc.curves.is_empty()).then(|| Curve::new("chance", GREY, [[0.0; 2], [1.0; 2]])));
-    let recall = chart(
-        "Precision and recall",
-        "The area under the curve is the average precision.",
-        [share("recall"), Axis::titled("precision")],
-        &|metrics| metrics.ranked.precision_recall.clone(),
-    );
-    let lift = chart(
-        "Lift by decile",
-        "Each tenth’s CTR over that of all rows.",
-        [
-            Axis::titled("% of rows, from the highest score"),
-            Axis::titled("lift"),
-        ],
-        &|metrics| {
-            let mut reached = 0.0;
-            let point = |bin: &Bin| {
-                reached += bin.shows;
-                [
-                    100.0 * reached / metrics.sums.weight,
-                    bin.clicks / bin.shows / metrics.actual_ctr(),
-                ]
-            };
-            metrics.ranked.deciles.iter().map(point).collect()
-        },
-    );
-    let mut charts = vec![calibration(sets), roc, recall, lift];
-    charts.extend(sets.iter().take(2).map(histogram));
-    charts.retain(|chart| {
-        chart
-            .curves
-            .iter()
-            .any(|curve| curve.color != GREY && !curve.points.is_empty())
-    });
+/// Each histogram is a chart of its own, so only this many sets get one.
+const MAX_HISTOGRAMS: usize = 2;
+/// The histograms' colours differ from those of the first sets.
+const CLICK_COLOR: usize = 4;
+const OTHER_COLOR: usize = 5;
+/// A logarithmic axis cannot reach 0, so an interval's upper end is at most this times its lower.
+const MAX_INTERVAL_RATIO: f64 = 30.0;
+/// The line of perfect calibration runs from this share of the lowest dot.
+const DIAGONAL_START: f64 = 0.85;
+/// It ends at this multiple of the highest.
+const DIAGONAL_END: f64 = 1.15;
+
+/// The charts that have something to show.
+pub(super) fn charts(sets: &[Set]) -> Vec<Chart> {
+    let mut charts = vec![
+        calibration(sets),
+        roc(sets),
+        precision_recall(sets),
+        lift(sets),
+    ];
+    charts.extend(sets.iter().take(MAX_HISTOGRAMS).map(histogram));
+    let has_data = |curve: &Curve| curve.color != GREY && !curve.points.is_empty();
+    charts.retain(|chart| chart.curves.iter().any(has_data));
     charts
 }
 
-/// Wilson's interval for a share, with each row of the mean weight.
-fn click_interval(bin: &Bin, rows_in_weight: f64) -> [f64; 2] {
-    let (z2, shows, clicks) = (
-        Z_95 * Z_95,
-        bin.shows * rows_in_weight,
-        bin.clicks * rows_in_weight,
-    );
-    let margin = Z_95
-        * (clicks * (shows - clicks) / shows + z2 / 4.0)
-            .max(0.0)
-            .sqrt();
-    [-margin, margin].map(|margin| (clicks + z2 / 2.0 + margin) / (shows + z2))
+/// A curve for each set that has both classes.
+fn curves(sets: &[Set], points: fn(&Metrics) -> Vec<Point>) -> Vec<Curve> {
+    sets.iter()
+        .enumerate()
+        .filter(|(_, set)| set.metrics.auc.is_some())
+        .map(|(color, set)| Curve::new(&set.name, color, points(&set.metrics)))
+        .filter(|curve| !curve.points.is_empty())
+        .collect()
+}
+
+fn share_axis(title: &str) -> Axis {
+    Axis {
+        span: Some([0.0, 1.0]),
+        ..Axis::titled(title)
+    }
+}
+
+fn log_axis(title: &str) -> Axis {
+    Axis {
+        log: true,
+        ..Axis::titled(title)
+    }
+}
+
+fn roc(sets: &[Set]) -> Chart {
+    let mut curves = curves(sets, |metrics| metrics.roc.clone());
+    curves.push(Curve::new("chance", GREY, [[0.0, 0.0], [1.0, 1.0]]));
+    Chart {
+        id: "roc".into(),
+        title: "ROC".into(),
+        note: "The area under the curve is the AUC.".into(),
+        x: share_axis("false positive rate"),
+        y: share_axis("true positive rate"),
+        curves,
+        ..Chart::default()
+    }
+}
+
+fn precision_recall(sets: &[Set]) -> Chart {
+    Chart {
+        id: "precision and recall".into(),
+        title: "Precision and recall".into(),
+        note: "The area under the curve is the average precision.".into(),
+        x: share_axis("recall"),
+        y: Axis::titled("precision"),
+        curves: curves(sets, |metrics| metrics.precision_recall.clone()),
+        ..Chart::default()
+    }
+}
+
+fn lift(sets: &[Set]) -> Chart {
+    Chart {
+        id: "lift by decile".into(),
+        title: "Lift by decile".into(),
+        note: "Each tenth’s CTR over that of all rows.".into(),
+        x: Axis::titled("% of rows, from the highest score"),
+        y: Axis::titled("lift"),
+        curves: curves(sets, Metrics::lift),
+        ..Chart::default()
+    }
 }
 
 fn calibration(sets: &[Set]) -> Chart {
-    let point = |bin: &Bin| [bin.expected / bin.shows, bin.clicks / bin.shows];
+    let note = "A calibrated model lies on the grey line. Each dot is a tenth of the rows, with \
+        the 95% interval of its CTR. A tenth without a click has only its interval.";
     let mut chart = Chart {
         id: "calibration".into(),
         title: "Calibration".into(),
-        note: "A calibrated model lies on the grey line. Each dot is a tenth of the rows, with the 95% interval of its CTR. A tenth without a click has only its interval.".into(),
-        x: Axis { log: true, ..Axis::titled("predicted CTR") },
-        y: Axis { log: true, ..Axis::titled("actual CTR") },
+        note: note.into(),
+        x: log_axis("predicted CTR"),
+        y: log_axis("actual CTR"),
         ..Chart::default()
     };
-    let (mut low, mut high) = (1.0f64, 0.0f64);
-    for (color, Set { name, metrics, .. }) in sets
-        .iter()
-        .enumerate()
-        .filter(|(_, set)| !set.metrics.has_logits())
-    {
-        let bins = || {
-            metrics
-                .ranked
-                .deciles
-                .iter()
-                .rev()
-                .filter(|bin| bin.expected > 0.0)
-        };
-        chart.curves.push(Curve::new(
-            name,
-            color,
-            bins().filter(|bin| bin.clicks > 0.0).map(point),
-        ));
-        for bin in bins() {
-            let ([from, to], x) = (
-                click_interval(bin, metrics.sums.rows / metrics.sums.weight),
-                point(bin)[0],
-            );
-            chart.marks.push(Mark::Whisker {
-                color,
-                x,
-                y: [from.max(to / 30.0), to],
-            });
-            (low, high) = (low.min(x), high.max(x));
+    let mut lowest = 1.0f64;
+    let mut highest = 0.0f64;
+    for (color, set) in sets.iter().enumerate() {
+        let metrics = &set.metrics;
+        if metrics.has_logits() {
+            continue;
         }
+        let mut dots = Vec::new();
+        for decile in metrics
+            .deciles
+            .iter()
+            .rev()
+            .filter(|decile| decile.expected_clicks > 0.0)
+        {
+            let x = decile.predicted_ctr();
+            if decile.clicks > 0.0 {
+                dots.push([x, decile.actual_ctr()]);
+            }
+            let [low, high] = decile.ctr_interval(metrics.rows_per_weight());
+            let y = [low.max(high / MAX_INTERVAL_RATIO), high];
+            chart.marks.push(Mark::Whisker { color, x, y });
+            lowest = lowest.min(x);
+            highest = highest.max(x);
+        }
+        chart.curves.push(Curve::new(&set.name, color, dots));
     }
-    chart.curves.push(Curve::new(
-        "perfect",
-        GREY,
-        [[low * 0.85; 2], [high * 1.15; 2]],
-    ));
+    let diagonal = [[lowest * DIAGONAL_START; 2], [highest * DIAGONAL_END; 2]];
+    chart.curves.push(Curve::new("perfect", GREY, diagonal));
     chart
 }
 
 fn histogram(set: &Set) -> Chart {
-    let curve = |(side, name): (usize, &str)| {
-        Curve::new(
-            name,
-            [4, 5][side],
-            set.metrics
-                .ranked
-                .histogram
-                .iter()
-                .map(|(score, shares)| [*score, 100.0 * shares[side]]),
-        )
+    let curve = |name: &str, color, share: fn(&HistogramBin) -> f64| {
+        let points = set
+            .metrics
+            .histogram
+            .iter()
+            .map(|bin| [bin.score, 100.0 * share(bin)]);
+        Curve::new(name, color, points)
     };
     Chart {
         id: format!("scores {}", set.name),
@@ -160,11 +153,10 @@ fn histogram(set: &Set) -> Chart {
             ..Axis::titled("score")
         },
         y: Axis::titled("% of the class"),
-        curves: ["clicks", "other rows"]
-            .into_iter()
-            .enumerate()
-            .map(curve)
-            .collect(),
+        curves: vec![
+            curve("clicks", CLICK_COLOR, |bin| bin.share_of_clicks),
+            curve("other rows", OTHER_COLOR, |bin| bin.share_of_others),
+        ],
         ..Chart::default()
     }
 }

@@ -1,0 +1,139 @@
+//! The findings and the table on models that were tested against each other.
+
+use joblens_report::text::counted;
+use joblens_report::{Cell, Code, Finding, SettingKey, Tab, Table, TableId, Tone, number};
+
+use crate::analysis::ctr::{Ctr, Pair, PairVerdict, Set};
+use crate::common::stats::Estimate;
+use crate::output::report::tab::TabContent;
+
+const COMPARED: Code = Code::new("ctr-models-compared");
+const NOT_COMPARED: Code = Code::new("ctr-models-not-compared");
+const TABLE: TableId = TableId::new("model-pairs");
+
+/// A difference has decimals enough for three digits of its interval's width, within these bounds.
+const MIN_DECIMALS: f64 = 3.0;
+const MAX_DECIMALS: f64 = 7.0;
+/// A difference without an interval has this many.
+const DEFAULT_DECIMALS: i32 = 4;
+
+pub(super) fn findings(ctr: &Ctr) -> Vec<Finding> {
+    if let Some([base, other]) = ctr.unpaired_sets() {
+        let text = format!("{} is not tested against {}.", other.name, base.name);
+        let finding = Finding::new(NOT_COMPARED, Tone::Neutral, Tab::Ctr, text)
+            .detail("That needs a column of row ids in both, or both scores in one file.");
+        return vec![finding];
+    }
+    ctr.pairs
+        .iter()
+        .map(|pair| finding(pair, &ctr.sets))
+        .collect()
+}
+
+fn finding(pair: &Pair, sets: &[Set]) -> Finding {
+    let base = &sets[pair.base].name;
+    let other = &sets[pair.other].name;
+    let claim = match pair.verdict() {
+        PairVerdict::Better => format!("{other} is better than {base}"),
+        PairVerdict::Worse => format!("{other} is worse than {base}"),
+        PairVerdict::Unclear => format!("It is unclear whether {other} is better than {base}"),
+    };
+    let FormattedDifference { value, interval } = FormattedDifference::new(pair.difference);
+    let text = format!("{claim}: AUC {value} (95% CI {interval}).");
+    let mut detail = format!(
+        "By DeLong’s paired test on the same {}.",
+        counted(pair.rows, "row")
+    );
+    if pair.left_out > 0 {
+        detail += &format!(
+            " Left out, for an id that is unmatched, repeated or labelled otherwise: {}.",
+            counted(pair.left_out, "row")
+        );
+    }
+    Finding::new(COMPARED, tone(pair), Tab::Ctr, text)
+        .detail(detail)
+        .table(TABLE)
+        .with_interval(true)
+}
+
+/// Adds the table of the pairs and the choice of their base, if there are any.
+pub(super) fn add_table(content: &mut TabContent, ctr: &Ctr) {
+    let Some(first) = ctr.pairs.first() else {
+        return;
+    };
+    let columns = [
+        "Model",
+        "Against",
+        "AUC difference",
+        "95% interval",
+        "Verdict",
+        "p",
+        "Rows",
+    ];
+    let rows = ctr.pairs.iter().map(|pair| row(pair, &ctr.sets));
+    let note = "Better or worse: the whole interval of the difference lies on one side of 0. p is \
+        the chance of so large a difference between equally good models.";
+    content.add_table(
+        Table::new("Models on the same rows", &columns, rows)
+            .id(TABLE)
+            .note(note),
+    );
+    let names = ctr.sets.iter().map(|set| set.name.clone()).collect();
+    content.add_picker(
+        "Base model",
+        SettingKey::BaseModel,
+        names,
+        &ctr.sets[first.base].name,
+    );
+}
+
+fn row(pair: &Pair, sets: &[Set]) -> Vec<Cell> {
+    let FormattedDifference { value, interval } = FormattedDifference::new(pair.difference);
+    let verdict: &str = pair.verdict().into();
+    let p = pair.p.unwrap_or(f64::NAN);
+    vec![
+        Cell::from(&sets[pair.other].name),
+        Cell::from(&sets[pair.base].name),
+        Cell::number(pair.difference.value, value),
+        Cell::from(interval),
+        Cell::from(verdict).tone(tone(pair)),
+        Cell::number(p, number::significant(p, 2)),
+        Cell::count(pair.rows),
+    ]
+}
+
+fn tone(pair: &Pair) -> Tone {
+    match pair.verdict() {
+        PairVerdict::Better => Tone::Good,
+        PairVerdict::Worse => Tone::Bad,
+        PairVerdict::Unclear => Tone::Warning,
+    }
+}
+
+/// A difference and its interval, with signs and the same decimals.
+struct FormattedDifference {
+    value: String,
+    interval: String,
+}
+
+impl FormattedDifference {
+    fn new(difference: Estimate) -> Self {
+        let Some([low, high]) = difference.interval else {
+            return Self {
+                value: format_signed(difference.value, DEFAULT_DECIMALS),
+                interval: "unknown".into(),
+            };
+        };
+        let decimals = (2.0 - (high - low).log10().floor()).clamp(MIN_DECIMALS, MAX_DECIMALS);
+        let format = |value| format_signed(value, decimals as i32);
+        Self {
+            value: format(difference.value),
+            interval: format!("{} to {}", format(low), format(high)),
+        }
+    }
+}
+
+fn format_signed(value: f64, decimals: i32) -> String {
+    let plus = if value >= 0.0 { "+" } else { "" };
+    format!("{plus}{}", number::fixed(value, decimals))
+}
