@@ -1,189 +1,187 @@
-//! Which of several errors caused the others.
+//! An error in a log, with what the lines around it say of its rank, its host and its place in the
+//! code.
 
-use crate::formats::log::{Event, EventKind, FailureKind, ProcessId};
 use std::sync::Arc;
+
+use super::{LogId, stated};
+use crate::formats::log::{Event, EventKind, FailureKind, ProcessId};
+
+/// The signal with which a watchdog ends its own process.
+const SIGABRT: u32 = 6;
+/// The signal with which a launcher ends the ranks that are left.
+const SIGTERM: u32 = 15;
+/// How many events above an error are searched for its traceback.
+const MAX_TRACEBACK_EVENTS: usize = 5000;
+
+/// The log in which something was found.
+#[derive(Clone, Copy)]
+pub(super) struct Origin<'a> {
+    pub log: LogId,
+    pub path: &'a Arc<str>,
+    /// The rank that the path names.
+    pub rank: Option<u32>,
+}
 
 /// An error that the job did not get past.
 #[derive(Clone, Debug)]
 pub(crate) struct Incident {
     pub kind: FailureKind,
+    /// Whether it states a cause, a consequence, a process's exit or a stop from outside.
     pub means: EventKind,
+    pub log: LogId,
     pub path: Arc<str>,
     pub line: u64,
-    pub text: String,
-    pub rank: Option<u32>,
+    pub time: Option<f64>,
+    pub symptom: Symptom,
+    /// The process that printed it.
     pub process_id: ProcessId,
+    /// The rank that it is about. A launcher's line is about the rank that it saw exit.
+    pub rank: Option<u32>,
     pub host: Option<String>,
-    /// The signal that a launcher saw, the rank that a barrier missed, or the step at which the loss became NaN.
-    pub number: Option<f64>,
+    /// The signal by which a launcher saw the process end.
+    pub signal: Option<u32>,
+    /// The rank that a barrier says it waited for.
+    pub awaited_rank: Option<u32>,
     /// The innermost line of its traceback that is in the job's own code.
-    pub frame: Option<Event>,
-    /// NaN if the line has none.
-    pub time: f64,
+    pub frame: Option<String>,
+}
+
+/// How an incident shows in its log.
+#[derive(Clone, Debug)]
+pub(crate) enum Symptom {
+    /// A line has these words.
+    Message(String),
+    /// The training loss is NaN from this line to the end.
+    LastingNan { step: Option<f64> },
 }
 
 impl Incident {
-    /// `all` are the log's events in order.
-    pub(crate) fn of(
-        event: &Event,
-        all: &[&Event],
-        path: &Arc<str>,
-        file_rank: Option<u32>,
-    ) -> Option<Self> {
-        let cue = event.cue();
-        let entry = (cue.means == EventKind::Exit)
-            .then(|| entry_in_summary(event, all))
-            .flatten();
-        let rank = match cue.means {
-            EventKind::Exit => entry
-                .and_then(|entry| all[entry].rank)
-                .or(event.rank)
-                .or(file_rank),
-            EventKind::Stop => None,
-            _ => event.process_id.best_rank().or(event.rank).or(file_rank),
+    /// Gives `None` for an event that is no error. `events` are those of its log, in order.
+    pub(super) fn from_event(event: &Event, events: &[&Event], origin: Origin) -> Option<Self> {
+        let pattern = event.cue();
+        let summary = match pattern.means {
+            EventKind::Exit => SummaryEntry::find(event, events),
+            _ => None,
         };
-        let listed_host = entry.and_then(|entry| all[entry.checked_sub(1)?].host.as_deref());
-        let host = event
-            .host
-            .as_deref()
-            .or(listed_host)
-            .or(Some(event.process_id.host.as_str()).filter(|host| !host.is_empty()));
-        let Event {
-            line,
-            text,
-            number,
-            time,
-            process_id,
-            ..
-        } = event;
-        let (kind, means, frame) = (cue.kind?, cue.means, frame_of(event, all));
+        let named_rank = event.rank.or(origin.rank);
+        let rank = match pattern.means {
+            EventKind::Exit => summary.and_then(|entry| entry.rank).or(named_rank),
+            EventKind::Stop => None,
+            _ => event.process_id.best_rank().or(named_rank),
+        };
+        let prefix_host = Some(event.process_id.host.as_str()).filter(|host| !host.is_empty());
+        let summary_host = summary.and_then(|entry| entry.host);
+        let host = event.host.as_deref().or(summary_host).or(prefix_host);
+        let number = event.number.map(|number| number as u32);
         Some(Self {
-            kind,
-            means,
-            path: Arc::clone(path),
-            line: *line,
-            text: text.clone(),
+            kind: pattern.kind?,
+            means: pattern.means,
+            log: origin.log,
+            path: Arc::clone(origin.path),
+            line: event.line,
+            time: stated(event.time),
+            symptom: Symptom::Message(event.text.clone()),
+            process_id: event.process_id.clone(),
             rank,
-            process_id: process_id.clone(),
             host: host.map(String::from),
-            number: *number,
-            frame: frame.cloned(),
-            time: *time,
+            signal: number.filter(|_| pattern.means == EventKind::Exit),
+            awaited_rank: number.filter(|_| pattern.means == EventKind::Consequence),
+            frame: innermost_frame(event, events).map(|frame| frame.text.clone()),
         })
     }
 
-    /// It was waiting for another rank.
+    /// The log's own words, if the incident is a message.
+    pub(crate) fn message(&self) -> Option<&str> {
+        match &self.symptom {
+            Symptom::Message(words) => Some(words),
+            Symptom::LastingNan { .. } => None,
+        }
+    }
+
+    /// The step from which the loss is NaN, if that is the incident and the step is known.
+    pub(crate) fn nan_step(&self) -> Option<f64> {
+        match self.symptom {
+            Symptom::LastingNan { step } => step,
+            Symptom::Message(_) => None,
+        }
+    }
+
+    /// Whether it only says that its process was waiting for another rank.
     pub(crate) fn is_waiting_on_peer(&self) -> bool {
         self.means == EventKind::Consequence && self.kind != FailureKind::Signal
     }
 
-    /// It says what went wrong in its own process.
-    pub(crate) fn is_own(&self) -> bool {
-        // A broken link is what the other ranks see when one of them dies of anything.
-        (self.means == EventKind::Cause && self.kind != FailureKind::CollectiveError)
-            || self.means == EventKind::Exception
-    }
-
-    /// Launchers end the survivors with SIGTERM and watchdogs abort them; other signals come from outside.
-    pub(crate) fn is_own_death(&self) -> bool {
-        let is_killed = self.number.map_or(self.text.contains("Killed"), |signal| {
-            signal != 15.0 && signal != 6.0
-        });
-        self.means == EventKind::Exit && self.kind == FailureKind::Signal && is_killed
-    }
-}
-
-/// torchrun's summary gives the global rank just above each exit code, and beside each local rank.
-fn entry_in_summary(exit: &Event, all: &[&Event]) -> Option<usize> {
-    let at = all.partition_point(|event| event.offset < exit.offset);
-    let is_entry = |index: &usize| {
-        all[*index].cue().means == EventKind::SummaryRank
-            && all[*index].process_id == exit.process_id
-    };
-    match exit.rank {
-        Some(local) => (at..all.len())
-            .filter(is_entry)
-            .find(|index| all[*index].number == Some(local.into())),
-        None => at
-            .checked_sub(1)
-            .filter(is_entry)
-            .filter(|index| all[*index].line + 1 == exit.line),
-    }
-}
-
-/// Tracebacks of several ranks interleave, so only the same rank's lines count.
-fn frame_of<'a>(error: &Event, all: &[&'a Event]) -> Option<&'a Event> {
-    let earlier = all[..all.partition_point(|event| event.offset < error.offset)]
-        .iter()
-        .rev()
-        .take(5000);
-    let mut own =
-        earlier.filter(|event| event.process_id.best_rank() == error.process_id.best_rank());
-    own.find(|event| {
-        event.cue().kind.is_some()
-            || matches!(event.cue().means, EventKind::Frame | EventKind::Traceback)
-    })
-    .filter(|event| {
-        event.cue().means == EventKind::Frame
-            && !matches!(error.cue().means, EventKind::Exit | EventKind::Stop)
-    })
-    .copied()
-}
-
-/// The likeliest cause among incidents in the order in which they happened.
-pub(crate) fn first_cause(incidents: &[Incident]) -> Option<Incident> {
-    find_first_cause(incidents).cloned()
-}
-
-fn find_first_cause(incidents: &[Incident]) -> Option<&Incident> {
-    use FailureKind::{
-        Cancelled, CollectiveError, CollectiveTimeout, Dataloader, GpuHardware, HostOom, NanLoss,
-        NodeFailure, Signal,
-    };
-    let find =
-        |wanted: &dyn Fn(&Incident) -> bool| incidents.iter().find(|incident| wanted(incident));
-    let is_cause = |incident: &Incident| incident.means == EventKind::Cause;
-    let first = incidents.first()?;
-    let was_stopped_first = incidents
-        .iter()
-        .take_while(|incident| incident.kind == Signal && !incident.is_own())
-        .count();
-    if let Some(stop) = incidents
-        .get(was_stopped_first)
-        .filter(|stop| stop.means == EventKind::Stop)
-    {
-        // srun cancels the step after a task has died; and Slurm's verdict on memory comes last.
-        if stop.kind != Cancelled
-            || !incidents[..was_stopped_first]
-                .iter()
-                .any(Incident::is_own_death)
-        {
-            return find(&|incident| incident.kind == HostOom && stop.kind == Cancelled)
-                .or(Some(stop));
+    /// Whether it says what went wrong in its own process.
+    pub(crate) fn is_local_fault(&self) -> bool {
+        match self.means {
+            // A broken link is what the other ranks see when one of them dies of anything.
+            EventKind::Cause => self.kind != FailureKind::CollectiveError,
+            EventKind::Exception => true,
+            _ => false,
         }
     }
-    let own = find(&|incident| incident.is_own());
-    if own.is_some_and(|own| own.kind == NanLoss) {
-        return own;
+
+    /// Whether a process was ended by a signal that neither its launcher nor its watchdog sends.
+    pub(crate) fn is_killed(&self) -> bool {
+        if self.means != EventKind::Exit || self.kind != FailureKind::Signal {
+            return false;
+        }
+        match self.signal {
+            Some(signal) => signal != SIGTERM && signal != SIGABRT,
+            // This is the shell's word for SIGKILL.
+            None => self.message().is_some_and(|words| words.contains("Killed")),
+        }
     }
-    let is_vague = own.is_none_or(|own| {
-        own.means == EventKind::Exception || matches!(own.kind, Dataloader | Signal)
-    });
-    find(&|incident| incident.kind == GpuHardware || incident.kind == NodeFailure)
-        .or_else(|| {
-            find(&|incident| {
-                is_vague
-                    && is_cause(incident)
-                    && !matches!(incident.kind, Signal | Dataloader | CollectiveError)
-            })
+}
+
+/// What torchrun's closing summary says of a process that exited.
+#[derive(Clone, Copy)]
+struct SummaryEntry<'a> {
+    /// The global rank.
+    rank: Option<u32>,
+    host: Option<&'a str>,
+}
+
+impl<'a> SummaryEntry<'a> {
+    /// An entry is a line with the host, one with the global and the local rank, and one with the
+    /// exit code. An exit is either that last line, or an earlier one that names the local rank.
+    fn find(exit: &Event, events: &[&'a Event]) -> Option<Self> {
+        let position = events.partition_point(|event| event.offset < exit.offset);
+        let is_rank_line = |index: &usize| {
+            let event = events[*index];
+            event.cue().means == EventKind::SummaryRank && event.process_id == exit.process_id
+        };
+        let rank_line = match exit.rank {
+            Some(local_rank) => (position..events.len())
+                .filter(is_rank_line)
+                .find(|index| events[*index].number == Some(local_rank.into())),
+            None => position
+                .checked_sub(1)
+                .filter(is_rank_line)
+                .filter(|index| events[*index].line + 1 == exit.line),
+        }?;
+        let host_line = events[..rank_line].last();
+        Some(Self {
+            rank: events[rank_line].rank,
+            host: host_line.and_then(|event| event.host.as_deref()),
         })
-        .or_else(|| own.filter(|own| own.kind != Signal || first.kind == Signal))
-        .or_else(|| {
-            find(&|incident| incident.is_own_death())
-                .filter(|_| first.kind != CollectiveTimeout && !is_cause(first))
-        })
-        .or_else(|| find(&|incident| incident.kind == CollectiveTimeout))
-        .or_else(|| find(&is_cause))
-        .or_else(|| find(&|incident| incident.means == EventKind::Consequence))
-        .or(Some(first))
+    }
+}
+
+/// The last line of the error's traceback that is in the job's own code.
+fn innermost_frame<'a>(error: &Event, events: &[&'a Event]) -> Option<&'a Event> {
+    if matches!(error.cue().means, EventKind::Exit | EventKind::Stop) {
+        return None;
+    }
+    let position = events.partition_point(|event| event.offset < error.offset);
+    let above = events[..position].iter().rev().take(MAX_TRACEBACK_EVENTS);
+    // Tracebacks of several ranks interleave, so only the same rank's lines count.
+    let nearest = above
+        .filter(|event| event.process_id.best_rank() == error.process_id.best_rank())
+        .find(|event| {
+            let pattern = event.cue();
+            pattern.kind.is_some()
+                || matches!(pattern.means, EventKind::Frame | EventKind::Traceback)
+        })?;
+    (nearest.cue().means == EventKind::Frame).then_some(nearest)
 }

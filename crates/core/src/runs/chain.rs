@@ -1,140 +1,117 @@
-//! Joins jobs that took up each other's checkpoints, and tells a run's attempts apart.
+//! Joins jobs that took up each other's checkpoints into a chain, which becomes one run.
 
-use crate::log_facts::AnalysedLog;
-use crate::log_facts::step_axis::StepUnit;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::Key;
-use crate::formats::log::{EventKind, FailureKind};
-use crate::log_facts::Status;
+use super::without_digits;
+use crate::formats::log::FailureKind;
+use crate::log_facts::saves::Save;
+use crate::log_facts::{AnalysedLog, LogId, Status};
 
-/// For each log of a job that was joined to an earlier one, its place in the chain.
-pub(crate) type Links = FxHashMap<Arc<str>, usize>;
-
-/// Merges each job into the one before it whose name differs only in numbers, if it went on from there.
-pub(crate) fn join(jobs: &mut Vec<(Key, Vec<Arc<AnalysedLog>>)>) -> Links {
-    let mut links = Links::default();
-    // The position of each family's latest chain, and that chain's length.
-    let mut chains: FxHashMap<(Option<&str>, String), (usize, usize)> = FxHashMap::default();
-    for index in 0..jobs.len() {
-        let (side, name) = jobs[index].0;
-        let family = (side, name.chars().filter(|c| !c.is_ascii_digit()).collect());
-        let chain = chains.entry(family).or_insert((index, 0));
-        let is_latest =
-            |log: &Arc<AnalysedLog>| links.get(&*log.path).copied().unwrap_or(0) == chain.1;
-        let latest: Vec<Arc<AnalysedLog>> =
-            jobs[chain.0].1.iter().cloned().filter(is_latest).collect();
-        if chain.0 != index && continues(&jobs[chain.0].1, &latest, &jobs[index].1) {
-            chain.1 += 1;
-            let logs = std::mem::take(&mut jobs[index].1);
-            links.extend(logs.iter().map(|log| (log.path.clone(), chain.1)));
-            jobs[chain.0].1.extend(logs);
-        } else {
-            *chain = (index, 0);
-        }
-    }
-    jobs.retain(|(_, logs)| !logs.is_empty());
-    links
+/// The logs that belong together by their paths.
+pub(super) struct Job<'a> {
+    /// The side of a comparison that the user put it on.
+    pub side: Option<&'a str>,
+    /// What the paths of its logs have in common.
+    pub name: &'a str,
+    pub logs: Vec<Arc<AnalysedLog>>,
 }
 
-/// `latest` are the logs of the last job in the chain.
+/// For each log of a job that continues another, how many jobs come before it in the chain.
+pub(super) type ChainPositions = FxHashMap<LogId, usize>;
+
+/// The latest chain of a family of jobs.
+struct Chain {
+    /// The position of the job that holds all of the chain's logs.
+    job: usize,
+    length: usize,
+    /// Where the logs of the chain's last job begin among them.
+    last_job_start: usize,
+}
+
+/// Merges each job into the one before it whose name differs only in numbers, if it went on from
+/// there.
+pub(super) fn join(jobs: Vec<Job<'_>>) -> (Vec<Job<'_>>, ChainPositions) {
+    let mut joined: Vec<Job> = Vec::new();
+    let mut positions = ChainPositions::default();
+    let mut chains: FxHashMap<(Option<&str>, String), Chain> = FxHashMap::default();
+    for job in jobs {
+        let family = (job.side, without_digits(job.name));
+        if let Some(chain) = chains.get_mut(&family) {
+            let logs = &mut joined[chain.job].logs;
+            if continues(logs, &logs[chain.last_job_start..], &job.logs) {
+                positions.extend(job.logs.iter().map(|log| (log.id, chain.length)));
+                chain.length += 1;
+                chain.last_job_start = logs.len();
+                logs.extend(job.logs);
+                continue;
+            }
+        }
+        let chain = Chain {
+            job: joined.len(),
+            length: 1,
+            last_job_start: 0,
+        };
+        chains.insert(family, chain);
+        joined.push(job);
+    }
+    (joined, positions)
+}
+
+/// Whether the job with the logs `next` goes on from a chain, whose last job has `last_job`.
 fn continues(
     chain: &[Arc<AnalysedLog>],
-    latest: &[Arc<AnalysedLog>],
+    last_job: &[Arc<AnalysedLog>],
     next: &[Arc<AnalysedLog>],
 ) -> bool {
-    if latest
-        .iter()
-        .any(|log| log.outcome.status == Status::Complete)
-    {
+    let is_complete = |log: &Arc<AnalysedLog>| log.outcome.status == Status::Complete;
+    if last_job.iter().any(is_complete) {
         return false;
     }
-    let saved: Vec<f64> = crate::analysis::health::saves::saves_in(chain)
+    let saves: Vec<&Save> = chain.iter().flat_map(|log| &log.saves).collect();
+    let saved_steps: Vec<f64> = saves
         .iter()
         .filter_map(|save| save.step)
         .filter(|step| *step > 0.0)
         .collect();
-    let was_requeued = latest
-        .iter()
-        .filter_map(|log| log.outcome.failure.as_ref())
-        .any(|failure| {
-            matches!(
-                failure.kind,
-                FailureKind::Preempted | FailureKind::NodeFailure | FailureKind::TimeLimit
-            )
-        });
-    let goes_on = |log: &Arc<AnalysedLog>| {
-        let starts = log
-            .log
-            .events
-            .meaning(&[EventKind::Resume, EventKind::Scratch]);
-        let step_axis = log
-            .progress
-            .as_ref()
-            .map(|progress| &progress.step_axis)
-            .filter(|step_axis| step_axis.unit == StepUnit::Step);
-        let follows = |step: &f64| {
-            step_axis.as_ref().is_some_and(|step_axis| {
-                (*step..=step + step_axis.spacing).contains(&step_axis.steps[0])
-                    && *step > step_axis.spacing
-            })
-        };
-        match starts.first() {
-            Some(start) if start.cue().means == EventKind::Scratch => {
-                was_requeued && names_same_folder(chain, log)
-            }
-            Some(start)
-                if crate::analysis::health::saves::step_in(&start.text)
-                    .is_some_and(|step| saved.contains(&step)) =>
-            {
-                true
-            }
-            _ => saved.iter().any(follows),
-        }
+    if saved_steps.is_empty() {
+        return false;
+    }
+    let was_requeued = last_job.iter().any(|log| was_stopped_by_scheduler(log));
+    next.iter().any(|log| match log.loads.first() {
+        Some(load) if !load.is_found => was_requeued && saves_nowhere_else(log, &saves),
+        Some(load) if load.step.is_some_and(|step| saved_steps.contains(&step)) => true,
+        _ => saved_steps.iter().any(|step| begins_after(log, *step)),
+    })
+}
+
+fn was_stopped_by_scheduler(log: &AnalysedLog) -> bool {
+    log.outcome.failure.as_ref().is_some_and(|failure| {
+        matches!(
+            failure.kind,
+            FailureKind::Preempted | FailureKind::NodeFailure | FailureKind::TimeLimit
+        )
+    })
+}
+
+/// Whether the log's first step is the next to be logged after `saved_step`, and is later than
+/// the first of a fresh start.
+fn begins_after(log: &AnalysedLog, saved_step: f64) -> bool {
+    let Some(progress) = &log.progress else {
+        return false;
     };
-    !saved.is_empty() && next.iter().any(goes_on)
+    let spacing = progress.step_axis.spacing;
+    progress.counts_steps()
+        && (saved_step..=saved_step + spacing).contains(&progress.step_axis.steps[0])
+        && saved_step > spacing
 }
 
-/// Repeats that each start from nothing save to different places; a failed resume writes over its own past.
-fn names_same_folder(chain: &[Arc<AnalysedLog>], next: &Arc<AnalysedLog>) -> bool {
-    let saved: Vec<String> = crate::analysis::health::saves::saves_in(chain)
-        .into_iter()
-        .filter_map(|save| save.location)
-        .collect();
-    let later = crate::analysis::health::saves::saves_in(std::slice::from_ref(next));
-    later.is_empty()
-        || later
-            .iter()
-            .filter_map(|save| save.location.as_ref())
-            .any(|location| saved.contains(location))
-}
-
-pub(crate) fn attempts(logs: &[Arc<AnalysedLog>], links: &Links) -> Vec<Vec<Arc<AnalysedLog>>> {
-    let mut attempts: BTreeMap<(usize, Option<u32>), Vec<Arc<AnalysedLog>>> = BTreeMap::new();
-    for log in logs {
-        attempts
-            .entry((
-                links.get(&*log.path).copied().unwrap_or(0),
-                log.naming.attempt,
-            ))
-            .or_default()
-            .push(Arc::clone(log));
-    }
-    // A launcher's log covers all of its restarts. It has a say on the last only if that did not end well.
-    let last_attempts: BTreeMap<usize, u32> = attempts
-        .keys()
-        .filter_map(|(link, attempt)| Some((*link, (*attempt)?)))
-        .collect();
-    for (link, attempt) in last_attempts {
-        let launchers = attempts.remove(&(link, None)).unwrap_or_default();
-        let last = attempts.entry((link, Some(attempt))).or_default();
-        let has = |status| last.iter().any(|log| log.outcome.status == status);
-        if has(Status::Failed) || !has(Status::Complete) {
-            last.extend(launchers);
-        }
-    }
-    attempts.into_values().collect()
+/// Whether the log saves nothing, or saves over one of the `earlier` checkpoints. That tells a
+/// failed resume from a repeat, which also starts from scratch but saves to a place of its own.
+fn saves_nowhere_else(log: &AnalysedLog, earlier: &[&Save]) -> bool {
+    let overwrites = |save: &Save| {
+        save.location.is_some() && earlier.iter().any(|old| old.location == save.location)
+    };
+    log.saves.is_empty() || log.saves.iter().any(overwrites)
 }

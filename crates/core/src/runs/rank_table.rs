@@ -1,289 +1,134 @@
-//! Who took part in a run: each rank with its host, and the lines that are its own.
+//! Who took part in an attempt: each rank with its host, and the lines that are its own.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::ops::Index;
 use std::sync::Arc;
 
 use joblens_report::GridHost;
 use rustc_hash::FxHashMap;
 
-use crate::formats::log::{EventKind, ProcessId, ProcessStats};
-use crate::log_facts::AnalysedLog;
+use crate::formats::log::{ProcessId, ProcessStats};
+use crate::log_facts::{AnalysedLog, LogId};
 
-/// More is a number that only looks like a world size.
-const LARGEST_WORLD: u32 = 1 << 20;
+/// A larger number only looks like a world size.
+pub(super) const MAX_WORLD_SIZE: u32 = 1 << 20;
 
-#[derive(Clone)]
+/// A rank's position in its [`RankTable`]. The job's own number for it is [`Rank::number`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct RankId(pub(super) usize);
+
+/// A host's position in its [`RankTable`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct HostId(pub(super) usize);
+
 pub(crate) struct Rank {
+    pub id: RankId,
     pub number: u32,
     /// The number counts within the host.
     pub is_local: bool,
-    /// Empty if it is not known.
-    pub host: String,
+    pub host: Option<HostId>,
+    /// The logs that have its lines. There is at least one.
     pub logs: Vec<Arc<AnalysedLog>>,
-    pub processes: Vec<(Arc<AnalysedLog>, ProcessStats)>,
-    /// The number that its file or prefix has.
-    place: u32,
-    stated: BTreeSet<u32>,
+    pub processes: Vec<Process>,
 }
 
 impl Rank {
-    pub(crate) fn key(&self) -> String {
-        GridHost::key(&self.host, self.number)
-    }
-
-    pub(crate) fn title(&self) -> String {
-        format!(
-            "{}rank {}",
-            if self.is_local { "local " } else { "" },
-            self.key()
-        )
-    }
-
-    pub(crate) fn last_words(&self) -> Option<(&AnalysedLog, &ProcessStats)> {
+    /// The process that printed the rank's last line with words in it.
+    pub(crate) fn last_to_print(&self) -> Option<&Process> {
         self.processes
             .iter()
-            .map(|(log, process)| (&**log, process))
-            .filter(|(_, process)| process.last_line > 0)
-            .max_by_key(|(_, process)| process.last_line)
+            .filter(|process| process.stats().last_line > 0)
+            .max_by_key(|process| process.stats().last_line)
+    }
+
+    /// Whether a file is named for it.
+    pub(crate) fn has_own_file(&self) -> bool {
+        self.logs[0].naming.rank.is_some()
     }
 }
 
-#[derive(Clone, Default)]
+/// The lines of one log that have the same prefix.
+pub(crate) struct Process {
+    pub log: Arc<AnalysedLog>,
+    /// Its position among the log's processes.
+    pub(super) index: usize,
+}
+
+impl Process {
+    pub(crate) fn stats(&self) -> &ProcessStats {
+        &self.log.log.processes[self.index]
+    }
+}
+
+#[derive(Default)]
 pub(crate) struct RankTable {
+    /// In order of appearance, which is that of their ids.
     pub ranks: Vec<Rank>,
+    /// The largest that the logs state.
     pub world_size: Option<u32>,
-    /// By path and speaker; without a speaker for a file that is all one rank's.
-    seats: FxHashMap<(Arc<str>, Option<ProcessId>), usize>,
+    /// In the order of their ids.
+    pub(super) host_names: Vec<String>,
+    /// The rank of each log that is all one rank's.
+    pub(super) by_log: FxHashMap<LogId, RankId>,
+    /// The rank of each process in a log that ranks share.
+    pub(super) by_process: FxHashMap<LogId, FxHashMap<ProcessId, RankId>>,
 }
 
 impl RankTable {
-    pub(crate) fn of(logs: &[Arc<AnalysedLog>]) -> Self {
-        let sizes = logs.iter().flat_map(|log| {
-            log.log
-                .events
-                .meaning(&[EventKind::WorldSize, EventKind::Identity])
-        });
-        let world_size = sizes
-            .filter_map(|event| Some(event.number? as u32))
-            .filter(|size| *size <= LARGEST_WORLD)
-            .max();
-        let mut rank_table = Self {
-            world_size,
-            ..Self::default()
-        };
-        let mut positions: BTreeMap<(String, u32), usize> = BTreeMap::new();
-        for log in logs {
-            let file_host = log.naming.host.clone().unwrap_or_default();
-            if let Some(place) = log.naming.rank {
-                let seat = rank_table.seat(&mut positions, (file_host, place), log, None);
-                rank_table.ranks[seat].processes.extend(
-                    log.log
-                        .processes
-                        .iter()
-                        .map(|process| (log.clone(), process.clone())),
-                );
-                rank_table.ranks[seat].stated.extend(
-                    log.log
-                        .processes
-                        .iter()
-                        .filter_map(|process| process.process_id.rank),
-                );
-                continue;
-            }
-            for (process, host, place, stated) in speakers(&log.log.processes) {
-                if world_size.is_none_or(|size| place < size) {
-                    let host = if host.is_empty() {
-                        file_host.clone()
-                    } else {
-                        host
-                    };
-                    let seat = rank_table.seat(
-                        &mut positions,
-                        (host, place),
-                        log,
-                        Some(&process.process_id),
-                    );
-                    rank_table.ranks[seat]
-                        .processes
-                        .push((log.clone(), process.clone()));
-                    rank_table.ranks[seat].stated.extend(stated);
-                }
-            }
-        }
-        rank_table.settle_numbers();
-        rank_table.find_hosts(logs);
-        rank_table
+    pub(crate) fn host_name(&self, host: Option<HostId>) -> Option<&str> {
+        host.map(|host| self.host_names[host.0].as_str())
     }
 
-    fn seat(
-        &mut self,
-        positions: &mut BTreeMap<(String, u32), usize>,
-        (host, place): (String, u32),
-        log: &Arc<AnalysedLog>,
-        process_id: Option<&ProcessId>,
-    ) -> usize {
-        let seat = *positions
-            .entry((host.clone(), place))
-            .or_insert(self.ranks.len());
-        if seat == self.ranks.len() {
-            let (logs, processes, stated) = Default::default();
-            self.ranks.push(Rank {
-                number: place,
-                is_local: false,
-                host,
-                logs,
-                processes,
-                place,
-                stated,
-            });
-        }
-        if self.ranks[seat]
-            .logs
-            .last()
-            .is_none_or(|last| &*last.path != &*log.path)
-        {
-            self.ranks[seat].logs.push(log.clone());
-        }
-        self.seats
-            .insert((log.path.clone(), process_id.cloned()), seat);
-        seat
+    /// What the grid and the settings call the rank.
+    pub(crate) fn key(&self, rank: &Rank) -> String {
+        GridHost::key(self.host_name(rank.host).unwrap_or_default(), rank.number)
     }
 
-    /// Numbers that come again on another host are local, unless a rank's own lines give one that nobody else has.
-    fn settle_numbers(&mut self) {
-        let repeats = self
-            .ranks
-            .iter()
-            .map(|rank| rank.place)
-            .collect::<BTreeSet<_>>()
-            .len()
-            < self.ranks.len();
-        let only = |rank: &Rank| {
-            rank.stated
-                .first()
-                .copied()
-                .filter(|_| rank.stated.len() == 1)
-        };
-        let mut claims: FxHashMap<u32, u32> = FxHashMap::default();
+    /// The rank that printed a log's lines with this prefix.
+    pub(crate) fn find_by_process(&self, log: LogId, process_id: &ProcessId) -> Option<RankId> {
+        let in_shared_log = || self.by_process.get(&log)?.get(process_id);
+        self.by_log.get(&log).or_else(in_shared_log).copied()
+    }
+
+    /// The rank that a line means by this number. A local number also needs its host.
+    pub(crate) fn find_by_number(&self, number: u32, host: Option<&str>) -> Option<RankId> {
+        let is_on_host = |rank: &Rank| host.is_some() && self.host_name(rank.host) == host;
         self.ranks
             .iter()
-            .filter_map(only)
-            .for_each(|number| *claims.entry(number).or_default() += 1);
-        for rank in &mut self.ranks {
-            match only(rank).filter(|number| claims[number] == 1) {
-                Some(number) => rank.number = number,
-                None => rank.is_local = repeats,
-            }
+            .find(|rank| rank.number == number && (!rank.is_local || is_on_host(rank)))
+            .map(|rank| rank.id)
+    }
+
+    /// The global ranks of which there is no line. Where numbers are local, none can be told.
+    pub(crate) fn absent_numbers(&self) -> Vec<u32> {
+        if self.ranks.iter().any(|rank| rank.is_local) {
+            return Vec::new();
         }
-    }
-
-    fn find_hosts(&mut self, logs: &[Arc<AnalysedLog>]) {
-        let mut hosts: FxHashMap<u32, &str> = FxHashMap::default();
-        for log in logs {
-            let events = log.log.events.meaning(&[
-                EventKind::Identity,
-                EventKind::SummaryHost,
-                EventKind::SummaryRank,
-            ]);
-            for (index, event) in events.iter().enumerate() {
-                let above = index
-                    .checked_sub(1)
-                    .map(|above| events[above])
-                    .filter(|above| above.line + 1 == event.line);
-                // A rank of a smaller group is no rank of the world.
-                let is_global = event.cue().means != EventKind::Identity
-                    || event.number == self.world_size.map(f64::from);
-                let host = event
-                    .host
-                    .as_deref()
-                    .or(above.and_then(|above| above.host.as_deref()));
-                hosts.extend(event.rank.zip(host).filter(|_| is_global));
-            }
-        }
-        for rank in self
-            .ranks
-            .iter_mut()
-            .filter(|rank| rank.host.is_empty() && !rank.is_local)
-        {
-            rank.host = hosts.get(&rank.number).copied().unwrap_or_default().into();
-        }
-    }
-
-    /// The position of the rank that printed a line.
-    pub(crate) fn of_speaker(&self, path: &Arc<str>, process_id: &ProcessId) -> Option<usize> {
-        self.seats
-            .get(&(path.clone(), None))
-            .or(self.seats.get(&(path.clone(), Some(process_id.clone()))))
-            .copied()
-    }
-
-    /// The position of the one rank that a line may mean by this number.
-    pub(crate) fn of_number(&self, number: u32, host: Option<&str>) -> Option<usize> {
-        let fits = |rank: &Rank| match rank.is_local {
-            true => rank.place == number && host == Some(&rank.host),
-            false => rank.number == number,
-        };
-        self.ranks.iter().position(fits)
-    }
-
-    /// The global ranks of which there is no line. Empty where the numbers are local.
-    pub(crate) fn absent(&self) -> Vec<u32> {
         let present: BTreeSet<u32> = self.ranks.iter().map(|rank| rank.number).collect();
-        let size = self.world_size.or(present
+        let least_size = present
             .last()
-            .map(|last| last.saturating_add(1).min(LARGEST_WORLD)));
-        let is_global = self.ranks.iter().all(|rank| !rank.is_local);
-        (0..size.filter(|_| is_global).unwrap_or(0))
+            .map_or(0, |highest| highest.saturating_add(1).min(MAX_WORLD_SIZE));
+        (0..self.world_size.unwrap_or(least_size))
             .filter(|number| !present.contains(number))
             .collect()
     }
 
-    /// Each rank writes files of its own.
-    pub(crate) fn has_file_each(&self) -> bool {
-        self.ranks
-            .iter()
-            .any(|rank| rank.logs[0].naming.rank.is_some())
+    /// Whether the logs state a world size, and fewer ranks than that were found.
+    pub(crate) fn lacks_ranks(&self) -> bool {
+        self.world_size
+            .is_some_and(|size| self.ranks.len() < size as usize)
+    }
+
+    /// Whether the job's ranks write files of their own, and do not all share one.
+    pub(crate) fn has_file_per_rank(&self) -> bool {
+        self.ranks.iter().any(Rank::has_own_file)
     }
 }
 
-/// The voices of a shared file that belong to a rank: each with its host, its number there, and its global rank.
-fn speakers(processes: &[ProcessStats]) -> Vec<(&ProcessStats, String, u32, Option<u32>)> {
-    let mut stated: FxHashMap<_, BTreeSet<u32>> = FxHashMap::default();
-    let mut node_tasks = BTreeSet::new();
-    for ProcessId {
-        host,
-        task,
-        local_rank,
-        rank,
-    } in processes.iter().map(|process| &process.process_id)
-    {
-        stated
-            .entry((host.as_str(), *task, *local_rank))
-            .or_default()
-            .extend(rank);
-        node_tasks.extend(task.filter(|_| local_rank.is_some()));
+impl Index<RankId> for RankTable {
+    type Output = Rank;
+
+    fn index(&self, id: RankId) -> &Rank {
+        &self.ranks[id.0]
     }
-    let seat = |process: &ProcessStats| {
-        let ProcessId {
-            host,
-            task,
-            local_rank,
-            rank,
-        } = &process.process_id;
-        let stated = &stated[&(host.as_str(), *task, *local_rank)];
-        let is_node = task.is_some_and(|task| node_tasks.contains(&task)) || stated.len() > 1;
-        let host = task
-            .filter(|_| is_node && host.is_empty())
-            .map_or(host.clone(), |task| format!("task {task}"));
-        match local_rank.or(task.filter(|_| !is_node)) {
-            Some(place) if stated.len() <= 1 => Some((host, place, stated.first().copied())),
-            _ => rank.map(|rank| (host, rank, Some(rank))),
-        }
-    };
-    processes
-        .iter()
-        .filter_map(|process| {
-            seat(process).map(|(host, place, stated)| (process, host, place, stated))
-        })
-        .collect()
 }

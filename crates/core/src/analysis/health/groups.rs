@@ -1,82 +1,76 @@
-//! Errors that are the same but for their numbers.
+//! Puts errors together that are the same but for their numbers.
 
 use std::collections::BTreeSet;
 
-use joblens_report::text::{counted, ranges};
 use rustc_hash::FxHashMap;
 
-use super::RunHealth as Run;
+use super::verdict::Verdict;
 use crate::formats::log::{EventKind, template_of};
 use crate::log_facts::incident::Incident;
-use crate::runs::Rank;
+use crate::runs::RankId;
 
-pub(crate) struct Group<'a> {
+pub(crate) struct ErrorGroup {
     pub first: Incident,
     /// Empty for what a launcher or a scheduler says.
-    pub ranks: Vec<&'a Rank>,
-    pub is_cause: bool,
+    pub ranks: Vec<RankId>,
+    pub role: ErrorRole,
 }
 
-/// The cause first.
-pub(crate) fn groups<'a>(run: &'a Run) -> Vec<Group<'a>> {
-    let verdict = &run.verdict;
-    let culprits: BTreeSet<usize> = verdict.culprits.iter().copied().collect();
-    let ranked = verdict
-        .endings
-        .iter()
-        .enumerate()
-        .filter_map(|(seat, ending)| Some((ending.clone()?, Some(seat))));
-    let mut groups: Vec<Group> = Vec::new();
-    let mut positions: FxHashMap<(String, bool), usize> = FxHashMap::default();
-    for (incident, seat) in ranked.chain(verdict.others.iter().map(|other| (other.clone(), None))) {
-        let is_it = verdict
-            .cause
-            .as_ref()
-            .is_some_and(|cause| (&*cause.path, cause.line) == (&*incident.path, incident.line));
-        let is_cause = (is_it && incident.means != EventKind::Consequence)
-            || (incident.is_own() && seat.is_some_and(|seat| culprits.contains(&seat)));
-        let position = *positions
-            .entry((template_of(incident.text.as_bytes()), is_cause))
-            .or_insert(groups.len());
+/// What part an error has in its run's failure.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ErrorRole {
+    Cause,
+    /// A fault in a process that is no culprit.
+    OtherFault,
+    Consequence,
+}
+
+/// What the errors of one group have in common.
+#[derive(PartialEq, Eq, Hash)]
+struct GroupKey {
+    /// The message without its numbers. A loss that became NaN has none.
+    template: Option<String>,
+    is_cause: bool,
+}
+
+/// Groups each rank's ending and the errors of no rank. The groups of the cause come first.
+pub(super) fn group_errors(verdict: &Verdict) -> Vec<ErrorGroup> {
+    let culprits: BTreeSet<RankId> = verdict.culprits.iter().copied().collect();
+    let ranked = verdict.endings.iter();
+    let ranked = ranked.map(|(rank, error)| (Some(*rank), error));
+    let unranked = verdict.unranked_errors.iter().map(|error| (None, error));
+    let mut groups: Vec<ErrorGroup> = Vec::new();
+    let mut positions: FxHashMap<GroupKey, usize> = FxHashMap::default();
+    for (rank, error) in ranked.chain(unranked) {
+        let is_of_culprit = rank.is_some_and(|rank| culprits.contains(&rank));
+        let role = role_of(error, is_of_culprit, verdict);
+        let key = GroupKey {
+            template: error.message().map(|words| template_of(words.as_bytes())),
+            is_cause: role == ErrorRole::Cause,
+        };
+        let position = *positions.entry(key).or_insert(groups.len());
         if position == groups.len() {
-            groups.push(Group {
-                first: incident,
+            groups.push(ErrorGroup {
+                first: error.clone(),
                 ranks: Vec::new(),
-                is_cause,
+                role,
             });
         }
-        groups[position]
-            .ranks
-            .extend(seat.map(|seat| &run.rank_table.ranks[seat]));
+        groups[position].ranks.extend(rank);
     }
-    let (causes, rest): (Vec<Group>, Vec<Group>) =
-        groups.into_iter().partition(|group| group.is_cause);
-    causes.into_iter().chain(rest).collect()
+    groups.sort_by_key(|group| group.role != ErrorRole::Cause);
+    groups
 }
 
-/// "rank 13 on n2", "63 ranks: 0-12, 14-63", or "255 ranks on 32 hosts" where the numbers are local.
-pub(crate) fn spelled(ranks: &[&Rank]) -> String {
-    let hosts: Vec<&str> = ranks
-        .iter()
-        .map(|rank| rank.host.as_str())
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect();
-    let numbers: Vec<u32> = ranks
-        .iter()
-        .map(|rank| rank.number)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect();
-    let (count, is_local) = (
-        counted(ranks.len(), "rank"),
-        ranks.iter().any(|rank| rank.is_local),
-    );
-    match (ranks, &hosts[..]) {
-        ([only], _) => only.title(),
-        (_, [host]) if !host.is_empty() && is_local => format!("{count} on {host}"),
-        (_, [host]) if !host.is_empty() => format!("{count} on {host}: {}", ranges(&numbers)),
-        _ if is_local => format!("{count} on {}", counted(hosts.len(), "host")),
-        _ => format!("{count}: {}", ranges(&numbers)),
+fn role_of(error: &Incident, is_of_culprit: bool, verdict: &Verdict) -> ErrorRole {
+    let cause = verdict.cause.as_ref();
+    let is_stated_cause = error.means != EventKind::Consequence
+        && cause.is_some_and(|cause| cause.log == error.log && cause.line == error.line);
+    if is_stated_cause || (is_of_culprit && error.is_local_fault()) {
+        ErrorRole::Cause
+    } else if error.is_local_fault() {
+        ErrorRole::OtherFault
+    } else {
+        ErrorRole::Consequence
     }
 }

@@ -1,94 +1,161 @@
-//! A slow rank, from times that are each rank's own. Step times are not: collectives make them equal.
+//! Finds a slow rank, from times that are each rank's own.
+//!
+//! Step times cannot show one, because collectives make them equal.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::common::stats::{centre_and_spread, median};
 use crate::common::words::{has_word, words};
-use crate::formats::log::measure::Measure;
+use crate::formats::log::measure::{Measure, seconds_in};
 use crate::formats::log::{Phase, Series};
+use crate::log_facts::AnalysedLog;
 use crate::log_facts::metrics::Metric;
-use crate::runs::{Rank, Run};
+use crate::runs::{Attempt, RankId, Run};
 
+/// A rank's time counts only if it was logged this often.
 const MIN_VALUES: u64 = 5;
+/// A time counts only if this many ranks log it, so that there are others to compare with.
+const MIN_RANKS: usize = 3;
+/// A slow rank's median is more than this many times that of the others.
+const MIN_RATIO: f64 = 1.2;
+/// On top of that, it is longer by this many spreads of the others' medians.
+const MIN_SPREADS: f64 = 6.0;
+/// Its extra time is at least this share of a step. Less does not slow the job, whatever the ratio.
+const MIN_SHARE_OF_STEP: f64 = 0.03;
 
-pub(crate) struct Slow<'a> {
-    pub rank: &'a Rank,
-    pub label: &'a str,
-    pub unit: &'a str,
+pub(crate) enum SlowRankCheck {
+    /// Too few ranks log a time of their own.
+    CannotTell,
+    NoneSlow,
+    Found(SlowRank),
+}
+
+pub(crate) struct SlowRank {
+    pub rank: RankId,
+    /// The label of the time that shows it.
+    pub label: String,
+    /// That time's unit, as the log spells it.
+    pub unit: String,
+    /// The rank's median.
     pub own: f64,
+    /// The median of the other ranks' medians.
     pub usual: f64,
-    pub path: &'a str,
+    /// The log and the line of the rank's last such time.
+    pub path: Arc<str>,
     pub line: u64,
 }
 
-fn is_own_time(metric: &Metric) -> bool {
-    let label = words(&metric.name.label);
-    // The backward pass overlaps the all-reduce, and so includes waiting.
-    let computes = has_word(&label, &["forward", "fwd", "compute"])
-        && !has_word(&label, &["backward", "bwd", "loss"]);
-    let is_rate = matches!(metric.measure, Measure::Rate { .. });
-    metric.name.phase == Phase::Train
-        && !is_rate
-        && (computes || matches!(metric.measure, Measure::DataWait { .. }))
-}
+impl SlowRankCheck {
+    pub(super) fn new(run: &Run) -> Self {
+        let times_by_label = own_times(run.last_attempt());
+        if times_by_label.is_empty() {
+            return Self::CannotTell;
+        }
+        let step_seconds = run
+            .timed_log()
+            .and_then(|log| log.speed.as_ref()?.step_times(&log.metrics))
+            .map(|times| times.median);
+        times_by_label
+            .values()
+            .find_map(|times| find_outlier(times, step_seconds))
+            .map_or(Self::NoneSlow, Self::Found)
+    }
 
-/// `None` if the ranks log no time of their own; otherwise the one that stands out, if any does.
-pub(crate) fn slow_rank<'a>(run: &'a Run) -> Option<Option<Slow<'a>>> {
-    let mut by_label: BTreeMap<&str, Vec<(usize, &str, &Series, f64)>> = BTreeMap::new();
-    for log in run.attempts.last()? {
-        let own = log
-            .metrics
-            .iter()
-            .filter(|metric| is_own_time(metric))
-            .flat_map(|metric| &metric.series);
-        for series in own.filter(|series| series.samples.len() >= MIN_VALUES) {
-            let means: Vec<f64> = series
-                .samples
-                .iter()
-                .filter(|(_, pool)| pool.count > 0)
-                .map(|(_, pool)| pool.mean())
-                .collect();
-            let seat = run.rank_table.of_speaker(&log.path, &series.process_id);
-            by_label
-                .entry(&series.name.label)
-                .or_default()
-                .extend(seat.map(|seat| (seat, &*log.path, &**series, median(&means))));
+    pub(crate) fn found(&self) -> Option<&SlowRank> {
+        match self {
+            Self::Found(slow) => Some(slow),
+            Self::CannotTell | Self::NoneSlow => None,
         }
     }
-    by_label.retain(|_, ranks| ranks.len() >= 3);
-    let step = run
-        .timed_log()
-        .and_then(|log| log.speed.as_ref()?.step_times(&log.metrics))
-        .map(|times| times.median);
-    let outlier = |ranks: &Vec<(usize, &'a str, &'a Series, f64)>| {
-        let &(seat, path, series, own) = ranks.iter().max_by(|a, b| a.3.total_cmp(&b.3))?;
-        let others: Vec<f64> = ranks
-            .iter()
-            .filter(|other| other.0 != seat)
-            .map(|other| other.3)
-            .collect();
-        let (usual, spread) = centre_and_spread(&others);
-        let unit = match series.name.measure() {
-            Measure::DataWait { seconds } | Measure::Time { seconds, .. } => seconds,
-            _ => crate::formats::log::measure::seconds_in(&series.name.unit),
-        };
-        // Three times next to nothing slows nobody.
-        let matters = step.is_none_or(|step| (own - usual) * unit.unwrap_or(1.0) >= 0.03 * step);
-        let (rank, label, unit) = (
-            &run.rank_table.ranks[seat],
-            series.name.label.as_str(),
-            series.name.unit.as_str(),
-        );
-        let line = series.samples.last()?.line;
-        (own > 1.2 * usual + 6.0 * spread && matters).then_some(Slow {
-            rank,
-            label,
-            unit,
-            own,
-            usual,
-            path,
-            line,
-        })
+}
+
+/// One rank's series of a time that is its own.
+struct OwnTime<'a> {
+    rank: RankId,
+    log: &'a AnalysedLog,
+    series: &'a Series,
+    median: f64,
+}
+
+/// By label, the times that enough ranks log often enough.
+fn own_times(attempt: &Attempt) -> BTreeMap<&str, Vec<OwnTime<'_>>> {
+    let rank_table = &attempt.rank_table;
+    let mut by_label: BTreeMap<&str, Vec<OwnTime>> = BTreeMap::new();
+    for log in &attempt.logs {
+        let metrics = log.metrics.iter().filter(|metric| is_own_time(metric));
+        for series in metrics.flat_map(|metric| &metric.series) {
+            if series.samples.len() >= MIN_VALUES
+                && let Some(rank) = rank_table.find_by_process(log.id, &series.process_id)
+            {
+                let times = by_label.entry(&series.name.label).or_default();
+                times.push(OwnTime {
+                    rank,
+                    log,
+                    series,
+                    median: median_value(series),
+                });
+            }
+        }
+    }
+    by_label.retain(|_, times| times.len() >= MIN_RANKS);
+    by_label
+}
+
+/// Whether it is the time that a rank spends computing, or waiting for its data.
+fn is_own_time(metric: &Metric) -> bool {
+    if metric.name.phase != Phase::Train {
+        return false;
+    }
+    match metric.measure {
+        Measure::DataWait { .. } => true,
+        Measure::Rate { .. } => false,
+        _ => {
+            let label = words(&metric.name.label);
+            // The backward pass overlaps the all-reduce, and so includes waiting for others.
+            has_word(&label, &["forward", "fwd", "compute"])
+                && !has_word(&label, &["backward", "bwd", "loss"])
+        }
+    }
+}
+
+fn median_value(series: &Series) -> f64 {
+    let means: Vec<f64> = series
+        .samples
+        .iter()
+        .filter(|(_, aggregate)| aggregate.count > 0)
+        .map(|(_, aggregate)| aggregate.mean())
+        .collect();
+    median(&means)
+}
+
+/// The rank with the longest of these times, if it stands out by enough to slow the job.
+fn find_outlier(times: &[OwnTime], step_seconds: Option<f64>) -> Option<SlowRank> {
+    let slowest = times.iter().max_by(|a, b| a.median.total_cmp(&b.median))?;
+    let others: Vec<f64> = times
+        .iter()
+        .filter(|time| time.rank != slowest.rank)
+        .map(|time| time.median)
+        .collect();
+    let (usual, spread) = centre_and_spread(&others);
+    let stands_out = slowest.median > MIN_RATIO * usual + MIN_SPREADS * spread;
+    let name = &slowest.series.name;
+    let seconds_per_unit = match name.measure() {
+        Measure::DataWait { seconds } | Measure::Time { seconds, .. } => seconds,
+        _ => seconds_in(&name.unit),
     };
-    (!by_label.is_empty()).then(|| by_label.values().find_map(outlier))
+    let extra_seconds = (slowest.median - usual) * seconds_per_unit.unwrap_or(1.0);
+    let slows_job = step_seconds.is_none_or(|step| extra_seconds >= MIN_SHARE_OF_STEP * step);
+    if !stands_out || !slows_job {
+        return None;
+    }
+    Some(SlowRank {
+        rank: slowest.rank,
+        label: name.label.clone(),
+        unit: name.unit.clone(),
+        own: slowest.median,
+        usual,
+        path: Arc::clone(&slowest.log.path),
+        line: slowest.series.samples.last()?.line,
+    })
 }

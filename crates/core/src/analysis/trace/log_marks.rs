@@ -1,140 +1,183 @@
-//! Puts the steps, saves and failure of a run's log on a scene.
+//! Puts the steps, saves and failure of a run's logs on a scene.
+
+use std::ops::Range;
 
 use joblens_report::{Evidence, number};
 
 use super::scene::{Mark, MarkRow, Scene, joined};
-use crate::analysis::health::Health;
+use crate::analysis::health::{Health, RunHealth};
 use crate::common::clock;
-use crate::formats::log::Role;
-
+use crate::formats::log::Point;
+use crate::log_facts::incident::Incident;
+use crate::log_facts::saves::Save;
+use crate::log_facts::{AnalysedLog, Progress};
 use crate::runs::{Run, Runs};
 use crate::source::naming::naming;
 
 /// Time zones differ by multiples of this many seconds.
 const ZONE_STEP: f64 = 900.0;
+/// No zone is further from UTC than this many of those steps, which is 14 hours.
+const MAX_ZONE_STEPS: i32 = 56;
+/// A log may miss the scene by this many seconds, since its times are often whole seconds.
+const OVERLAP_SLACK: f64 = 1.0;
+/// The Unix times, from 2001 to 2096, that a mark may have.
+const PLAUSIBLE_TIMES: Range<f64> = 1e9..4e9;
 
+// The colours of the three rows, as positions in the palette.
+const STEP_COLOR: usize = 5;
+const SAVE_COLOR: usize = 2;
+const FAILURE_COLOR: usize = 4;
+
+/// Adds the rows of each run that went on while the scene was recorded.
 pub(super) fn add(scene: &mut Scene, runs: &Runs, health: &Health) {
-    // Another job may have run at the same time, so a run that lies beside the traces is the only one shown.
-    let folder = scene
-        .members
-        .first()
-        .map(|member| naming(&member.path).folder);
-    let is_beside = |run: &&Run| {
-        run.logs
-            .iter()
-            .any(|log| Some(&log.naming.folder) == folder.as_ref())
+    if !scene.has_wall_clock() {
+        return;
+    }
+    let first_member = scene.members.first();
+    let folder = first_member.map(|member| naming(&member.path).folder);
+    let is_beside_traces = |run: &Run| {
+        let mut folders = run.logs.iter().map(|log| &log.naming.folder);
+        folders.any(|other| Some(other) == folder.as_ref())
     };
-    let has_own = runs.all.iter().any(|run| is_beside(&run));
-    for run in runs.all.iter().filter(|run| !has_own || is_beside(run)) {
-        scene.add_log(run, health);
+    // Another job may have run at the same time, so runs beside the traces keep the others out.
+    let has_run_beside = runs.all.iter().any(is_beside_traces);
+    for run in &runs.all {
+        if !has_run_beside || is_beside_traces(run) {
+            add_run(scene, run, health.of(run.id));
+        }
     }
 }
 
-impl Scene {
-    fn add_log(&mut self, run: &Run, health: &Health) -> Option<()> {
-        let log = run.timed_log().or(run
-            .logs
-            .iter()
-            .map(|log| &**log)
-            .find(|log| log.progress.is_some()))?;
-        let series = log
-            .progress
-            .as_ref()
-            .map(|progress| &progress.series)
-            .filter(|series| series.name.role != Role::Bar && self.has_wall_clock())?;
-        let (points, [from, to]) = (
-            series.samples.points(),
-            self.home.map(|time| time as f64 / 1e9),
-        );
-        let dated = |time: f64| {
-            if clock::has_year(time) {
-                time
-            } else {
-                time + (from - clock::without_year(from)).round()
-            }
-        };
-        let [first, last] = [points.first()?, points.last()?].map(|point| dated(point.time));
-        // A log states no zone. Its own is taken to be the nearest to UTC in which it ran while the rest was recorded.
-        let zones = (0..=112).map(|turn| {
-            f64::from(if turn % 2 == 0 {
-                turn / 2
-            } else {
-                -(turn + 1) / 2
-            }) * ZONE_STEP
-        });
-        let zone = zones
-            .into_iter()
-            .find(|zone| first - zone <= to + 1.0 && last - zone >= from - 1.0)?;
-        let time = |seconds: f64| {
-            Some(dated(seconds) - zone)
-                .filter(|seconds| (1e9..4e9).contains(seconds))
-                .map(|seconds| (seconds * 1e6).round() as i64 * 1000)
-        };
-        let mark = |span, text, path, line| Mark {
-            span,
-            text,
-            evidence: Evidence::new(path, line),
-        };
-        let step_axis = &log.progress.as_ref()?.step_axis;
-        let step = |index: usize| {
-            let span = [time(points[index - 1].time)?, time(points[index].time)?];
-            let text = format!(
-                "{} {}",
-                step_axis.unit.noun(),
-                number::plain(step_axis.steps[index])
-            );
-            (span[0] <= span[1]).then(|| mark(span, text, &*log.path, points[index].line))
-        };
-        let saves = health.of(run.id).saves.all.iter().filter_map(|save| {
-            let text = if save.is_complete {
-                "checkpoint"
-            } else {
-                "checkpoint, not finished"
-            };
-            Some(mark(
-                [time(save.time)?; 2],
-                text.into(),
-                &*save.log.path,
-                save.line,
-            ))
-        });
-        let failure = health.of(run.id).verdict.cause.as_ref().and_then(|cause| {
-            let (seconds, text) = if cause.time.is_finite() {
-                (cause.time, "failed")
-            } else {
-                (points.last()?.time, "failed after this")
-            };
-            Some(mark(
-                [time(seconds)?; 2],
-                format!("{text}: “{}”", cause.text),
-                &*cause.path,
-                cause.line,
-            ))
-        });
-        let rows = [
-            ("steps", 5, (1..points.len()).filter_map(step).collect()),
-            ("saves", 2, saves.collect()),
-            ("failure", 4, Vec::from_iter(failure)),
-        ];
-        for (name, color, mut marks) in rows {
-            marks.sort_by_key(|mark| mark.span);
-            let Some(span) = joined(marks.iter().map(|mark| mark.span)) else {
-                continue;
-            };
-            self.include(span);
-            self.mark_rows.push(MarkRow {
-                name: format!("{name} of {}", run.name),
-                color,
-                marks,
-            });
-        }
-        self.notes.extend((zone != 0.0).then(|| {
-            format!(
-                "The times of {} were taken to be UTC{:+}.",
-                run.name,
-                zone / 3600.0
-            )
-        }));
-        Some(())
+fn add_run(scene: &mut Scene, run: &Run, health: &RunHealth) {
+    let Some((log, progress)) = log_with_steps(run) else {
+        return;
+    };
+    let Some(clock) = LogClock::new(scene, progress.points()) else {
+        return;
+    };
+    let steps = (1..progress.points().len())
+        .filter_map(|index| step_mark(log, progress, index, &clock))
+        .collect();
+    add_row(scene, format!("steps of {}", run.name), STEP_COLOR, steps);
+    let saves = health.saves.all.iter();
+    let saves = saves.filter_map(|save| save_mark(save, &clock)).collect();
+    add_row(scene, format!("saves of {}", run.name), SAVE_COLOR, saves);
+    if let Some(cause) = &health.verdict.cause
+        && let Some(mark) = failure_mark(cause, progress, &clock)
+    {
+        let name = format!("failure of {}", run.name);
+        add_row(scene, name, FAILURE_COLOR, vec![mark]);
+    }
+    if clock.zone != 0.0 {
+        let hours = clock.zone / 3600.0;
+        let note = format!("The times of {} were taken to be UTC{hours:+}.", run.name);
+        scene.notes.push(note);
+    }
+}
+
+/// The log whose steps are shown. A bar's are not, since its clock is not the time of day.
+fn log_with_steps(run: &Run) -> Option<(&AnalysedLog, &Progress)> {
+    let mut logs = run.logs.iter().map(|log| &**log);
+    let log = run
+        .timed_log()
+        .or_else(|| logs.find(|log| log.progress.is_some()))?;
+    let progress = log.progress.as_ref()?;
+    (!progress.is_bar()).then_some((log, progress))
+}
+
+fn add_row(scene: &mut Scene, name: String, color: usize, mut marks: Vec<Mark>) {
+    marks.sort_by_key(|mark| mark.span);
+    if let Some(span) = joined(marks.iter().map(|mark| mark.span)) {
+        scene.include(span);
+        scene.mark_rows.push(MarkRow { name, color, marks });
+    }
+}
+
+/// The stretch from the logged step before `index` to that one.
+fn step_mark(
+    log: &AnalysedLog,
+    progress: &Progress,
+    index: usize,
+    clock: &LogClock,
+) -> Option<Mark> {
+    let points = progress.points();
+    let start = clock.scene_time(points[index - 1].time)?;
+    let end = clock.scene_time(points[index].time)?;
+    let noun = progress.step_axis.unit.noun();
+    (start <= end).then(|| Mark {
+        span: [start, end],
+        text: format!("{noun} {}", number::plain(progress.step_axis.steps[index])),
+        evidence: Evidence::new(&log.path, points[index].line),
+    })
+}
+
+fn save_mark(save: &Save, clock: &LogClock) -> Option<Mark> {
+    let time = clock.scene_time(save.time?)?;
+    let text = if save.is_complete {
+        "checkpoint"
+    } else {
+        "checkpoint, not finished"
+    };
+    Some(Mark {
+        span: [time, time],
+        text: text.into(),
+        evidence: Evidence::new(&save.path, save.line),
+    })
+}
+
+/// A cause without a time of its own is put at the last step.
+fn failure_mark(cause: &Incident, progress: &Progress, clock: &LogClock) -> Option<Mark> {
+    let last_step_time = progress.points().last()?.time;
+    let time = clock.scene_time(cause.time.unwrap_or(last_step_time))?;
+    let lead = match cause.time {
+        Some(_) => "failed",
+        None => "failed after this",
+    };
+    let words = cause.message().unwrap_or("the loss is NaN from here on");
+    Some(Mark {
+        span: [time, time],
+        text: format!("{lead}: “{words}”"),
+        evidence: Evidence::new(&cause.path, cause.line),
+    })
+}
+
+/// Turns a log's times, which state no zone and perhaps no year, into a scene's.
+struct LogClock {
+    /// The seconds that move a time without a year into the scene's year.
+    year_shift: f64,
+    /// The seconds by which the log's zone is ahead of UTC.
+    zone: f64,
+}
+
+impl LogClock {
+    /// Takes the zone nearest to UTC in which the points overlap the scene, if there is one.
+    fn new(scene: &Scene, points: &[Point]) -> Option<Self> {
+        let [from, to] = scene.home.map(|nanoseconds| nanoseconds as f64 / 1e9);
+        let year_shift = (from - clock::without_year(from)).round();
+        let first = with_year(points.first()?.time, year_shift);
+        let last = with_year(points.last()?.time, year_shift);
+        let zone = (0..=MAX_ZONE_STEPS)
+            .flat_map(|steps| [-steps, steps])
+            .map(|steps| f64::from(steps) * ZONE_STEP)
+            .find(|zone| {
+                first - zone <= to + OVERLAP_SLACK && last - zone >= from - OVERLAP_SLACK
+            })?;
+        Some(Self { year_shift, zone })
+    }
+
+    /// Unix time in nanoseconds, rounded to whole microseconds.
+    fn scene_time(&self, log_time: f64) -> Option<i64> {
+        let seconds = with_year(log_time, self.year_shift) - self.zone;
+        PLAUSIBLE_TIMES
+            .contains(&seconds)
+            .then(|| (seconds * 1e6).round() as i64 * 1000)
+    }
+}
+
+fn with_year(time: f64, year_shift: f64) -> f64 {
+    if clock::has_year(time) {
+        time
+    } else {
+        time + year_shift
     }
 }

@@ -2,84 +2,89 @@
 
 use joblens_report::text::{counted, ranges};
 
-use crate::analysis::health::groups;
+use super::ranks::format_ranks;
 use crate::analysis::health::verdict::Caveat;
 use crate::formats::log::FailureKind;
 use crate::runs::RankTable;
 
-/// What happened, with WHO for the rank, and what to try.
-pub(crate) fn describe(kind: FailureKind) -> (&'static str, &'static str) {
-    use FailureKind::*;
+/// The clause that follows "failed: ". `culprit` is a phrase such as "rank 3 on n2".
+pub(super) fn what_happened(kind: FailureKind, culprit: &str, host: Option<&str>) -> String {
     match kind {
-        GpuOom => (
-            "WHO ran out of GPU memory",
-            "Lower the micro-batch size or the sequence length, or turn on activation checkpointing.",
-        ),
-        HostOom => (
-            "WHO ran out of host memory",
-            "Ask for more memory, or use fewer data-loader workers and less prefetching.",
-        ),
-        CollectiveTimeout => (
-            "a collective timed out",
-            "One rank did not arrive. Check that all ranks run the same collectives, and set TORCH_NCCL_TRACE_BUFFER_SIZE to record who is late.",
-        ),
-        CollectiveError => (
-            "communication failed",
-            "A peer died or the network failed. Look for a rank whose log is missing, or run with NCCL_DEBUG=WARN.",
-        ),
-        CudaError => (
-            "WHO hit a CUDA error",
-            "Kernels report errors late. Run with CUDA_LAUNCH_BLOCKING=1, and check indices such as token ids and labels.",
-        ),
-        GpuHardware => (
-            "the GPU of WHO failed",
-            "Exclude the node, report it, and resume from the last checkpoint.",
-        ),
-        NodeFailure => (
-            "a node failed",
-            "Resume from the last checkpoint on other nodes.",
-        ),
-        TimeLimit => (
-            "it reached its time limit",
-            "Resume from the last checkpoint, or ask for more time.",
-        ),
-        Preempted => ("it was preempted", "Resume from the last checkpoint."),
-        Cancelled => (
-            "it was cancelled",
-            "Someone stopped it, or the scheduler did; `sacct` says who.",
-        ),
-        Signal => (
-            "WHO was ended by a signal",
-            "SIGKILL often means that the kernel ran out of memory (see `dmesg`), SIGSEGV a fault in native code, and SIGTERM a stop from outside.",
-        ),
-        NanLoss => (
-            "the loss became NaN and stayed so",
-            "Resume from before that step with a lower learning rate or gradient clipping, and check the batch.",
-        ),
-        Exception => (
-            "WHO stopped with an error",
-            "The lines above it show where.",
-        ),
-        Disk => (
-            "WHO could not write to disk",
-            "Free some space or quota; the checkpoint that was being written may be torn.",
-        ),
-        Dataloader => (
-            "WHO lost a data loader",
-            "A killed loader usually ran out of memory or of /dev/shm. Run with num_workers=0 to see its own error.",
-        ),
-        Hang => (
-            "WHO went silent while the others waited",
-            "Take its stack with `py-spy dump` when it happens again.",
-        ),
-        MissingRank => (
-            "WHO never joined",
-            "Check that its node started, and that it can reach the master's address.",
-        ),
+        FailureKind::GpuOom => format!("{culprit} ran out of GPU memory"),
+        FailureKind::HostOom => format!("{culprit} ran out of host memory"),
+        FailureKind::CollectiveTimeout => "a collective timed out".into(),
+        FailureKind::CollectiveError => "communication failed".into(),
+        FailureKind::CudaError => format!("{culprit} hit a CUDA error"),
+        FailureKind::GpuHardware => format!("the GPU of {culprit} failed"),
+        FailureKind::NodeFailure => match host {
+            Some(host) => format!("the node {host} failed"),
+            None => "a node failed".into(),
+        },
+        FailureKind::TimeLimit => "it reached its time limit".into(),
+        FailureKind::Preempted => "it was preempted".into(),
+        FailureKind::Cancelled => "it was cancelled".into(),
+        FailureKind::Signal => format!("{culprit} was ended by a signal"),
+        FailureKind::NanLoss => "the loss became NaN and stayed so".into(),
+        FailureKind::Exception => format!("{culprit} stopped with an error"),
+        FailureKind::Disk => format!("{culprit} could not write to disk"),
+        FailureKind::Dataloader => format!("{culprit} lost a data loader"),
+        FailureKind::Hang => format!("{culprit} went silent while the others waited"),
+        FailureKind::MissingRank => format!("{culprit} never joined"),
     }
 }
 
-pub(crate) fn caveat(caveat: &Caveat, rank_table: &RankTable) -> String {
+pub(super) fn remedy(kind: FailureKind) -> &'static str {
+    match kind {
+        FailureKind::GpuOom => {
+            "Lower the micro-batch size or the sequence length, or turn on activation \
+             checkpointing."
+        }
+        FailureKind::HostOom => {
+            "Ask for more memory, or use fewer data-loader workers and less prefetching."
+        }
+        FailureKind::CollectiveTimeout => {
+            "One rank did not arrive. Check that all ranks run the same collectives, and set \
+             TORCH_NCCL_TRACE_BUFFER_SIZE to record who is late."
+        }
+        FailureKind::CollectiveError => {
+            "A peer died or the network failed. Look for a rank whose log is missing, or run with \
+             NCCL_DEBUG=WARN."
+        }
+        FailureKind::CudaError => {
+            "Kernels report errors late. Run with CUDA_LAUNCH_BLOCKING=1, and check indices such \
+             as token ids and labels."
+        }
+        FailureKind::GpuHardware => {
+            "Exclude the node, report it, and resume from the last checkpoint."
+        }
+        FailureKind::NodeFailure => "Resume from the last checkpoint on other nodes.",
+        FailureKind::TimeLimit => "Resume from the last checkpoint, or ask for more time.",
+        FailureKind::Preempted => "Resume from the last checkpoint.",
+        FailureKind::Cancelled => "Someone stopped it, or the scheduler did; `sacct` says who.",
+        FailureKind::Signal => {
+            "SIGKILL often means that the kernel ran out of memory (see `dmesg`), SIGSEGV a fault \
+             in native code, and SIGTERM a stop from outside."
+        }
+        FailureKind::NanLoss => {
+            "Resume from before that step with a lower learning rate or gradient clipping, and \
+             check the batch."
+        }
+        FailureKind::Exception => "The lines above it show where.",
+        FailureKind::Disk => {
+            "Free some space or quota; the checkpoint that was being written may be torn."
+        }
+        FailureKind::Dataloader => {
+            "A killed loader usually ran out of memory or of /dev/shm. Run with num_workers=0 to \
+             see its own error."
+        }
+        FailureKind::Hang => "Take its stack with `py-spy dump` when it happens again.",
+        FailureKind::MissingRank => {
+            "Check that its node started, and that it can reach the master's address."
+        }
+    }
+}
+
+pub(super) fn caveat(caveat: &Caveat, rank_table: &RankTable) -> String {
     match caveat {
         Caveat::OnlyExit => {
             "The evidence is thin: only the launcher saw it end, and it gave no reason.".into()
@@ -93,22 +98,17 @@ pub(crate) fn caveat(caveat: &Caveat, rank_table: &RankTable) -> String {
             "The evidence is thin: these logs show only the consequence, so the culprit is unknown."
                 .into()
         }
-        Caveat::SeveralSilent(seats) => {
-            let silent: Vec<_> = seats.iter().map(|seat| &rank_table.ranks[*seat]).collect();
-            format!(
-                "The culprit is unknown; look among those without an error, {}.",
-                groups::spelled(&silent)
-            )
-        }
+        Caveat::SeveralSilent(silent) => format!(
+            "The culprit is unknown; look among those without an error, {}.",
+            format_ranks(silent, rank_table)
+        ),
         Caveat::Absent(numbers) if numbers.is_empty() => {
             "The culprit is unknown, and may be a rank whose log is not here.".into()
         }
-        Caveat::Absent(numbers) => {
-            format!(
-                "The culprit is unknown; look first at what has no log here, {}: {}.",
-                counted(numbers.len(), "rank"),
-                ranges(numbers)
-            )
-        }
+        Caveat::Absent(numbers) => format!(
+            "The culprit is unknown; look first at what has no log here, {}: {}.",
+            counted(numbers.len(), "rank"),
+            ranges(numbers)
+        ),
     }
 }

@@ -1,0 +1,120 @@
+//! Which of several errors caused the others.
+
+use super::incident::Incident;
+use crate::formats::log::EventKind;
+use crate::formats::log::FailureKind::{
+    Cancelled, CollectiveError, CollectiveTimeout, Dataloader, GpuHardware, HostOom, NanLoss,
+    NodeFailure, Signal,
+};
+
+/// Picks the cause among incidents that are in the order in which they happened, or passes.
+type Rule = fn(&[Incident]) -> Option<&Incident>;
+
+/// The first of these that picks an incident decides.
+const RULES: [Rule; 10] = [
+    stop_from_outside,
+    nan_loss,
+    broken_hardware,
+    stated_cause_of_vague_fault,
+    local_fault,
+    killed_process,
+    collective_timeout,
+    any_stated_cause,
+    any_consequence,
+    earliest,
+];
+
+/// The likeliest cause among incidents that are in the order in which they happened.
+pub(crate) fn first_cause(incidents: &[Incident]) -> Option<&Incident> {
+    RULES.iter().find_map(|rule| rule(incidents))
+}
+
+/// The scheduler or the user ended the job, and nothing but the signals of that came before.
+fn stop_from_outside(incidents: &[Incident]) -> Option<&Incident> {
+    let is_mere_signal =
+        |incident: &Incident| incident.kind == Signal && !incident.is_local_fault();
+    let position = incidents
+        .iter()
+        .position(|incident| !is_mere_signal(incident))?;
+    let stop = &incidents[position];
+    if stop.means != EventKind::Stop {
+        return None;
+    }
+    if stop.kind != Cancelled {
+        return Some(stop);
+    }
+    // srun also cancels a job after one of its tasks has died.
+    if incidents[..position].iter().any(Incident::is_killed) {
+        return None;
+    }
+    // Slurm says that the job ran out of memory only after it has cancelled it.
+    let out_of_memory = incidents.iter().find(|incident| incident.kind == HostOom);
+    out_of_memory.or(Some(stop))
+}
+
+/// The first fault of any process is a loss that became NaN.
+fn nan_loss(incidents: &[Incident]) -> Option<&Incident> {
+    first_local_fault(incidents).filter(|fault| fault.kind == NanLoss)
+}
+
+/// A GPU or a node failed, however late that is reported.
+fn broken_hardware(incidents: &[Incident]) -> Option<&Incident> {
+    incidents
+        .iter()
+        .find(|incident| matches!(incident.kind, GpuHardware | NodeFailure))
+}
+
+/// The first fault says little, or there is none, and another line says more.
+fn stated_cause_of_vague_fault(incidents: &[Incident]) -> Option<&Incident> {
+    let is_vague = first_local_fault(incidents).is_none_or(|fault| {
+        fault.means == EventKind::Exception || matches!(fault.kind, Dataloader | Signal)
+    });
+    if !is_vague {
+        return None;
+    }
+    incidents.iter().find(|incident| {
+        incident.means == EventKind::Cause
+            && !matches!(incident.kind, Signal | Dataloader | CollectiveError)
+    })
+}
+
+/// A process says what went wrong in it. A signal counts only if the errors begin with one.
+fn local_fault(incidents: &[Incident]) -> Option<&Incident> {
+    let first = incidents.first()?;
+    first_local_fault(incidents).filter(|fault| fault.kind != Signal || first.kind == Signal)
+}
+
+/// A process was killed, and the errors do not begin with a timeout or a stated cause.
+fn killed_process(incidents: &[Incident]) -> Option<&Incident> {
+    let first = incidents.first()?;
+    if first.kind == CollectiveTimeout || first.means == EventKind::Cause {
+        return None;
+    }
+    incidents.iter().find(|incident| incident.is_killed())
+}
+
+fn collective_timeout(incidents: &[Incident]) -> Option<&Incident> {
+    incidents
+        .iter()
+        .find(|incident| incident.kind == CollectiveTimeout)
+}
+
+fn any_stated_cause(incidents: &[Incident]) -> Option<&Incident> {
+    incidents
+        .iter()
+        .find(|incident| incident.means == EventKind::Cause)
+}
+
+fn any_consequence(incidents: &[Incident]) -> Option<&Incident> {
+    incidents
+        .iter()
+        .find(|incident| incident.means == EventKind::Consequence)
+}
+
+fn earliest(incidents: &[Incident]) -> Option<&Incident> {
+    incidents.first()
+}
+
+fn first_local_fault(incidents: &[Incident]) -> Option<&Incident> {
+    incidents.iter().find(|incident| incident.is_local_fault())
+}

@@ -1,0 +1,67 @@
+//! A log's training loss, and where it became NaN for good.
+
+use std::sync::Arc;
+
+use super::incident::{Incident, Origin, Symptom};
+use super::metrics::Metric;
+use super::stated;
+use super::step_axis::{StepAxis, StepUnit};
+use crate::formats::log::measure::Measure;
+use crate::formats::log::{EventKind, FailureKind, Phase, Series};
+
+/// A loss has failed if this many of its last values are NaN. One may be a passing overflow.
+const MIN_LASTING_NANS: u64 = 2;
+
+/// The longest series of a loss in training, or the first of several that are as long.
+pub(crate) fn training_loss(metrics: &[Metric]) -> Option<&Series> {
+    metrics
+        .iter()
+        .filter(|metric| metric.measure == Measure::Loss && metric.name.phase == Phase::Train)
+        .map(Metric::main)
+        .rev()
+        .max_by_key(|series| series.samples.len())
+}
+
+/// The first NaN, from the byte offset `from` on, of a training loss that ends as NaN.
+pub(super) fn lasting_nan(origin: Origin, metrics: &[Metric], from: u64) -> Option<Incident> {
+    let series = training_loss(metrics)?;
+    let samples = &series.samples;
+    let (tail_start, tail_length) = samples.bad_tail()?;
+    if tail_length < MIN_LASTING_NANS {
+        return None;
+    }
+    let points = samples.points();
+    let tail_index = points.partition_point(|point| point.offset < tail_start.offset);
+    // Overflows shortly before the tail belong to it, but not those of long before.
+    let search_start = if samples.is_pooled() {
+        tail_index
+    } else {
+        tail_index.saturating_sub(tail_length as usize)
+    };
+    let index = (search_start..points.len())
+        .find(|&index| !points[index].value.is_finite() && points[index].offset >= from)?;
+    // A pooled point stands for many lines, while the start of the tail is known exactly.
+    let first_nan = if samples.is_pooled() {
+        tail_start
+    } else {
+        points[index]
+    };
+    let step_axis = StepAxis::of(series);
+    let step = (step_axis.unit == StepUnit::Step)
+        .then(|| step_axis.steps[index] - (points[index].step - first_nan.step));
+    Some(Incident {
+        kind: FailureKind::NanLoss,
+        means: EventKind::Cause,
+        log: origin.log,
+        path: Arc::clone(origin.path),
+        line: first_nan.line,
+        time: stated(first_nan.time),
+        symptom: Symptom::LastingNan { step },
+        process_id: series.process_id.clone(),
+        rank: series.process_id.best_rank().or(origin.rank),
+        host: None,
+        signal: None,
+        awaited_rank: None,
+        frame: None,
+    })
+}

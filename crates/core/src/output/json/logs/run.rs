@@ -1,0 +1,156 @@
+//! One entry of the JSON's `runs`.
+
+use serde::Serialize;
+
+use crate::analysis::health::RunHealth;
+use crate::analysis::health::groups::ErrorGroup;
+use crate::analysis::health::losses::Spike;
+use crate::analysis::health::verdict::Verdict;
+use crate::formats::log::FailureKind;
+use crate::log_facts::Status;
+use crate::log_facts::saves::Save;
+use crate::output::json::throughput::{Throughput, throughput};
+use crate::output::report::health::errors::error_text;
+use crate::runs::{RankTable, Run};
+
+#[derive(Serialize)]
+pub(super) struct RunJson<'a> {
+    name: &'a str,
+    files: Vec<&'a str>,
+    status: Status,
+    cause: Option<Cause<'a>>,
+    throughput: Option<Throughput>,
+    last_step: Option<f64>,
+    attempts: usize,
+    ranks: usize,
+    world_size: Option<u32>,
+    errors: Vec<Error<'a>>,
+    slow_rank: Option<u32>,
+    loss_spikes: Vec<LossSpike>,
+    last_save: Option<Checkpoint<'a>>,
+    interrupted_save: Option<Checkpoint<'a>>,
+    lost: Option<Lost>,
+    restarted_from_scratch: bool,
+}
+
+impl<'a> RunJson<'a> {
+    pub(super) fn new(run: &'a Run, health: &'a RunHealth) -> Self {
+        let RunHealth { verdict, saves, .. } = health;
+        let rank_table = &run.rank_table;
+        let groups = health.error_groups.iter();
+        let slow_rank = health.slow_rank.found();
+        let spikes = health.loss_troubles.iter().flat_map(|loss| &loss.spikes);
+        Self {
+            name: &run.name,
+            files: run.logs.iter().map(|log| &*log.path).collect(),
+            status: verdict.status,
+            cause: Cause::new(verdict),
+            throughput: run.timed_log().and_then(throughput),
+            last_step: verdict.last_step,
+            attempts: run.attempts.len(),
+            ranks: rank_table.ranks.len(),
+            world_size: rank_table.world_size,
+            errors: groups.map(|group| Error::new(group, rank_table)).collect(),
+            slow_rank: slow_rank.map(|slow| rank_table[slow.rank].number),
+            loss_spikes: spikes.map(LossSpike::new).collect(),
+            last_save: saves.resumable.as_ref().map(Checkpoint::new),
+            interrupted_save: saves.interrupted().map(Checkpoint::new),
+            lost: saves.lost.map(|lost| Lost {
+                steps: lost.steps,
+                seconds: lost.seconds,
+            }),
+            restarted_from_scratch: saves.started_over.is_some(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Cause<'a> {
+    kind: FailureKind,
+    path: &'a str,
+    line: u64,
+    rank: Option<u32>,
+    host: Option<&'a str>,
+    rank_is_local: bool,
+}
+
+impl<'a> Cause<'a> {
+    fn new(verdict: &'a Verdict) -> Option<Self> {
+        let cause = verdict.cause.as_ref()?;
+        Some(Self {
+            kind: cause.kind,
+            path: &cause.path,
+            line: cause.line,
+            rank: cause.rank,
+            host: verdict.host.as_deref(),
+            rank_is_local: verdict.is_local,
+        })
+    }
+}
+
+#[derive(Serialize)]
+struct Error<'a> {
+    kind: FailureKind,
+    text: &'a str,
+    path: &'a str,
+    line: u64,
+    ranks: Vec<u32>,
+}
+
+impl<'a> Error<'a> {
+    fn new(ErrorGroup { first, ranks, .. }: &'a ErrorGroup, rank_table: &RankTable) -> Self {
+        Self {
+            kind: first.kind,
+            text: error_text(first),
+            path: &first.path,
+            line: first.line,
+            ranks: ranks.iter().map(|rank| rank_table[*rank].number).collect(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct LossSpike {
+    step: f64,
+    value: f64,
+    line: u64,
+}
+
+impl LossSpike {
+    fn new(spike: &Spike) -> Self {
+        Self {
+            step: spike.step,
+            value: spike.value,
+            line: spike.line,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Checkpoint<'a> {
+    step: Option<f64>,
+    epoch: Option<f64>,
+    /// Where it was written.
+    path: Option<&'a str>,
+    /// The log that tells of it.
+    log: &'a str,
+    line: u64,
+}
+
+impl<'a> Checkpoint<'a> {
+    fn new(save: &'a Save) -> Self {
+        Self {
+            step: save.step,
+            epoch: save.epoch,
+            path: save.location.as_deref(),
+            log: &save.path,
+            line: save.line,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Lost {
+    steps: f64,
+    seconds: Option<f64>,
+}

@@ -1,0 +1,139 @@
+//! The sentence that says how a run ended.
+
+use joblens_report::text::{counted, file_name};
+use joblens_report::{Code, Evidence, Finding, Text, Tone, number, text};
+
+use super::{advice, errors, ranks, run_finding};
+use crate::analysis::health::verdict::{End, Verdict};
+use crate::formats::log::FailureKind;
+use crate::log_facts::incident::Incident;
+use crate::runs::Run;
+use crate::source::for_report;
+
+const FAILED: Code = Code::new("run-failed");
+const COMPLETE: Code = Code::new("run-complete");
+const INCOMPLETE: Code = Code::new("run-incomplete");
+
+/// The characters of the cause's line that are shown with the finding.
+const MAX_EVIDENCE: usize = 400;
+
+pub(super) fn finding(run: &Run, verdict: &Verdict) -> Finding {
+    let mut finding = match (&verdict.cause, &verdict.end) {
+        (Some(cause), _) => failed(run, verdict, cause),
+        (None, Some(end)) => completed(run, verdict, end),
+        (None, None) => stopped(run, verdict),
+    };
+    let remarks = [partial_logs(run), earlier_attempts(run)];
+    let remarks = Text::join(remarks.into_iter().flatten(), " ");
+    finding.detail = Text::join([finding.detail, remarks], " ");
+    finding
+}
+
+fn failed(run: &Run, verdict: &Verdict, cause: &Incident) -> Finding {
+    let at_step = at_step(cause.nan_step().or(verdict.last_step));
+    let culprit = ranks::format_culprit(verdict, cause, &run.rank_table);
+    let what = advice::what_happened(cause.kind, &culprit, verdict.host.as_deref());
+    let log = file_name(&cause.path);
+    let line = number::count(cause.line);
+    let failure = format!("{} failed{at_step}: {what} ({log}, line {line}).", run.name);
+    let text = Text::join([Some(failure), aftermath(verdict)].iter().flatten(), " ");
+
+    let remedy = match &cause.frame {
+        Some(frame) if cause.kind == FailureKind::Exception => {
+            text!["It was raised under ", Text::quoted(frame), "."]
+        }
+        _ => advice::remedy(cause.kind).into(),
+    };
+    let detail = match &verdict.caveat {
+        Some(caveat) => text![advice::caveat(caveat, &run.rank_table), " ", remedy],
+        None => remedy,
+    };
+    let mut evidence = Evidence::new(&cause.path, cause.line);
+    if let Some(words) = cause.message() {
+        evidence = evidence.quote(&for_report(words.as_bytes(), MAX_EVIDENCE));
+    }
+    run_finding(FAILED, Tone::Bad, run, text)
+        .table(errors::table_id(run))
+        .detail(detail)
+        .evidence(evidence)
+}
+
+fn completed(run: &Run, verdict: &Verdict, end: &End) -> Finding {
+    let text = format!("{} completed{}.", run.name, at_step(verdict.last_step));
+    let late_error = end.late_error_line.map(|line| {
+        let line = number::count(line);
+        format!("An error after the end does not count: line {line}.")
+    });
+    run_finding(COMPLETE, verdict.status.tone(), run, text)
+        .detail(late_error.unwrap_or_default())
+        .evidence(Evidence::new(&end.path, end.line))
+}
+
+fn stopped(run: &Run, verdict: &Verdict) -> Finding {
+    let text = format!(
+        "{} stops{} with no end marker and no cause in the log.",
+        run.name,
+        at_step(verdict.last_step)
+    );
+    // An online job, which trains pass after pass, is not meant to end.
+    let is_online = run.logs.iter().any(|log| !log.log.passes.lines.is_empty());
+    let tone = if is_online {
+        Tone::Neutral
+    } else {
+        Tone::Warning
+    };
+    let logs = run.last_attempt().logs.iter();
+    let evidence = logs
+        .max_by_key(|log| log.log.length())
+        .and_then(|log| Some(Evidence::new(&log.path, log.last_line()?.line)));
+    run_finding(INCOMPLETE, tone, run, text)
+        .detail("It may still be running, or was stopped from outside.")
+        .evidence(evidence)
+}
+
+fn at_step(step: Option<f64>) -> String {
+    step.map(|step| format!(" at step {}", number::plain(step)))
+        .unwrap_or_default()
+}
+
+/// Says what became of the ranks that are no culprits: "63 other ranks then timed out."
+fn aftermath(verdict: &Verdict) -> Option<String> {
+    let kinds: Vec<FailureKind> = verdict
+        .endings
+        .iter()
+        .filter(|(rank, _)| !verdict.culprits.contains(rank))
+        .map(|(_, ending)| ending.kind)
+        .collect();
+    let count = kinds.len();
+    let all_are = |wanted| kinds.iter().all(|kind| *kind == wanted);
+    let what = if all_are(FailureKind::CollectiveTimeout) {
+        "timed out"
+    } else if all_are(FailureKind::CollectiveError) {
+        "lost the connection"
+    } else if count == 1 {
+        "failed or was stopped"
+    } else {
+        "failed or were stopped"
+    };
+    if verdict.culprits.is_empty() {
+        (count > 1).then(|| format!("{} {what}.", counted(count, "rank")))
+    } else {
+        (count > 0).then(|| format!("{} then {what}.", counted(count, "other rank")))
+    }
+}
+
+/// Gives "This is from 8 of 256 logs."
+fn partial_logs(run: &Run) -> Option<String> {
+    let rank_table = &run.rank_table;
+    if !rank_table.lacks_ranks() || !rank_table.has_file_per_rank() {
+        return None;
+    }
+    let found = number::count(rank_table.ranks.len() as u64);
+    let expected = counted(rank_table.world_size?, "log");
+    Some(format!("This is from {found} of {expected}."))
+}
+
+fn earlier_attempts(run: &Run) -> Option<String> {
+    let count = run.attempts.len();
+    (count > 1).then(|| format!("This is the last of {}.", counted(count, "attempt")))
+}

@@ -1,0 +1,269 @@
+//! Fills a [`RankTable`] from the names of files, the prefixes of lines, and what the lines say.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::rank_table::{HostId, MAX_WORLD_SIZE, Process, Rank, RankId, RankTable};
+use crate::formats::log::{EventKind, ProcessId, ProcessStats};
+use crate::log_facts::AnalysedLog;
+
+impl RankTable {
+    pub(super) fn new(logs: &[Arc<AnalysedLog>]) -> Self {
+        let mut finder = RankFinder::default();
+        finder.table.world_size = world_size(logs);
+        for log in logs {
+            match log.naming.rank {
+                Some(number) => finder.add_own_log(log, number),
+                None => finder.add_shared_log(log),
+            }
+        }
+        finder.settle_numbers();
+        finder.add_stated_hosts(logs);
+        finder.table
+    }
+}
+
+#[derive(Default)]
+struct RankFinder {
+    table: RankTable,
+    host_ids: FxHashMap<String, HostId>,
+    /// By host, and by the number that a file's name or a line's prefix has.
+    rank_ids: FxHashMap<(Option<HostId>, u32), RankId>,
+    /// For each rank, the global ranks that its own lines state.
+    claims: Vec<BTreeSet<u32>>,
+}
+
+impl RankFinder {
+    /// Adds a log whose path names its rank.
+    fn add_own_log(&mut self, log: &Arc<AnalysedLog>, number: u32) {
+        let id = self.add_rank(log, log.naming.host.as_deref(), number);
+        self.table.by_log.insert(log.id, id);
+        for (index, stats) in log.log.processes.iter().enumerate() {
+            self.add_process(id, log, index, stats.process_id.rank);
+        }
+    }
+
+    /// Adds a log in which only the prefixes of lines tell the ranks apart.
+    fn add_shared_log(&mut self, log: &Arc<AnalysedLog>) {
+        let prefixes = Prefixes::new(&log.log.processes);
+        for (index, stats) in log.log.processes.iter().enumerate() {
+            let Some(found) = prefixes.rank_of(&stats.process_id) else {
+                continue;
+            };
+            let world_size = self.table.world_size;
+            if world_size.is_some_and(|size| found.number >= size) {
+                continue;
+            }
+            let host = found.host.as_deref().or(log.naming.host.as_deref());
+            let id = self.add_rank(log, host, found.number);
+            let by_process = self.table.by_process.entry(log.id).or_default();
+            by_process.insert(stats.process_id.clone(), id);
+            self.add_process(id, log, index, found.claim);
+        }
+    }
+
+    /// Finds or makes the rank, and notes that the log has lines of it.
+    fn add_rank(&mut self, log: &Arc<AnalysedLog>, host: Option<&str>, number: u32) -> RankId {
+        let host = host.and_then(|name| self.add_host(name));
+        let ranks = &mut self.table.ranks;
+        let new_id = RankId(ranks.len());
+        let id = *self.rank_ids.entry((host, number)).or_insert(new_id);
+        if id == new_id {
+            ranks.push(Rank {
+                id,
+                number,
+                is_local: false,
+                host,
+                logs: Vec::new(),
+                processes: Vec::new(),
+            });
+            self.claims.push(BTreeSet::new());
+        }
+        let logs = &mut ranks[id.0].logs;
+        if logs.last().is_none_or(|last| last.id != log.id) {
+            logs.push(Arc::clone(log));
+        }
+        id
+    }
+
+    fn add_process(
+        &mut self,
+        id: RankId,
+        log: &Arc<AnalysedLog>,
+        index: usize,
+        claim: Option<u32>,
+    ) {
+        let log = Arc::clone(log);
+        self.table.ranks[id.0]
+            .processes
+            .push(Process { log, index });
+        self.claims[id.0].extend(claim);
+    }
+
+    /// Finds or makes the host. An empty name is no host.
+    fn add_host(&mut self, name: &str) -> Option<HostId> {
+        if name.is_empty() {
+            return None;
+        }
+        let names = &mut self.table.host_names;
+        let id = self.host_ids.entry(name.into()).or_insert_with(|| {
+            names.push(name.into());
+            HostId(names.len() - 1)
+        });
+        Some(*id)
+    }
+
+    /// Gives each rank the global number that its lines state, if no other rank states the same.
+    /// The other numbers are local if any number comes again on another host.
+    fn settle_numbers(&mut self) {
+        let ranks = &mut self.table.ranks;
+        let distinct_numbers: FxHashSet<u32> = ranks.iter().map(|rank| rank.number).collect();
+        let numbers_repeat = distinct_numbers.len() < ranks.len();
+        let mut claimants: FxHashMap<u32, u32> = FxHashMap::default();
+        for number in self.claims.iter().filter_map(only_claim) {
+            *claimants.entry(number).or_default() += 1;
+        }
+        for (rank, claims) in ranks.iter_mut().zip(&self.claims) {
+            match only_claim(claims) {
+                Some(number) if claimants[&number] == 1 => rank.number = number,
+                _ => rank.is_local = numbers_repeat,
+            }
+        }
+    }
+
+    /// Gives the global ranks without a host the one that NCCL or torchrun names for them.
+    fn add_stated_hosts(&mut self, logs: &[Arc<AnalysedLog>]) {
+        let hosts = stated_hosts(logs, self.table.world_size);
+        for position in 0..self.table.ranks.len() {
+            let rank = &self.table.ranks[position];
+            if rank.host.is_none()
+                && !rank.is_local
+                && let Some(name) = hosts.get(&rank.number)
+            {
+                self.table.ranks[position].host = self.add_host(name);
+            }
+        }
+    }
+}
+
+fn only_claim(claims: &BTreeSet<u32>) -> Option<u32> {
+    claims.first().copied().filter(|_| claims.len() == 1)
+}
+
+fn world_size(logs: &[Arc<AnalysedLog>]) -> Option<u32> {
+    let kinds = [EventKind::WorldSize, EventKind::Identity];
+    logs.iter()
+        .flat_map(|log| log.log.events.meaning(&kinds))
+        .filter_map(|event| event.number)
+        .map(|size| size as u32)
+        .filter(|size| *size <= MAX_WORLD_SIZE)
+        .max()
+}
+
+/// The host that NCCL's start-up lines or torchrun's summary give for each global rank.
+fn stated_hosts(logs: &[Arc<AnalysedLog>], world_size: Option<u32>) -> FxHashMap<u32, &str> {
+    let mut hosts = FxHashMap::default();
+    for log in logs {
+        let events = log.log.events.meaning(&[
+            EventKind::Identity,
+            EventKind::SummaryHost,
+            EventKind::SummaryRank,
+        ]);
+        for (index, event) in events.iter().enumerate() {
+            // NCCL also numbers the ranks of each smaller group from 0.
+            let is_in_subgroup = event.cue().means == EventKind::Identity
+                && event.number != world_size.map(f64::from);
+            // torchrun gives the host on the line above the rank.
+            let host_above = events[..index]
+                .last()
+                .filter(|above| above.line + 1 == event.line)
+                .and_then(|above| above.host.as_deref());
+            if !is_in_subgroup
+                && let Some(rank) = event.rank
+                && let Some(host) = event.host.as_deref().or(host_above)
+            {
+                hosts.insert(rank, host);
+            }
+        }
+    }
+    hosts
+}
+
+/// The part of a line's prefix that launchers write. The process itself may add its global rank.
+#[derive(PartialEq, Eq, Hash)]
+struct LauncherPrefix<'a> {
+    host: &'a str,
+    task: Option<u32>,
+    local_rank: Option<u32>,
+}
+
+impl<'a> LauncherPrefix<'a> {
+    fn new(process_id: &'a ProcessId) -> Self {
+        Self {
+            host: &process_id.host,
+            task: process_id.task,
+            local_rank: process_id.local_rank,
+        }
+    }
+}
+
+/// The rank that a prefix stands for.
+struct PrefixRank {
+    host: Option<String>,
+    /// It may count within the host.
+    number: u32,
+    /// The global rank that lines with this prefix state.
+    claim: Option<u32>,
+}
+
+/// What the prefixes of one shared log show together.
+#[derive(Default)]
+struct Prefixes<'a> {
+    /// The global ranks that are stated behind each launcher's prefix.
+    claims: FxHashMap<LauncherPrefix<'a>, BTreeSet<u32>>,
+    /// srun's tasks that have local ranks within them, and so are whole nodes.
+    node_tasks: FxHashSet<u32>,
+}
+
+impl<'a> Prefixes<'a> {
+    fn new(processes: &'a [ProcessStats]) -> Self {
+        let mut prefixes = Self::default();
+        for ProcessStats { process_id, .. } in processes {
+            let claims = prefixes.claims.entry(LauncherPrefix::new(process_id));
+            claims.or_default().extend(process_id.rank);
+            if process_id.local_rank.is_some() {
+                prefixes.node_tasks.extend(process_id.task);
+            }
+        }
+        prefixes
+    }
+
+    /// Gives `None` for lines of no one rank, such as a launcher's own.
+    fn rank_of(&self, process_id: &'a ProcessId) -> Option<PrefixRank> {
+        let claims = &self.claims[&LauncherPrefix::new(process_id)];
+        let has_many_ranks = claims.len() > 1;
+        let node_task = process_id
+            .task
+            .filter(|task| has_many_ranks || self.node_tasks.contains(task));
+        let rank_task = process_id.task.filter(|_| node_task.is_none());
+        let host = if process_id.host.is_empty() {
+            node_task.map(|task| format!("task {task}"))
+        } else {
+            Some(process_id.host.clone())
+        };
+        Some(match process_id.local_rank.or(rank_task) {
+            Some(number) if !has_many_ranks => PrefixRank {
+                host,
+                number,
+                claim: only_claim(claims),
+            },
+            _ => PrefixRank {
+                host,
+                number: process_id.rank?,
+                claim: process_id.rank,
+            },
+        })
+    }
+}
