@@ -5,14 +5,25 @@ import { expect, fixtures, inState, openTab, test } from "./helpers.js";
 
 /** In light and in dark. Soft, so that one run lists the faults of every screen. */
 async function expectNoSeriousViolation(page: Page, screen: string): Promise<void> {
-  await expect(page.locator("div[role=img]:empty, canvas:not([width]), [aria-busy=true]")).toHaveCount(0);
+  await expect(
+    page.locator("div[role=img]:empty, canvas:not([width]), [aria-busy=true]"),
+  ).toHaveCount(0);
   for (const colorScheme of ["light", "dark"] as const) {
     await page.emulateMedia({ colorScheme });
     const axe = new AxeBuilder({ page }).setLegacyMode();
     // The theme changes nothing but colours.
-    const { violations } = await (colorScheme === "dark" ? axe.withRules("color-contrast") : axe).analyze();
-    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    expect.soft(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)), `${screen}, ${colorScheme}`).toEqual([]);
+    const { violations } = await (
+      colorScheme === "dark" ? axe.withRules("color-contrast") : axe
+    ).analyze();
+    const serious = violations.filter(
+      ({ impact }) => impact === "serious" || impact === "critical",
+    );
+    expect
+      .soft(
+        serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
+        `${screen}, ${colorScheme}`,
+      )
+      .toEqual([]);
   }
 }
 
@@ -24,7 +35,13 @@ async function tryExample(page: Page): Promise<void> {
 test("axe finds no serious violation in any tab", async ({ page }) => {
   test.slow();
   await tryExample(page);
-  await page.locator("#files").setInputFiles(["programs/inference/model.pdmodel", "state/redis-7.0.rdb"].map((path) => join(fixtures, path)));
+  await page
+    .locator("#files")
+    .setInputFiles(
+      ["programs/inference/model.pdmodel", "state/redis-7.0.rdb"].map((path) =>
+        join(fixtures, path),
+      ),
+    );
   await expect(page.getByRole("tab")).toHaveCount(10);
   await inState(page, "ready");
   for (const name of await page.getByRole("tab").allTextContents()) {
@@ -79,7 +96,11 @@ test("what the browser lacks is hidden, and the rest works", async ({ page }) =>
   await expect(page.locator("button:visible", { hasText: "Copy" })).toHaveCount(0);
 });
 
-test("a browser that cannot start the page says what it needs", async ({ page, browser, baseURL }) => {
+test("a browser that cannot start the page says what it needs", async ({
+  page,
+  browser,
+  baseURL,
+}) => {
   await expect(page.getByText("WebAssembly")).toHaveCount(0);
   const old = await browser.newPage();
   await old.addInitScript("delete window.WebAssembly");

@@ -28,8 +28,15 @@ export async function chooseFolder(page: Page, folder: string): Promise<void> {
   await inState(page, "ready");
 }
 
-export async function chooseFiles(page: Page, files: Record<string, string | Buffer>): Promise<void> {
-  const payloads = Object.entries(files).map(([name, content]) => ({ name, mimeType: "", buffer: Buffer.from(content) }));
+export async function chooseFiles(
+  page: Page,
+  files: Record<string, string | Buffer>,
+): Promise<void> {
+  const payloads = Object.entries(files).map(([name, content]) => ({
+    name,
+    mimeType: "",
+    buffer: Buffer.from(content),
+  }));
   await page.locator("#files").setInputFiles(payloads);
   await inState(page, "ready");
 }
@@ -45,7 +52,9 @@ export async function download(page: Page, button: Locator): Promise<Buffer> {
 }
 
 export async function downloadJson(page: Page) {
-  return JSON.parse(String(await download(page, page.getByRole("button", { name: "Download JSON" }))));
+  return JSON.parse(
+    String(await download(page, page.getByRole("button", { name: "Download JSON" }))),
+  );
 }
 
 export async function shareLink(page: Page, kind: "short" | "full" = "short"): Promise<string> {
@@ -57,7 +66,12 @@ export async function shareLink(page: Page, kind: "short" | "full" = "short"): P
 }
 
 /** Drags across an element, between two shares of its width. */
-export async function dragAcross(page: Page, element: Locator, from: number, to: number): Promise<void> {
+export async function dragAcross(
+  page: Page,
+  element: Locator,
+  from: number,
+  to: number,
+): Promise<void> {
   await element.scrollIntoViewIfNeeded();
   const box = (await element.boundingBox())!;
   await page.mouse.move(box.x + box.width * from, box.y + box.height / 2);
@@ -66,7 +80,10 @@ export async function dragAcross(page: Page, element: Locator, from: number, to:
   await page.mouse.up();
 }
 
-export const cliPath = join(process.env.CARGO_TARGET_DIR ?? join(import.meta.dirname, "../target"), "release/joblens");
+export const cliPath = join(
+  process.env.CARGO_TARGET_DIR ?? join(import.meta.dirname, "../target"),
+  "release/joblens",
+);
 
 export function cli(args: string[], cwd = fixtures): string {
   return execFileSync(cliPath, args, { cwd, encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 28 });
@@ -79,7 +96,9 @@ export function differences(a: unknown, b: unknown, path = ""): string[] {
   }
   if (a && b && typeof a === "object" && typeof b === "object") {
     const keys = new Set([...Object.keys(a), ...Object.keys(b)]);
-    return [...keys].flatMap((key) => differences(Reflect.get(a, key), Reflect.get(b, key), `${path}/${key}`));
+    return [...keys].flatMap((key) =>
+      differences(Reflect.get(a, key), Reflect.get(b, key), `${path}/${key}`),
+    );
   }
   return a === b ? [] : [path];
 }

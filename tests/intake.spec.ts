@@ -1,9 +1,30 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { chooseFiles, chooseFolder, cli, differences, downloadJson, expect, fixtures, inState, openTab, stepLines, test } from "./helpers.js";
+import {
+  chooseFiles,
+  chooseFolder,
+  cli,
+  differences,
+  downloadJson,
+  expect,
+  fixtures,
+  inState,
+  openTab,
+  stepLines,
+  test,
+} from "./helpers.js";
 
-const ALL_TABS = ["Overview", "Throughput", "Compare", "Health", "Timeline", "CTR", "Checkpoints", "Files"];
+const ALL_TABS = [
+  "Overview",
+  "Throughput",
+  "Compare",
+  "Health",
+  "Timeline",
+  "CTR",
+  "Checkpoints",
+  "Files",
+];
 
 test("a folder gives one report with every part, and the CLI's JSON", async ({ page }) => {
   await chooseFolder(page, "job");
@@ -13,10 +34,14 @@ test("a folder gives one report with every part, and the CLI's JSON", async ({ p
   await expect(verdict).toContainText("AUC 0.92");
   await expect(verdict).toContainText("Network traffic of 3 trainers");
   await expect(verdict).toContainText("The last saved model is from day 20250102, pass 2");
-  expect(differences(await downloadJson(page), JSON.parse(cli(["report", "job", "--json"])))).toEqual([]);
+  expect(
+    differences(await downloadJson(page), JSON.parse(cli(["report", "job", "--json"]))),
+  ).toEqual([]);
 });
 
-test("a nested folder can be dropped anywhere, with more files than one listing gives", async ({ page }, info) => {
+test("a nested folder can be dropped anywhere, with more files than one listing gives", async ({
+  page,
+}, info) => {
   const folder = info.outputPath("job");
   mkdirSync(join(folder, "a/b"), { recursive: true });
   for (let rank = 0; rank < 130; rank++) {
@@ -24,7 +49,12 @@ test("a nested folder can be dropped anywhere, with more files than one listing 
   }
   const browser = await page.context().newCDPSession(page);
   for (const type of ["dragEnter", "dragOver", "drop"] as const) {
-    await browser.send("Input.dispatchDragEvent", { type, x: 5, y: 5, data: { items: [], files: [folder], dragOperationsMask: 1 } });
+    await browser.send("Input.dispatchDragEvent", {
+      type,
+      x: 5,
+      y: 5,
+      data: { items: [], files: [folder], dragOperationsMask: 1 },
+    });
   }
   await inState(page, "ready");
   const { files, runs } = await downloadJson(page);
@@ -47,14 +77,22 @@ test("the example fills every tab", async ({ page }) => {
   await expect(page.getByRole("tabpanel")).toContainText("rank 2 ran out of GPU memory");
 });
 
-test("files can be added, given another kind and removed; one that is not understood says why", async ({ page }) => {
-  await chooseFiles(page, { "a.log.gz": gzipSync(readFileSync(join(fixtures, "job/logs/fast.log"))), "rows.log": "1\t0.9\n0\t0.1\n" });
+test("files can be added, given another kind and removed; an unknown one says why", async ({
+  page,
+}) => {
+  await chooseFiles(page, {
+    "a.log.gz": gzipSync(readFileSync(join(fixtures, "job/logs/fast.log"))),
+    "rows.log": "1\t0.9\n0\t0.1\n",
+  });
   await chooseFiles(page, { "model.pt": Buffer.from([1, 2, 3, 4, 5, 6]) });
   const files = await openTab(page, "Files");
   await expect(files.getByRole("table", { name: "Problems" })).toContainText("it is binary");
   await files.getByLabel("Kind of rows.log").selectOption("predictions");
   await expect(page.getByRole("tab", { name: "CTR" })).toBeVisible();
-  await files.getByRole("row", { name: "a.log.gz" }).getByRole("button", { name: "Remove" }).click();
+  await files
+    .getByRole("row", { name: "a.log.gz" })
+    .getByRole("button", { name: "Remove" })
+    .click();
   await expect(page.getByRole("tab")).toHaveText(["Overview", "CTR", "Files"]);
 });
 
@@ -64,9 +102,19 @@ test("two files of one name are both kept", async ({ page }) => {
   await expect(page.getByRole("tabpanel")).toContainText(/ran at 200.0[^]*ran at 100.0/);
 });
 
-test("a large log can be cancelled, and is read in ranges to the CLI's result", async ({ page }, info) => {
+test("a large log can be cancelled, and is read in ranges to the CLI's result", async ({
+  page,
+}, info) => {
   const path = info.outputPath("large.log");
-  writeFileSync(path, stepLines(1_000_000, (step) => `step ${step} | loss 0.${step % 977} | lr 1e-4 | memory 71.5 GiB | ips: ${800 + (step % 7)} images/s`));
+  writeFileSync(
+    path,
+    stepLines(
+      1_000_000,
+      (step) =>
+        `step ${step} | loss 0.${step % 977} | lr 1e-4 | memory 71.5 GiB | ` +
+        `ips: ${800 + (step % 7)} images/s`,
+    ),
+  );
   // Holding back the engine keeps the page reading for as long as the test needs.
   let release = () => {};
   const held = new Promise<void>((resolve) => (release = resolve));
@@ -82,8 +130,12 @@ test("a large log can be cancelled, and is read in ranges to the CLI's result", 
   await page.locator("#files").setInputFiles(path);
   await inState(page, "ready");
   const report = await downloadJson(page);
-  expect(report.logs[0].series.map((series: { count: number }) => series.count)).toEqual(Array(4).fill(1_000_000));
-  expect(differences(report, JSON.parse(cli(["report", "large.log", "--json"], info.outputDir)))).toEqual([]);
+  expect(report.logs[0].series.map((series: { count: number }) => series.count)).toEqual(
+    Array(4).fill(1_000_000),
+  );
+  expect(
+    differences(report, JSON.parse(cli(["report", "large.log", "--json"], info.outputDir))),
+  ).toEqual([]);
 });
 
 test("a digest from a cluster gives the CLI's report", async ({ page }) => {
@@ -91,5 +143,7 @@ test("a digest from a cluster gives the CLI's report", async ({ page }) => {
   await inState(page, "ready");
   const report = await downloadJson(page);
   expect(report.logs.length).toBeGreaterThan(0);
-  expect(differences(report, JSON.parse(cli(["report", "digest-v1.digest", "--json"])))).toEqual([]);
+  expect(differences(report, JSON.parse(cli(["report", "digest-v1.digest", "--json"])))).toEqual(
+    [],
+  );
 });

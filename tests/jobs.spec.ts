@@ -1,4 +1,5 @@
-// The five questions that people come with. The expected answers are the faults that examples/*.py plant.
+// The five questions that people come with. The expected answers are the faults that examples/*.py
+// plant.
 import type { Locator, Page } from "@playwright/test";
 import { expect, inState, test } from "./helpers.js";
 
@@ -12,7 +13,10 @@ const byMouse: Use = (_, control) => control.click();
 const byKeyboard: Use = async (page, control) => {
   const keyToReach = (element: Element) => {
     if (element === document.activeElement) return "Enter";
-    return element.compareDocumentPosition(document.activeElement!) & Node.DOCUMENT_POSITION_FOLLOWING ? "Shift+Tab" : "Tab";
+    return element.compareDocumentPosition(document.activeElement!) &
+      Node.DOCUMENT_POSITION_FOLLOWING
+      ? "Shift+Tab"
+      : "Tab";
   };
   for (let stops = 0; stops <= MOST_TAB_STOPS; stops++) {
     const key = await control.evaluate(keyToReach);
@@ -22,8 +26,10 @@ const byKeyboard: Use = async (page, control) => {
   throw new Error(`${control} is more than ${MOST_TAB_STOPS} tab stops away`);
 };
 
-const button = (within: Page | Locator, name: string | RegExp) => within.getByRole("button", { name });
-const finding = (page: Page, text: string | RegExp) => page.locator(".findings li").filter({ hasText: text });
+const button = (within: Page | Locator, name: string | RegExp) =>
+  within.getByRole("button", { name });
+const finding = (page: Page, text: string | RegExp) =>
+  page.locator(".findings li").filter({ hasText: text });
 const markedLine = (page: Page) => page.getByRole("dialog").locator("[aria-current]");
 const clipboard = (page: Page) => page.evaluate(() => navigator.clipboard.readText());
 
@@ -36,12 +42,17 @@ for (const [means, use] of Object.entries({ mouse: byMouse, keyboard: byKeyboard
     await expect(page.getByRole("tab", { name: "Overview" })).toBeFocused();
   };
 
-  test(`why the job died is found and sent to a teammate, by ${means}`, async ({ page, browser }) => {
+  test(`why the job died is found and sent to a teammate, by ${means}`, async ({
+    page,
+    browser,
+  }) => {
     await ask(page, "Why did this job die?");
     const cause = finding(page, "failed at step 137: rank 2");
     await expect(cause).toBeInViewport();
     await use(page, button(cause, "Line"));
-    await expect(markedLine(page)).toContainText("takes value 20000 which is not in the valid range");
+    await expect(markedLine(page)).toContainText(
+      "takes value 20000 which is not in the valid range",
+    );
     await use(page, button(page, "Close"));
     await expect(button(cause, "Line")).toBeFocused();
 
@@ -50,12 +61,14 @@ for (const [means, use] of Object.entries({ mouse: byMouse, keyboard: byKeyboard
     await expect(page.getByRole("status")).toHaveText("Copied.");
     const teammate = await browser.newPage({ viewport: { width: 390, height: 800 } });
     await teammate.goto(await clipboard(page));
-    await expect(finding(teammate, "failed at step 137: rank 2")).toContainText("not in the valid range");
+    await expect(finding(teammate, "failed at step 137: rank 2")).toContainText(
+      "not in the valid range",
+    );
     await expect(teammate.getByRole("table", { name: "Errors" })).toContainText("consequence");
     await teammate.close();
   });
 
-  test(`the faster configuration is named, and its table copied for a pull request, by ${means}`, async ({ page }) => {
+  test(`the faster configuration is named, and its table copied, by ${means}`, async ({ page }) => {
     await ask(page, "Is the new configuration faster?");
     const answer = finding(page, /fused-adam is [\d.]+% faster than baseline/);
     await expect(answer).toBeInViewport();
@@ -68,7 +81,9 @@ for (const [means, use] of Object.entries({ mouse: byMouse, keyboard: byKeyboard
     expect(base).toMatch(/^\| baseline \|/);
     expect(other).toMatch(/^\| fused-adam \| \+.*\| faster \|/);
     await use(page, button(answer, "Compare"));
-    await expect(page.getByRole("table", { name: "What changed" })).toContainText("fused_adamFalseTrue");
+    await expect(page.getByRole("table", { name: "What changed" })).toContainText(
+      "fused_adamFalseTrue",
+    );
   });
 
   test(`the slow rank and its operator are named, by ${means}`, async ({ page }) => {
@@ -76,7 +91,9 @@ for (const [means, use] of Object.entries({ mouse: byMouse, keyboard: byKeyboard
     const answer = finding(page, "Rank 2 is the straggler");
     await expect(answer).toBeInViewport();
     await expect(answer).toContainText("embedding_bag");
-    await expect(page.getByRole("table", { name: "Where rank 2 differs" })).toContainText(/embedding_bag\w*\+/);
+    await expect(page.getByRole("table", { name: "Where rank 2 differs" })).toContainText(
+      /embedding_bag\w*\+/,
+    );
     await use(page, button(answer, "Timeline"));
     await expect(page.getByRole("tabpanel", { name: "Timeline" })).toBeFocused();
     await expect(page.locator("canvas")).toBeInViewport();
@@ -91,7 +108,9 @@ for (const [means, use] of Object.entries({ mouse: byMouse, keyboard: byKeyboard
     await expect(finding(page, "model-a.csv has AUC")).toContainText("It is calibrated");
     await expect(page.getByRole("img", { name: "Calibration" })).toBeVisible();
     await use(page, button(answer, "CTR"));
-    await expect(page.getByRole("tabpanel", { name: "CTR" }).locator(":focus")).toContainText(/Models on the same rows.*6,000/);
+    await expect(page.getByRole("tabpanel", { name: "CTR" }).locator(":focus")).toContainText(
+      /Models on the same rows.*6,000/,
+    );
   });
 
   test(`the checkpoint to resume from is the last whole one, by ${means}`, async ({ page }) => {

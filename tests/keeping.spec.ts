@@ -5,7 +5,9 @@ import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
 import { chooseFolder, expect, fixtures, inState, openTab, test } from "./helpers.js";
 
-test("a reload keeps the report and its tab; recent reports are listed and can be deleted", async ({ page }) => {
+test("a reload keeps the report and its tab; recent reports are listed and can be deleted", async ({
+  page,
+}) => {
   await chooseFolder(page, "job");
   const verdict = await page.locator(".sentence").allTextContents();
   await openTab(page, "CTR");
@@ -22,7 +24,9 @@ test("a reload keeps the report and its tab; recent reports are listed and can b
 });
 
 for (const [fault, script] of Object.entries({
-  blocked: `Object.defineProperty(window, "localStorage", { get() { throw new DOMException("", "SecurityError"); } })`,
+  blocked: `Object.defineProperty(window, "localStorage", {
+    get() { throw new DOMException("", "SecurityError"); },
+  })`,
   full: `Storage.prototype.setItem = () => { throw new DOMException("", "QuotaExceededError"); }`,
 })) {
   test(`${fault} storage is no error`, async ({ page }) => {
@@ -34,21 +38,34 @@ for (const [fault, script] of Object.entries({
   });
 }
 
-test("without a service worker, the page itself fetches the worker in the background", async ({ page }) => {
+test("without a service worker, the page itself fetches the worker in the background", async ({
+  page,
+}) => {
   await page.addInitScript(() => Reflect.deleteProperty(Navigator.prototype, "serviceWorker"));
   await Promise.all([page.waitForRequest(/joblens-worker.*\.wasm$/), page.reload()]);
   await inState(page, "empty");
 });
 
-test("the site works without its server after one visit, and picks up a new release whole", async ({ page }) => {
-  const types: Record<string, string> = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm", ".svg": "image/svg+xml" };
+test("the site works without its server after one visit, and picks up a new release whole", async ({
+  page,
+}) => {
+  const types: Record<string, string> = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".wasm": "application/wasm",
+    ".svg": "image/svg+xml",
+  };
   let isNew = false;
   // The new release has another name for its worker, and the old name is gone.
   const server = createServer((request, response) => {
     const name = request.url!.slice(1) || "index.html";
     if (isNew && name.startsWith("joblens-worker")) return response.writeHead(404).end();
     const bytes = readFileSync(join(fixtures, "../../dist", name.replace("new-", "")));
-    const renamed = () => String(bytes).replaceAll('"joblens-worker', '"new-joblens-worker').replaceAll("release-", "release-new-");
+    const renamed = () =>
+      String(bytes)
+        .replaceAll('"joblens-worker', '"new-joblens-worker')
+        .replaceAll("release-", "release-new-");
     response.writeHead(200, { "content-type": types[extname(name)] ?? "application/octet-stream" });
     response.end(isNew && ["index.html", "sw.js"].includes(name) ? renamed() : bytes);
   });
@@ -61,7 +78,9 @@ test("the site works without its server after one visit, and picks up a new rele
   await chooseFolder(page, "job");
   await page.goto(url);
   await expect(page.locator("meta[name=release]")).toHaveAttribute("content", /new/);
-  await expect.poll(() => page.evaluate(async () => Boolean((await navigator.serviceWorker.ready).waiting))).toBe(true);
+  await expect
+    .poll(() => page.evaluate(async () => Boolean((await navigator.serviceWorker.ready).waiting)))
+    .toBe(true);
   await page.goto("about:blank");
 
   server.close().closeAllConnections();

@@ -1,17 +1,30 @@
 import { writeFileSync } from "node:fs";
 import type { Page } from "@playwright/test";
-import { chooseFiles, download, downloadJson, expect, inState, openTab, stepLines, test } from "./helpers.js";
+import {
+  chooseFiles,
+  download,
+  downloadJson,
+  expect,
+  inState,
+  openTab,
+  stepLines,
+  test,
+} from "./helpers.js";
 
 async function choosePaths(page: Page, paths: string[]): Promise<void> {
   await page.locator("#files").setInputFiles(paths);
   await inState(page, "ready");
 }
 
-test("choosing an encoding mends a log's error line, its viewer and its search", async ({ page }) => {
+test("choosing an encoding mends a log's error line, its viewer and its search", async ({
+  page,
+}) => {
   const korean = "메모리 부족";
   const inEucKr = Buffer.from("b8deb8f0b8ae20bacec1b7", "hex");
   const start = `${stepLines(20, (step) => `step ${step} ips: 100`)}RuntimeError: `;
-  await chooseFiles(page, { "train.log": Buffer.concat([Buffer.from(start), inEucKr, Buffer.from("\n")]) });
+  await chooseFiles(page, {
+    "train.log": Buffer.concat([Buffer.from(start), inEucKr, Buffer.from("\n")]),
+  });
   await expect(page.getByRole("tabpanel")).not.toContainText(korean);
 
   const files = await openTab(page, "Files");
@@ -33,11 +46,16 @@ test("choosing an encoding mends a log's error line, its viewer and its search",
   await expect(page.getByRole("dialog").getByRole("listitem")).toContainText(korean);
 });
 
-test("removing a file is as if it was never dropped, and dropping it again brings it back", async ({ page }, info) => {
-  // Only 16 logs of a run keep their full detail, so removing a long one gives another its detail back.
+test("removing a file is as if it was never dropped, and dropping it again brings it back", async ({
+  page,
+}, info) => {
+  // Only 16 logs of a run keep their full detail, so removing a long one gives another its detail
+  // back.
   const paths = Array.from({ length: 18 }, (_, rank) => {
     const path = info.outputPath(`workerlog.${rank}`);
-    const line = (step: number) => `step ${step} loss: ${1 + ((step * 31 + rank) % 97) / 100} ips: ${800 + ((step * 7 + rank) % 53)}`;
+    const line = (step: number) =>
+      `step ${step} loss: ${1 + ((step * 31 + rank) % 97) / 100} ` +
+      `ips: ${800 + ((step * 7 + rank) % 53)}`;
     writeFileSync(path, stepLines(3000 - 10 * rank, line));
     return path;
   });
@@ -49,7 +67,9 @@ test("removing a file is as if it was never dropped, and dropping it again bring
   const withAll = await downloadJson(page);
 
   const table = (await openTab(page, "Files")).getByRole("table", { name: "Files" });
-  const row = table.getByRole("row").filter({ has: page.getByRole("cell", { name: "workerlog.0", exact: true }) });
+  const row = table
+    .getByRole("row")
+    .filter({ has: page.getByRole("cell", { name: "workerlog.0", exact: true }) });
   await row.getByRole("button", { name: "Remove" }).click();
   await expect(row).toHaveCount(0);
   await inState(page, "ready");
@@ -74,7 +94,9 @@ test("a table of over 200 rows is whole", async ({ page }) => {
 });
 
 test("an invalid number gives a notice and changes nothing", async ({ page }) => {
-  await chooseFiles(page, { "donefile.txt": stepLines(4, (pass) => `20250131\t17\t/out/20250131/${pass}/\t${pass}\t0`) });
+  await chooseFiles(page, {
+    "donefile.txt": stepLines(4, (pass) => `20250131\t17\t/out/20250131/${pass}/\t${pass}\t0`),
+  });
   const tab = await openTab(page, "Checkpoints");
   const splits = tab.getByRole("table", { name: "Data of each pass" });
   const enter = async (text: string) => {
@@ -85,7 +107,9 @@ test("an invalid number gives a notice and changes nothing", async ({ page }) =>
   await expect(splits).toContainText("0030");
 
   await enter("2.5");
-  await expect(page.getByRole("alert")).toContainText("the split interval must be a whole number from 1 to 1440, not “2.5”");
+  await expect(page.getByRole("alert")).toContainText(
+    "the split interval must be a whole number from 1 to 1440, not “2.5”",
+  );
   await enter("1e");
   await expect(page.getByRole("alert")).toContainText("that is not a number");
   await openTab(page, "Overview");

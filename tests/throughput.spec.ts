@@ -1,14 +1,33 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { chooseFiles, chooseFolder, cli, download, downloadJson, expect, fixtures, openTab, stepLines, test } from "./helpers.js";
+import {
+  chooseFiles,
+  chooseFolder,
+  cli,
+  download,
+  downloadJson,
+  expect,
+  fixtures,
+  openTab,
+  stepLines,
+  test,
+} from "./helpers.js";
 
 const UNLABELLED = stepLines(20, (step) => `${step} => ${100 + (step % 2)} ~ 7`);
-const steady = (rate: number) => stepLines(40, (step) => `step ${step} loss ${1 / step} ips: ${rate}`);
+const steady = (rate: number) =>
+  stepLines(40, (step) => `step ${step} loss ${1 / step} ips: ${rate}`);
 
-test("a clicked number becomes a series, and the rule is remembered and works in the CLI", async ({ page }, info) => {
+test("a clicked number becomes a series, and the rule is remembered and works in the CLI", async ({
+  page,
+}, info) => {
   await chooseFiles(page, { "odd.log": UNLABELLED });
   await page.getByRole("button", { name: "Teach a series" }).click();
-  await page.getByRole("dialog").getByRole("listitem").filter({ hasText: "20 =>" }).getByRole("button", { name: "100" }).click();
+  await page
+    .getByRole("dialog")
+    .getByRole("listitem")
+    .filter({ hasText: "20 =>" })
+    .getByRole("button", { name: "100" })
+    .click();
   await expect(page.getByRole("img", { name: "number 2" })).toBeVisible();
 
   await page.reload();
@@ -17,15 +36,26 @@ test("a clicked number becomes a series, and the rule is remembered and works in
   expect(series).toMatchObject([{ label: "number 2", count: 20, mean: 100.5 }]);
 
   await page.getByRole("button", { name: "Teach a series" }).click();
-  writeFileSync(info.outputPath("rules.json"), await download(page, page.getByRole("button", { name: "Save as a file" })));
+  writeFileSync(
+    info.outputPath("rules.json"),
+    await download(page, page.getByRole("button", { name: "Save as a file" })),
+  );
   writeFileSync(info.outputPath("odd.log"), UNLABELLED);
-  expect(JSON.parse(cli(["report", "odd.log", "--rules", "rules.json", "--json"], info.outputDir)).logs[0].series).toEqual(series);
+  expect(
+    JSON.parse(cli(["report", "odd.log", "--rules", "rules.json", "--json"], info.outputDir))
+      .logs[0].series,
+  ).toEqual(series);
   await page.getByRole("button", { name: "Forget" }).click();
   await expect(page.getByRole("tab", { name: "Throughput" })).toHaveCount(0);
 });
 
-test("a typed rule has a live preview, and Paddle's modes give the script's result", async ({ page }) => {
-  await chooseFiles(page, { "odd.log": UNLABELLED, "profiler.log": readFileSync(join(fixtures, "profiler.log")) });
+test("a typed rule has a live preview, and Paddle's modes give the script's result", async ({
+  page,
+}) => {
+  await chooseFiles(page, {
+    "odd.log": UNLABELLED,
+    "profiler.log": readFileSync(join(fixtures, "profiler.log")),
+  });
   await page.getByRole("button", { name: "Teach a series" }).click();
   const dialog = page.getByRole("dialog");
   await dialog.getByLabel("Or a regex").fill("=> (");
@@ -40,18 +70,25 @@ test("a typed rule has a live preview, and Paddle's modes give the script's resu
   await dialog.getByLabel("Batch size of a GPU").fill("10");
   await dialog.getByRole("button", { name: "Add this series" }).click();
   await expect(page.getByRole("tabpanel")).toContainText("70 samples/s");
-  await expect(page.getByRole("table", { name: "Profiler summary" })).toContainText("Framework overhead1820%");
+  await expect(page.getByRole("table", { name: "Profiler summary" })).toContainText(
+    "Framework overhead1820%",
+  );
 });
 
 test("rules of version 1 are read from the browser's storage", async ({ page }) => {
-  await page.evaluate((rules) => localStorage.setItem("joblens.rules", rules), readFileSync(join(fixtures, "rules-v1.json"), "utf8"));
+  await page.evaluate(
+    (rules) => localStorage.setItem("joblens.rules", rules),
+    readFileSync(join(fixtures, "rules-v1.json"), "utf8"),
+  );
   await page.reload();
   await chooseFiles(page, { "odd.log": UNLABELLED });
   await expect(page.getByRole("tabpanel")).toContainText("rows/s");
 });
 
 test("the warm-up can be dragged", async ({ page }) => {
-  await chooseFiles(page, { "a.log": stepLines(101, (step) => `step ${step} ips: ${step <= 10 ? 50 : 200}`) });
+  await chooseFiles(page, {
+    "a.log": stepLines(101, (step) => `step ${step} ips: ${step <= 10 ? 50 : 200}`),
+  });
   const tab = await openTab(page, "Throughput");
   await expect(tab.getByLabel("First steady step")).toHaveValue("11");
   const { x, y, width } = (await tab.locator(".surface").first().boundingBox())!;
@@ -78,15 +115,21 @@ test("the baseline can be chosen, and runs regrouped", async ({ page }) => {
   await expect(page.getByRole("tabpanel")).toContainText("b is 25.0% faster than a");
   const tab = await openTab(page, "Compare");
   await tab.getByLabel("Baseline", { exact: true }).selectOption("b");
-  await expect(tab.getByRole("table", { name: "Comparison" })).toContainText(/-20\.0%.*slower.*same/);
+  await expect(tab.getByRole("table", { name: "Comparison" })).toContainText(
+    /-20\.0%.*slower.*same/,
+  );
   await tab.getByLabel("Configuration of c.log").fill("b");
   await page.keyboard.press("Enter");
   await expect(tab.getByRole("table", { name: "Comparison" }).getByRole("row")).toHaveCount(3);
 });
 
-test("a sweep has a sortable table, failed cells, the best one and its scaling", async ({ page }) => {
+test("a sweep has a sortable table, failed cells, the best one and its scaling", async ({
+  page,
+}) => {
   await chooseFolder(page, "sweep");
-  await expect(page.getByRole("tabpanel")).toContainText(/best configuration is tiny batch_size=8 gpus=8, at 256\.?\d* TFLOP\/s in all/);
+  await expect(page.getByRole("tabpanel")).toContainText(
+    /best configuration is tiny batch_size=8 gpus=8, at 256\.?\d* TFLOP\/s in all/,
+  );
   const tab = await openTab(page, "Compare");
   await expect(tab.getByRole("img", { name: "Scaling efficiency" })).toContainText("ideal");
   const table = tab.getByRole("table", { name: "Sweep" });

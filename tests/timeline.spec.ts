@@ -1,28 +1,61 @@
 import { writeFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import type { Locator } from "@playwright/test";
-import { chooseFiles, chooseFolder, cli, differences, download, downloadJson, dragAcross, expect, inState, openTab, shareLink, test } from "./helpers.js";
+import {
+  chooseFiles,
+  chooseFolder,
+  cli,
+  differences,
+  download,
+  downloadJson,
+  dragAcross,
+  expect,
+  inState,
+  openTab,
+  shareLink,
+  test,
+} from "./helpers.js";
 
-/** Eight steps of 1 ms. Rank 2 computes for longer, and each rank's clock is a second ahead of the one before. */
+/**
+ * Eight steps of 1 ms. Rank 2 computes for longer, and each rank's clock is a second ahead of the
+ * one before.
+ */
 function trace(rank: number): string {
-  const kernel = (name: string, ts: number, dur: number) => ({ ph: "X", cat: "kernel", name, pid: 0, tid: 7, ts, dur, args: { stream: 7, note: "<b>kept</b>" } });
+  const kernel = (name: string, ts: number, dur: number) => ({
+    ph: "X",
+    cat: "kernel",
+    name,
+    pid: 0,
+    tid: 7,
+    ts,
+    dur,
+    args: { stream: 7, note: "<b>kept</b>" },
+  });
   const ready = rank === 2 ? 800 : 500;
   const traceEvents = [0, 1, 2, 3, 4, 5, 6, 7].flatMap((step) => {
     const start = rank * 1e6 + step * 1000;
-    return [kernel("gemm", start, ready), kernel("ncclKernel_AllReduce", start + ready, (step === 7 ? 1000 : 900) - ready)];
+    return [
+      kernel("gemm", start, ready),
+      kernel("ncclKernel_AllReduce", start + ready, (step === 7 ? 1000 : 900) - ready),
+    ];
   });
   return JSON.stringify({ distributedInfo: { rank, world_size: 4 }, traceEvents });
 }
 
 const TRACES = Object.fromEntries([0, 1, 2, 3].map((rank) => [`rank${rank}.json`, trace(rank)]));
 
-/** Rows are 20 px high below an axis of 22 px, and the lanes run from 170 px to 4 px before the right edge. */
+/**
+ * Rows are 20 px high below an axis of 22 px, and the lanes run from 170 px to 4 px before the
+ * right edge.
+ */
 async function at(canvas: Locator, row: number, share: number) {
   const { width } = (await canvas.boundingBox())!;
   return { position: { x: 170 + (width - 174) * share, y: 32 + 20 * row } };
 }
 
-test("the straggler's finding zooms to its place, and a slice gives its details", async ({ page }) => {
+test("the straggler's finding zooms to its place, and a slice gives its details", async ({
+  page,
+}) => {
   await chooseFiles(page, TRACES);
   const finding = page.getByRole("listitem").filter({ hasText: "Rank 2 is the straggler" });
   await expect(finding).toContainText("It spends 6.40 ms in gemm, against 4.00 ms on the others.");
@@ -48,17 +81,24 @@ test("keys and the wheel move, a drag sums up, and a search finds", async ({ pag
   await page.mouse.wheel(0, 200);
   await expect(canvas).toHaveAccessibleName(/from 0 s to 0\.008 s/);
   await dragAcross(page, canvas, 0.3, 0.9);
-  await expect(tab.getByRole("table", { name: "What ran in this range" }).getByRole("row").nth(1)).toContainText("gemm");
+  await expect(
+    tab.getByRole("table", { name: "What ran in this range" }).getByRole("row").nth(1),
+  ).toContainText("gemm");
   await tab.getByLabel("Find a slice").fill("allreduce");
   await page.keyboard.press("Enter");
   await expect(tab.getByRole("status").first()).toHaveText("1 of 32");
-  await expect(tab.getByRole("region", { name: "Selection" })).toContainText("ncclKernel_AllReduce");
+  await expect(tab.getByRole("region", { name: "Selection" })).toContainText(
+    "ncclKernel_AllReduce",
+  );
   await tab.getByLabel("Correct the clocks").uncheck();
   await page.getByRole("button", { name: "Reset zoom" }).click();
   await expect(canvas).toHaveAccessibleName(/from 0 s to 3\.008 s/);
 });
 
-test("the JSON and the export are the CLI's, and a link keeps the breakdown and a picture", async ({ page, browser }, info) => {
+test("the JSON and the export are the CLI's, and a link keeps the breakdown and a picture", async ({
+  page,
+  browser,
+}, info) => {
   await chooseFiles(page, TRACES);
   Object.entries(TRACES).forEach(([name, text]) => writeFileSync(info.outputPath(name), text));
   const run = (...words: string[]) => cli([...words, ...Object.keys(TRACES)], info.outputDir);
@@ -73,7 +113,9 @@ test("the JSON and the export are the CLI's, and a link keeps the breakdown and 
   const other = await (await browser.newContext()).newPage();
   await other.goto(await shareLink(page));
   await inState(other, "ready");
-  await expect(other.getByRole("table", { name: "Where the time went" }).getByRole("row").nth(3)).toContainText("80.0%");
+  await expect(
+    other.getByRole("table", { name: "Where the time went" }).getByRole("row").nth(3),
+  ).toContainText("80.0%");
   await other.locator("canvas").hover(await at(other.locator("canvas"), 0, 0.09));
   await expect(other.locator(".read-out")).toHaveText("rank 0: communicating");
 });
@@ -83,5 +125,7 @@ test("network traffic reads out and exports", async ({ page }) => {
   const tab = await openTab(page, "Timeline");
   await tab.locator("canvas").hover(await at(tab.locator("canvas"), 0, 0.25 / 0.9));
   await expect(tab).toContainText("trainer 0 tx: 20.00 Gbit/s");
-  expect(String(await download(page, tab.getByRole("button", { name: "Export Chrome trace" })))).toBe(cli(["trace", "job", "-o", "-"]));
+  expect(
+    String(await download(page, tab.getByRole("button", { name: "Export Chrome trace" }))),
+  ).toBe(cli(["trace", "job", "-o", "-"]));
 });
