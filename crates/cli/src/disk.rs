@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use joblens_core::ReadAt;
 
+/// A file's metadata at the time when the inputs were listed.
 pub(crate) struct Listed {
     pub path: PathBuf,
     pub bytes: u64,
@@ -24,23 +25,23 @@ impl Listed {
         }
     }
 
-    /// A file that grows is held to the size that it had, so that the logs of a running job all end at one time.
+    /// A file that has grown is read only to its listed size, so that the logs of a running job all
+    /// end at one time.
     pub(crate) fn open(&self) -> io::Result<DiskFile> {
         let file = File::open(&self.path).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => io::Error::other("it was removed before it could be read"),
             _ => error,
         })?;
         let now = file.metadata()?;
-        Ok(DiskFile {
-            file,
-            size: if inode(&now) == self.inode {
-                now.len().min(self.bytes)
-            } else {
-                now.len()
-            },
-        })
+        let size = if inode(&now) == self.inode {
+            now.len().min(self.bytes)
+        } else {
+            now.len()
+        };
+        Ok(DiskFile { file, size })
     }
 
+    /// What has happened to the file since it was listed, as a clause.
     pub(crate) fn change(&self) -> Option<&'static str> {
         match fs::metadata(&self.path) {
             Err(_) => Some("it was removed while it was read"),

@@ -1,12 +1,13 @@
-//! Turns the paths on the command line into files.
+//! Turns the paths on the command line into a list of inputs, each with the name that the report
+//! shows. A path that cannot be read stays in the list, with the reason.
 
 use std::collections::HashSet;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
-use joblens_core::Input as Content;
+use joblens_core::{Input as Content, read_text};
 use tempfile::NamedTempFile;
 use walkdir::{DirEntry, WalkDir};
 
@@ -28,18 +29,39 @@ pub(crate) enum Source {
     Unreadable(String),
 }
 
+impl Source {
+    /// For a path that the user gave.
+    fn named(path: &Path) -> Self {
+        if is_standard_stream(path) {
+            return Self::StandardInput;
+        }
+        match path.metadata() {
+            Ok(metadata) if metadata.is_dir() => {
+                Self::Unreadable("it is a folder; name a file in it".into())
+            }
+            Ok(metadata) if metadata.is_file() => Self::File(Listed::new(path.into(), &metadata)),
+            Ok(_) => Self::Pipe(path.into()),
+            Err(error) => Self::Unreadable(error.to_string()),
+        }
+    }
+
+    /// For what a folder holds. A pipe there is not read, since it might never end.
+    fn found(path: &Path, metadata: walkdir::Result<Metadata>) -> Self {
+        match metadata {
+            Ok(metadata) if metadata.is_file() => Self::File(Listed::new(path.into(), &metadata)),
+            Ok(_) => Self::Unreadable("it is a pipe, a socket or a device".into()),
+            Err(error) => match error.io_error() {
+                Some(error) => Self::Unreadable(error.to_string()),
+                None => Self::Unreadable("it is a link to a folder above itself".into()),
+            },
+        }
+    }
+}
+
 impl Input {
     /// For a path that must be one file or a pipe.
     pub(crate) fn one(path: &Path) -> Self {
-        let source = match path.metadata() {
-            _ if path == Path::new("-") => Source::StandardInput,
-            Ok(metadata) if metadata.is_dir() => {
-                Source::Unreadable("it is a folder; name a file in it".into())
-            }
-            Ok(metadata) if metadata.is_file() => Source::File(Listed::new(path.into(), &metadata)),
-            Ok(_) => Source::Pipe(path.into()),
-            Err(error) => Source::Unreadable(error.to_string()),
-        };
+        let source = Source::named(path);
         Self {
             name: name_of(path),
             source,
@@ -47,10 +69,9 @@ impl Input {
     }
 
     pub(crate) fn file(&self) -> Option<&Listed> {
-        if let Source::File(file) = &self.source {
-            Some(file)
-        } else {
-            None
+        match &self.source {
+            Source::File(file) => Some(file),
+            _ => None,
         }
     }
 
@@ -61,15 +82,14 @@ impl Input {
             Source::StandardInput => Box::new(io::stdin()),
             Source::File(_) | Source::Unreadable(_) => return Ok(None),
         };
-        let copy =
-            NamedTempFile::new().and_then(|mut copy| io::copy(&mut pipe, &mut copy).map(|_| copy));
-        let copy =
-            copy.with_context(|| format!("could not keep a copy of {} in TMPDIR", self.name))?;
-        self.source = Self::one(copy.path()).source;
+        let failure = || format!("could not keep a copy of {} in TMPDIR", self.name);
+        let mut copy = NamedTempFile::new().with_context(failure)?;
+        io::copy(&mut pipe, &mut copy).with_context(failure)?;
+        self.source = Source::named(copy.path());
         Ok(Some(copy))
     }
 
-    /// Warns if the file changed meanwhile.
+    /// Opens it for `read`, and warns afterwards if the file has changed.
     pub(crate) fn with_content<T>(&self, read: impl FnOnce(Content) -> T) -> io::Result<T> {
         let result = match &self.source {
             Source::File(file) => read(Content::File(&file.open()?)),
@@ -82,101 +102,123 @@ impl Input {
     }
 
     pub(crate) fn warn_of_change(&self) {
-        self.file()
-            .and_then(Listed::change)
-            .inspect(|change| warn(&format!("{}: {change}", self.name)));
+        if let Some(change) = self.file().and_then(Listed::change) {
+            warn(&format!("{}: {change}", self.name));
+        }
     }
 
-    /// What `parse` makes of the text, in whatever encoding it is.
+    /// What `parse` makes of the whole text. An error names the input.
     pub(crate) fn parse<T>(
         &self,
-        most_bytes: usize,
+        max_bytes: usize,
         parse: fn(&str) -> Result<T, String>,
     ) -> Result<T> {
-        let parsed = || {
-            let text =
-                self.with_content(|content| joblens_core::read_text(content, most_bytes + 1))?;
-            let text = text.map_err(Error::msg)?;
-            ensure!(
-                text.len() <= most_bytes,
-                "it is larger than {} MiB, the limit for its kind",
-                most_bytes >> 20
-            );
-            parse(&text).map_err(Error::msg)
-        };
-        parsed().with_context(|| self.name.clone())
+        self.read_whole(max_bytes)
+            .and_then(|text| parse(&text).map_err(Error::msg))
+            .with_context(|| self.name.clone())
+    }
+
+    fn read_whole(&self, max_bytes: usize) -> Result<String> {
+        let text = self.with_content(|content| read_text(content, max_bytes + 1))?;
+        let text = text.map_err(Error::msg)?;
+        ensure!(
+            text.len() <= max_bytes,
+            "it is larger than {} MiB, the limit for its kind",
+            max_bytes >> 20
+        );
+        Ok(text)
     }
 }
 
+/// Whether the path is `-`, which stands for standard input or output.
+pub(crate) fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// A path as the report shows it, with forward slashes.
 pub(crate) fn name_of(path: &Path) -> String {
-    let parts = path
-        .as_os_str()
-        .as_encoded_bytes()
-        .split(|byte| char::from(*byte) == MAIN_SEPARATOR);
-    parts
-        .map(String::from_utf8_lossy)
-        .collect::<Vec<_>>()
-        .join("/")
+    let bytes = path.as_os_str().as_encoded_bytes();
+    let parts = bytes.split(|byte| char::from(*byte) == MAIN_SEPARATOR);
+    parts.map(name_as_text).collect::<Vec<_>>().join("/")
 }
 
-/// With the first reason, if there is one.
-pub(crate) fn nothing_read(reason: Option<&String>) -> Error {
-    anyhow!(
-        "nothing could be read: {}",
-        reason.map_or("there are no files", String::as_str)
-    )
-}
-
-/// Each file once, however many paths lead to it, so that no row counts twice.
-pub(crate) fn list(paths: &[PathBuf]) -> Vec<Input> {
-    let mut seen = HashSet::new();
-    let mut is_new = |path: &Path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.into()));
-    let mut inputs = Vec::new();
-    for root in paths {
-        if !root.is_dir() || root == Path::new("-") {
-            inputs.extend(is_new(root).then(|| Input::one(root)));
-            continue;
+/// Writes each byte that is not UTF-8 as `%XX`. A name with such bytes has its own `%` written as
+/// `%25`, so that no two of them become the same text.
+fn name_as_text(name: &[u8]) -> String {
+    if let Ok(text) = str::from_utf8(name) {
+        return text.into();
+    }
+    let mut text = String::new();
+    for chunk in name.utf8_chunks() {
+        text += &chunk.valid().replace('%', "%25");
+        for byte in chunk.invalid() {
+            text += &format!("%{byte:02X}");
         }
+    }
+    text
+}
+
+/// The error of a command that has no usable input, with the first problem if there is one.
+pub(crate) fn nothing_read(reason: Option<&String>) -> Error {
+    let reason = reason.map_or("there are no files", String::as_str);
+    anyhow!("nothing could be read: {reason}")
+}
+
+/// Lists each file once, however many paths lead to it, so that no row counts twice.
+pub(crate) fn list(paths: &[PathBuf]) -> Vec<Input> {
+    let mut listing = Listing::default();
+    for path in paths {
+        if path.is_dir() && !is_standard_stream(path) {
+            listing.add_folder(path);
+        } else if listing.is_first_visit(path) {
+            listing.inputs.push(Input::one(path));
+        }
+    }
+    listing.inputs
+}
+
+#[derive(Default)]
+struct Listing {
+    inputs: Vec<Input>,
+    /// The canonical paths of the files and folders so far.
+    visited: HashSet<PathBuf>,
+}
+
+impl Listing {
+    fn is_first_visit(&mut self, path: &Path) -> bool {
+        let canonical = path.canonicalize().unwrap_or_else(|_| path.into());
+        self.visited.insert(canonical)
+    }
+
+    fn add_folder(&mut self, root: &Path) {
         let mut walk = WalkDir::new(root)
             .follow_links(true)
             .sort_by_file_name()
             .into_iter()
             .filter_entry(is_wanted);
         while let Some(entry) = walk.next() {
-            let path = entry
-                .as_ref()
-                .map_or_else(|error| error.path().unwrap_or(root), DirEntry::path)
-                .to_owned();
-            let source = match entry.and_then(|entry| entry.metadata()) {
-                Ok(metadata) if metadata.is_dir() => {
-                    // Links can lead to one folder in exponentially many ways.
-                    if !is_new(&path) {
-                        walk.skip_current_dir();
-                    }
-                    continue;
-                }
-                Ok(_) if !is_new(&path) => continue,
-                Ok(metadata) if metadata.is_file() => {
-                    Source::File(Listed::new(path.clone(), &metadata))
-                }
-                Ok(_) => Source::Unreadable("it is a pipe, a socket or a device".into()),
-                Err(error) => Source::Unreadable(error.io_error().map_or(
-                    "it is a link to a folder above itself".into(),
-                    ToString::to_string,
-                )),
+            let path = match &entry {
+                Ok(entry) => entry.path().to_owned(),
+                Err(error) => error.path().unwrap_or(root).to_owned(),
             };
-            inputs.push(Input {
-                name: name_of(&path),
-                source,
-            });
+            let metadata = entry.and_then(|entry| entry.metadata());
+            if metadata.as_ref().is_ok_and(Metadata::is_dir) {
+                // Links can lead to one folder in exponentially many ways.
+                if !self.is_first_visit(&path) {
+                    walk.skip_current_dir();
+                }
+            } else if metadata.is_err() || self.is_first_visit(&path) {
+                self.inputs.push(Input {
+                    name: name_of(&path),
+                    source: Source::found(&path, metadata),
+                });
+            }
         }
     }
-    inputs
 }
 
+/// Git's folder and joblens's lock file are skipped, unless the user names them.
 fn is_wanted(entry: &DirEntry) -> bool {
-    entry.depth() == 0
-        || ![".git", LOCK_FILE]
-            .iter()
-            .any(|name| entry.file_name() == *name)
+    let name = entry.file_name();
+    entry.depth() == 0 || (name != ".git" && name != LOCK_FILE)
 }

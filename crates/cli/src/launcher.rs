@@ -3,88 +3,110 @@
 use anyhow::{Context, Result, ensure};
 use joblens_core::scan::Task;
 
-/// The variables of a task's number, of the count, and of its number on its node. The innermost launcher comes first:
-/// `mpirun` in a Slurm job passes on Slurm's variables, which are then those of its daemons.
-const LAUNCHERS: [(&str, &[&str], &[&str]); 3] = [
-    (
-        "OMPI_COMM_WORLD_RANK",
-        &["OMPI_COMM_WORLD_SIZE"],
-        &["OMPI_COMM_WORLD_LOCAL_RANK"],
-    ),
-    (
-        "PMI_RANK",
-        &["PMI_SIZE"],
-        &["MPI_LOCALRANKID", "SLURM_LOCALID"],
-    ),
-    (
-        "SLURM_PROCID",
-        &["SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"],
-        &["SLURM_LOCALID"],
-    ),
-];
+/// The environment variables that a launcher sets. Of a list, the first that is set counts.
+struct Launcher {
+    number: &'static str,
+    count: &'static [&'static str],
+    number_on_node: &'static [&'static str],
+}
 
-/// The task, and whether it is the first on its node.
-pub(crate) fn task(variable: &dyn Fn(&str) -> Option<String>) -> Result<(Task, bool)> {
-    let host = gethostname::gethostname().to_string_lossy().into_owned();
-    let first_of = |names: &[&str]| {
-        let found = names.iter().find_map(|name| Some((name, variable(name)?)));
-        found
-            .map(|(name, text)| {
-                text.parse::<u32>()
-                    .with_context(|| format!("{name} is “{text}”"))
-            })
-            .transpose()
-    };
-    // A batch script has the task count of its job, but is one process until it calls srun.
-    let is_batch_script = variable("SLURM_JOB_ID").is_some() && variable("SLURM_STEP_ID").is_none();
-    for (name, counts, on_node) in LAUNCHERS {
-        let Some(number) =
-            first_of(&[name])?.filter(|_| !(is_batch_script && name == "SLURM_PROCID"))
-        else {
-            continue;
-        };
-        let count = first_of(counts)?
-            .with_context(|| format!("{name} is set, but not {}", counts.join(" or ")))?;
-        ensure!(
-            number < count,
-            "{name} is {number}, but there are {count} tasks"
-        );
-        return Ok((
-            Task {
+const OPEN_MPI: Launcher = Launcher {
+    number: "OMPI_COMM_WORLD_RANK",
+    count: &["OMPI_COMM_WORLD_SIZE"],
+    number_on_node: &["OMPI_COMM_WORLD_LOCAL_RANK"],
+};
+const PMI: Launcher = Launcher {
+    number: "PMI_RANK",
+    count: &["PMI_SIZE"],
+    number_on_node: &["MPI_LOCALRANKID", "SLURM_LOCALID"],
+};
+const SLURM: Launcher = Launcher {
+    number: "SLURM_PROCID",
+    count: &["SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"],
+    number_on_node: &["SLURM_LOCALID"],
+};
+
+/// Gives the value of an environment variable.
+type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+/// This process's place among the tasks.
+pub(crate) struct Placement {
+    pub task: Task,
+    pub is_first_on_node: bool,
+}
+
+impl Placement {
+    /// A process without a launcher is the only task.
+    pub(crate) fn from_environment(variable: Environment) -> Result<Self> {
+        // The innermost launcher comes first: `mpirun` in a Slurm job passes on Slurm's variables,
+        // which are then those of its daemons.
+        let mut launchers = vec![OPEN_MPI, PMI];
+        // A batch script has the task count of its job, but is one process until it calls srun.
+        let is_batch_script =
+            variable("SLURM_JOB_ID").is_some() && variable("SLURM_STEP_ID").is_none();
+        if !is_batch_script {
+            launchers.push(SLURM);
+        }
+        for launcher in launchers {
+            let name = launcher.number;
+            let Some(number) = first_number(&[name], variable)? else {
+                continue;
+            };
+            let count = first_number(launcher.count, variable)?.with_context(|| {
+                format!("{name} is set, but not {}", launcher.count.join(" or "))
+            })?;
+            ensure!(
+                number < count,
+                "{name} is {number}, but there are {count} tasks"
+            );
+            let number_on_node = first_number(launcher.number_on_node, variable)?;
+            return Ok(Self::new(number, count, number_on_node.unwrap_or(0)));
+        }
+        Ok(Self::new(0, 1, 0))
+    }
+
+    fn new(number: u32, count: u32, number_on_node: u32) -> Self {
+        let host = gethostname::gethostname().to_string_lossy().into_owned();
+        Self {
+            task: Task {
                 number,
                 count,
                 host,
             },
-            first_of(on_node)?.is_none_or(|number| number == 0),
-        ));
+            is_first_on_node: number_on_node == 0,
+        }
     }
-    Ok((
-        Task {
-            number: 0,
-            count: 1,
-            host,
-        },
-        true,
-    ))
+}
+
+/// The number in the first of these variables that is set.
+fn first_number(names: &[&str], variable: Environment) -> Result<Option<u32>> {
+    for name in names {
+        if let Some(text) = variable(name) {
+            let number = text
+                .parse()
+                .with_context(|| format!("{name} is “{text}”"))?;
+            return Ok(Some(number));
+        }
+    }
+    Ok(None)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// The task's number, the count, and whether it is the first on its node.
     fn found(environment: &str) -> Option<(u32, u32, bool)> {
-        let pairs = || {
-            environment
+        let variable = |wanted: &str| {
+            let mut pairs = environment
                 .split(' ')
-                .filter_map(|pair| pair.split_once('='))
+                .filter_map(|pair| pair.split_once('='));
+            let (_, value) = pairs.find(|(name, _)| *name == wanted)?;
+            Some(value.into())
         };
-        let (task, is_first) = task(&|name| {
-            pairs()
-                .find(|pair| pair.0 == name)
-                .map(|pair| pair.1.into())
-        })
-        .ok()?;
-        Some((task.number, task.count, is_first))
+        let placement = Placement::from_environment(&variable).ok()?;
+        let task = placement.task;
+        Some((task.number, task.count, placement.is_first_on_node))
     }
 
     #[test]

@@ -12,13 +12,24 @@ use rayon::prelude::*;
 use crate::disk::{DiskFile, Listed};
 use crate::inputs::Input;
 
+const BAR_TEMPLATE: &str = "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left";
+
+/// Whether a terminal gets a progress bar.
+#[derive(Clone, Copy)]
+pub(crate) enum Progress {
+    Shown,
+    Hidden,
+}
+
 pub(crate) fn load<'a>(
     inputs: impl IntoIterator<Item = &'a Input>,
     settings: &Settings,
 ) -> FileStore {
-    let mut job = FileStore::default();
-    read(inputs, settings, true, &mut |part| job.add(part));
-    job
+    let mut store = FileStore::default();
+    read(inputs, settings, Progress::Shown, &mut |part| {
+        store.add(part)
+    });
+    store
 }
 
 pub(crate) fn analyse(inputs: &[Input], settings: &Settings) -> Analysis {
@@ -29,42 +40,45 @@ pub(crate) fn analyse(inputs: &[Input], settings: &Settings) -> Analysis {
 pub(crate) fn read<'a>(
     inputs: impl IntoIterator<Item = &'a Input>,
     settings: &Settings,
-    has_bar: bool,
+    progress: Progress,
     take: &mut (dyn FnMut(Part) + Send),
 ) {
     let inputs: Vec<&Input> = inputs.into_iter().collect();
-    let size = |input: &Input| input.file().map_or(0, |file| file.bytes);
-    let style = ProgressStyle::with_template(
-        "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left",
-    );
-    let bar = if has_bar {
-        ProgressBar::new(inputs.iter().copied().map(size).sum())
-    } else {
-        ProgressBar::hidden()
-    }
-    .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-    let crowd = Mutex::default();
+    let total_bytes = inputs.iter().copied().map(size).sum();
+    let full_detail_logs = Mutex::default();
     let loader = Loader {
         take: Mutex::new(take),
-        bar,
-        options: Options::new(settings).with_detail_limit(&crowd),
+        bar: progress_bar(progress, total_bytes),
+        options: Options::new(settings).with_detail_limit(&full_detail_logs),
     };
     inputs.par_iter().for_each(|input| {
-        if let Err(error) = contained(|| loader.read(input)) {
+        if let Err(error) = catch_panic(|| loader.read(input)) {
             loader.add(Part::failed(&input.name, size(input), &error.to_string()));
         }
     });
     loader.bar.finish_and_clear();
 }
 
+/// A pipe's size is not known, and counts as 0.
+fn size(input: &Input) -> u64 {
+    input.file().map_or(0, |file| file.bytes)
+}
+
+fn progress_bar(progress: Progress, total_bytes: u64) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template(BAR_TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());
+    match progress {
+        Progress::Shown => ProgressBar::new(total_bytes).with_style(style),
+        Progress::Hidden => ProgressBar::hidden(),
+    }
+}
+
 /// Turns a reader's panic into an error, so that it costs one file and not the report.
-fn contained(read: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+fn catch_panic(read: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     panic::catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|panic| {
-        let message = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or(panic.downcast_ref::<&str>().copied());
-        let message = message.unwrap_or("no message");
+        let formatted = panic.downcast_ref::<String>().map(String::as_str);
+        let literal = panic.downcast_ref::<&str>().copied();
+        let message = formatted.or(literal).unwrap_or("no message");
         Err(io::Error::other(format!(
             "joblens crashed while reading it ({message}); this is a bug, please report it"
         )))
@@ -94,17 +108,19 @@ impl Loader<'_> {
     }
 
     fn read_file(&self, name: &str, listed: &Listed) -> io::Result<()> {
-        let file = Watched {
+        let file = FileWithProgress {
             file: listed.open()?,
             bar: &self.bar,
         };
         let add = |mut part: Part| {
-            listed.change().inspect(|change| part.note(change));
+            if let Some(change) = listed.change() {
+                part.note(change);
+            }
             self.add(part);
         };
         match joblens_core::open(name, joblens_core::Input::File(&file), self.options) {
             Opened::Read(part) => add(part),
-            // In order, so that finished ranges merge at once and do not pile up.
+            // The ranges are started in order, so that they merge at once and do not pile up.
             Opened::Split(ranges) => ranges
                 .iter()
                 .par_bridge()
@@ -114,43 +130,46 @@ impl Loader<'_> {
     }
 }
 
-struct Watched<'a> {
+/// Advances the progress bar by the bytes that are read.
+struct FileWithProgress<'a> {
     file: DiskFile,
     bar: &'a ProgressBar,
 }
 
-impl ReadAt for Watched<'_> {
+impl ReadAt for FileWithProgress<'_> {
     fn size(&self) -> u64 {
         self.file.size()
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        self.file
-            .read_at(offset, buffer)
-            .inspect(|count| self.bar.inc(*count as u64))
+        let count = self.file.read_at(offset, buffer)?;
+        self.bar.inc(count as u64);
+        Ok(count)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::inputs;
 
     #[test]
     fn a_panic_costs_its_file_only() {
-        let inputs = crate::inputs::list(&[concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/../../tests/fixtures/job/logs"
-        )
-        .into()]);
-        let (mut job, mut is_first) = (FileStore::default(), true);
-        read(&inputs, &Settings::default(), false, &mut |part| {
-            assert!(!std::mem::take(&mut is_first), "on purpose");
-            job.add(part);
+        let logs = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/job/logs");
+        let inputs = inputs::list(&[logs.into()]);
+        let settings = Settings::default();
+        let mut store = FileStore::default();
+        let mut has_panicked = false;
+        read(&inputs, &settings, Progress::Hidden, &mut |part| {
+            if !has_panicked {
+                has_panicked = true;
+                panic!("on purpose");
+            }
+            store.add(part);
         });
-        let problems = job.problems();
-        assert!(Analysis::new(&job, &Settings::default()).understood_any());
-        assert!(
-            matches!(&problems[..], [only] if only.contains(".log: joblens crashed while reading it (on purpose)"))
-        );
+        assert!(Analysis::new(&store, &settings).understood_any());
+        let problems = store.problems();
+        assert_eq!(problems.len(), 1);
+        assert!(problems[0].contains(".log: joblens crashed while reading it (on purpose)"));
     }
 }

@@ -1,4 +1,8 @@
 //! `joblens`: files, threads and the terminal around the engine.
+//!
+//! A command turns its flags into settings, lists its paths with `inputs`, reads them into the
+//! engine with `load`, and prints the result with `terminal` and `output`. The exit code is 0 for
+//! success, 1 for a gate that failed, and 2 for an error.
 
 mod commands;
 mod disk;
@@ -6,7 +10,7 @@ mod inputs;
 mod launcher;
 mod load;
 mod output;
-mod stored;
+mod report_files;
 mod terminal;
 
 use std::process::ExitCode;
@@ -21,79 +25,94 @@ use crate::output::warn;
 
 /// The verdict on a distributed training job, from its files.
 #[derive(Parser)]
-#[command(
-    name = "joblens",
-    version,
-    after_help = "Example:\n  joblens report logs/"
-)]
+#[command(name = "joblens", version, after_help = examples(&["joblens report logs/"]))]
 enum Command {
     /// Print the verdict and its tables
-    #[command(
-        after_help = "Examples:\n  joblens report logs/\n  joblens report logs/ --link --html report.html --fail-on failed\n  ssh host tar cz logs | joblens report - --json"
-    )]
+    #[command(after_help = examples(&[
+        "joblens report logs/",
+        "joblens report logs/ --link --html report.html --fail-on failed",
+        "ssh host tar cz logs | joblens report - --json",
+    ]))]
     Report(report::Arguments),
     /// Say whether OTHER is faster than BASE
-    #[command(
-        after_help = "Example:\n  joblens compare main/ branch/ --fail-if-slower 3% --markdown"
-    )]
+    #[command(after_help = examples(&[
+        "joblens compare main/ branch/ --fail-if-slower 3% --markdown",
+    ]))]
     Compare(compare::Arguments),
     /// Tabulate runs by the model, batch size and GPUs in their names
-    #[command(after_help = "Example:\n  joblens sweep logs/ --method classic")]
+    #[command(after_help = examples(&["joblens sweep logs/ --method classic"]))]
     Sweep(sweep::Arguments),
     /// Merge the ranks' traces, tx/rx files and GPU counters into one Chrome trace, on one clock
-    #[command(
-        after_help = "Examples:\n  joblens trace traces/ net/ -o merged.json.gz\n  joblens trace traces/ --ranks 0-3 --from 1.5 --to 2 -o part.json"
-    )]
+    #[command(after_help = examples(&[
+        "joblens trace traces/ net/ -o merged.json.gz",
+        "joblens trace traces/ --ranks 0-3 --from 1.5 --to 2 -o part.json",
+    ]))]
     Trace(trace::Arguments),
     /// Find a text or a regex in every file, also inside archives
-    #[command(after_help = "Example:\n  joblens grep -i 'out of memory' logs/")]
+    #[command(after_help = examples(&["joblens grep -i 'out of memory' logs/"]))]
     Grep(grep::Arguments),
     /// Exit 1 unless every worker and parameter server completed
-    #[command(after_help = "Example:\n  joblens check logs/ --worker-marker 'Training finished'")]
+    #[command(after_help = examples(&["joblens check logs/ --worker-marker 'Training finished'"]))]
     Check(check::Arguments),
     /// List the .log files of a folder, and with --yes remove them
-    #[command(after_help = "Example:\n  joblens clean logs/ --invalid --yes")]
+    #[command(after_help = examples(&["joblens clean logs/ --invalid --yes"]))]
     Clean(clean::Arguments),
-    /// Look into Paddle programs, convert them, and check them against each other and against saved variables
-    #[command(
-        after_help = "Examples:\n  joblens program model.pdmodel model.pdiparams --train main_program\n  joblens program __model__ --to text -o model.pbtxt"
-    )]
+    /// Look into Paddle programs, convert them, and check them against each other and against saved
+    /// variables
+    #[command(after_help = examples(&[
+        "joblens program model.pdmodel model.pdiparams --train main_program",
+        "joblens program __model__ --to text -o model.pbtxt",
+    ]))]
     Program(program::Arguments),
     /// Look into a parameter server's state, in a Redis dump, a JSON dump or a running server
-    #[command(
-        after_help = "Examples:\n  joblens state dump.rdb --sess sess42 --minimal\n  joblens state --host ps0 --edges"
-    )]
+    #[command(after_help = examples(&[
+        "joblens state dump.rdb --sess sess42 --minimal",
+        "joblens state --host ps0 --edges",
+    ]))]
     State(state::Arguments),
     /// Read, check and add to Paddle's donefiles
-    #[command(
-        subcommand,
-        after_help = "Examples:\n  joblens donefile last output/\n  joblens donefile append model output/ --day 20250102 --pass 3 --key 17"
-    )]
+    #[command(subcommand, after_help = examples(&[
+        "joblens donefile last output/",
+        "joblens donefile append model output/ --day 20250102 --pass 3 --key 17",
+    ]))]
     Donefile(donefile::Action),
     /// Stand in for Paddle's benchmark script analysis.py
-    #[command(
-        after_help = "Example:\n  joblens paddle-analysis --filename train.log --keyword ips: --base_batch_size 32"
-    )]
+    #[command(after_help = examples(&[
+        "joblens paddle-analysis --filename train.log --keyword ips: --base_batch_size 32",
+    ]))]
     PaddleAnalysis(paddle_analysis::Arguments),
-    /// Under srun or mpirun, write digests of each task's share of the files, for joblens report or the page to merge
-    #[command(
-        after_help = "Examples:\n  srun -n 16 joblens scan logs/ -o digests/ && joblens report digests/\n  mpirun --map-by ppr:1:node joblens scan /tmp/logs --local -o digests/"
-    )]
+    /// Under srun or mpirun, write digests of each task's share of the files, for joblens report or
+    /// the page to merge
+    #[command(after_help = examples(&[
+        "srun -n 16 joblens scan logs/ -o digests/ && joblens report digests/",
+        "mpirun --map-by ppr:1:node joblens scan /tmp/logs --local -o digests/",
+    ]))]
     Scan(scan::Arguments),
     /// Serve the page on this computer only, for a site without internet or for ssh -L
-    #[command(
-        after_help = "Examples:\n  joblens serve --site dist/\n  ssh -t -L 8080:127.0.0.1:8080 login-node joblens serve"
-    )]
+    #[command(after_help = examples(&[
+        "joblens serve --site dist/",
+        "ssh -t -L 8080:127.0.0.1:8080 login-node joblens serve",
+    ]))]
     Serve(serve::Arguments),
     /// Print the script that completes joblens's commands in a shell
-    #[command(
-        after_help = "Example:\n  joblens completions bash > ~/.local/share/bash-completion/completions/joblens"
-    )]
+    #[command(after_help = examples(&[
+        "joblens completions bash > ~/.local/share/bash-completion/completions/joblens",
+    ]))]
     Completions { shell: clap_complete::Shell },
 }
 
+/// The end of a command's help.
+fn examples(lines: &[&str]) -> String {
+    let title = if lines.len() == 1 {
+        "Example"
+    } else {
+        "Examples"
+    };
+    format!("{title}:\n  {}", lines.join("\n  "))
+}
+
 fn main() -> ExitCode {
-    // A panic's message may quote a file.
+    // A panic's message may quote a file, so it goes through `warn`, which makes it harmless.
     std::panic::set_hook(Box::new(|panic| {
         warn(&panic.to_string().replace('\n', " "))
     }));
@@ -128,20 +147,17 @@ mod tests {
     /// The words that a shell would give to joblens, with a quoted text as one.
     fn words(example: &str) -> Vec<&str> {
         let (_, rest) = example.split_once("joblens ").unwrap();
-        let pieces = rest
-            .split(['>', '&'])
-            .next()
-            .unwrap()
-            .split('\'')
-            .enumerate();
-        let words = pieces.flat_map(|(at, text)| {
-            if at % 2 == 1 {
-                vec![text]
+        let arguments = rest.split(['>', '&']).next().unwrap();
+        let mut words = vec!["joblens"];
+        for (index, piece) in arguments.split('\'').enumerate() {
+            let is_quoted = index % 2 == 1;
+            if is_quoted {
+                words.push(piece);
             } else {
-                text.split_whitespace().collect()
+                words.extend(piece.split_whitespace());
             }
-        });
-        ["joblens"].into_iter().chain(words).collect()
+        }
+        words
     }
 
     #[test]

@@ -4,15 +4,17 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use anyhow::{Context, Error, Result, bail};
+use anyhow::{Context, Result, bail};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use joblens_report::text::printable;
 
-use crate::inputs::Input;
+use crate::inputs::{Input, is_standard_stream};
 
-/// Between the name of a file and the random end of its draft's.
+/// Stands between the name of a file and the random end of its draft's name.
 pub(crate) const DRAFT: &str = ".draft-";
+/// A draft's name has this many characters of its file's, since a whole one may be too long.
+const MAX_DRAFT_PREFIX: usize = 60;
 
 pub(crate) fn warn(message: &str) {
     // Where standard error is closed or full there is nobody to tell.
@@ -23,7 +25,7 @@ pub(crate) fn print(text: &str) -> Result<()> {
     print_with(|out| out.write_all(text.as_bytes()))
 }
 
-/// A closed pipe is said but is no error, so that a gate's exit code still stands.
+/// A closed pipe gives a warning and no error, so that a gate's exit code still stands.
 pub(crate) fn print_with(content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     match buffered(io::stdout().lock(), content) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
@@ -34,71 +36,60 @@ pub(crate) fn print_with(content: impl FnOnce(&mut dyn Write) -> io::Result<()>)
     Ok(())
 }
 
-/// To a file, gzipped if it ends in `.gz`, or for `-` to standard output.
+/// Writes to a file, gzipped if its name ends in `.gz`, or for `-` to standard output.
 pub(crate) fn write(
     path: &Path,
     inputs: &[Input],
     content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
-    if path == Path::new("-") {
+    if is_standard_stream(path) {
         return print_with(content);
     }
-    let failed = |error| Error::new(error).context(format!("could not write {}", path.display()));
+    let failure = || format!("could not write {}", path.display());
+    // A device or a pipe must be written to, and not replaced.
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        let device = File::create(path).with_context(failure)?;
+        return buffered(device, content).with_context(failure);
+    }
     let target = match path.canonicalize() {
-        // A device or a pipe must be written to, not replaced.
-        _ if path.metadata().is_ok_and(|metadata| !metadata.is_file()) => {
-            return File::create(path)
-                .and_then(|device| buffered(device, content))
-                .map_err(failed);
+        Ok(existing) if is_input(&existing, inputs) => {
+            bail!(
+                "{} is one of the inputs; choose another output",
+                path.display()
+            );
         }
-        Ok(existing) => {
-            let is_same = |path: &Path| path.canonicalize().is_ok_and(|real| real == existing);
-            if inputs
-                .iter()
-                .filter_map(Input::file)
-                .any(|input| is_same(&input.path))
-            {
-                bail!(
-                    "{} is one of the inputs; choose another output",
-                    path.display()
-                );
-            }
-            existing
-        }
+        Ok(existing) => existing,
         Err(error) if error.kind() == io::ErrorKind::NotFound => path.into(),
-        Err(error) => return Err(failed(error)),
+        Err(error) => return Err(error).with_context(failure),
     };
-    let is_packed = path.extension().is_some_and(|extension| extension == "gz");
-    let written = replace(&target, |draft| match is_packed {
-        true => {
-            let mut packer = GzEncoder::new(draft, Compression::default());
-            buffered(&mut packer, content).and_then(|()| packer.try_finish())
-        }
-        false => buffered(draft, content),
-    });
-    written.map_err(failed)
+    let written = if path.extension().is_some_and(|extension| extension == "gz") {
+        replace(&target, |draft| gzipped(draft, content))
+    } else {
+        replace(&target, |draft| buffered(draft, content))
+    };
+    written.with_context(failure)
 }
 
-/// Writes a draft beside the file, and gives it the file's name and permissions once all of it is on the disk.
+fn is_input(canonical: &Path, inputs: &[Input]) -> bool {
+    let mut files = inputs.iter().filter_map(Input::file);
+    files.any(|file| file.path.canonicalize().is_ok_and(|path| path == canonical))
+}
+
+/// Writes a draft beside the file, and gives it the file's name and permissions once all of it is
+/// on the disk.
 pub(crate) fn replace(
     path: &Path,
     content: impl FnOnce(&File) -> io::Result<()>,
 ) -> io::Result<()> {
-    let folder = path
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
-    // A name may be too long to add to.
-    let name: String = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .chars()
-        .take(60)
-        .collect();
-    // Made like any other file, since a temporary one would be private to its owner.
+    let folder = match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => folder,
+        _ => Path::new("."),
+    };
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let prefix: String = name.chars().take(MAX_DRAFT_PREFIX).collect();
+    // It is made like any other file, since a temporary one would be private to its owner.
     let draft = tempfile::Builder::new()
-        .prefix(&(name + DRAFT))
+        .prefix(&(prefix + DRAFT))
         .make_in(folder, |path| File::create_new(path))?;
     if let Ok(metadata) = path.metadata() {
         draft.as_file().set_permissions(metadata.permissions())?;
@@ -107,10 +98,18 @@ pub(crate) fn replace(
     // A network file system may tell of a full disk no sooner than this.
     draft.as_file().sync_all()?;
     draft.persist(path)?;
-    // Makes the name outlast a power cut. The file is in place even where a folder cannot be synced.
-    File::open(folder)
-        .and_then(|folder| folder.sync_all())
-        .or(Ok(()))
+    // This makes the name outlast a power cut. The file is in place even if it fails.
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    Ok(())
+}
+
+fn gzipped(
+    out: impl Write,
+    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut encoder = GzEncoder::new(out, Compression::default());
+    buffered(&mut encoder, content)?;
+    encoder.try_finish()
 }
 
 fn buffered(
@@ -118,5 +117,12 @@ fn buffered(
     content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
     let mut out = BufWriter::new(out);
-    content(&mut out).and_then(|()| out.flush())
+    content(&mut out)?;
+    out.flush()
+}
+
+/// Prints each line with its control characters made harmless.
+pub(crate) fn print_lines(lines: &[String]) -> Result<()> {
+    let text: String = lines.iter().map(|line| printable(line) + "\n").collect();
+    print(&text)
 }

@@ -2,9 +2,9 @@
 
 use comfy_table::{CellAlignment, ContentArrangement, presets};
 use joblens_report::text::{counted, printable};
-use joblens_report::{Block, Finding, Report, Table, Tone};
+use joblens_report::{Block, Cell, Figure, Finding, Grid, Report, Table, Tone};
 
-/// A terminal is for a glance; the JSON has everything.
+/// The rows that a whole report shows of each table. The JSON has them all.
 const MAX_ROWS: usize = 40;
 
 pub(crate) fn render(report: &Report) -> String {
@@ -21,55 +21,28 @@ pub(crate) fn extract<'a>(
     findings: impl Iterator<Item = &'a Finding>,
     tables: impl Iterator<Item = &'a Table>,
 ) -> String {
-    findings
-        .map(finding)
-        .chain(tables.map(|content| table(content, usize::MAX)))
-        .collect()
+    let mut text: String = findings.map(finding).collect();
+    text.extend(tables.map(|content| table(content, usize::MAX)));
+    text
 }
 
 pub(crate) fn finding(finding: &Finding) -> String {
-    let quote = finding
-        .evidence
-        .as_ref()
-        .filter(|evidence| !evidence.quote.is_empty());
-    let quote =
-        quote.map(|evidence| format!("{}:{}: {}", evidence.path, evidence.line, evidence.quote));
-    let below = quote
-        .as_deref()
-        .into_iter()
-        .chain([finding.detail.as_str()])
-        .filter(|line| !line.is_empty());
-    let below: String = below
-        .map(|line| format!("    {}\n", printable(line)))
-        .collect();
-    format!(
-        "{} {}\n{below}",
-        finding.tone.symbol(),
-        printable(&finding.text)
-    )
+    let mut text = format!("{} {}\n", finding.tone.symbol(), printable(&finding.text));
+    if let Some(evidence) = finding.quoted_evidence() {
+        text += &format!("    {}\n", printable(&evidence.citation()));
+    }
+    if !finding.detail.is_empty() {
+        text += &format!("    {}\n", printable(&finding.detail));
+    }
+    text
 }
 
 pub(crate) fn block(block: &Block) -> String {
     match block {
         Block::Note(text) => format!("\n{}\n", printable(text)),
-        Block::Figures(figures) => figures
-            .iter()
-            .map(|figure| {
-                printable(&format!(
-                    "{}: {}  {}",
-                    figure.label, figure.value, figure.note
-                )) + "\n"
-            })
-            .collect(),
+        Block::Figures(figures) => figures.iter().map(figure).collect(),
         Block::Table(content) => table(content, MAX_ROWS),
-        Block::Grid(grid) => {
-            let counts: Vec<String> = grid
-                .tally()
-                .iter()
-                .map(|(state, count)| format!("{count} {}", state.looks().2))
-                .collect();
-            format!("\n{}: {}. {}\n", grid.title, counts.join("; "), grid.note)
-        }
+        Block::Grid(content) => grid(content),
         Block::Heading(_)
         | Block::Chart(_)
         | Block::Timeline(_)
@@ -78,44 +51,50 @@ pub(crate) fn block(block: &Block) -> String {
     }
 }
 
-pub(crate) fn table(content: &Table, most_rows: usize) -> String {
+fn figure(Figure { label, value, note }: &Figure) -> String {
+    printable(&format!("{label}: {value}  {note}")) + "\n"
+}
+
+fn grid(grid: &Grid) -> String {
+    let counts: Vec<String> = grid
+        .tally()
+        .iter()
+        .map(|(state, count)| format!("{count} {}", state.meaning()))
+        .collect();
+    let line = format!("{}: {}. {}", grid.title, counts.join("; "), grid.note);
+    format!("\n{}\n", printable(&line))
+}
+
+pub(crate) fn table(content: &Table, max_rows: usize) -> String {
     let columns: Vec<usize> = content.titled_columns().collect();
     let mut table = comfy_table::Table::new();
-    table
-        .load_style(presets::NOTHING)
-        .set_content_arrangement(ContentArrangement::Dynamic);
-    table.set_header(
-        columns
-            .iter()
-            .map(|&column| printable(&content.columns[column])),
-    );
-    for row in content
+    table.load_style(presets::NOTHING);
+    table.set_content_arrangement(ContentArrangement::Dynamic);
+    let titles = columns.iter().map(|&column| &content.columns[column]);
+    table.set_header(titles.map(|title| printable(title)));
+    let whole_rows = content
         .rows
         .iter()
-        .filter(|row| row.len() == content.columns.len())
-        .take(most_rows)
-    {
-        table.add_row(columns.iter().map(|&column| match &row[column] {
-            cell if cell.tone == Tone::Neutral => printable(&cell.text),
-            cell => format!("{} {}", cell.tone.symbol(), printable(&cell.text)),
-        }));
+        .filter(|row| row.len() == content.columns.len());
+    for row in whole_rows.take(max_rows) {
+        table.add_row(columns.iter().map(|&column| cell(&row[column])));
     }
-    for (shown, _) in table
-        .column_iter_mut()
-        .zip(&columns)
-        .filter(|(_, column)| content.is_numeric(**column))
-    {
-        shown.set_cell_alignment(CellAlignment::Right);
+    for (shown, &column) in table.column_iter_mut().zip(&columns) {
+        if content.is_numeric(column) {
+            shown.set_cell_alignment(CellAlignment::Right);
+        }
     }
-    let more = content.rows.len().saturating_sub(most_rows);
-    let more = if more > 0 {
-        format!(" … and {}\n", counted(more, "more row"))
-    } else {
-        String::new()
-    };
-    format!(
-        "\n{}\n{}\n{more}",
-        printable(&content.title),
-        table.trim_fmt()
-    )
+    let mut text = format!("\n{}\n{}\n", printable(&content.title), table.trim_fmt());
+    if content.rows.len() > max_rows {
+        let more = counted(content.rows.len() - max_rows, "more row");
+        text += &format!(" … and {more}\n");
+    }
+    text
+}
+
+fn cell(cell: &Cell) -> String {
+    match cell.tone {
+        Tone::Neutral => printable(&cell.text),
+        tone => format!("{} {}", tone.symbol(), printable(&cell.text)),
+    }
 }

@@ -13,7 +13,7 @@ const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixture
 const JOBLENS: &str = env!("CARGO_BIN_EXE_joblens");
 const ORIGINALS: [&str; 5] = ["job", "sweep", "ctr", "programs/job", "state/redis-7.0.rdb"];
 
-/// Without the variables of whatever launched the tests.
+/// A command without the variables of whatever launched the tests.
 fn joblens(words: &str) -> Command {
     let mut command = Command::new(JOBLENS);
     command
@@ -23,6 +23,7 @@ fn joblens(words: &str) -> Command {
     command
 }
 
+/// The command as one of four tasks on one node.
 fn task(number: u32, words: &str) -> Command {
     let mut command = joblens(words);
     command
@@ -32,49 +33,40 @@ fn task(number: u32, words: &str) -> Command {
     command
 }
 
+/// The standard output of a program that must have succeeded.
 #[track_caller]
-fn text(
-    Output {
-        status,
-        stdout,
-        stderr,
-    }: Output,
-) -> String {
-    assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
-    String::from_utf8(stdout).unwrap()
+fn stdout_of(output: Output) -> String {
+    let error = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{error}");
+    String::from_utf8(output.stdout).unwrap()
 }
 
 #[track_caller]
-fn refusal(command: &mut Command, code: i32) -> String {
+fn printed(command: &mut Command) -> String {
+    stdout_of(command.output().unwrap())
+}
+
+#[track_caller]
+fn assert_fails(command: &mut Command, code: i32, reason: &str) {
     let output = command.output().unwrap();
-    assert_eq!(output.status.code(), Some(code));
-    String::from_utf8(output.stderr).unwrap()
+    let error = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(code), "{error}");
+    assert!(error.contains(reason), "{error}");
 }
 
-/// What the four tasks printed.
+fn has_open_mpi() -> bool {
+    let version = Command::new("mpirun").arg("--version").output();
+    version.is_ok_and(|output| stdout_of(output).contains("Open MPI"))
+}
+
+/// Scans with four tasks at once, and gives what they printed.
 fn scan(arguments: &[&str], folder: &Path) -> String {
-    if Command::new("mpirun")
-        .arg("--version")
-        .output()
-        .is_ok_and(|output| text(output).contains("Open MPI"))
-    {
+    if has_open_mpi() {
         let mut mpirun = Command::new("mpirun");
-        mpirun.current_dir(FIXTURES).args([
-            "--allow-run-as-root",
-            "--oversubscribe",
-            "-n",
-            "4",
-            JOBLENS,
-            "scan",
-        ]);
-        return text(
-            mpirun
-                .args(arguments)
-                .arg("-o")
-                .arg(folder)
-                .output()
-                .unwrap(),
-        );
+        mpirun.current_dir(FIXTURES);
+        mpirun.args(["--allow-run-as-root", "--oversubscribe", "-n", "4"]);
+        mpirun.args([JOBLENS, "scan", "-o"]);
+        return printed(mpirun.arg(folder).args(arguments));
     }
     let start = |number| {
         task(number, "scan -o")
@@ -84,25 +76,24 @@ fn scan(arguments: &[&str], folder: &Path) -> String {
             .spawn()
             .unwrap()
     };
-    [0, 1, 2, 3]
-        .map(start)
-        .map(|child| text(child.wait_with_output().unwrap()))
+    let tasks = [0, 1, 2, 3].map(start);
+    tasks
+        .map(|child| stdout_of(child.wait_with_output().unwrap()))
         .concat()
 }
 
-fn report(paths: &[impl AsRef<Path>]) -> (String, Value) {
-    let print = |words| {
-        text(
-            joblens(words)
-                .args(paths.iter().map(AsRef::as_ref))
-                .output()
-                .unwrap(),
-        )
-    };
-    (
-        print("report"),
-        serde_json::from_str(&print("report --json")).unwrap(),
-    )
+#[derive(Debug, PartialEq)]
+struct Report {
+    text: String,
+    json: Value,
+}
+
+fn report(paths: &[impl AsRef<Path>]) -> Report {
+    let print = |words| printed(joblens(words).args(paths.iter().map(AsRef::as_ref)));
+    Report {
+        text: print("report"),
+        json: serde_json::from_str(&print("report --json")).unwrap(),
+    }
 }
 
 fn names_in(folder: &Path) -> Vec<String> {
@@ -117,12 +108,8 @@ fn four_tasks_give_the_report_of_one_process() {
     let expected = report(&ORIGINALS);
     for options in [&[][..], &["--local"]] {
         let folder = tempfile::tempdir().unwrap();
-        assert_eq!(
-            scan(&[&ORIGINALS, options].concat(), folder.path())
-                .matches("written")
-                .count(),
-            4
-        );
+        let lines = scan(&[&ORIGINALS, options].concat(), folder.path());
+        assert_eq!(lines.matches("written").count(), 4);
         assert_eq!(report(&[folder.path()]), expected);
     }
 }
@@ -130,7 +117,8 @@ fn four_tasks_give_the_report_of_one_process() {
 #[test]
 fn a_killed_task_is_named_and_only_its_share_is_done_again() {
     let root = tempfile::tempdir().unwrap();
-    let (logs, digests) = (root.path().join("logs"), root.path().join("digests"));
+    let logs = root.path().join("logs");
+    let digests = root.path().join("digests");
     fs::create_dir(&logs).unwrap();
     let write = |rank: u32, steps: u32| {
         let lines: String = (1..=steps)
@@ -141,9 +129,9 @@ fn a_killed_task_is_named_and_only_its_share_is_done_again() {
     (0..4).for_each(|rank| write(rank, 20));
     scan(&[logs.to_str().unwrap()], &digests);
 
-    // Long enough to be killed in the middle of.
+    // This log takes long enough to read that its task can be killed meanwhile.
     write(2, 200_000);
-    let mut victim = task(2, "scan -o").args([&digests, &logs]).spawn().unwrap();
+    let mut killed = task(2, "scan -o").args([&digests, &logs]).spawn().unwrap();
     let started = Instant::now();
     while !names_in(&digests).iter().any(|name| name.contains("draft")) {
         assert!(
@@ -151,25 +139,19 @@ fn a_killed_task_is_named_and_only_its_share_is_done_again() {
             "the task wrote no draft"
         );
     }
-    victim.kill().and_then(|()| victim.wait()).unwrap();
-    let (verdict, found) = report(&[&digests]);
+    killed.kill().and_then(|()| killed.wait()).unwrap();
+    let partial = report(&[&digests]);
+    let verdict = partial.text.lines().next().unwrap();
     assert!(
-        verdict
-            .lines()
-            .next()
-            .unwrap()
-            .ends_with("lacks 1 of 4 digests: task 2."),
+        verdict.ends_with("lacks 1 of 4 digests: task 2."),
         "{verdict}"
     );
-    assert_eq!(found["logs"].as_array().unwrap().len(), 3);
-    assert!(refusal(joblens("report --fail-on drift").arg(&digests), 1).contains("task 2"));
+    assert_eq!(partial.json["logs"].as_array().unwrap().len(), 3);
+    assert_fails(joblens("report --fail-on drift").arg(&digests), 1, "task 2");
 
     let again = scan(&[logs.to_str().unwrap()], &digests);
-    assert!(
-        again.matches("already done").count() == 3
-            && again.contains("2-of-4.digest: 1 file, written"),
-        "{again}"
-    );
+    assert_eq!(again.matches("already done").count(), 3, "{again}");
+    assert!(again.contains("2-of-4.digest: 1 file, written"), "{again}");
     assert_eq!(names_in(&digests).len(), 4);
     assert_eq!(report(&[&digests]), report(&[&logs]));
 }
@@ -179,30 +161,38 @@ fn digests_among_the_inputs_are_not_scanned_and_a_torn_one_is_written_again() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("train.log"), "step 1 | 5 samples/s\n").unwrap();
     let digest = folder.path().join("out/task-0-of-1.digest");
-    let run = || {
-        text(
-            joblens("scan . -o out")
-                .current_dir(&folder)
-                .output()
-                .unwrap(),
-        )
-    };
-    assert!(run().ends_with("1 file, written\n") && run().ends_with("1 file, already done\n"));
+    let scan_folder = || printed(joblens("scan . -o out").current_dir(&folder));
+    assert!(scan_folder().ends_with("1 file, written\n"));
+    assert!(scan_folder().ends_with("1 file, already done\n"));
+
     let whole = fs::read(&digest).unwrap();
     fs::write(&digest, &whole[..whole.len() - 1]).unwrap();
-    assert!(refusal(joblens("report").arg(&digest), 2).contains("cut short or damaged"));
-    assert!(run().ends_with("written\n"));
-    assert_eq!(report(&[&digest]).1["scan_problems"], json!([]));
+    assert_fails(joblens("report").arg(&digest), 2, "cut short or damaged");
+    assert!(scan_folder().ends_with("written\n"));
+    assert_eq!(report(&[&digest]).json["scan_problems"], json!([]));
 
-    assert!(
-        refusal(task(0, "scan . -o out").current_dir(&folder), 2)
-            .contains("it has a scan by 1 task")
-    );
-    assert!(
-        refusal(joblens("scan nowhere -o out").current_dir(&folder), 2)
-            .contains("nothing could be read: nowhere")
-    );
-    assert!(refusal(joblens("scan - -o out").current_dir(&folder), 2).contains("is a pipe"));
+    for (mut command, reason) in [
+        (task(0, "scan . -o out"), "it has a scan by 1 task"),
+        (
+            joblens("scan nowhere -o out"),
+            "nothing could be read: nowhere",
+        ),
+        (joblens("scan - -o out"), "is a pipe"),
+    ] {
+        assert_fails(command.current_dir(&folder), 2, reason);
+    }
+}
+
+/// Asks the server that printed `greeting` for a path. It does not panic, so that the caller can
+/// stop the server first.
+fn get(greeting: &str, path: &str) -> Option<String> {
+    let port = greeting.strip_prefix("joblens is at http://127.0.0.1:")?;
+    let port: u16 = port.strip_suffix("/\n")?.parse().ok()?;
+    let mut stream = TcpStream::connect(("127.0.0.1", port)).ok()?;
+    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").ok()?;
+    let mut answer = String::new();
+    stream.read_to_string(&mut answer).ok()?;
+    Some(answer)
 }
 
 #[test]
@@ -218,38 +208,25 @@ fn the_site_is_served_on_loopback_and_nothing_beside_it() {
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    let mut line = String::new();
-    BufReader::new(server.stdout.take().unwrap())
-        .read_line(&mut line)
-        .unwrap();
-    let get = |path| {
-        let port: u16 = line
-            .strip_prefix("joblens is at http://127.0.0.1:")?
-            .strip_suffix("/\n")?
-            .parse()
-            .ok()?;
-        let (mut stream, mut answer) =
-            (TcpStream::connect(("127.0.0.1", port)).ok()?, String::new());
-        write!(stream, "GET {path} HTTP/1.0\r\n\r\n")
-            .and_then(|()| stream.read_to_string(&mut answer))
-            .ok()?;
-        Some(answer)
-    };
-    let answers = ["/?x", "/manifest.webmanifest", "/../beside.txt"].map(get);
+    let mut greeting = String::new();
+    let mut stdout = BufReader::new(server.stdout.take().unwrap());
+    stdout.read_line(&mut greeting).unwrap();
+    let paths = ["/?x", "/manifest.webmanifest", "/../beside.txt"];
+    let answers = paths.map(|path| get(&greeting, path));
     server.kill().and_then(|()| server.wait()).unwrap();
-    let [index, manifest, beside] = answers.map(Option::unwrap);
-    assert!(
-        index.contains("text/html") && index.ends_with("site/index.html"),
-        "{index}"
-    );
-    assert!(manifest.contains("application/manifest+json") && beside.contains(" 404 "));
 
-    assert!(refusal(joblens("serve --site").arg(root.path()), 2).contains("no index.html"));
+    let [index, manifest, beside] = answers.map(Option::unwrap);
+    assert!(index.contains("text/html"), "{index}");
+    assert!(index.ends_with("site/index.html"), "{index}");
+    assert!(manifest.contains("application/manifest+json"), "{manifest}");
+    assert!(beside.contains(" 404 "), "{beside}");
+
+    assert_fails(joblens("serve --site").arg(root.path()), 2, "no index.html");
     #[cfg(not(feature = "site"))]
-    assert!(refusal(&mut joblens("serve"), 2).contains("--site DIR"));
+    assert_fails(&mut joblens("serve"), 2, "--site DIR");
 }
 
 #[test]
 fn completions_know_the_commands() {
-    assert!(text(joblens("completions fish").output().unwrap()).contains("paddle-analysis"));
+    assert!(printed(&mut joblens("completions fish")).contains("paddle-analysis"));
 }

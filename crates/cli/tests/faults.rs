@@ -3,8 +3,10 @@
 
 mod common;
 
+use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
 use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -16,6 +18,8 @@ use tempfile::TempDir;
 
 use crate::common::{FIXTURES, JOBLENS, joblens_in, run};
 
+/// The id of the user and the group without any rights.
+const NOBODY: u32 = 65_534;
 const TRACE: &str = r#"[{"ph": "X", "name": "a", "pid": 1, "tid": 1, "ts": 0, "dur": 5}]"#;
 
 fn steps(count: u32) -> String {
@@ -30,8 +34,8 @@ fn folder_with(name: &str, text: &str) -> TempDir {
     folder
 }
 
-/// For what `assert_cmd` cannot set up.
-fn raw(folder: impl AsRef<Path>, words: &str) -> Command {
+/// A command for the tests that need what `assert_cmd` cannot set up.
+fn plain_command(folder: impl AsRef<Path>, words: &str) -> Command {
     let mut command = Command::new(JOBLENS);
     command
         .current_dir(folder)
@@ -41,40 +45,48 @@ fn raw(folder: impl AsRef<Path>, words: &str) -> Command {
     command
 }
 
-/// The exit code, standard output and standard error.
-fn texts(
-    Output {
-        status,
-        stdout,
-        stderr,
-    }: Output,
-) -> (Option<i32>, String, String) {
-    (
-        status.code(),
-        String::from_utf8(stdout).unwrap(),
-        String::from_utf8(stderr).unwrap(),
-    )
+/// How a program ended.
+#[derive(Debug)]
+struct Outcome {
+    code: Option<i32>,
+    stdout: String,
+    stderr: String,
 }
 
-/// Runs a command whose first input is the pipe `gate`, and makes the change while it waits there.
-fn changing(folder: &TempDir, words: &str, change: impl FnOnce()) -> (Option<i32>, String, String) {
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Self {
+        Self {
+            code: output.status.code(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+}
+
+fn outcome_of(command: &mut Command) -> Outcome {
+    command.output().unwrap().into()
+}
+
+/// The JSON report of all files in a folder.
+fn report_of(folder: &TempDir) -> Value {
+    let (json, _) = run(&mut joblens_in(folder, "report . --json"), 0);
+    serde_json::from_str(&json).unwrap()
+}
+
+/// Runs a command whose first input is the pipe `gate`, and changes a file while it waits there.
+fn run_with_change(folder: &TempDir, words: &str, name: &str, change: fn(&Path)) -> Outcome {
     let gate = folder.path().join("gate");
-    assert!(
-        Command::new("mkfifo")
-            .arg(&gate)
-            .status()
-            .unwrap()
-            .success()
-    );
-    let child = raw(folder, words)
+    let status = Command::new("mkfifo").arg(&gate).status().unwrap();
+    assert!(status.success());
+    let child = plain_command(folder, words)
         .env("RAYON_NUM_THREADS", "1")
         .spawn()
         .unwrap();
     let mut pipe = File::options().write(true).open(&gate).unwrap();
-    change();
+    change(&folder.path().join(name));
     pipe.write_all(steps(3).as_bytes()).unwrap();
     drop(pipe);
-    texts(child.wait_with_output().unwrap())
+    child.wait_with_output().unwrap().into()
 }
 
 fn append(path: &Path) {
@@ -86,6 +98,19 @@ fn append(path: &Path) {
         .unwrap();
 }
 
+fn shorten(path: &Path) {
+    fs::write(path, steps(5)).unwrap();
+}
+
+fn touch(path: &Path) {
+    let file = File::open(path).unwrap();
+    file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+}
+
+fn remove(path: &Path) {
+    fs::remove_file(path).unwrap();
+}
+
 fn replace(path: &Path) {
     fs::write(path.with_extension("new"), steps(20)).unwrap();
     fs::rename(path.with_extension("new"), path).unwrap();
@@ -93,67 +118,41 @@ fn replace(path: &Path) {
 
 #[test]
 fn a_file_that_changes_has_that_among_its_problems() {
-    let touch = |path: &Path| {
-        File::open(path)
-            .unwrap()
-            .set_modified(SystemTime::UNIX_EPOCH)
-            .unwrap()
-    };
-    for (change, said, last_step) in [
+    for (change, problem, last_step) in [
         (append as fn(&Path), "it grew while it was read", Some(10.0)),
-        (
-            |path| fs::write(path, steps(5)).unwrap(),
-            "it became shorter while it was read",
-            Some(5.0),
-        ),
+        (shorten, "it became shorter while it was read", Some(5.0)),
         (replace, "it was replaced by another file", Some(20.0)),
         (touch, "it was changed while it was read", Some(10.0)),
-        (
-            |path| fs::remove_file(path).unwrap(),
-            "it was removed",
-            None,
-        ),
+        (remove, "it was removed", None),
     ] {
         let folder = folder_with("z.log", &steps(10));
-        let (code, json, _) = changing(&folder, "report gate z.log --json", || {
-            change(&folder.path().join("z.log"))
-        });
-        let found: Value = serde_json::from_str(&json).unwrap();
+        let outcome = run_with_change(&folder, "report gate z.log --json", "z.log", change);
+        assert_eq!(outcome.code, Some(0), "{problem}");
+        let found: Value = serde_json::from_str(&outcome.stdout).unwrap();
         assert_eq!(
-            (code, found["logs"][1]["last_step"].as_f64()),
-            (Some(0), last_step),
-            "{said}"
+            found["logs"][1]["last_step"].as_f64(),
+            last_step,
+            "{problem}"
         );
-        assert!(
-            found["files"][1]["problems"][0]["message"]
-                .as_str()
-                .unwrap()
-                .starts_with(said),
-            "{}",
-            found["files"]
-        );
+        let message = &found["files"][1]["problems"][0]["message"];
+        assert!(message.as_str().unwrap().starts_with(problem), "{message}");
     }
 }
 
 #[test]
 fn grep_says_that_a_file_changed() {
     let folder = folder_with("z.log", &steps(10));
-    let (_, _, error) = changing(&folder, "grep ips gate z.log", || {
-        append(&folder.path().join("z.log"))
-    });
-    assert!(error.contains("z.log: it grew"), "{error}");
+    let outcome = run_with_change(&folder, "grep ips gate z.log", "z.log", append);
+    assert!(outcome.stderr.contains("z.log: it grew"), "{outcome:?}");
 }
 
 #[test]
 fn a_trace_that_changes_between_its_two_readings_is_not_exported() {
     let folder = folder_with("z.json", TRACE);
-    let (code, _, error) = changing(&folder, "trace gate z.json -o out.json", || {
-        append(&folder.path().join("z.json"))
-    });
-    assert!(
-        code == Some(2) && error.contains("could not write out.json: z.json: it grew"),
-        "{error}"
-    );
+    let outcome = run_with_change(&folder, "trace gate z.json -o out.json", "z.json", append);
+    assert_eq!(outcome.code, Some(2));
+    let reason = "could not write out.json: z.json: it grew";
+    assert!(outcome.stderr.contains(reason), "{outcome:?}");
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
 }
 
@@ -166,14 +165,8 @@ fn what_may_not_be_read_or_written_is_named() {
     // Root may read anything, so another user runs a copy, which that user can reach.
     let program = TempDir::new().unwrap();
     let copy = program.path().join("joblens");
-    assert!(
-        Command::new("cp")
-            .arg(JOBLENS)
-            .arg(&copy)
-            .status()
-            .unwrap()
-            .success()
-    );
+    let status = Command::new("cp").arg(JOBLENS).arg(&copy).status().unwrap();
+    assert!(status.success());
     for (path, mode) in [
         (inside("secret.log"), 0),
         (inside("closed"), 0),
@@ -217,23 +210,14 @@ fn what_may_not_be_read_or_written_is_named() {
     ] {
         let mut command = Command::new(&copy);
         if inside("a.log").metadata().unwrap().uid() == 0 {
-            command.uid(65_534).gid(65_534);
+            command.uid(NOBODY).gid(NOBODY);
         }
-        let (code, out, error) = texts(
-            command
-                .current_dir(&folder)
-                .args(words.split(' '))
-                .output()
-                .unwrap(),
-        );
-        let all = (out + &error)
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ");
-        assert!(
-            code == Some(expected) && all.replace(" – ", ": ").contains(said),
-            "{words}: {code:?} {all}"
-        );
+        let outcome = outcome_of(command.current_dir(&folder).args(words.split(' ')));
+        assert_eq!(outcome.code, Some(expected), "{words}: {outcome:?}");
+        // A row of the table of problems is made to read as `file: problem`.
+        let all = outcome.stdout + &outcome.stderr;
+        let all = all.split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(all.replace(" – ", ": ").contains(said), "{words}: {all}");
     }
     fs::set_permissions(inside("closed"), Permissions::from_mode(0o700)).unwrap();
 }
@@ -245,29 +229,20 @@ fn links_that_loop_are_named_and_each_folder_is_walked_once() {
     symlink("loop", inside("loop")).unwrap();
     symlink(".", inside("up")).unwrap();
     // Over a billion paths lead to the last of these.
-    for level in 0..30 {
+    fs::create_dir(inside("d0")).unwrap();
+    for level in 1..30 {
         fs::create_dir(inside(&format!("d{level}"))).unwrap();
-        for link in ["a", "b"].iter().filter(|_| level > 0) {
-            symlink(
-                format!("../d{level}"),
-                inside(&format!("d{}/{link}", level - 1)),
-            )
-            .unwrap();
+        for name in ["a", "b"] {
+            let link = inside(&format!("d{}/{name}", level - 1));
+            symlink(format!("../d{level}"), link).unwrap();
         }
     }
-    let found: Value =
-        serde_json::from_str(&run(&mut joblens_in(&folder, "report . --json"), 0).0).unwrap();
-    let said = |file: &Value| format!("{} {}", file["path"], file["problems"][0]["message"]);
-    let files: Vec<String> = found["files"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(said)
-        .collect();
-    assert!(
-        matches!(&files[..], [_, looping, up] if looping.contains("levels of symbolic links") && up.contains("above itself")),
-        "{files:?}"
-    );
+    let found = report_of(&folder);
+    let problem = |file: usize| found["files"][file]["problems"][0]["message"].to_string();
+    assert_eq!(found["files"].as_array().unwrap().len(), 3);
+    assert!(problem(1).contains("levels of symbolic links"), "{found}");
+    assert!(problem(2).contains("above itself"), "{found}");
+
     let (_, error) = run(&mut joblens_in(&folder, "report a.log -o loop"), 2);
     assert!(
         error.contains("could not write loop: Too many levels") && inside("loop").is_symlink(),
@@ -276,22 +251,24 @@ fn links_that_loop_are_named_and_each_folder_is_walked_once() {
 }
 
 #[test]
-fn names_in_gbk_are_read_and_stay_apart() {
-    use std::os::unix::ffi::OsStrExt;
+fn names_that_are_not_utf8_are_read_and_stay_apart() {
     let folder = TempDir::new().unwrap();
-    for name in [b"\xd1\xb5\xc1\xb7.log", b"\xb2\xe2\xca\xd4.log"] {
-        fs::write(
-            folder.path().join(std::ffi::OsStr::from_bytes(name)),
-            steps(3),
-        )
-        .unwrap();
+    let names: [(&[u8], &str); 5] = [
+        (b"\xb2\xe2.log", "./%B2%E2.log"),
+        (b"\xca\xd4.log", "./%CA%D4.log"),
+        (b"%CA\xd4.log", "./%25CA%D4.log"),
+        (b"\xca%D4.log", "./%CA%25D4.log"),
+        ("é 5%.log".as_bytes(), "./é 5%.log"),
+    ];
+    for (name, _) in names {
+        fs::write(folder.path().join(OsStr::from_bytes(name)), steps(3)).unwrap();
     }
-    let found: Value =
-        serde_json::from_str(&run(&mut joblens_in(&folder, "report . --json"), 0).0).unwrap();
-    assert_eq!(
-        [&found["logs"][0]["path"], &found["logs"][1]["path"]],
-        ["./测试.log", "./训练.log"]
-    );
+    let found = report_of(&folder);
+    let logs = found["logs"].as_array().unwrap();
+    assert_eq!(logs.len(), names.len());
+    for (_, path) in names {
+        assert!(logs.iter().any(|log| log["path"] == path), "{path}");
+    }
 }
 
 /// Every command that prints, with its exit code.
@@ -324,24 +301,20 @@ const PRINTING: [(&str, i32); 16] = [
 ];
 
 #[test]
-fn a_closed_pipe_is_said_and_the_exit_code_stands() {
+fn a_closed_pipe_gives_a_warning_and_the_exit_code_stands() {
+    let closed_pipe = || {
+        let (_, writer) = std::io::pipe().unwrap();
+        writer
+    };
     for (words, expected) in PRINTING {
-        let closed = || std::io::pipe().unwrap().1;
+        let mut command = plain_command(FIXTURES, words);
         // Another test may hold the pipe open for the moment in which it starts a program.
-        let mut tries =
-            (0..5).map(|_| texts(raw(FIXTURES, words).stdout(closed()).output().unwrap()));
-        let said = tries.find(|(_, _, error)| error.contains("standard output was closed"));
-        assert_eq!(said.map(|(code, ..)| code), Some(Some(expected)), "{words}");
-        assert_eq!(
-            raw(FIXTURES, words)
-                .stdout(closed())
-                .stderr(closed())
-                .status()
-                .unwrap()
-                .code(),
-            Some(expected),
-            "{words}"
-        );
+        let mut tries = (0..5).map(|_| outcome_of(command.stdout(closed_pipe())));
+        let warned = tries.find(|outcome| outcome.stderr.contains("standard output was closed"));
+        assert_eq!(warned.expect(words).code, Some(expected), "{words}");
+
+        command.stdout(closed_pipe()).stderr(closed_pipe());
+        assert_eq!(command.status().unwrap().code(), Some(expected), "{words}");
     }
 }
 
@@ -349,11 +322,10 @@ fn a_closed_pipe_is_said_and_the_exit_code_stands() {
 fn a_full_standard_output_is_an_error() {
     for (words, _) in PRINTING {
         let full = File::options().write(true).open("/dev/full").unwrap();
-        let (code, _, error) = texts(raw(FIXTURES, words).stdout(full).output().unwrap());
-        assert!(
-            code == Some(2) && error.contains("standard output: No space left"),
-            "{words}: {error}"
-        );
+        let outcome = outcome_of(plain_command(FIXTURES, words).stdout(full));
+        assert_eq!(outcome.code, Some(2), "{words}");
+        let reason = "standard output: No space left";
+        assert!(outcome.stderr.contains(reason), "{words}: {outcome:?}");
     }
 }
 
@@ -389,21 +361,17 @@ fn a_full_disk_leaves_the_old_file_and_no_draft() {
             .env("JOB", format!("{FIXTURES}/job"))
             .env("TMPDIR", folder.path());
         let script = format!("trap '' XFSZ; ulimit -f 0; exec \"$0\" {words}");
-        let (code, _, error) = texts(shell.args(["-c", &script, JOBLENS]).output().unwrap());
-        assert!(
-            code == Some(2) && error.contains("could not") && error.contains("File too large"),
-            "{words}: {error}"
-        );
-        let names = fs::read_dir(&folder)
+        let outcome = outcome_of(shell.args(["-c", &script, JOBLENS]));
+        assert_eq!(outcome.code, Some(2), "{words}");
+        for reason in ["could not", "File too large"] {
+            assert!(outcome.stderr.contains(reason), "{words}: {outcome:?}");
+        }
+        let names: Vec<_> = fs::read_dir(&folder)
             .unwrap()
-            .map(|entry| entry.unwrap().file_name());
-        assert_eq!(
-            names
-                .filter(|name| name != ".joblens.lock")
-                .collect::<Vec<_>>(),
-            [name],
-            "{words}"
-        );
+            .map(|entry| entry.unwrap().file_name())
+            .filter(|name| name != ".joblens.lock")
+            .collect();
+        assert_eq!(names, [name], "{words}");
         assert_eq!(
             fs::read_to_string(folder.path().join(name)).unwrap(),
             old,

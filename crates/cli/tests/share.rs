@@ -5,8 +5,12 @@ mod common;
 use std::fs;
 use std::path::Path;
 
+use serde_json::Value;
+
+use crate::common::{FIXTURES, joblens_in, run};
+
 fn joblens(folder: &Path, arguments: &str, code: i32) -> (String, String) {
-    common::run(&mut common::joblens_in(folder, arguments), code)
+    run(&mut joblens_in(folder, arguments), code)
 }
 
 fn steps(rate: u32) -> String {
@@ -27,7 +31,8 @@ fn a_report_file_is_the_same_baseline_as_its_logs() {
             &format!("compare {base} b.log --json --fail-if-slower 10%"),
             1,
         );
-        serde_json::from_str::<serde_json::Value>(&json.replace(base, "BASE")).unwrap()["comparisons"][0].take()
+        let mut found: Value = serde_json::from_str(&json.replace(base, "BASE")).unwrap();
+        found["comparisons"][0].take()
     };
     let stored = comparison("a.joblens");
     assert!(
@@ -38,18 +43,16 @@ fn a_report_file_is_the_same_baseline_as_its_logs() {
 
     let whole = fs::read_to_string(folder.path().join("a.joblens")).unwrap();
     fs::write(folder.path().join("cut.joblens"), &whole[..whole.len() / 2]).unwrap();
-    assert!(
-        joblens(folder.path(), "report cut.joblens", 2)
-            .1
-            .contains("cut.joblens: its end is missing")
-    );
+    let (_, error) = joblens(folder.path(), "report cut.joblens", 2);
+    assert!(error.contains("cut.joblens: its end is missing"), "{error}");
 }
 
 #[test]
 fn exports_are_made_before_the_gate_fails_and_never_replace_an_input() {
     let folder = tempfile::tempdir().unwrap();
     let log = steps(100)
-        + "Traceback (most recent call last):\n  File \"a.py\", line 1\nRuntimeError: <b> password=hunter22\n";
+        + "Traceback (most recent call last):\n  File \"a.py\", line 1\n\
+           RuntimeError: <b> password=hunter22\n";
     fs::write(folder.path().join("a.log"), &log).unwrap();
     fs::write(folder.path().join("fine.log"), steps(100)).unwrap();
     let (markdown, _) = joblens(
@@ -61,11 +64,8 @@ fn exports_are_made_before_the_gate_fails_and_never_replace_an_input() {
         markdown.contains("a.log failed at step 60") && markdown.contains("password=[redacted]"),
         "{markdown}"
     );
-    assert!(
-        fs::read_to_string(folder.path().join("a.html"))
-            .unwrap()
-            .contains("RuntimeError: &lt;b&gt; password=[redacted]")
-    );
+    let html = fs::read_to_string(folder.path().join("a.html")).unwrap();
+    assert!(html.contains("RuntimeError: &lt;b&gt; password=[redacted]"));
     joblens(folder.path(), "report fine.log --fail-on failed", 0);
     joblens(folder.path(), "report a.log --html a.log", 2);
     assert_eq!(
@@ -76,8 +76,8 @@ fn exports_are_made_before_the_gate_fails_and_never_replace_an_input() {
 
 #[test]
 fn the_frozen_report_file_is_a_baseline() {
-    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures");
-    let (text, _) = joblens(&fixtures, "report report-v1.joblens job/logs/fast.log", 0);
+    let fixtures = Path::new(FIXTURES);
+    let (text, _) = joblens(fixtures, "report report-v1.joblens job/logs/fast.log", 0);
     assert!(
         text.contains("fast is as fast as report-v1.joblens: fast"),
         "{text}"

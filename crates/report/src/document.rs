@@ -1,9 +1,14 @@
-//! Findings and tabs. Links store these types by field name, so add fields with a default and rename none.
+//! A report's tabs and blocks. Links store these types by field name, so add fields with a default
+//! and rename none.
 
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 use crate::share::{Cover, LeftOut, Zooms};
 use crate::{Chart, Control, Finding, Grid, Measurement, Table, TableId, Text, Timeline, Tree};
+
+/// The horizontal resolution of the curves that the page holds and that links carry.
+const COARSE_COLUMNS: usize = 300;
 
 /// Everything that a view or an export shows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,8 +27,21 @@ pub struct Report {
     pub left_out: LeftOut,
 }
 
+/// A part of the report. The variant's name is its title, and they are shown in this order.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    IntoStaticStr,
+    VariantArray,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Tab {
@@ -33,6 +51,7 @@ pub enum Tab {
     Compare,
     Health,
     Timeline,
+    #[strum(serialize = "CTR")]
     Ctr,
     Checkpoints,
     Programs,
@@ -41,32 +60,8 @@ pub enum Tab {
 }
 
 impl Tab {
-    const ALL: [Self; 10] = [
-        Self::Overview,
-        Self::Throughput,
-        Self::Compare,
-        Self::Health,
-        Self::Timeline,
-        Self::Ctr,
-        Self::Checkpoints,
-        Self::Programs,
-        Self::State,
-        Self::Files,
-    ];
-
     pub fn title(self) -> &'static str {
-        match self {
-            Self::Overview => "Overview",
-            Self::Throughput => "Throughput",
-            Self::Compare => "Compare",
-            Self::Health => "Health",
-            Self::Timeline => "Timeline",
-            Self::Ctr => "CTR",
-            Self::Checkpoints => "Checkpoints",
-            Self::Programs => "Programs",
-            Self::State => "State",
-            Self::Files => "Files",
-        }
+        self.into()
     }
 
     /// The tab's name in URLs.
@@ -75,13 +70,29 @@ impl Tab {
     }
 
     pub(crate) fn from_slug(slug: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|tab| tab.slug() == slug)
+        Self::VARIANTS
+            .iter()
+            .copied()
+            .find(|tab| tab.slug() == slug)
     }
 }
 
 /// How a statement should be taken. Ordered worst first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Tone {
     Bad,
     Warning,
@@ -101,13 +112,9 @@ impl Tone {
         }
     }
 
+    /// Its name in lower case, which is also its CSS class.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Bad => "bad",
-            Self::Warning => "warning",
-            Self::Good => "good",
-            Self::Neutral => "neutral",
-        }
+        self.into()
     }
 }
 
@@ -118,6 +125,7 @@ pub struct Section {
     pub blocks: Vec<Block>,
 }
 
+/// One thing that a tab shows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Block {
@@ -154,9 +162,6 @@ impl Figure {
     }
 }
 
-/// Horizontal resolution of the curves that the page holds and that links carry.
-const COARSE_COLUMNS: usize = 300;
-
 impl Report {
     pub fn section(&self, tab: Tab) -> Option<&Section> {
         self.sections.iter().find(|section| section.tab == tab)
@@ -192,26 +197,18 @@ impl Report {
         self.tables().find(|table| table.id.as_ref() == Some(id))
     }
 
-    /// A copy whose size follows the screen and not the data.
+    /// A copy whose curves are thinned to a screen's resolution, so that its size does not grow
+    /// with the data.
     pub fn coarse(&self) -> Self {
-        let thin = |block: &Block| match block {
-            Block::Chart(chart) => Block::Chart(chart.window(None, COARSE_COLUMNS)),
-            other => other.clone(),
-        };
-        let thin_all = |section: &Section| Section {
-            tab: section.tab,
-            blocks: section.blocks.iter().map(thin).collect(),
-        };
+        let measurements = self
+            .measurements
+            .iter()
+            .filter(|measurement| measurement.is_finite());
         Self {
             findings: self.findings.clone(),
-            sections: self.sections.iter().map(thin_all).collect(),
+            sections: self.sections.iter().map(Section::coarse).collect(),
             json: self.json.clone(),
-            measurements: self
-                .measurements
-                .iter()
-                .filter(|measured| measured.is_finite())
-                .cloned()
-                .collect(),
+            measurements: measurements.cloned().collect(),
             hosts: self.hosts.clone(),
             cover: self.cover.clone(),
             zooms: self.zooms.clone(),
@@ -221,31 +218,30 @@ impl Report {
 }
 
 impl Section {
-    /// Takes out what needs the files, and the rows of the user's data.
+    fn coarse(&self) -> Self {
+        let coarse_block = |block: &Block| match block {
+            Block::Chart(chart) => Block::Chart(chart.window(None, COARSE_COLUMNS)),
+            other => other.clone(),
+        };
+        Self {
+            tab: self.tab,
+            blocks: self.blocks.iter().map(coarse_block).collect(),
+        }
+    }
+
+    /// Takes out what works only while the files are open, and the rows of the user's data.
     pub(crate) fn make_read_only(&mut self) {
-        self.blocks.retain(|block| {
-            !matches!(
-                block,
-                Block::Controls(_) | Block::Table(Table { is_own: true, .. })
-            )
+        self.blocks.retain(|block| match block {
+            Block::Controls(_) => false,
+            Block::Table(table) => !table.is_own,
+            _ => true,
         });
         for block in &mut self.blocks {
             match block {
-                Block::Table(table) => {
-                    // Or a small link could ask for thousands of columns in each of a million empty rows.
-                    table.rows.retain(|row| row.len() == table.columns.len());
-                    table
-                        .rows
-                        .iter_mut()
-                        .flatten()
-                        .for_each(|cell| (cell.control, cell.evidence) = (None, None))
-                }
+                Block::Table(table) => table.make_read_only(),
                 Block::Chart(chart) => chart.handle = None,
                 Block::Grid(grid) => grid.choice = None,
-                Block::Timeline(timeline) => {
-                    (timeline.first_row, timeline.row_count) = (0, timeline.rows.len());
-                    timeline.rows.iter_mut().for_each(|row| row.fold = None);
-                }
+                Block::Timeline(timeline) => timeline.make_read_only(),
                 _ => {}
             }
         }

@@ -1,76 +1,76 @@
-//! The report file. docs/formats.md describes it.
+//! The report file: a line with the version, the records, and a last line that shows that it is
+//! whole. docs/formats.md describes it.
 
 use crate::records::{self, VERSION};
 use crate::{Measurement, Report};
 
+/// The ending of a report file's name.
 pub const ENDING: &str = ".joblens";
-/// How many bytes `is_report` needs.
+/// How many bytes [`is_report`] needs.
 pub const HEAD: usize = 32;
-const MAGIC: &str = "joblens report ";
+/// The size of the largest file that is read.
 pub const MAX_BYTES: usize = 64 << 20;
-const END: &str = "end\n";
+/// The findings and blocks that are written leave 1 MiB for the file's other records.
+const MAX_CONTENT_BYTES: usize = MAX_BYTES - (1 << 20);
+/// The first line, without the version.
+const MAGIC: &str = "joblens report ";
+const LAST_LINE: &str = "end";
 
-/// By its first line, whatever its name.
+/// Whether a file that begins with these bytes is a report file.
 pub fn is_report(head: &[u8]) -> bool {
-    version(&String::from_utf8_lossy(head)).is_some()
+    stated_version(&String::from_utf8_lossy(head)).is_some()
 }
 
-fn version(text: &str) -> Option<u32> {
-    text.trim_start_matches('\u{feff}')
+fn stated_version(text: &str) -> Option<u32> {
+    let first_line = text
+        .trim_start_matches('\u{feff}')
         .split(['\r', '\n'])
-        .next()?
-        .strip_prefix(MAGIC)?
-        .trim_end()
-        .parse()
-        .ok()
+        .next()?;
+    first_line.strip_prefix(MAGIC)?.trim_end().parse().ok()
 }
 
+/// The file of a report that [`Report::for_sharing`] made.
 pub fn write(shared: &Report) -> String {
-    format!(
-        "{MAGIC}{VERSION}\n{}{END}",
-        records::write(&records::bounded(shared, MAX_BYTES - (1 << 20)))
-    )
+    let records = records::write(&records::bounded(shared, MAX_CONTENT_BYTES));
+    format!("{MAGIC}{VERSION}\n{records}{LAST_LINE}\n")
 }
 
+/// Reads a file of this or an earlier version. The error is a clause about the file.
 pub fn read(text: &str) -> Result<Report, String> {
-    let rest = text
-        .split_once(['\r', '\n'])
-        .unwrap_or_default()
-        .1
-        .replace('\r', "\n");
-    match version(text) {
-        _ if text.len() > MAX_BYTES => {
-            Err("it is larger than 64 MiB, the limit for a report file".into())
-        }
-        Some(version @ 1..=VERSION) => {
-            let body = rest
-                .trim_end_matches(['\0', '\n', '\t', ' '])
-                .strip_suffix(END.trim_end())
-                .filter(|body| body.is_empty() || body.ends_with('\n'));
-            records::read(body.ok_or("its end is missing")?, version)
-                .map_err(|_| "it has more findings, blocks or curves than a report file may".into())
-        }
-        Some(_) => Err("it was made by a newer joblens".into()),
-        None => Err("it is not a report file".into()),
+    if text.len() > MAX_BYTES {
+        return Err("it is larger than 64 MiB, the limit for a report file".into());
     }
+    let version = stated_version(text).ok_or("it is not a report file")?;
+    if !(1..=VERSION).contains(&version) {
+        return Err("it was made by a newer joblens".into());
+    }
+    let (_, rest) = text.split_once(['\r', '\n']).unwrap_or_default();
+    let rest = rest.replace('\r', "\n");
+    let body = without_last_line(&rest).ok_or("its end is missing")?;
+    records::read(body, version)
+        .map_err(|_| "it has more findings, blocks or curves than a report file may".into())
 }
 
-/// What a report file has to compare with, under the file's name.
+/// The text before [`LAST_LINE`], if it ends with that line.
+fn without_last_line(text: &str) -> Option<&str> {
+    let body = text
+        .trim_end_matches(['\0', '\n', '\t', ' '])
+        .strip_suffix(LAST_LINE)?;
+    (body.is_empty() || body.ends_with('\n')).then_some(body)
+}
+
+/// A report's measurements that can be compared with, named after its file.
 pub fn baselines(name: &str, report: Report) -> Result<Vec<Measurement>, String> {
-    let mut found = report.measurements;
-    found.retain(|measured| {
-        !measured.runs.is_empty()
-            && measured
-                .runs
-                .iter()
-                .all(|run| run.value > 0.0 && run.log_margin >= 0.0)
-    });
-    match &mut found[..] {
+    let mut measurements = report.measurements;
+    measurements.retain(Measurement::is_comparable);
+    match &mut measurements[..] {
         [] => return Err("it has no throughput to compare with".into()),
         [only] => only.name = name.into(),
-        several => several
-            .iter_mut()
-            .for_each(|measured| measured.name = format!("{name}: {}", measured.name)),
+        several => {
+            for measurement in several {
+                measurement.name = format!("{name}: {}", measurement.name);
+            }
+        }
     }
-    Ok(found)
+    Ok(measurements)
 }

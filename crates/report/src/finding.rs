@@ -14,7 +14,7 @@ const ZOOM_MARGIN: f64 = 0.25;
 pub struct Code(Cow<'static, str>);
 
 impl Code {
-    /// That of a finding in a short link, or in a report of version 1.
+    /// The code of a finding that was stored without one: in a short link, or by version 1.
     pub const UNKNOWN: Self = Self::new("");
 
     pub const fn new(name: &'static str) -> Self {
@@ -95,17 +95,19 @@ impl Finding {
     }
 
     /// Points at a stretch of a timeline, with some room around it.
-    pub fn zoom(
-        mut self,
-        Zoom {
-            id,
-            span: [from, to],
-        }: Zoom,
-    ) -> Self {
+    pub fn zoom(mut self, zoom: Zoom) -> Self {
+        let [from, to] = zoom.span;
         let margin = (to - from) * ZOOM_MARGIN;
         let span = [from - margin, to + margin];
-        self.zoom = Some(Zoom { id, span });
+        self.zoom = Some(Zoom { span, ..zoom });
         self
+    }
+
+    /// Its evidence, if that has the line's text.
+    pub fn quoted_evidence(&self) -> Option<&Evidence> {
+        self.evidence
+            .as_ref()
+            .filter(|evidence| !evidence.quote.is_empty())
     }
 
     pub fn with_interval(mut self, has_interval: bool) -> Self {
@@ -132,6 +134,11 @@ impl Evidence {
             line,
             quote: String::new(),
         }
+    }
+
+    /// The quoted line as `path:line: text`.
+    pub fn citation(&self) -> String {
+        format!("{}:{}: {}", self.path, self.line, self.quote)
     }
 
     pub fn quote(mut self, quote: &str) -> Self {

@@ -1,8 +1,11 @@
 //! Ranks by host, each with its state.
 
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
-use crate::{SettingKey, is_default};
+use serde::{Deserialize, Serialize};
+use strum::VariantArray;
+
+use crate::{SettingKey, Tone, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Grid {
@@ -22,7 +25,7 @@ pub struct GridHost {
 }
 
 impl GridHost {
-    /// Tells a rank from those of the same number on other hosts.
+    /// Names a rank so that it differs from those of the same number on other hosts.
     pub fn key(host: &str, rank: u32) -> String {
         if host.is_empty() {
             rank.to_string()
@@ -32,7 +35,10 @@ impl GridHost {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// How a rank ended.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum RankState {
     Cause,
@@ -43,40 +49,50 @@ pub enum RankState {
 }
 
 impl RankState {
-    pub const ALL: [Self; 5] = [
-        Self::Cause,
-        Self::Followed,
-        Self::Complete,
-        Self::Quiet,
-        Self::Absent,
-    ];
+    pub const ALL: [Self; 5] = *Self::VARIANTS.first_chunk().unwrap();
 
-    /// A style's name, a symbol and the meaning.
-    pub fn looks(self) -> (&'static str, &'static str, &'static str) {
+    /// A rank without a log has no tone.
+    fn tone(self) -> Option<Tone> {
         match self {
-            Self::Cause => ("bad", "✕", "the cause"),
-            Self::Followed => ("warning", "!", "failed as a consequence"),
-            Self::Complete => ("good", "✓", "completed"),
-            Self::Quiet => ("neutral", "•", "no error and no end"),
-            Self::Absent => ("absent", "", "no log"),
+            Self::Cause => Some(Tone::Bad),
+            Self::Followed => Some(Tone::Warning),
+            Self::Complete => Some(Tone::Good),
+            Self::Quiet => Some(Tone::Neutral),
+            Self::Absent => None,
         }
+    }
+
+    pub fn css_class(self) -> &'static str {
+        self.tone().map_or("absent", Tone::name)
+    }
+
+    pub fn symbol(self) -> &'static str {
+        self.tone().map_or("", Tone::symbol)
+    }
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Cause => "the cause",
+            Self::Followed => "failed as a consequence",
+            Self::Complete => "completed",
+            Self::Quiet => "no error and no end",
+            Self::Absent => "no log",
+        }
+    }
+
+    /// Its CSS class, its symbol and its meaning.
+    pub fn looks(self) -> (&'static str, &'static str, &'static str) {
+        (self.css_class(), self.symbol(), self.meaning())
     }
 }
 
 impl Grid {
     /// The states that occur, each with its number of ranks.
     pub fn tally(&self) -> Vec<(RankState, usize)> {
-        let count = |state| {
-            self.hosts
-                .iter()
-                .flat_map(|host| &host.ranks)
-                .filter(|rank| rank.1 == state)
-                .count()
-        };
-        RankState::ALL
-            .into_iter()
-            .map(|state| (state, count(state)))
-            .filter(|(_, count)| *count > 0)
-            .collect()
+        let mut counts = BTreeMap::new();
+        for (_, state) in self.hosts.iter().flat_map(|host| &host.ranks) {
+            *counts.entry(*state).or_default() += 1;
+        }
+        counts.into_iter().collect()
     }
 }

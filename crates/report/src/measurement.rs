@@ -1,4 +1,5 @@
-//! A configuration's throughput, with all that a later comparison needs of it. Report files store it by field name.
+//! A configuration's throughput, with all that a later comparison needs of it. Report files store
+//! it by field name.
 
 use serde::{Deserialize, Serialize};
 
@@ -18,22 +19,24 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    /// JSON holds no other, and nothing could be compared with one.
+    /// Whether all its numbers are finite. JSON cannot hold any others.
     pub(crate) fn is_finite(&self) -> bool {
-        let of_run = |run: &RunRate| {
-            [
-                [run.value, run.log_margin],
-                run.interval.unwrap_or_default(),
-            ]
-        };
-        self.runs
-            .iter()
-            .flat_map(of_run)
-            .flatten()
-            .all(f64::is_finite)
+        self.runs.iter().all(|run| {
+            let [low, high] = run.interval.unwrap_or_default();
+            [run.value, run.log_margin, low, high]
+                .into_iter()
+                .all(f64::is_finite)
+        })
+    }
+
+    /// Whether it has rates, and a ratio can be taken of each.
+    pub(crate) fn is_comparable(&self) -> bool {
+        let is_valid = |run: &RunRate| run.value > 0.0 && run.log_margin >= 0.0;
+        !self.runs.is_empty() && self.runs.iter().all(is_valid)
     }
 }
 
+/// The throughput of one run.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunRate {
     pub value: f64,

@@ -1,11 +1,23 @@
 //! Numbers as people read them.
 
+use std::ops::Range;
+
+/// Numbers with these powers of ten are written out, and others get an exponent.
+const WRITTEN_OUT: Range<i32> = -4..12;
+/// An interval that is narrower than this share of its value says nothing about the digits.
+const MIN_RELATIVE_WIDTH: f64 = 1e-6;
+/// A share below this gets a second decimal as a percentage, so that it does not read as 0.0%.
+const TINY_SHARE: f64 = 0.001;
+/// The significant digits of a stored number. More would only make links longer.
+const STORED_DIGITS: usize = 9;
+
 /// `1234567` as "1,234,567".
 pub fn count(count: u64) -> String {
-    grouped(&count.to_string())
+    with_separators(&count.to_string())
 }
 
-fn grouped(number: &str) -> String {
+/// Puts commas between the thousands.
+fn with_separators(number: &str) -> String {
     let sign = usize::from(number.starts_with('-'));
     let mut text = number.to_owned();
     let mut at = number.find('.').unwrap_or(number.len());
@@ -16,7 +28,7 @@ fn grouped(number: &str) -> String {
     text
 }
 
-/// With a fixed number of decimals; a negative number of them rounds to tens, hundreds and so on.
+/// With a fixed number of decimals. A negative number of them rounds to tens, hundreds and so on.
 pub fn fixed(value: f64, decimals: i32) -> String {
     let unit = 10f64.powi(-decimals.min(0));
     let value = if decimals < 0 {
@@ -24,9 +36,11 @@ pub fn fixed(value: f64, decimals: i32) -> String {
     } else {
         value
     };
-    grouped(&format!("{:.*}", decimals.max(0) as usize, value + 0.0))
+    // Adding zero turns -0 into 0.
+    with_separators(&format!("{:.*}", decimals.max(0) as usize, value + 0.0))
 }
 
+/// The power of ten of the first digit.
 fn magnitude(value: f64) -> i32 {
     value.abs().log10().floor() as i32
 }
@@ -36,9 +50,11 @@ pub fn significant(value: f64, digits: i32) -> String {
     if value == 0.0 || !value.is_finite() {
         return value.abs().to_string();
     }
-    match magnitude(value) {
-        -4..12 => fixed(value, (digits - 1 - magnitude(value)).max(0)),
-        _ => format!("{:.*e}", (digits - 1).max(0) as usize, value),
+    let magnitude = magnitude(value);
+    if WRITTEN_OUT.contains(&magnitude) {
+        fixed(value, (digits - 1 - magnitude).max(0))
+    } else {
+        format!("{:.*e}", (digits - 1).max(0) as usize, value)
     }
 }
 
@@ -57,7 +73,8 @@ pub fn plain(value: f64) -> String {
 /// A value and its interval's ends, with no more digits than the interval's width supports.
 pub fn with_interval(value: f64, low: f64, high: f64) -> [String; 3] {
     let width = high - low;
-    if !(width > value.abs() * 1e-6 && (-4..12).contains(&magnitude(value))) {
+    let has_width = width > value.abs() * MIN_RELATIVE_WIDTH;
+    if !has_width || !WRITTEN_OUT.contains(&magnitude(value)) {
         return [value, low, high].map(|number| significant(number, 4));
     }
     let decimals = (1 - magnitude(width)).max(1 - magnitude(value));
@@ -66,19 +83,12 @@ pub fn with_interval(value: f64, low: f64, high: f64) -> [String; 3] {
 
 /// A share of 1 as "6.1%".
 pub fn percent(share: f64) -> String {
-    format!(
-        "{}%",
-        fixed(
-            share * 100.0,
-            if share != 0.0 && share.abs() < 0.001 {
-                2
-            } else {
-                1
-            }
-        )
-    )
+    let is_tiny = share != 0.0 && share.abs() < TINY_SHARE;
+    let decimals = if is_tiny { 2 } else { 1 };
+    format!("{}%", fixed(share * 100.0, decimals))
 }
 
+/// A size as "1.50 MB".
 pub fn bytes(bytes: u64) -> String {
     let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
     match units.into_iter().find(|(size, _)| bytes as f64 >= *size) {
@@ -87,6 +97,7 @@ pub fn bytes(bytes: u64) -> String {
     }
 }
 
+/// A length of time as "61.2 ms" or "2 h 1 min".
 pub fn duration(seconds: f64) -> String {
     let whole = seconds.round() as u64;
     match seconds {
@@ -100,11 +111,12 @@ pub fn duration(seconds: f64) -> String {
     }
 }
 
-/// Drops the digits past the ninth, which only make links longer.
+/// The number as it is stored.
 pub(crate) fn rounded(value: f64) -> f64 {
-    rounded_to(value, 9)
+    rounded_to(value, STORED_DIGITS)
 }
 
+/// Rounds to significant digits, but keeps a whole number as it is.
 pub(crate) fn rounded_to(value: f64, digits: usize) -> f64 {
     if value.fract() == 0.0 {
         value

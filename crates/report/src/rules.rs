@@ -1,11 +1,15 @@
 //! Series that the user taught. docs/formats.md describes the file, which the browser also stores.
 
+use std::ops::Range;
+
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use crate::is_default;
 
 const VERSION: u32 = 1;
 const MAX_RULES: usize = 100;
+/// The size of the largest rules file that is read.
 pub const MAX_BYTES: usize = 1 << 20;
 
 /// Finds one number in a line: by `regex`, or by `keyword` as Paddle's analysis.py does.
@@ -62,81 +66,85 @@ struct RulesFile<Rules> {
     rules: Rules,
 }
 
+/// The text of a rules file.
 pub fn to_text(rules: &[Rule]) -> String {
-    serde_json::to_string_pretty(&RulesFile {
+    let file = RulesFile {
         version: VERSION,
         rules,
-    })
-    .unwrap_or_default()
-        + "\n"
+    };
+    serde_json::to_string_pretty(&file).unwrap_or_default() + "\n"
 }
 
+/// Reads a rules file. The error is a clause about the file.
 pub fn from_text(text: &str) -> Result<Vec<Rule>, String> {
-    let text = text.trim_matches(['\u{feff}', '\0']);
-    let unreadable = |error: serde_json::Error| format!("it is not a rules file: {error}");
-    if serde_json::from_str::<RulesFile<serde::de::IgnoredAny>>(text)
-        .map_err(unreadable)?
-        .version
-        > VERSION
-    {
+    // The version is read first, since a newer one may have rules of another form.
+    if parse::<IgnoredAny>(text)?.version > VERSION {
         return Err("it was saved by a newer joblens".into());
     }
-    let rules = serde_json::from_str::<RulesFile<Vec<Rule>>>(text)
-        .map_err(unreadable)?
-        .rules;
+    let rules = parse::<Vec<Rule>>(text)?.rules;
     if rules.len() > MAX_RULES {
-        Err(format!("it has more than {MAX_RULES} rules"))
-    } else {
-        Ok(rules)
+        return Err(format!("it has more than {MAX_RULES} rules"));
     }
+    Ok(rules)
 }
 
-/// Each rule once, under a label of its own, and only as many as a file may hold: the oldest go.
+fn parse<Rules: DeserializeOwned>(text: &str) -> Result<RulesFile<Rules>, String> {
+    serde_json::from_str(text.trim_matches(['\u{feff}', '\0']))
+        .map_err(|error| format!("it is not a rules file: {error}"))
+}
+
+/// Adds rules, each once and under a label of its own. If a file could not hold them all, the
+/// oldest are dropped.
 pub fn joined(mut rules: Vec<Rule>, added: Vec<Rule>) -> Vec<Rule> {
-    for rule in added {
-        let labels = [rule.label.clone()]
-            .into_iter()
-            .chain((2..).map(|number| format!("{} {number}", rule.label)));
-        let mut variants = labels.map(|label| Rule {
-            label,
-            ..rule.clone()
-        });
-        let free = variants.find(|variant| {
-            rules
-                .iter()
-                .all(|known| known.label != variant.label || known == variant)
-        });
-        rules.retain(|known| Some(known) != free.as_ref());
-        rules.extend(free);
+    for mut rule in added {
+        let label = rule.label.clone();
+        let mut number = 1;
+        while rules
+            .iter()
+            .any(|known| known.label == rule.label && *known != rule)
+        {
+            number += 1;
+            rule.label = format!("{label} {number}");
+        }
+        rules.retain(|known| *known != rule);
+        rules.push(rule);
     }
     rules.split_off(rules.len().saturating_sub(MAX_RULES))
 }
 
 /// Where the numbers in a line are, so that the user can point at one.
-pub fn number_spans(line: &str) -> Vec<std::ops::Range<usize>> {
-    let bytes = line.as_bytes();
-    let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
-    let (mut spans, mut at) = (Vec::new(), 0);
-    while at < bytes.len() {
-        let start = at;
-        while is_digit(at) {
-            at += match bytes[at + 1..] {
-                [b'.', ..] if is_digit(at + 2) => 2,
-                [b',', ..]
-                    if (2..5).all(|ahead| is_digit(at + ahead))
-                        && !is_digit(at + 5)
-                        && !line[start..=at].contains('.') =>
-                {
-                    2
-                }
-                [b'e' | b'E', b'+' | b'-', ..] if is_digit(at + 3) => 3,
-                _ => 1,
-            };
+pub fn number_spans(line: &str) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    let mut start = 0;
+    while start < line.len() {
+        let end = start + number_length(&line.as_bytes()[start..]);
+        if end > start {
+            spans.push(start..end);
         }
-        spans.extend((at > start).then_some(start..at));
-        at += 1;
+        start = end + 1;
     }
     spans
+}
+
+/// The length of the number that `text` begins with, or 0.
+fn number_length(text: &[u8]) -> usize {
+    let is_digit = |at: usize| text.get(at).is_some_and(u8::is_ascii_digit);
+    let is_group_of_three = |at: usize| (at..at + 3).all(is_digit) && !is_digit(at + 3);
+    let mut at = 0;
+    let mut has_point = false;
+    while is_digit(at) {
+        at += 1;
+        match text[at..] {
+            [b'.', ..] if is_digit(at + 1) => {
+                has_point = true;
+                at += 1;
+            }
+            [b',', ..] if !has_point && is_group_of_three(at + 1) => at += 1,
+            [b'e' | b'E', b'+' | b'-', ..] if is_digit(at + 2) => at += 2,
+            _ => {}
+        }
+    }
+    at
 }
 
 #[cfg(test)]
@@ -147,40 +155,27 @@ mod tests {
     fn version_1_opens_whole_and_is_what_is_written() {
         let frozen = include_str!("../../../tests/fixtures/rules-v1.json");
         let rules = from_text(frozen).unwrap();
-        assert_eq!(
-            (
-                rules[0].regex.as_str(),
-                rules[1].position,
-                rules[1].paddle.map(|paddle| paddle.gpus)
-            ),
-            (r"=> (\d+)", Some(-2), Some(8))
-        );
+        assert_eq!(rules[0].regex, r"=> (\d+)");
+        assert_eq!(rules[1].position, Some(-2));
+        assert_eq!(rules[1].paddle.unwrap().gpus, 8);
         assert_eq!(to_text(&rules), frozen);
     }
 
     #[test]
     fn mistakes_are_named() {
-        assert!(
-            from_text("{\"version\": 1, \"rules\": [\n{\"regx\": \"a\"}]}")
-                .unwrap_err()
-                .contains("line 2")
-        );
-        assert!(
-            from_text("{\"version\": 2, \"rules\": {}}")
-                .unwrap_err()
-                .contains("newer")
-        );
+        let misspelt = "{\"version\": 1, \"rules\": [\n{\"regx\": \"a\"}]}";
+        assert!(from_text(misspelt).unwrap_err().contains("line 2"));
+        let newer = r#"{"version": 2, "rules": {}}"#;
+        assert!(from_text(newer).unwrap_err().contains("newer"));
     }
 
     #[test]
     fn numbers_are_whole_in_any_spelling() {
         let line = "é7: 1,024.5,2e-3 [8,16].";
-        assert_eq!(
-            number_spans(line)
-                .into_iter()
-                .map(|span| &line[span])
-                .collect::<Vec<_>>(),
-            ["7", "1,024.5", "2e-3", "8", "16"]
-        );
+        let numbers: Vec<&str> = number_spans(line)
+            .into_iter()
+            .map(|span| &line[span])
+            .collect();
+        assert_eq!(numbers, ["7", "1,024.5", "2e-3", "8", "16"]);
     }
 }

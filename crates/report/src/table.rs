@@ -38,7 +38,7 @@ pub struct Table {
     pub is_own: bool,
 }
 
-/// The names in links are short because a link holds thousands of cells.
+/// One cell of a table. Its stored names are short because a link holds thousands of cells.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Cell {
@@ -115,14 +115,30 @@ impl Cell {
         }
     }
 
-    /// Numbers by value and before text; text in natural order.
+    /// Numbers sort by value and before text, and text in natural order.
     pub fn compare(&self, other: &Self) -> Ordering {
         match (self.value, other.value) {
-            (Some(a), Some(b)) => a.total_cmp(&b),
-            (a, b) => b
-                .is_some()
-                .cmp(&a.is_some())
-                .then_with(|| text::natural_order(&self.text, &other.text)),
+            (Some(own), Some(other)) => own.total_cmp(&other),
+            (Some(_), None) => Ordering::Less,
+            (None, Some(_)) => Ordering::Greater,
+            (None, None) => text::natural_order(&self.text, &other.text),
+        }
+    }
+
+    fn is_blank(&self) -> bool {
+        self.control.is_none() && (self.text.is_empty() || *self == Self::unknown())
+    }
+
+    fn to_markdown(&self) -> String {
+        text::markdown(&redacted(&self.text))
+    }
+
+    /// A cell that shows only a number is written as one, with all its digits.
+    fn to_csv(&self) -> String {
+        let is_in_number = |c: char| c.is_ascii_digit() || ",.-−+e".contains(c);
+        match self.value {
+            Some(value) if self.text.chars().all(is_in_number) => value.to_string(),
+            _ => text::csv_field(&self.text),
         }
     }
 }
@@ -162,6 +178,7 @@ impl Table {
         }
     }
 
+    /// Marks it as showing rows of the user's data, which are never shared.
     pub fn own(self) -> Self {
         Self {
             is_own: true,
@@ -169,68 +186,68 @@ impl Table {
         }
     }
 
-    /// A column without a title holds only buttons.
+    /// The positions of the columns that exports show. One without a title holds only buttons.
     pub fn titled_columns(&self) -> impl Iterator<Item = usize> {
         (0..self.columns.len()).filter(|&column| !self.columns[column].is_empty())
     }
 
-    /// The titles and then each row, without secrets.
-    fn lines(&self, spell: &dyn Fn(&Cell) -> String) -> Vec<Vec<String>> {
+    /// The titles and then each row, as `format_cell` writes them.
+    fn format_rows(&self, format_cell: fn(&Cell) -> String) -> Vec<Vec<String>> {
         let titles: Vec<Cell> = self.columns.iter().map(Cell::from).collect();
-        let safe = |cell: &Cell| {
-            spell(&Cell {
-                value: cell.value,
-                ..redacted(&cell.text).into()
-            })
+        let format_row = |row: &Vec<Cell>| {
+            let cells = self.titled_columns().filter_map(|column| row.get(column));
+            cells.map(format_cell).collect()
         };
-        let line = |row: &Vec<Cell>| {
-            self.titled_columns()
-                .filter_map(|column| row.get(column))
-                .map(safe)
-                .collect()
-        };
-        [&titles].into_iter().chain(&self.rows).map(line).collect()
+        [&titles]
+            .into_iter()
+            .chain(&self.rows)
+            .map(format_row)
+            .collect()
     }
 
-    /// GitHub's flavour, with users' text escaped.
+    /// The table in GitHub's Markdown, with users' text escaped and secrets redacted.
     pub fn to_markdown(&self) -> String {
-        let mut lines = self.lines(&|cell| text::markdown(&cell.text));
-        lines.insert(
-            1,
-            self.titled_columns()
-                .map(|column| {
-                    if self.is_numeric(column) {
-                        "--:"
-                    } else {
-                        "---"
-                    }
-                    .into()
-                })
-                .collect(),
-        );
-        lines
-            .iter()
+        let alignment = |column| {
+            if self.is_numeric(column) {
+                "--:"
+            } else {
+                "---"
+            }
+        };
+        let alignments = self.titled_columns().map(alignment).map(String::from);
+        let mut rows = self.format_rows(Cell::to_markdown);
+        rows.insert(1, alignments.collect());
+        rows.iter()
             .map(|cells| format!("| {} |\n", cells.join(" | ")))
             .collect()
     }
 
-    /// A cell that shows only a number is written as one, with all its digits.
+    /// The table as CSV, without formulas and with secrets redacted.
     pub fn to_csv(&self) -> String {
-        let spell = |cell: &Cell| match cell.value {
-            Some(value)
-                if cell
-                    .text
-                    .chars()
-                    .all(|c| c.is_ascii_digit() || ",.-−+e".contains(c)) =>
-            {
-                value.to_string()
-            }
-            _ => text::csv_field(&cell.text),
-        };
-        self.lines(&spell)
-            .iter()
-            .map(|cells| cells.join(",") + "\n")
-            .collect()
+        let rows = self.format_rows(Cell::to_csv);
+        rows.iter().map(|cells| cells.join(",") + "\n").collect()
+    }
+
+    /// A copy with at most `count` rows.
+    pub(crate) fn with_first_rows(&self, count: usize) -> Self {
+        Self {
+            id: self.id.clone(),
+            title: self.title.clone(),
+            note: self.note.clone(),
+            columns: self.columns.clone(),
+            rows: self.rows.iter().take(count).cloned().collect(),
+            is_own: self.is_own,
+        }
+    }
+
+    /// Takes out the controls and the links to lines, which need the files.
+    pub(crate) fn make_read_only(&mut self) {
+        // Otherwise a small link could ask for thousands of columns in each of a million rows.
+        self.rows.retain(|row| row.len() == self.columns.len());
+        for cell in self.rows.iter_mut().flatten() {
+            cell.control = None;
+            cell.evidence = None;
+        }
     }
 
     pub fn is_numeric(&self, column: usize) -> bool {
@@ -241,15 +258,12 @@ impl Table {
 
     /// Leaves out the columns in which no row has anything to show.
     pub fn without_empty_columns(mut self) -> Self {
-        let is_empty = |cell: &Cell| {
-            cell.control.is_none() && (cell.text.is_empty() || *cell == Cell::unknown())
-        };
         for column in (0..self.columns.len()).rev() {
-            if self.rows.iter().all(|row| is_empty(&row[column])) {
+            if self.rows.iter().all(|row| row[column].is_blank()) {
                 self.columns.remove(column);
-                self.rows
-                    .iter_mut()
-                    .for_each(|row| drop(row.remove(column)));
+                for row in &mut self.rows {
+                    row.remove(column);
+                }
             }
         }
         self

@@ -1,4 +1,5 @@
-//! A picture of some rows over some stretch of time. Its size follows the pixels, and not the events.
+//! A picture of some rows over some stretch of time. Its size depends on the pixels that it fills,
+//! and not on the number of events.
 
 use std::ops::Range;
 
@@ -11,17 +12,19 @@ use crate::{is_default, number};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Timeline {
-    /// Names it to the engine.
+    /// Names it when the page asks the engine for another part of it.
     pub id: usize,
     pub title: String,
     pub note: String,
-    /// What it opens on, and all that there is.
+    /// The stretch that it opens on.
     pub home: Span,
+    /// The stretch in which there are events.
     pub bounds: Span,
-    /// What the rows show.
+    /// The stretch that `rows` show.
     pub span: Span,
+    /// The position of the first of `rows` among all rows.
     pub first_row: usize,
-    /// With those that are scrolled out of sight.
+    /// The number of all rows, including those that are scrolled out of sight.
     pub row_count: usize,
     pub rows: Vec<Row>,
 }
@@ -38,7 +41,7 @@ pub struct Row {
     pub lane: Lane,
 }
 
-/// Each has one entry for each column of pixels.
+/// The content of a row, with one character or value for each column of pixels.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Lane {
@@ -50,9 +53,10 @@ pub enum Lane {
         communication: String,
         busy: String,
     },
-    /// Each column's colour as a digit, `DIMMED`, or a blank; and the slices that are wide enough for their names.
     Slices {
+        /// Each column's colour as a digit, [`Lane::DIMMED`], or a blank.
         colors: String,
+        /// The slices that are wide enough for their names.
         names: Vec<(Span, String)>,
     },
     Counter {
@@ -63,7 +67,11 @@ pub enum Lane {
     },
 }
 
+/// Paints a column of pixels, over a range of lines from the top, in a colour.
+type Fill<'a> = &'a mut dyn FnMut(usize, Range<usize>, usize);
+
 impl Lane {
+    /// The digit of an activity that takes all of a column's time.
     pub const FULL: u8 = 8;
     /// A slice that a search did not find.
     pub const DIMMED: u8 = b'-';
@@ -73,28 +81,14 @@ impl Lane {
     fn columns(&self) -> usize {
         match self {
             Self::Empty => 0,
-            Self::Activity { busy: columns, .. }
-            | Self::Slices {
-                colors: columns, ..
-            } => columns.len(),
+            Self::Activity { busy, .. } => busy.len(),
+            Self::Slices { colors, .. } => colors.len(),
             Self::Counter { values, .. } => values.len(),
         }
     }
 
-    fn eighths(digits: &str, column: usize) -> usize {
-        digits
-            .as_bytes()
-            .get(column)
-            .map_or(0, |digit| digit.saturating_sub(b'0').min(Self::FULL).into())
-    }
-
-    /// Gives each column's coloured stretches, in lines from the top; later ones cover earlier ones.
-    pub fn paint(
-        &self,
-        columns: usize,
-        height: usize,
-        fill: &mut dyn FnMut(usize, Range<usize>, usize),
-    ) {
+    /// Gives `fill` each column's coloured stretches. Later ones cover earlier ones.
+    pub fn paint(&self, columns: usize, height: usize, fill: Fill) {
         for column in 0..columns.min(self.columns()) {
             match self {
                 Self::Empty => {}
@@ -103,25 +97,7 @@ impl Lane {
                     communication,
                     busy,
                 } => {
-                    let [compute, communication, busy] =
-                        [compute, communication, busy].map(|digits| {
-                            Self::eighths(digits, column) * height / usize::from(Self::FULL)
-                        });
-                    // Where both go on at once, they share the room.
-                    let shared = (compute + communication)
-                        .saturating_sub(busy.max(compute).max(communication))
-                        / 2;
-                    let (compute, communication) = (
-                        compute - shared.min(compute),
-                        communication - shared.min(communication),
-                    );
-                    fill(column, height - busy..height, GREY);
-                    fill(
-                        column,
-                        height.saturating_sub(compute + communication)..height - compute,
-                        Self::COMMUNICATION_COLOR,
-                    );
-                    fill(column, height - compute..height, Self::COMPUTE_COLOR);
+                    Activity::at(column, compute, communication, busy).paint(column, height, fill);
                 }
                 Self::Slices { colors, .. } => match colors.as_bytes()[column] {
                     digit @ b'0'..=b'9' => fill(column, 0..height, (digit - b'0').into()),
@@ -135,65 +111,116 @@ impl Lane {
                     ..
                 } => {
                     let share = values[column].map_or(0.0, |value| f64::from(value) / peak);
-                    fill(
-                        column,
-                        height - ((share * height as f64).ceil() as usize).min(height)..height,
-                        *color,
-                    );
+                    let lines = (share * height as f64).ceil() as usize;
+                    fill(column, height.saturating_sub(lines)..height, *color);
                 }
             }
         }
     }
 }
 
-impl Timeline {
-    pub fn columns(&self) -> usize {
-        self.rows
-            .iter()
-            .map(|row| row.lane.columns())
-            .max()
-            .unwrap_or(0)
-            .min(Self::MAX_COLUMNS)
+/// One column of a [`Lane::Activity`], in eighths of its time.
+struct Activity {
+    compute: usize,
+    communication: usize,
+    busy: usize,
+}
+
+impl Activity {
+    fn at(column: usize, compute: &str, communication: &str, busy: &str) -> Self {
+        let eighths = |digits: &str| {
+            let digit = digits.as_bytes().get(column).unwrap_or(&b'0');
+            digit.saturating_sub(b'0').min(Lane::FULL).into()
+        };
+        Self {
+            compute: eighths(compute),
+            communication: eighths(communication),
+            busy: eighths(busy),
+        }
     }
 
+    /// Stacks communication on compute, in front of the grey of all busy time.
+    fn paint(&self, column: usize, height: usize, fill: Fill) {
+        let lines = |eighths: usize| eighths * height / usize::from(Lane::FULL);
+        let compute = lines(self.compute);
+        let communication = lines(self.communication);
+        let busy = lines(self.busy);
+        // Where both go on at once, each gives up half of the overlap.
+        let room = busy.max(compute).max(communication);
+        let overlap = (compute + communication).saturating_sub(room);
+        let compute_top = height - compute.saturating_sub(overlap / 2);
+        let communication_top =
+            compute_top.saturating_sub(communication.saturating_sub(overlap / 2));
+        fill(column, height - busy..height, GREY);
+        fill(
+            column,
+            communication_top..compute_top,
+            Lane::COMMUNICATION_COLOR,
+        );
+        fill(column, compute_top..height, Lane::COMPUTE_COLOR);
+    }
+
+    fn description(&self) -> &'static str {
+        match (self.compute > 0, self.communication > 0) {
+            (true, true) => "computing and communicating",
+            (true, false) => "computing",
+            (false, true) => "communicating",
+            (false, false) if self.busy > 0 => "copying or waiting",
+            (false, false) => "idle",
+        }
+    }
+}
+
+impl Timeline {
+    /// No screen has more columns of pixels.
     pub const MAX_COLUMNS: usize = 8192;
 
-    /// Counted from the first of all rows.
+    pub fn columns(&self) -> usize {
+        let widest = self.rows.iter().map(|row| row.lane.columns()).max();
+        widest.unwrap_or(0).min(Self::MAX_COLUMNS)
+    }
+
+    /// The row at a position among all rows, unless it is scrolled out of sight.
     pub fn row(&self, row: usize) -> Option<&Row> {
         self.rows.get(row.checked_sub(self.first_row)?)
     }
 
-    /// What the picture itself says of a time in a row, or of the row's name.
+    /// What the pointer shows at a time in a row, or on the row's name.
     pub fn read_out(&self, row: usize, seconds: f64, is_on_name: bool) -> Option<String> {
-        let (Row { name, lane, .. }, [from, to]) = (self.row(row)?, self.span);
+        let Row { name, lane, .. } = self.row(row)?;
+        if is_on_name {
+            return (!name.is_empty()).then(|| name.clone());
+        }
+        let [from, to] = self.span;
         let column = ((seconds - from) / (to - from) * lane.columns() as f64) as usize;
         match lane {
-            _ if is_on_name => (!name.is_empty()).then(|| name.clone()),
-            Lane::Counter { unit, values, .. } => Some(format!(
-                "{name}: {} {unit}",
-                number::significant((*values.get(column)?)?.into(), 4)
-            )),
+            Lane::Counter { unit, values, .. } => {
+                let value = values.get(column).copied().flatten()?;
+                let value = number::significant(value.into(), 4);
+                Some(format!("{name}: {value} {unit}"))
+            }
             Lane::Activity {
                 compute,
                 communication,
                 busy,
             } => {
-                let doing = match [compute, communication, busy]
-                    .map(|digits| Lane::eighths(digits, column) > 0)
-                {
-                    [true, true, _] => "computing and communicating",
-                    [true, ..] => "computing",
-                    [_, true, _] => "communicating",
-                    [.., true] => "copying or waiting",
-                    _ => "idle",
-                };
-                Some(format!("{name}: {doing}"))
+                let activity = Activity::at(column, compute, communication, busy);
+                Some(format!("{name}: {}", activity.description()))
             }
             Lane::Slices { names, .. } => names
                 .iter()
                 .find(|([from, to], _)| (*from..=*to).contains(&seconds))
                 .map(|(_, name)| name.clone()),
             Lane::Empty => None,
+        }
+    }
+
+    /// Keeps only the rows that it has, since scrolling and unfolding need the files.
+    pub(crate) fn make_read_only(&mut self) {
+        self.first_row = 0;
+        self.row_count = self.rows.len();
+        for row in &mut self.rows {
+            row.fold = None;
         }
     }
 }

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::is_default;
 
-/// Its maker bounds it, and ends a branch that was cut with a child that says how much is missing.
+/// A branch or a leaf. Whoever makes a tree limits its size, and ends a branch that was cut with a
+/// child that says how much is missing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tree {

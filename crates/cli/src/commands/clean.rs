@@ -1,14 +1,16 @@
 //! `joblens clean`: the one command that removes files.
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::{fs, io};
 
 use anyhow::{Context, Result};
-use joblens_report::text::{counted, natural_order, printable};
+use joblens_core::output::invalid_logs;
+use joblens_report::text::{counted, natural_order};
 
-use super::check::Roles;
-use crate::{inputs, load, output, warn};
+use super::flags::Completion;
+use crate::inputs::{self, name_of};
+use crate::{load, output, warn};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -22,47 +24,41 @@ pub(crate) struct Arguments {
     #[arg(long)]
     yes: bool,
     #[command(flatten)]
-    roles: Roles,
+    completion: Completion,
 }
 
-pub(crate) fn run(
-    Arguments {
-        folder,
-        invalid,
-        yes,
-        roles,
-    }: &Arguments,
-) -> Result<ExitCode> {
-    let entries =
-        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = entries.with_context(|| folder.display().to_string())?;
-    paths.retain(|path| {
-        path.extension().is_some_and(|extension| extension == "log") && path.is_file()
-    });
-    paths.sort_by(|a, b| natural_order(&a.to_string_lossy(), &b.to_string_lossy()));
-    if *invalid {
-        let settings = roles.settings();
-        let names =
-            joblens_core::output::invalid_logs(&load::analyse(&inputs::list(&paths), &settings));
-        paths.retain(|path| names.contains(&inputs::name_of(path)));
+pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let folder = &arguments.folder;
+    let mut paths = logs_in(folder).with_context(|| folder.display().to_string())?;
+    if arguments.invalid {
+        let analysis = load::analyse(&inputs::list(&paths), &arguments.completion.settings());
+        let invalid = invalid_logs(&analysis);
+        paths.retain(|path| invalid.contains(&name_of(path)));
     }
-    output::print(
-        &paths
-            .iter()
-            .map(|path| printable(&path.to_string_lossy()) + "\n")
-            .collect::<String>(),
-    )?;
-    if *yes {
+    let names: Vec<String> = paths.iter().map(|path| name_of(path)).collect();
+    output::print_lines(&names)?;
+    let files = counted(paths.len(), "file");
+    if arguments.yes {
         for path in &paths {
             fs::remove_file(path)
                 .with_context(|| format!("could not remove {}", path.display()))?;
         }
-    }
-    let files = counted(paths.len(), "file");
-    warn(&if *yes {
-        format!("removed {files}")
+        warn(&format!("removed {files}"));
     } else {
-        format!("would remove {files}; add --yes to do so")
-    });
+        warn(&format!("would remove {files}; add --yes to do so"));
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The .log files directly in a folder, in natural order.
+fn logs_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "log") && path.is_file() {
+            paths.push(path);
+        }
+    }
+    paths.sort_by(|a, b| natural_order(&name_of(a), &name_of(b)));
+    Ok(paths)
 }

@@ -1,16 +1,20 @@
 //! `joblens compare`.
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use joblens_core::output::Gate;
+use joblens_core::output::tables::{CHANGES, COMPARISON};
 use joblens_report::share::Privacy;
 use joblens_report::text::shortest_names;
-use joblens_report::{Finding, Report, Tab, Table, Tone};
+use joblens_report::{Finding, Measurement, Report, Tab, Table, Tone};
 
-use super::{Reporting, conclude};
-use crate::{inputs, stored, terminal};
+use super::flags::Reporting;
+use super::run_analysis;
+use crate::inputs::{self, Input, is_standard_stream, name_of};
+use crate::{report_files, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -18,14 +22,15 @@ pub(crate) struct Arguments {
     base: PathBuf,
     /// The same, for the candidate
     other: PathBuf,
-    /// Exit 1 if OTHER is slower by more than this, or failed, has no throughput or has another unit
-    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    /// Exit 1 if OTHER is slower by more than this, or failed, has no throughput or has another
+    /// unit
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     fail_if_slower: Option<f64>,
     /// Exit 1 also if the verdict is unclear
     #[arg(long)]
     strict: bool,
     /// How far single runs are taken to differ by chance [default: 2%]
-    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     noise_floor: Option<f64>,
     /// Print Markdown, for a pull request
     #[arg(long, conflicts_with = "json")]
@@ -34,7 +39,8 @@ pub(crate) struct Arguments {
     reporting: Reporting,
 }
 
-fn percent(text: &str) -> Result<f64, String> {
+/// A bare number below 1 is refused, since it may be meant as a share.
+fn parse_percent(text: &str) -> Result<f64, String> {
     let value: f64 = text
         .trim_end_matches('%')
         .parse()
@@ -42,87 +48,98 @@ fn percent(text: &str) -> Result<f64, String> {
         .filter(|value| (0.0..100.0).contains(value))
         .ok_or("give a percentage, like 3%")?;
     if !text.ends_with('%') && value > 0.0 && value < 1.0 {
-        Err(format!("write {value}% or {}%", value * 100.0))
-    } else {
-        Ok(value)
+        return Err(format!("write {value}% or {}%", value * 100.0));
+    }
+    Ok(value)
+}
+
+impl Arguments {
+    fn gate(&self) -> Option<Gate> {
+        let is_asked = self.fail_if_slower.is_some() || self.strict;
+        is_asked.then_some(Gate::Slower {
+            allowed: self.fail_if_slower,
+            is_strict: self.strict,
+        })
     }
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let Arguments {
-        base,
-        other,
-        fail_if_slower,
-        strict,
-        reporting,
-        ..
-    } = arguments;
-    let real = |path: &PathBuf| {
-        if path.as_os_str() == "-" {
-            Ok(path.clone())
-        } else {
-            path.canonicalize()
-                .or_else(|error| path.metadata().map(|_| path.clone()).map_err(|_| error))
-        }
-    };
-    let real_base = real(base).with_context(|| base.display().to_string())?;
-    ensure!(
-        real(other).ok().is_none_or(|other| other != real_base),
-        "BASE and OTHER are the same"
-    );
-    let mut settings = reporting.settings()?;
-    let paths = [base, other].map(|path| inputs::name_of(path));
-    let names = shortest_names(&paths.each_ref().map(|path| path.trim_end_matches('/')));
-    settings.runs.sides = paths
-        .iter()
-        .cloned()
-        .zip(names.iter().map(|&name| name.into()))
-        .collect();
-    settings.compare.baseline = Some(names[0].into());
-    let mut sides = vec![base.clone(), other.clone()];
-    if base.is_file()
-        && stored::take_baselines(&sides[..1], &inputs::list(&sides[..1]), &mut settings)?
-            .is_empty()
-    {
-        let [baseline] = &mut settings.baselines[..] else {
-            bail!(
-                "{} holds several configurations; BASE must be one",
-                base.display()
-            )
-        };
-        baseline.name = names[0].into();
-        sides.remove(0);
-    }
-    settings.compare.tolerance = fail_if_slower.filter(|allowed| *allowed > 0.0);
+    let Arguments { base, other, .. } = arguments;
+    ensure_different(base, other)?;
+    let mut settings = arguments.reporting.settings()?;
+    settings.compare.tolerance = arguments.fail_if_slower.filter(|allowed| *allowed > 0.0);
     settings.compare.noise_floor = arguments.noise_floor;
-    let gate = (fail_if_slower.is_some() || *strict).then_some(Gate::Slower {
-        allowed: *fail_if_slower,
-        is_strict: *strict,
-    });
+
+    let paths = [name_of(base), name_of(other)];
+    let names = shortest_names(&paths.each_ref().map(|path| path.trim_end_matches('/')));
+    for (path, &name) in paths.iter().zip(&names) {
+        settings.runs.sides.insert(path.clone(), name.into());
+    }
+    let base_name = names[0];
+    settings.compare.baseline = Some(base_name.into());
+
+    let inputs = match stored_baseline(base)? {
+        Some(mut baseline) => {
+            baseline.name = base_name.into();
+            settings.baselines.push(baseline);
+            inputs::list(std::slice::from_ref(other))
+        }
+        None => inputs::list(&[base.clone(), other.clone()]),
+    };
     let render = if arguments.markdown {
         as_markdown
     } else {
         as_text
     };
-    conclude(
-        &inputs::list(&sides),
-        &settings,
-        gate.as_slice(),
-        &|analysis| Ok(reporting.text(analysis, render)),
-    )
+    let gate = arguments.gate();
+    run_analysis(&inputs, &settings, gate.as_slice(), &|analysis| {
+        Ok(arguments.reporting.json.or_text(analysis, render))
+    })
+}
+
+/// BASE must exist. A missing OTHER is left for the report and the gate to tell.
+fn ensure_different(base: &Path, other: &Path) -> Result<()> {
+    let base = canonical(base).with_context(|| base.display().to_string())?;
+    let is_same = canonical(other).is_ok_and(|other| other == base);
+    ensure!(!is_same, "BASE and OTHER are the same");
+    Ok(())
+}
+
+/// Standard input and the shell's pipes have no canonical path, and keep their own.
+fn canonical(path: &Path) -> io::Result<PathBuf> {
+    if is_standard_stream(path) {
+        return Ok(path.into());
+    }
+    match path.canonicalize() {
+        Err(_) if path.exists() => Ok(path.into()),
+        canonical => canonical,
+    }
+}
+
+/// The one configuration in BASE, if that is a report file.
+fn stored_baseline(base: &Path) -> Result<Option<Measurement>> {
+    match report_files::baselines(&Input::one(base))? {
+        Some(baselines) if baselines.len() > 1 => {
+            bail!(
+                "{} holds several configurations; BASE must be one",
+                base.display()
+            )
+        }
+        Some(mut baselines) => Ok(baselines.pop()),
+        None => Ok(None),
+    }
 }
 
 fn findings(report: &Report) -> impl Iterator<Item = &Finding> {
     report.findings.iter().filter(|finding| {
-        finding.tab == Tab::Compare || finding.tab == Tab::Files || finding.tone == Tone::Bad
+        matches!(finding.tab, Tab::Compare | Tab::Files) || finding.tone == Tone::Bad
     })
 }
 
 fn tables(report: &Report) -> impl Iterator<Item = &Table> {
-    report.tables().filter(|table| {
-        table.is(&joblens_core::output::tables::COMPARISON)
-            || table.is(&joblens_core::output::tables::CHANGES)
-    })
+    report
+        .tables()
+        .filter(|table| table.is(&COMPARISON) || table.is(&CHANGES))
 }
 
 fn as_text(report: &Report) -> String {
@@ -130,9 +147,10 @@ fn as_text(report: &Report) -> String {
 }
 
 fn as_markdown(report: &Report) -> String {
-    let report = &report.for_sharing(Privacy::default());
-    let sentences = findings(report).map(Finding::to_markdown);
-    sentences
-        .chain(tables(report).map(|table| format!("\n{}", table.to_markdown())))
-        .collect()
+    let shared = report.for_sharing(Privacy::default());
+    let mut text: String = findings(&shared).map(Finding::to_markdown).collect();
+    for table in tables(&shared) {
+        text += &format!("\n{}", table.to_markdown());
+    }
+    text
 }

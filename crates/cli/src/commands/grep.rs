@@ -9,7 +9,8 @@ use joblens_core::output::viewer::{self, Matcher};
 use joblens_report::protocol::{Query, Searched};
 use joblens_report::text::{match_rate, printable};
 
-use super::{Encoding, exit_code};
+use super::exit_code;
+use super::flags::Encoding;
 use crate::inputs::{self, Input};
 use crate::{output, warn};
 
@@ -33,88 +34,97 @@ pub(crate) struct Arguments {
     encoding: Encoding,
 }
 
-pub(crate) fn run(
-    Arguments {
-        pattern,
-        paths,
-        regex,
-        ignore_case,
-        max_count,
-        encoding,
-    }: &Arguments,
-) -> Result<ExitCode> {
+pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let query = Query {
-        text: pattern.clone(),
-        is_regex: *regex,
-        is_case_sensitive: !ignore_case,
-        encoding: encoding.label(),
+        text: arguments.pattern.clone(),
+        is_regex: arguments.regex,
+        is_case_sensitive: !arguments.ignore_case,
+        encoding: arguments.encoding.label.clone(),
     };
     let matcher = Matcher::new(&query).map_err(Error::msg)?;
-    let (mut files, mut is_finished) = (Files::default(), false);
+    let max_hits = arguments.max_count.unwrap_or(u64::MAX);
+    let mut summary = Summary::default();
+    let mut is_finished = false;
     output::print_with(|out| {
-        for input in inputs::list(paths) {
-            files.search(&input, &matcher, max_count.unwrap_or(u64::MAX), out)?;
+        for input in inputs::list(&arguments.paths) {
+            summary.search(&input, &matcher, max_hits, out)?;
         }
         is_finished = true;
-        files.sum_up(out)
+        summary.write(out)
     })?;
-    ensure!(!is_finished || files.count() > 0, "nothing could be read");
-    Ok(exit_code(!is_finished || !files.matching.is_empty()))
+    if !is_finished {
+        // Standard output was closed while a hit was written, so there was a match.
+        return Ok(ExitCode::SUCCESS);
+    }
+    ensure!(summary.file_count() > 0, "nothing could be read");
+    Ok(exit_code(!summary.matching.is_empty()))
 }
 
+/// The files that were searched, each as its line of the summary.
 #[derive(Default)]
-struct Files {
+struct Summary {
     matching: Vec<String>,
-    others: Vec<String>,
+    not_matching: Vec<String>,
 }
 
-impl Files {
-    fn count(&self) -> usize {
-        self.matching.len() + self.others.len()
+impl Summary {
+    fn file_count(&self) -> usize {
+        self.matching.len() + self.not_matching.len()
     }
 
+    /// Writes the hits of an input, which may be an archive, and adds its files.
     fn search(
         &mut self,
         input: &Input,
         matcher: &Matcher,
-        most_hits: u64,
+        max_hits: u64,
         out: &mut dyn Write,
     ) -> io::Result<()> {
         let mut written = Ok(());
-        let mut tell = |found| match found {
-            Searched::Hit { .. } if written.is_err() => {}
+        let mut on_result = |result| match result {
             Searched::Hit { path, line } => {
-                written = writeln!(out, "{}:{}: {}", printable(&path), line.number, line.text)
+                if written.is_ok() {
+                    written = writeln!(out, "{}:{}: {}", printable(&path), line.number, line.text);
+                }
             }
             Searched::File {
                 path,
                 hits,
                 problem,
             } => {
-                problem.inspect(|problem| warn(&format!("{path}: {problem}")));
+                if let Some(problem) = problem {
+                    warn(&format!("{path}: {problem}"));
+                }
                 match hits {
-                    Some(0) => self.others.push(printable(&path)),
+                    Some(0) => self.not_matching.push(printable(&path)),
                     Some(hits) => self.matching.push(format!("{} ({hits})", printable(&path))),
                     None => {}
                 }
             }
         };
         let opened = input.with_content(|content| {
-            viewer::search(&input.name, content, matcher, most_hits, &mut tell)
+            viewer::search(&input.name, content, matcher, max_hits, &mut on_result)
         });
-        opened.unwrap_or_else(|error| warn(&format!("{}: {error}", input.name)));
-        written.and_then(|()| out.flush())
+        if let Err(error) = opened {
+            warn(&format!("{}: {error}", input.name));
+        }
+        written?;
+        out.flush()
     }
 
-    fn sum_up(&self, out: &mut dyn Write) -> io::Result<()> {
-        if self.count() == 0 {
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        if self.file_count() == 0 {
             return Ok(());
         }
-        for (title, files) in [("Matching", &self.matching), ("Not matching", &self.others)] {
+        for (title, files) in [
+            ("Matching", &self.matching),
+            ("Not matching", &self.not_matching),
+        ] {
             if !files.is_empty() {
                 writeln!(out, "\n{title}:\n  {}", files.join("\n  "))?;
             }
         }
-        writeln!(out, "\n{}", match_rate(self.matching.len(), self.count()))
+        let rate = match_rate(self.matching.len(), self.file_count());
+        writeln!(out, "\n{rate}")
     }
 }

@@ -1,11 +1,11 @@
 //! `joblens paddle-analysis`.
 
+use std::env;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use joblens_core::compat::paddle_analysis::PaddleAnalysis;
 use joblens_report::rules::Rule;
-use joblens_report::text::printable;
 
 use crate::inputs::Input;
 use crate::{output, warn};
@@ -51,7 +51,8 @@ pub(crate) struct Arguments {
     /// Leave out this many first numbers
     #[arg(long, default_value_t = 0)]
     skip_steps: u64,
-    /// -1: items/s of a GPU; 0: s/step to samples/s; 1: steps/s; 2: s/step to steps/s; 3: steps/s to samples/s; 4: s/epoch
+    /// -1: items/s of a GPU; 0: s/step to samples/s; 1: steps/s; 2: s/step to steps/s; 3: steps/s
+    /// to samples/s; 4: s/epoch
     #[arg(long, default_value_t = -1)]
     model_mode: i32,
     /// The unit, for mode -1
@@ -77,54 +78,52 @@ pub(crate) struct Arguments {
     gpu_num: i64,
 }
 
-pub(crate) fn run(given: Arguments) -> Result<ExitCode> {
-    let input = given
-        .filename
-        .as_ref()
-        .map(|name| Input::one(name.as_ref()));
-    let separator = if given.separator == "None" {
-        String::new()
-    } else {
-        given.separator
-    };
-    let analysis = PaddleAnalysis {
-        filename: given.filename,
-        log_with_profiler: given.log_with_profiler,
-        profiler_path: given.profiler_path,
-        rule: Rule {
-            keyword: given.keyword,
-            separator,
-            position: given.position,
-            range: given.range,
-            unit: given.ips_unit,
-            ..Rule::default()
-        },
-        base_batch_size: given.base_batch_size,
-        skip_steps: given.skip_steps,
-        model_mode: given.model_mode,
-        model_name: given.model_name,
-        mission_name: given.mission_name,
-        direction_id: given.direction_id,
-        run_mode: given.run_mode,
-        index: given.index,
-        gpu_num: given.gpu_num,
-        job_fail_flag: std::env::var("job_fail_flag")
-            .ok()
-            .and_then(|flag| flag.trim().parse().ok()),
-    };
-    let found = input.ok_or("it is missing".into()).and_then(|input| {
-        input
+impl Arguments {
+    fn into_analysis(self) -> PaddleAnalysis {
+        let separator = if self.separator == "None" {
+            String::new()
+        } else {
+            self.separator
+        };
+        let job_fail_flag = env::var("job_fail_flag").unwrap_or_default();
+        PaddleAnalysis {
+            filename: self.filename,
+            log_with_profiler: self.log_with_profiler,
+            profiler_path: self.profiler_path,
+            rule: Rule {
+                keyword: self.keyword,
+                separator,
+                position: self.position,
+                range: self.range,
+                unit: self.ips_unit,
+                ..Rule::default()
+            },
+            base_batch_size: self.base_batch_size,
+            skip_steps: self.skip_steps,
+            model_mode: self.model_mode,
+            model_name: self.model_name,
+            mission_name: self.mission_name,
+            direction_id: self.direction_id,
+            run_mode: self.run_mode,
+            index: self.index,
+            gpu_num: self.gpu_num,
+            job_fail_flag: job_fail_flag.trim().parse().ok(),
+        }
+    }
+}
+
+/// Like the script, it prints a result and succeeds even if the log cannot be read.
+pub(crate) fn run(arguments: Arguments) -> Result<ExitCode> {
+    let analysis = arguments.into_analysis();
+    let result = match &analysis.filename {
+        Some(name) => Input::one(name.as_ref())
             .with_content(|content| analysis.run(Ok(content)))
-            .map_err(|error| error.to_string())
-    });
-    let found = found.unwrap_or_else(|reason| analysis.run(Err(reason)));
-    found.warnings.iter().for_each(|warning| warn(warning));
-    output::print(
-        &found
-            .lines
-            .iter()
-            .map(|line| printable(line) + "\n")
-            .collect::<String>(),
-    )?;
+            .unwrap_or_else(|error| analysis.run(Err(error.to_string()))),
+        None => analysis.run(Err("it is missing".into())),
+    };
+    for warning in &result.warnings {
+        warn(warning);
+    }
+    output::print_lines(&result.lines)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -4,17 +4,26 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use joblens_core::output::Gate;
+use joblens_core::Analysis;
+use joblens_core::output::{Gate, json, report_with_json};
 use joblens_report::share::{Cover, Privacy};
 use joblens_report::{Report, Tab, file, link};
 
-use super::{Reporting, conclude};
+use super::flags::Reporting;
+use super::run_analysis;
 use crate::inputs::{self, Input};
-use crate::{output, stored, terminal, warn};
+use crate::{output, report_files, terminal, warn};
+
+/// The site that links open on. A release may be built for another than that of `joblens serve`.
+const DEFAULT_SITE: &str = match option_env!("JOBLENS_SITE_URL") {
+    Some(url) => url,
+    None => "http://127.0.0.1:8080/",
+};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Files, folders, archives, or - for standard input. A report file is shown, or is the baseline for the rest
+    /// Files, folders, archives, or - for standard input. A report file is shown, or is the
+    /// baseline for the rest
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Exit 1 on this; may be repeated
@@ -44,7 +53,7 @@ struct Sharing {
     #[arg(long, requires = "link")]
     full: bool,
     /// Where the site is; by default where `joblens serve` puts it
-    #[arg(long, value_name = "URL", requires = "link", default_value = option_env!("JOBLENS_SITE_URL").unwrap_or("http://127.0.0.1:8080/"))]
+    #[arg(long, value_name = "URL", requires = "link", default_value = DEFAULT_SITE)]
     base_url: String,
     /// Print Markdown, for a ticket
     #[arg(long, conflicts_with = "json")]
@@ -69,76 +78,86 @@ struct Sharing {
     no_log_text: bool,
 }
 
-pub(crate) fn run(
-    Arguments {
-        paths,
-        reporting,
-        fail_on,
-        sharing,
-    }: &Arguments,
-) -> Result<ExitCode> {
-    let mut settings = reporting.settings()?;
-    let all = inputs::list(paths);
-    if let [only] = &all[..]
-        && let Some(report) = stored::read(only)?
+pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let mut settings = arguments.reporting.settings()?;
+    let inputs = inputs::list(&arguments.paths);
+    if let [only] = &inputs[..]
+        && let Some(report) = report_files::read(only)?
     {
+        output::print(&arguments.present_stored(report, only)?)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let to_read = report_files::take_baselines(&arguments.paths, &inputs, &mut settings)?;
+    let gates: Vec<Gate> = arguments
+        .fail_on
+        .iter()
+        .copied()
+        .map(FailOn::gate)
+        .collect();
+    run_analysis(to_read, &settings, &gates, &|analysis| {
+        arguments.present(analysis, &inputs)
+    })
+}
+
+impl FailOn {
+    fn gate(self) -> Gate {
+        match self {
+            Self::Failed => Gate::Failed,
+            Self::Drift => Gate::Drift,
+        }
+    }
+}
+
+impl Arguments {
+    /// Makes the exports of an analysis, and gives the text to print.
+    fn present(&self, analysis: &Analysis, inputs: &[Input]) -> Result<String> {
+        if !self.sharing.is_asked() {
+            return Ok(self.reporting.json.or_text(analysis, terminal::render));
+        }
+        if !analysis.understood_any() {
+            return Ok(String::new());
+        }
+        let text = self.sharing.share(report_with_json(analysis), inputs)?;
+        if self.reporting.json.is_asked {
+            return Ok(json(analysis));
+        }
+        Ok(text)
+    }
+
+    /// Makes the exports of a report that was read from a file, and gives the text to print.
+    fn present_stored(&self, report: Report, input: &Input) -> Result<String> {
+        let name = &input.name;
         ensure!(
-            fail_on.is_empty(),
+            self.fail_on.is_empty(),
             "--fail-on needs the job's own files, not a report file"
         );
-        ensure!(
-            !reporting.json || report.json.is_some(),
-            "{} was saved without its JSON",
-            only.name
-        );
-        report
-            .left_out
-            .sentence()
-            .inspect(|sentence| warn(&format!("{}: {sentence}", only.name)));
-        let json = report.json.clone().filter(|_| reporting.json);
-        let text = if sharing.is_asked() {
-            sharing.share(report, &all)?
+        let mut json = None;
+        if self.reporting.json.is_asked {
+            json = report.json.clone();
+            ensure!(json.is_some(), "{name} was saved without its JSON");
+        }
+        if let Some(sentence) = report.left_out.sentence() {
+            warn(&format!("{name}: {sentence}"));
+        }
+        let text = if self.sharing.is_asked() {
+            self.sharing.share(report, std::slice::from_ref(input))?
         } else {
             terminal::render(&report)
         };
-        return output::print(&json.unwrap_or(text)).map(|()| ExitCode::SUCCESS);
+        Ok(json.unwrap_or(text))
     }
-    let gate = |fail_on: &FailOn| match fail_on {
-        FailOn::Failed => Gate::Failed,
-        FailOn::Drift => Gate::Drift,
-    };
-    let gates: Vec<Gate> = fail_on.iter().map(gate).collect();
-    conclude(
-        stored::take_baselines(paths, &all, &mut settings)?,
-        &settings,
-        &gates,
-        &|analysis| {
-            if !sharing.is_asked() {
-                return Ok(reporting.text(analysis, terminal::render));
-            } else if !analysis.understood_any() {
-                return Ok(String::new());
-            }
-            let text = sharing.share(joblens_core::output::report_with_json(analysis), &all)?;
-            Ok(if reporting.json {
-                joblens_core::output::json(analysis)
-            } else {
-                text
-            })
-        },
-    )
 }
 
 impl Sharing {
     fn is_asked(&self) -> bool {
-        self.link
-            || self.markdown
-            || self.html.is_some()
-            || self.output.is_some()
-            || self.mask_hosts
-            || self.no_log_text
+        self.link || self.markdown || self.writes_files() || self.mask_hosts || self.no_log_text
     }
 
-    /// Writes the files that were asked for, and gives the one thing to print.
+    fn writes_files(&self) -> bool {
+        self.html.is_some() || self.output.is_some()
+    }
+
+    /// Writes the files that were asked for, and gives the text to print.
     fn share(&self, mut report: Report, inputs: &[Input]) -> Result<String> {
         report.cover = Cover::new(
             self.title.as_ref().unwrap_or(&report.cover.title),
@@ -148,21 +167,25 @@ impl Sharing {
             masks_places: self.mask_hosts,
             drops_log_text: self.no_log_text,
         });
-        let save = |path: &Option<PathBuf>, content: fn(&Report) -> String| {
-            path.iter().try_for_each(|path| {
-                output::write(path, inputs, |out| {
-                    out.write_all(content(&shared).as_bytes())
-                })
-            })
-        };
-        save(&self.html, Report::to_html)?;
-        save(&self.output, file::write)?;
-        Ok(match (&self.html, &self.output) {
-            _ if self.link => self.url(&shared)? + "\n",
-            _ if self.markdown => shared.to_markdown(Tab::Overview),
-            (None, None) => terminal::render(&shared),
-            _ => String::new(),
-        })
+        if let Some(path) = &self.html {
+            output::write(path, inputs, |out| {
+                out.write_all(shared.to_html().as_bytes())
+            })?;
+        }
+        if let Some(path) = &self.output {
+            output::write(path, inputs, |out| {
+                out.write_all(file::write(&shared).as_bytes())
+            })?;
+        }
+        if self.link {
+            Ok(self.url(&shared)? + "\n")
+        } else if self.markdown {
+            Ok(shared.to_markdown(Tab::Overview))
+        } else if self.writes_files() {
+            Ok(String::new())
+        } else {
+            Ok(terminal::render(&shared))
+        }
     }
 
     fn url(&self, shared: &Report) -> Result<String> {
@@ -170,11 +193,11 @@ impl Sharing {
             self.base_url.len() <= link::BUDGET / 2,
             "--base-url leaves no room for the report"
         );
-        let (url, kept) =
-            if self.full { link::full } else { link::short }(shared, &self.base_url, Tab::Overview);
-        kept.left_out
-            .sentence()
-            .inspect(|sentence| warn(&format!("{sentence} --html and --output have everything.")));
+        let make_link = if self.full { link::full } else { link::short };
+        let (url, kept) = make_link(shared, &self.base_url, Tab::Overview);
+        if let Some(sentence) = kept.left_out.sentence() {
+            warn(&format!("{sentence} --html and --output have everything."));
+        }
         Ok(url)
     }
 }

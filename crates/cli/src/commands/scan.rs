@@ -1,20 +1,22 @@
 //! `joblens scan`.
 
+use std::env;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::UNIX_EPOCH;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, bail, ensure};
 use joblens_core::scan::{self, Header, Stamp, Task, Writer};
 use joblens_report::Settings;
-use joblens_report::text::{counted, file_name, printable};
+use joblens_report::text::{counted, file_name};
 
-use super::{Columns, Encoding, Markers, Reporting};
-use crate::inputs::{self, Input, Source};
+use super::flags::{Columns, Encoding, Markers, Rules};
+use crate::inputs::{self, Input, Source, name_of};
+use crate::launcher::Placement;
+use crate::load::{self, Progress};
 use crate::output::{self, DRAFT};
-use crate::{launcher, load};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -27,9 +29,8 @@ pub(crate) struct Arguments {
     /// Each node has its own files at these paths; its first task reads them
     #[arg(long)]
     local: bool,
-    /// Also find the series of a rules file, as the page saves it
-    #[arg(long, value_name = "FILE")]
-    rules: Option<PathBuf>,
+    #[command(flatten)]
+    rules: Rules,
     #[command(flatten)]
     markers: Markers,
     #[command(flatten)]
@@ -38,120 +39,116 @@ pub(crate) struct Arguments {
     columns: Columns,
 }
 
-pub(crate) fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments {
-        paths,
-        output: folder,
-        local,
-        rules,
-        markers,
-        encoding,
-        columns,
-    } = arguments;
-    let mut settings = Reporting {
-        rules,
-        encoding,
-        columns,
-        ..Reporting::default()
+impl Arguments {
+    fn settings(&self) -> Result<Settings> {
+        let mut settings = Settings::default();
+        self.rules.add_to(&mut settings)?;
+        self.markers.add_to(&mut settings);
+        self.encoding.add_to(&mut settings);
+        self.columns.add_to(&mut settings);
+        Ok(settings)
     }
-    .settings()?;
-    markers.add_to(&mut settings);
-    let (task, is_first_on_node) = launcher::task(&|name| std::env::var(name).ok())?;
 
-    let all = list(&paths, local)?;
-    let names: Vec<String> = all.iter().map(|input| input.name.clone()).collect();
-    let names: Vec<&str> = names.iter().map(String::as_str).collect();
-    let is_own = |position| {
-        if local {
-            is_first_on_node
-        } else {
-            task.takes(position)
-        }
-    };
-    let own: Vec<Input> = all
-        .into_iter()
-        .enumerate()
-        .filter(|(at, _)| is_own(*at))
-        .map(|(_, input)| input)
-        .collect();
-    let roots = paths
-        .iter()
-        .map(|path| inputs::name_of(path).trim_end_matches('/').into())
-        .collect();
-    let header = Header::new(
-        task.clone(),
-        roots,
-        (!local).then_some(&names),
-        own.iter().map(stamp).collect(),
-        &settings,
-    );
+    /// The inputs that this task reads.
+    fn own_share<'a>(&self, all: &'a [Input], placement: &Placement) -> Vec<&'a Input> {
+        let is_own = |position: &usize| {
+            if self.local {
+                placement.is_first_on_node
+            } else {
+                placement.task.takes(*position)
+            }
+        };
+        (0..all.len())
+            .filter(is_own)
+            .map(|position| &all[position])
+            .collect()
+    }
 
-    prepare(&folder, &task).with_context(|| format!("cannot write to {}", folder.display()))?;
+    fn header(&self, task: &Task, all: &[Input], own: &[&Input], settings: &Settings) -> Header {
+        let root_name = |path: &PathBuf| name_of(path).trim_end_matches('/').into();
+        let roots = self.paths.iter().map(root_name).collect();
+        let names: Vec<&str> = all.iter().map(|input| input.name.as_str()).collect();
+        // With --local, the nodes have no list of files in common.
+        let shared_names = (!self.local).then_some(&names[..]);
+        let stamps = own.iter().copied().map(stamp).collect();
+        Header::new(task.clone(), roots, shared_names, stamps, settings)
+    }
+}
+
+pub(crate) fn run(arguments: Arguments) -> Result<ExitCode> {
+    let settings = arguments.settings()?;
+    let placement = Placement::from_environment(&|name| env::var(name).ok())?;
+    let task = &placement.task;
+    let all = list(&arguments.paths)?;
+    // One node without files is for the report to tell, and no reason to stop the others.
+    if !arguments.local {
+        ensure_any_file(&all)?;
+    }
+    let own = arguments.own_share(&all, &placement);
+    let header = arguments.header(task, &all, &own, &settings);
+
+    let folder = &arguments.output;
+    prepare(folder, task).with_context(|| format!("cannot write to {}", folder.display()))?;
     let path = folder.join(task.file_name());
-    let outcome = if File::open(&path).is_ok_and(|mut file| scan::is_current(&mut file, &header)) {
-        "already done"
-    } else {
-        write(&path, &task, &header, &own, &settings)
+    let is_done = File::open(&path).is_ok_and(|mut file| scan::is_current(&mut file, &header));
+    if !is_done {
+        write(&path, task, &header, &own, &settings)
             .with_context(|| format!("could not write {}", path.display()))?;
-        "written"
-    };
-    output::print(
-        &(printable(&format!(
-            "{}: {}, {outcome}",
-            path.display(),
-            counted(own.len(), "file")
-        )) + "\n"),
-    )?;
+    }
+    let files = counted(own.len(), "file");
+    let outcome = if is_done { "already done" } else { "written" };
+    output::print_lines(&[format!("{}: {files}, {outcome}", path.display())])?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn list(paths: &[PathBuf], is_local: bool) -> Result<Vec<Input>> {
+fn list(paths: &[PathBuf]) -> Result<Vec<Input>> {
     let mut inputs = inputs::list(paths);
     // The digests may be written among the inputs, while other tasks list those.
-    inputs.retain(|input| {
-        file_name(&input.name)
-            .split(DRAFT)
-            .next()
-            .and_then(Task::count_in)
-            .is_none()
-    });
-    if let Some(pipe) = inputs
-        .iter()
-        .find(|input| matches!(input.source, Source::Pipe(_) | Source::StandardInput))
-    {
-        bail!(
-            "{} is a pipe, which tasks cannot share or read again",
-            pipe.name
-        );
-    }
-    // One node without files is for the report to tell, and no reason to stop the others.
-    if !is_local && inputs.iter().all(|input| input.file().is_none()) {
-        let reason = inputs.first().and_then(|input| {
-            Some(format!(
-                "{}: {}",
-                input.name,
-                input.with_content(|_| ()).err()?
-            ))
-        });
-        return Err(inputs::nothing_read(reason.as_ref()));
+    inputs.retain(|input| !is_digest_or_draft(file_name(&input.name)));
+    for input in &inputs {
+        if matches!(input.source, Source::Pipe(_) | Source::StandardInput) {
+            bail!(
+                "{} is a pipe, which tasks cannot share or read again",
+                input.name
+            );
+        }
     }
     Ok(inputs)
 }
 
+fn is_digest_or_draft(name: &str) -> bool {
+    let final_name = name.split(DRAFT).next().unwrap_or(name);
+    Task::count_in(final_name).is_some()
+}
+
+fn ensure_any_file(inputs: &[Input]) -> Result<()> {
+    if inputs.iter().any(|input| input.file().is_some()) {
+        return Ok(());
+    }
+    let first_problem = inputs.iter().find_map(|input| match &input.source {
+        Source::Unreadable(reason) => Some(format!("{}: {reason}", input.name)),
+        _ => None,
+    });
+    Err(inputs::nothing_read(first_problem.as_ref()))
+}
+
+/// What shows a later scan whether the file has changed.
 fn stamp(input: &Input) -> Stamp {
-    // A file that could not be opened is tried again by the next scan, once it can be.
-    let (bytes, modified) = input.file().map_or((0, None), |file| {
-        (file.bytes, file.modified.filter(|_| file.open().is_ok()))
-    });
-    let modified = modified.map(|time| {
-        time.duration_since(UNIX_EPOCH)
-            .map_or(0, |since| since.as_nanos() as u64)
-    });
+    let file = input.file();
+    // A file that cannot be opened gets no time, so that a later scan tries it again once it can.
+    let modified = file
+        .filter(|file| file.open().is_ok())
+        .and_then(|file| file.modified);
     Stamp {
         path: input.name.clone(),
-        bytes,
-        modified,
+        bytes: file.map_or(0, |file| file.bytes),
+        modified: modified.map(unix_nanoseconds),
     }
+}
+
+fn unix_nanoseconds(time: SystemTime) -> u64 {
+    let since = time.duration_since(UNIX_EPOCH).unwrap_or_default();
+    since.as_nanos() as u64
 }
 
 /// Makes the folder, and removes the drafts that this task left there when it was killed.
@@ -177,22 +174,26 @@ fn write(
     path: &Path,
     task: &Task,
     header: &Header,
-    inputs: &[Input],
+    inputs: &[&Input],
     settings: &Settings,
 ) -> io::Result<()> {
-    // If this task is killed, its digest must be missed, and not an outdated one merged with the others' new ones.
-    fs::remove_file(path).or_else(|error| {
-        if error.kind() == io::ErrorKind::NotFound {
-            Ok(())
-        } else {
-            Err(error)
-        }
-    })?;
+    // The old digest goes first. If this task is killed, the report must then miss its digest, and
+    // not merge an outdated one with the others' new ones.
+    if let Err(error) = fs::remove_file(path)
+        && error.kind() != io::ErrorKind::NotFound
+    {
+        return Err(error);
+    }
+    // Several tasks share one terminal.
+    let progress = if task.count == 1 {
+        Progress::Shown
+    } else {
+        Progress::Hidden
+    };
     output::replace(path, |draft| {
         let mut writer = Writer::new(BufWriter::new(draft), header)?;
-        load::read(inputs, settings, task.count == 1, &mut |part| {
-            writer.add(part)
-        });
+        let inputs = inputs.iter().copied();
+        load::read(inputs, settings, progress, &mut |part| writer.add(part));
         writer.finish()?.flush()
     })
 }

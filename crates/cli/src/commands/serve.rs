@@ -42,6 +42,7 @@ fn serve_embedded(port: u16) -> Result<()> {
 #[cfg(not(feature = "site"))]
 fn serve_embedded(_: u16) -> Result<()> {
     anyhow::bail!(
-        "this build has no site in it; give --site DIR, with the site of a release or the dist/ of `cargo xtask dist`"
+        "this build has no site in it; give --site DIR, with the site of a release or the \
+         dist/ of `cargo xtask dist`"
     )
 }

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use joblens_core::output::tables::{PENDING, SWEEP};
 use joblens_report::text::printable;
 use joblens_report::{Report, SettingKey, Tab};
 
-use super::{Reporting, conclude};
+use super::flags::Reporting;
+use super::run_analysis;
 use crate::{inputs, terminal};
 
 #[derive(clap::Args)]
@@ -25,23 +27,18 @@ pub(crate) struct Arguments {
     reporting: Reporting,
 }
 
-pub(crate) fn run(
-    Arguments {
-        folder,
-        method,
-        pending,
-        reporting,
-    }: &Arguments,
-) -> Result<ExitCode> {
-    let mut settings = reporting.settings()?;
-    settings.set(SettingKey::SweepMethod, method)?;
-    let render = if *pending { pending_cells } else { results };
-    conclude(
-        &inputs::list(std::slice::from_ref(folder)),
-        &settings,
-        &[],
-        &|analysis| Ok(reporting.text(analysis, render)),
-    )
+pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let mut settings = arguments.reporting.settings()?;
+    settings.set(SettingKey::SweepMethod, &arguments.method)?;
+    let render = if arguments.pending {
+        pending_cells
+    } else {
+        results
+    };
+    let inputs = inputs::list(std::slice::from_ref(&arguments.folder));
+    run_analysis(&inputs, &settings, &[], &|analysis| {
+        Ok(arguments.reporting.json.or_text(analysis, render))
+    })
 }
 
 fn results(report: &Report) -> String {
@@ -49,18 +46,12 @@ fn results(report: &Report) -> String {
         .findings
         .iter()
         .filter(|finding| matches!(finding.tab, Tab::Compare | Tab::Files));
-    terminal::extract(
-        findings,
-        report
-            .tables()
-            .filter(|table| table.is(&joblens_core::output::tables::SWEEP)),
-    )
+    let tables = report.tables().filter(|table| table.is(&SWEEP));
+    terminal::extract(findings, tables)
 }
 
 fn pending_cells(report: &Report) -> String {
-    let cells = report
-        .tables()
-        .filter(|table| table.is(&joblens_core::output::tables::PENDING))
-        .flat_map(|table| table.rows.iter().flatten());
+    let tables = report.tables().filter(|table| table.is(&PENDING));
+    let cells = tables.flat_map(|table| table.rows.iter().flatten());
     cells.map(|cell| printable(&cell.text) + "\n").collect()
 }

@@ -1,4 +1,7 @@
-//! Charts as data. `svg` draws them.
+//! Charts as data: curves and marks over two axes.
+//!
+//! `thin` reduces a curve to what a screen can show, `svg` draws a chart, and `scale` maps between
+//! its values and its pixels.
 
 mod scale;
 #[cfg(feature = "svg")]
@@ -14,9 +17,9 @@ use self::thin::thinned;
 use crate::text::{csv_field, shortened, shortened_apart};
 use crate::{SettingKey, is_default, number};
 
-/// x and y.
+/// A point as `[x, y]`.
 pub type Point = [f64; 2];
-/// From and to.
+/// A stretch of one axis as `[from, to]`.
 pub type Span = [f64; 2];
 
 /// Okabe and Ito's colour-blind-safe hues and two more; all read on light and on dark.
@@ -31,12 +34,15 @@ const PALETTE: [(u8, u8, u8); 8] = [
     (0x8a, 0x6f, 0xdf),
 ];
 
-/// Characters.
-const READ_OUT_NAME: usize = 28;
+/// The characters of a name in the text that the pointer shows.
+const MAX_READ_OUT_NAME: usize = 28;
+/// A curve of at most this many points gets a dot at each.
+const MAX_DOTTED_POINTS: usize = 30;
 
 /// The colour of guides, which belong to no series.
 pub const GREY: usize = 1_000_000;
 
+/// The red, green and blue of a series' colour, or of [`GREY`].
 pub fn rgb(color: usize) -> (u8, u8, u8) {
     if color == GREY {
         (0x8b, 0x94, 0x9e)
@@ -110,12 +116,21 @@ impl Curve {
         Self {
             name: name.into(),
             color,
-            dots: color != GREY && points.len() <= 30,
+            dots: color != GREY && points.len() <= MAX_DOTTED_POINTS,
             points,
         }
     }
+
+    fn nearest_point(&self, x: f64) -> Option<Point> {
+        let distance = |point: &Point| (point[0] - x).abs();
+        self.points
+            .iter()
+            .copied()
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    }
 }
 
+/// Something that is drawn beside the curves.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mark {
@@ -142,20 +157,40 @@ pub enum Mark {
 }
 
 impl Mark {
-    /// Any other has no place, and no JSON by which to reach the page.
+    /// Whether all its numbers are finite. Others can be neither drawn nor written as JSON.
     fn is_finite(&self) -> bool {
-        let spans = match *self {
-            Self::Shade { x, .. } => vec![x],
+        let is_finite_span = |[from, to]: Span| from.is_finite() && to.is_finite();
+        match *self {
+            Self::Shade { x, .. } => is_finite_span(x),
             Self::Band {
                 x, value, interval, ..
-            } => vec![x, [value; 2], interval.unwrap_or_default()],
+            } => is_finite_span(x) && value.is_finite() && interval.is_none_or(is_finite_span),
             Self::Row {
                 value, interval, ..
-            } => vec![[value; 2], interval.unwrap_or_default()],
-            Self::Whisker { x, y, .. } => vec![[x; 2], y],
-            Self::Moment { x, .. } => vec![[x; 2]],
-        };
-        spans.iter().flatten().all(|number| number.is_finite())
+            } => value.is_finite() && interval.is_none_or(is_finite_span),
+            Self::Whisker { x, y, .. } => x.is_finite() && is_finite_span(y),
+            Self::Moment { x, .. } => x.is_finite(),
+        }
+    }
+}
+
+/// The fields of a [`Mark::Row`].
+struct IntervalRow<'a> {
+    label: &'a str,
+    color: usize,
+    value: f64,
+    interval: Option<Span>,
+}
+
+impl IntervalRow<'_> {
+    fn read_out(&self) -> String {
+        let label = shortened(self.label, MAX_READ_OUT_NAME);
+        let [low, high] = self.interval.unwrap_or([self.value; 2]);
+        let [value, low, high] = number::with_interval(self.value, low, high);
+        match self.interval {
+            Some(_) => format!("{label}: {value} ({low} to {high})"),
+            None => format!("{label}: {value}"),
+        }
     }
 }
 
@@ -167,6 +202,7 @@ impl Chart {
             points: thinned(&curve.points, span, columns),
             ..*curve
         };
+        let marks = self.marks.iter().filter(|mark| mark.is_finite());
         Self {
             id: self.id.clone(),
             title: self.title.clone(),
@@ -177,82 +213,76 @@ impl Chart {
             },
             y: self.y.clone(),
             curves: self.curves.iter().map(thin).collect(),
-            marks: self
-                .marks
-                .iter()
-                .filter(|mark| mark.is_finite())
-                .cloned()
-                .collect(),
+            marks: marks.cloned().collect(),
             handle: self.handle.clone(),
         }
     }
 
-    /// The label, colour, value and interval of each row.
-    fn rows(&self) -> impl Iterator<Item = (&str, usize, f64, Option<Span>)> {
-        self.marks.iter().filter_map(|mark| match mark {
+    fn rows(&self) -> impl Iterator<Item = IntervalRow<'_>> {
+        self.marks.iter().filter_map(|mark| match *mark {
             Mark::Row {
+                ref label,
+                color,
+                value,
+                interval,
+            } => Some(IntervalRow {
                 label,
                 color,
                 value,
                 interval,
-            } => Some((label.as_str(), *color, *value, *interval)),
+            }),
             _ => None,
         })
     }
 
-    /// In words and with its colour, the row at `y` or each curve's point nearest to `x`.
+    /// What the pointer shows at a point: the row at `y`, or each curve's point nearest to `x`.
+    /// Each line of text comes with its colour.
     pub fn read_out(&self, [x, y]: Point) -> Vec<(usize, String)> {
-        if let Some((label, color, value, interval)) = self.rows().nth(y as usize) {
-            let [low, high] = interval.unwrap_or([value; 2]);
-            let [value, low, high] = number::with_interval(value, low, high);
-            let interval = interval.map_or(String::new(), |_| format!(" ({low} to {high})"));
-            return vec![(
-                color,
-                format!("{}: {value}{interval}", shortened(label, READ_OUT_NAME)),
-            )];
+        if let Some(row) = self.rows().nth(y as usize) {
+            return vec![(row.color, row.read_out())];
         }
-        let named = || self.curves.iter().filter(|curve| curve.color != GREY);
-        let names = shortened_apart(
-            &named().map(|curve| curve.name.as_str()).collect::<Vec<_>>(),
-            READ_OUT_NAME,
-        );
-        let nearest = |(curve, name): (&Curve, String)| {
-            let [x, y] = curve
-                .points
-                .iter()
-                .min_by(|a, b| (a[0] - x).abs().total_cmp(&(b[0] - x).abs()))?;
-            Some((
-                curve.color,
-                format!(
-                    "{name}: {} at {}",
-                    number::significant(*y, 4),
-                    number::plain(*x)
-                ),
-            ))
-        };
-        named().zip(names).filter_map(nearest).collect()
+        let series = self.curves.iter().filter(|curve| curve.color != GREY);
+        let mut lines = Vec::new();
+        for (curve, name) in with_short_names(series, MAX_READ_OUT_NAME) {
+            if let Some([x, y]) = curve.nearest_point(x) {
+                let value = number::significant(y, 4);
+                let place = number::plain(x);
+                lines.push((curve.color, format!("{name}: {value} at {place}")));
+            }
+        }
+        lines
     }
 
     pub fn to_csv(&self) -> String {
-        let [x, y] = [&self.x.title, &self.y.title].map(|title| csv_field(title));
+        let x_title = csv_field(&self.x.title);
+        let y_title = csv_field(&self.y.title);
         let mut csv = if self.curves.is_empty() {
-            format!("name,{x},low,high\n")
+            format!("name,{x_title},low,high\n")
         } else {
-            format!("series,{x},{y}\n")
+            format!("series,{x_title},{y_title}\n")
         };
         for curve in &self.curves {
             let name = csv_field(&curve.name);
-            csv.extend(
-                curve
-                    .points
-                    .iter()
-                    .map(|[x, y]| format!("{name},{x},{y}\n")),
-            );
+            for [x, y] in &curve.points {
+                csv += &format!("{name},{x},{y}\n");
+            }
         }
-        for (label, _, value, interval) in self.rows() {
-            let ends = interval.map_or(",".into(), |[low, high]| format!("{low},{high}"));
-            csv += &format!("{},{value},{ends}\n", csv_field(label));
+        for row in self.rows() {
+            let ends = row
+                .interval
+                .map_or(",".into(), |[low, high]| format!("{low},{high}"));
+            csv += &format!("{},{},{ends}\n", csv_field(row.label), row.value);
         }
         csv
     }
+}
+
+/// Each curve with a name of at most `limit` characters that tells it from the others.
+fn with_short_names<'a>(
+    curves: impl Iterator<Item = &'a Curve>,
+    limit: usize,
+) -> impl Iterator<Item = (&'a Curve, String)> {
+    let curves: Vec<&Curve> = curves.collect();
+    let names: Vec<&str> = curves.iter().map(|curve| curve.name.as_str()).collect();
+    curves.into_iter().zip(shortened_apart(&names, limit))
 }

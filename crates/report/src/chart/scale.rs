@@ -2,6 +2,17 @@
 
 use super::Span;
 
+/// How many ticks an axis aims for, however short or long it is.
+const MIN_TICKS: f64 = 2.0;
+const MAX_TICKS: f64 = 20.0;
+/// A logarithmic axis of fewer decades is almost straight, and gets evenly spaced ticks.
+const MIN_DECADES: f64 = 0.7;
+/// A round step may be this share of the step that was asked for.
+const STEP_TOLERANCE: f64 = 0.8;
+/// Ends the ticks of an axis whose step is too small to change its numbers.
+const MAX_EVEN_TICKS: u32 = 32;
+
+/// Maps the values of `span` to `pixels`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Scale {
     pub span: Span,
@@ -10,7 +21,8 @@ pub struct Scale {
 }
 
 impl Scale {
-    fn straight(&self, value: f64) -> f64 {
+    /// The value, or its logarithm, so that pixels are proportional to it.
+    fn linearized(&self, value: f64) -> f64 {
         if self.log {
             value.max(f64::MIN_POSITIVE).log10()
         } else {
@@ -19,54 +31,68 @@ impl Scale {
     }
 
     pub fn to_pixel(&self, value: f64) -> f64 {
-        let [from, to] = self.span.map(|end| self.straight(end));
-        self.pixels[0]
-            + (self.straight(value) - from) / (to - from) * (self.pixels[1] - self.pixels[0])
+        let [from, to] = self.span.map(|end| self.linearized(end));
+        let [first_pixel, last_pixel] = self.pixels;
+        let share = (self.linearized(value) - from) / (to - from);
+        first_pixel + share * (last_pixel - first_pixel)
     }
 
     pub fn to_value(&self, pixel: f64) -> f64 {
-        let [from, to] = self.span.map(|end| self.straight(end));
-        let straight =
-            from + (pixel - self.pixels[0]) / (self.pixels[1] - self.pixels[0]) * (to - from);
-        if self.log {
-            10f64.powf(straight)
-        } else {
-            straight
-        }
+        let [from, to] = self.span.map(|end| self.linearized(end));
+        let [first_pixel, last_pixel] = self.pixels;
+        let share = (pixel - first_pixel) / (last_pixel - first_pixel);
+        let linear = from + share * (to - from);
+        if self.log { 10f64.powf(linear) } else { linear }
     }
 
     /// Round values, about `spacing` pixels apart or more.
     pub fn ticks(&self, spacing: f64) -> Vec<f64> {
-        let most = ((self.pixels[1] - self.pixels[0]).abs() / spacing).clamp(2.0, 20.0);
-        let [from, to] = self.span;
-        let decades = self.straight(to) - self.straight(from);
-        if self.log && decades >= 0.7 {
-            let mantissas: &[f64] = if decades * 3.0 <= most + 2.0 {
-                &[1.0, 2.0, 5.0]
-            } else {
-                &[1.0]
-            };
-            let powers = (self.straight(from).floor() as i32
-                ..=self.straight(to).ceil().min(308.0) as i32)
-                .step_by((decades / most).ceil().max(1.0) as usize);
-            let ticks = powers.flat_map(|power| {
-                mantissas
-                    .iter()
-                    .map(move |mantissa| mantissa * 10f64.powi(power))
-            });
-            return ticks.filter(|tick| (from..=to).contains(tick)).collect();
+        let length = (self.pixels[1] - self.pixels[0]).abs();
+        let count = (length / spacing).clamp(MIN_TICKS, MAX_TICKS);
+        let [from, to] = self.span.map(|end| self.linearized(end));
+        if self.log && to - from >= MIN_DECADES {
+            self.decade_ticks(count)
+        } else {
+            self.even_ticks(count)
         }
-        let least = (to - from) / most;
-        let unit = 10f64.powf(least.log10().floor());
+    }
+
+    /// About `count` powers of ten, with their doubles and fivefolds if there is room.
+    fn decade_ticks(&self, count: f64) -> Vec<f64> {
+        let [from, to] = self.span.map(|end| self.linearized(end));
+        let decades = to - from;
+        let has_room = decades * 3.0 <= count + 2.0;
+        let factors: &[f64] = if has_room { &[1.0, 2.0, 5.0] } else { &[1.0] };
+        let first_power = from.floor() as i32;
+        let last_power = to.ceil().min(f64::MAX_10_EXP.into()) as i32;
+        let step = (decades / count).ceil().max(1.0) as usize;
+        let mut ticks = Vec::new();
+        for power in (first_power..=last_power).step_by(step) {
+            ticks.extend(factors.iter().map(|factor| factor * 10f64.powi(power)));
+        }
+        ticks.retain(|tick| (self.span[0]..=self.span[1]).contains(tick));
+        ticks
+    }
+
+    /// About `count` multiples of 1, 2 or 5 times a power of ten.
+    fn even_ticks(&self, count: f64) -> Vec<f64> {
+        let [from, to] = self.span;
+        let wanted_step = (to - from) / count;
+        let unit = 10f64.powf(wanted_step.log10().floor());
         let step = [1.0, 2.0, 5.0, 10.0]
             .into_iter()
             .map(|factor| factor * unit)
-            .find(|step| *step >= least * 0.8);
+            .find(|step| *step >= wanted_step * STEP_TOLERANCE);
         let Some(step) = step.filter(|step| step.is_normal()) else {
             return Vec::new();
         };
-        let ticks = (0..32).map(|index| ((from / step).ceil() + f64::from(index)) * step);
-        ticks.take_while(|tick| *tick <= to + step * 1e-9).collect()
+        let first_multiple = (from / step).ceil();
+        // Rounding must not cost the tick at the very end.
+        let end = to + step * 1e-9;
+        (0..MAX_EVEN_TICKS)
+            .map(|index| (first_multiple + f64::from(index)) * step)
+            .take_while(|tick| *tick <= end)
+            .collect()
     }
 }
 

@@ -1,44 +1,40 @@
 //! Downsampling that keeps spikes.
 
 use super::{Point, Span};
-use crate::number::rounded_to;
+use crate::number::{rounded, rounded_to};
 
-/// The points within `span` and their neighbours outside it, at most the lowest and the highest of each column.
-/// Points stay in their order, so x may run backwards, as it does after a restart.
-pub(crate) fn thinned(points: &[Point], span: Option<Span>, columns: usize) -> Vec<Point> {
+/// The significant digits of y that are kept, which is more than any screen shows.
+const Y_DIGITS: usize = 7;
+
+/// The points within `span` and their neighbours outside it, and of those at most the lowest and
+/// the highest of each column. They stay in their order, so x may run backwards after a restart.
+pub(super) fn thinned(points: &[Point], span: Option<Span>, columns: usize) -> Vec<Point> {
     let [from, to] = span.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
     let is_visible = |index: &usize| {
         let neighbours = &points[index.saturating_sub(1)..points.len().min(index + 2)];
-        neighbours.iter().any(|point| point[0] >= from)
-            && neighbours.iter().any(|point| point[0] <= to)
+        neighbours.iter().any(|[x, _]| *x >= from) && neighbours.iter().any(|[x, _]| *x <= to)
     };
     let mut kept: Vec<usize> = (0..points.len()).filter(is_visible).collect();
     if kept.len() > 2 * columns + 2 {
-        let by_height = |a: &&usize, b: &&usize| points[**a][1].total_cmp(&points[**b][1]);
-        let extremes = kept
-            .chunks(kept.len().div_ceil(columns.max(1)))
-            .flat_map(|column| {
-                [
-                    column.iter().min_by(by_height),
-                    column.iter().max_by(by_height),
-                ]
-            });
-        kept = extremes
-            .chain([kept.first(), kept.last()])
-            .flatten()
-            .copied()
-            .collect();
-        kept.sort_unstable();
-        kept.dedup();
+        kept = extremes(points, &kept, columns);
     }
     kept.into_iter()
-        .map(|index| {
-            [
-                rounded_to(points[index][0], 9),
-                rounded_to(points[index][1], 7),
-            ]
-        })
+        .map(|index| points[index])
+        .map(|[x, y]| [rounded(x), rounded_to(y, Y_DIGITS)])
         .collect()
+}
+
+/// Of `indices`, the first, the last, and those of each column's lowest and highest point.
+fn extremes(points: &[Point], indices: &[usize], columns: usize) -> Vec<usize> {
+    let by_height = |a: &usize, b: &usize| points[*a][1].total_cmp(&points[*b][1]);
+    let mut kept = vec![indices[0], indices[indices.len() - 1]];
+    for column in indices.chunks(indices.len().div_ceil(columns.max(1))) {
+        kept.extend(column.iter().copied().min_by(by_height));
+        kept.extend(column.iter().copied().max_by(by_height));
+    }
+    kept.sort_unstable();
+    kept.dedup();
+    kept
 }
 
 #[cfg(test)]
@@ -52,10 +48,8 @@ mod tests {
         let thin = thinned(&points, None, 100);
         assert!(thin.len() <= 202);
         assert!(thin.contains(&[61_234.0, 0.25]));
-        assert_eq!(
-            (thin[0], thin[thin.len() - 1]),
-            ([0.0, 5.0], [99_999.0, 5.0])
-        );
+        assert_eq!(thin.first(), points.first());
+        assert_eq!(thin.last(), points.last());
     }
 
     #[test]

@@ -2,201 +2,157 @@
 
 mod timeline;
 
-use crate::{Block, Cell, Finding, Grid, Report, Table, Tone, Tree, number, text};
+use crate::text::printable;
+use crate::{Block, Cell, Figure, Finding, Grid, Report, Table, Tone, Tree, number};
 
+/// The width of charts and timelines, in pixels.
 const WIDTH: f64 = 900.0;
 const HEAD: &str = concat!(
-    "<!doctype html><html lang=\"en\"><meta charset=\"utf-8\">",
-    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">",
-    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\"><style>",
+    r#"<!doctype html><html lang="en"><meta charset="utf-8">"#,
+    r#"<meta http-equiv="Content-Security-Policy" "#,
+    r#"content="default-src 'none'; style-src 'unsafe-inline'">"#,
+    r#"<meta name="viewport" content="width=device-width, initial-scale=1"><style>"#,
     include_str!("style.css"),
     "</style>"
 );
 
+/// Text that can stand in an element or in an attribute.
 fn escaped(text: &str) -> String {
-    text::printable(text)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
+    html_escape::encode_double_quoted_attribute(&printable(text)).into_owned()
 }
 
-/// Nothing for an empty text. `tag` may have attributes.
+/// An element with escaped text, or nothing if the text is empty. `tag` may have attributes.
 fn element(tag: &str, text: &str) -> String {
-    let name = tag.split(' ').next().unwrap_or(tag);
     if text.is_empty() {
-        String::new()
-    } else {
-        format!("<{tag}>{}</{name}>", escaped(text))
+        return String::new();
     }
+    let name = tag.split(' ').next().unwrap_or(tag);
+    format!("<{tag}>{}</{name}>", escaped(text))
 }
 
 fn note(text: &str) -> String {
     element("p class=note", text)
 }
 
+/// `content` is HTML, and the other two are text.
 fn card(title: &str, content: &str, caption: &str) -> String {
-    format!(
-        "<figure>{}{content}{}</figure>\n",
-        element("h4", title),
-        note(caption)
-    )
+    let title = element("h4", title);
+    format!("<figure>{title}{content}{}</figure>\n", note(caption))
 }
 
 impl Report {
     pub fn to_html(&self) -> String {
-        let mut html = [
-            HEAD,
-            &element("title", self.title()),
-            &element("h1", self.title()),
-            &element("p", &self.cover.note),
-        ]
-        .concat();
+        let mut html = String::from(HEAD);
+        html += &element("title", self.title());
+        html += &element("h1", self.title());
+        html += &element("p", &self.cover.note);
         html += &note(&self.left_out.sentence().unwrap_or_default());
         html += "<nav>";
-        html.extend(self.sections.iter().map(|section| {
-            element(
-                &format!("a href=#{}", section.tab.slug()),
-                section.tab.title(),
-            )
-        }));
+        for tab in self.sections.iter().map(|section| section.tab) {
+            html += &element(&format!("a href=#{}", tab.slug()), tab.title());
+        }
         html += "</nav><ul>";
-        html.extend(self.findings.iter().map(finding));
+        html.extend(self.findings.iter().map(format_finding));
         html += "</ul>\n";
         for section in &self.sections {
-            html += &element(
-                &format!("h2 id={}", section.tab.slug()),
-                section.tab.title(),
-            );
-            html.extend(section.blocks.iter().map(block));
+            let tab = section.tab;
+            html += &element(&format!("h2 id={}", tab.slug()), tab.title());
+            html.extend(section.blocks.iter().map(format_block));
         }
         html + "</html>\n"
     }
 }
 
-fn finding(
-    Finding {
-        tone,
-        text,
-        detail,
-        evidence,
-        ..
-    }: &Finding,
-) -> String {
-    let quote = evidence
-        .as_ref()
-        .filter(|evidence| !evidence.quote.is_empty());
-    let quote = quote.map_or(String::new(), |evidence| element("code", &evidence.quote));
-    format!(
-        "<li class={}><b>{}</b> {}{quote}{}</li>",
-        tone.name(),
-        tone.symbol(),
-        escaped(text),
-        note(detail)
-    )
+fn format_finding(finding: &Finding) -> String {
+    let tone = finding.tone;
+    let mut html = format!("<li class={}><b>{}</b> ", tone.name(), tone.symbol());
+    html += &escaped(&finding.text);
+    if let Some(evidence) = &finding.evidence {
+        html += &element("code", &evidence.quote);
+    }
+    html += &note(&finding.detail);
+    html + "</li>"
 }
 
-fn block(block: &Block) -> String {
+fn format_block(block: &Block) -> String {
     match block {
         Block::Heading(text) => element("h3", text),
         Block::Note(text) => note(text),
         Block::Figures(figures) => {
-            let cards = figures
-                .iter()
-                .map(|figure| card(&figure.label, &element("big", &figure.value), &figure.note));
-            format!("<div class=figures>{}</div>", cards.collect::<String>())
+            let cards: String = figures.iter().map(format_figure).collect();
+            format!("<div class=figures>{cards}</div>")
         }
-        Block::Table(content) => card(&content.title, &table(content), &content.note),
+        Block::Table(table) => card(&table.title, &format_table(table), &table.note),
         Block::Chart(chart) => card(&chart.title, &chart.draw(WIDTH).svg, &chart.note),
-        Block::Timeline(content) => card(&content.title, &timeline::svg(content), &content.note),
-        Block::Grid(content) => card(&content.title, &grid(content), &content.note),
-        Block::Tree(content) => card("", &tree(content), ""),
+        Block::Timeline(content) => card(&content.title, &timeline::draw(content), &content.note),
+        Block::Grid(grid) => card(&grid.title, &format_grid(grid), &grid.note),
+        Block::Tree(tree) => card("", &format_tree(tree), ""),
         Block::Controls(_) => String::new(),
     }
 }
 
-fn table(table: &Table) -> String {
-    let columns: Vec<(usize, &str)> = table
-        .titled_columns()
-        .map(|column| {
-            (
-                column,
-                if table.is_numeric(column) {
-                    "numeric"
-                } else {
-                    "text"
-                },
-            )
-        })
-        .collect();
+fn format_figure(figure: &Figure) -> String {
+    card(&figure.label, &element("big", &figure.value), &figure.note)
+}
+
+fn format_table(table: &Table) -> String {
+    let class_of = |column| {
+        if table.is_numeric(column) {
+            "numeric"
+        } else {
+            "text"
+        }
+    };
+    let classes: Vec<&str> = (0..table.columns.len()).map(class_of).collect();
     let mut html = String::from("<table><thead><tr>");
-    html.extend(
-        columns
-            .iter()
-            .map(|(column, class)| element(&format!("th class={class}"), &table.columns[*column])),
-    );
+    for column in table.titled_columns() {
+        let tag = format!("th class={}", classes[column]);
+        html += &element(&tag, &table.columns[column]);
+    }
     html += "</thead>";
     for row in &table.rows {
         html += "\n<tr>";
-        for (column, class) in &columns {
-            let Some(Cell { text, tone, .. }) = row.get(*column) else {
-                continue;
-            };
-            let symbol = if *tone == Tone::Neutral {
-                String::new()
-            } else {
-                format!("<b>{}</b> ", tone.symbol())
-            };
-            html += &format!(
-                "<td class=\"{class} {}\">{symbol}{}",
-                tone.name(),
-                escaped(text)
-            );
+        for column in table.titled_columns() {
+            if let Some(cell) = row.get(column) {
+                html += &format_cell(cell, classes[column]);
+            }
         }
     }
     html + "</table>"
 }
 
-fn grid(grid: &Grid) -> String {
-    let tally = grid.tally().into_iter();
-    let tally: Vec<_> = tally
-        .map(|(state, count)| {
-            format!(
-                "{} {}: {}",
-                state.looks().1,
-                state.looks().2,
-                number::count(count as u64)
-            )
-        })
-        .collect();
+fn format_cell(cell: &Cell, class: &str) -> String {
+    let mut html = format!("<td class=\"{class} {}\">", cell.tone.name());
+    if cell.tone != Tone::Neutral {
+        html += &format!("<b>{}</b> ", cell.tone.symbol());
+    }
+    html + &escaped(&cell.text)
+}
+
+fn format_grid(grid: &Grid) -> String {
+    let mut tally = Vec::new();
+    for (state, count) in grid.tally() {
+        let count = number::count(count as u64);
+        tally.push(format!("{} {}: {count}", state.symbol(), state.meaning()));
+    }
     let mut html = element("p", &tally.join(", "));
     for host in &grid.hosts {
-        html += &format!("<p class=ranks>{}", element("span", &host.name));
-        html.extend(host.ranks.iter().map(|(rank, state)| {
-            format!(
-                "<i class={}><b>{}</b> {rank}</i> ",
-                state.looks().0,
-                state.looks().1
-            )
-        }));
+        html += "<p class=ranks>";
+        html += &element("span", &host.name);
+        for (rank, state) in &host.ranks {
+            let class = state.css_class();
+            html += &format!("<i class={class}><b>{}</b> {rank}</i> ", state.symbol());
+        }
         html += "</p>";
     }
     html
 }
 
-fn tree(
-    Tree {
-        label,
-        value,
-        children,
-    }: &Tree,
-) -> String {
-    let line = escaped(&format!("{label} {value}"));
-    if children.is_empty() {
+fn format_tree(tree: &Tree) -> String {
+    let line = escaped(&format!("{} {}", tree.label, tree.value));
+    if tree.children.is_empty() {
         return format!("<div>{line}</div>");
     }
-    format!(
-        "<details open><summary>{line}</summary>{}</details>",
-        children.iter().map(tree).collect::<String>()
-    )
+    let children: String = tree.children.iter().map(format_tree).collect();
+    format!("<details open><summary>{line}</summary>{children}</details>")
 }

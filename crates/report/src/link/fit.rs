@@ -1,236 +1,282 @@
-//! Chooses what goes into a short link: the most important first, and nothing altered but the resolution of curves.
+//! Chooses what goes into a short link. Parts are tried in the order of their importance, and
+//! nothing is altered but the number of a table's rows and the resolution of curves.
+
+use std::collections::BTreeMap;
 
 use crate::share::LeftOut;
 use crate::{Block, Code, Finding, Report, Section, Tab, Table, text};
 
-/// No link of 2,000 characters holds more; the rest is not even tried.
+// No link of 2,000 characters holds more than these, so the rest is not tried.
 const MAX_FINDINGS: usize = 100;
 const MAX_BLOCKS_OF_A_KIND: usize = 24;
-const MAX_ROWS: usize = 32;
-/// Of a block's JSON, for each character that is left. Deflate seldom does better, and trying is what takes the time.
-const MAX_BYTES_A_CHARACTER: usize = 10;
+/// A block is tried only if its JSON has fewer bytes than this for each character that is left.
+/// Deflate seldom does better, and trying is what takes the time.
+const MAX_BYTES_PER_CHARACTER: usize = 10;
+/// The details of this many findings go before any table, since they say what the cause means and
+/// what the caveats of a comparison are.
+const EARLY_DETAILS: usize = 2;
+/// This many tables go before the first picture, which says more than a third table.
+const EARLY_TABLES: usize = 2;
+/// A table is tried with each of these numbers of rows.
+const ROW_COUNTS: [usize; 3] = [32, 8, 3];
+/// A chart is tried at each of these resolutions.
+const CHART_COLUMNS: [usize; 3] = [48, 16, 6];
 
-#[derive(Clone)]
+/// Gives the characters that a report's link leaves free, or `None` if it is too long.
+type RoomLeft<'a> = &'a dyn Fn(&Report) -> Option<usize>;
+
+/// The most important parts of a report whose link opens on `open_tab`.
+pub(super) fn fitted(whole: &Report, open_tab: Tab, room_left: RoomLeft) -> Report {
+    let mut fitter = Fitter::new(whole, open_tab, room_left);
+    fitter.try_change(&|draft| draft.report.cover.title = whole.cover.title.clone());
+    fitter.try_change(&|draft| draft.report.cover.note = whole.cover.note.clone());
+    fitter.add_sentences();
+    fitter.add_quoted_lines();
+    fitter.add_blocks(MAX_BLOCKS_OF_A_KIND, figure_versions);
+    fitter.try_change(&|draft| draft.report.zooms = whole.zooms.clone());
+    fitter.add_early_details();
+    fitter.add_first_table_id();
+    fitter.add_blocks(EARLY_TABLES, table_versions);
+    fitter.add_blocks(1, picture_versions);
+    fitter.add_blocks(MAX_BLOCKS_OF_A_KIND, table_versions);
+    fitter.add_blocks(MAX_BLOCKS_OF_A_KIND, remaining_versions);
+    fitter.complete_findings();
+    fitter.assemble(&fitter.draft)
+}
+
+/// Where a block is in the whole report.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Position {
+    section: usize,
+    block: usize,
+}
+
+/// What has been found to fit.
+#[derive(Clone, Default)]
 struct Draft {
-    /// All but the sections.
+    /// Everything but the sections.
     report: Report,
-    /// Each with its section and its place there.
-    blocks: Vec<(usize, usize, Block)>,
+    blocks: BTreeMap<Position, Block>,
 }
 
 struct Fitter<'a> {
     whole: &'a Report,
-    /// What a link with nothing in it would say.
-    all: LeftOut,
-    room_beside: &'a dyn Fn(&Report) -> Option<usize>,
+    /// The tab whose blocks are tried first.
+    main_tab: Tab,
+    /// What a link with nothing in it would leave out.
+    everything: LeftOut,
+    room_left: RoomLeft<'a>,
     draft: Draft,
+    /// The draft's findings as they are in the whole report.
+    findings: Vec<&'a Finding>,
+    /// The characters that the draft leaves free.
     room: usize,
 }
 
-/// `room_beside` gives the characters that a report leaves free, if it fits.
-pub(super) fn fitted(
-    whole: &Report,
-    open: Tab,
-    room_beside: &dyn Fn(&Report) -> Option<usize>,
-) -> Report {
-    let open = whole
-        .findings
-        .first()
-        .filter(|_| open == Tab::Overview)
-        .map_or(open, |finding| finding.tab);
-    let draft = Draft {
-        report: Report::default(),
-        blocks: Vec::new(),
-    };
-    let mut fitter = Fitter {
-        whole,
-        all: LeftOut::all(whole),
-        room_beside,
-        draft,
-        room: 0,
-    };
-    fitter.attempt(&|draft| draft.report.cover.title.clone_from(&whole.cover.title));
-    fitter.attempt(&|draft| draft.report.cover.note.clone_from(&whole.cover.note));
-    let bare = |finding: &Finding| {
-        Finding::new(
-            Code::UNKNOWN,
-            finding.tone,
-            finding.tab,
-            finding.text.clone(),
-        )
-        .with_interval(finding.has_interval)
-    };
-    let mut kept: Vec<&Finding> = whole.findings.iter().take(MAX_FINDINGS).collect();
-    kept.retain(|finding| fitter.attempt(&|draft| draft.report.findings.push(bare(finding))));
-    for (index, finding) in kept.iter().enumerate() {
-        if finding
-            .evidence
-            .as_ref()
-            .is_some_and(|evidence| !evidence.quote.is_empty())
-        {
-            fitter.attempt(&|draft| {
-                draft.report.findings[index]
-                    .evidence
-                    .clone_from(&finding.evidence)
-            });
+impl<'a> Fitter<'a> {
+    fn new(whole: &'a Report, open_tab: Tab, room_left: RoomLeft<'a>) -> Self {
+        let main_tab = match whole.findings.first() {
+            Some(finding) if open_tab == Tab::Overview => finding.tab,
+            _ => open_tab,
+        };
+        Self {
+            whole,
+            main_tab,
+            everything: LeftOut::everything_in(whole),
+            room_left,
+            draft: Draft::default(),
+            findings: Vec::new(),
+            room: 0,
         }
     }
-    fitter.add_blocks(open, MAX_BLOCKS_OF_A_KIND, &|block| {
-        if matches!(block, Block::Figures(_)) {
-            vec![block.clone()]
-        } else {
-            Vec::new()
+
+    /// Makes the change if the draft still fits with it, and says whether it did.
+    fn try_change(&mut self, change: &dyn Fn(&mut Draft)) -> bool {
+        let mut draft = self.draft.clone();
+        change(&mut draft);
+        let Some(room) = (self.room_left)(&self.assemble(&draft)) else {
+            return false;
+        };
+        self.draft = draft;
+        self.room = room;
+        true
+    }
+
+    /// Adds findings with nothing but their sentences.
+    fn add_sentences(&mut self) {
+        for finding in self.whole.findings.iter().take(MAX_FINDINGS) {
+            let text = finding.text.clone();
+            let bare = Finding::new(Code::UNKNOWN, finding.tone, finding.tab, text)
+                .with_interval(finding.has_interval);
+            if self.try_change(&|draft| draft.report.findings.push(bare.clone())) {
+                self.findings.push(finding);
+            }
         }
-    });
-    fitter.attempt(&|draft| draft.report.zooms.clone_from(&whole.zooms));
-    // What the cause means, and the caveats of a comparison, belong to the verdict more than any table does.
-    for (index, finding) in kept
+    }
+
+    /// For the first `limit` findings that `has_part` accepts, tries to copy that part into the
+    /// draft's finding.
+    fn add_to_findings(
+        &mut self,
+        limit: usize,
+        has_part: fn(&Finding) -> bool,
+        copy_part: fn(&mut Finding, &Finding),
+    ) {
+        let findings = self.findings.clone().into_iter().enumerate();
+        for (index, whole) in findings.filter(|(_, whole)| has_part(whole)).take(limit) {
+            self.try_change(&|draft| copy_part(&mut draft.report.findings[index], whole));
+        }
+    }
+
+    fn add_quoted_lines(&mut self) {
+        self.add_to_findings(
+            MAX_FINDINGS,
+            |whole| whole.quoted_evidence().is_some(),
+            |kept, whole| kept.evidence = whole.evidence.clone(),
+        );
+    }
+
+    fn add_early_details(&mut self) {
+        self.add_to_findings(
+            EARLY_DETAILS,
+            |whole| !whole.detail.is_empty(),
+            |kept, whole| kept.detail = whole.detail.clone(),
+        );
+    }
+
+    /// The Overview shows the first table that a finding points at.
+    fn add_first_table_id(&mut self) {
+        self.add_to_findings(
+            1,
+            |whole| whole.table.is_some(),
+            |kept, whole| kept.table = whole.table.clone(),
+        );
+    }
+
+    fn complete_findings(&mut self) {
+        self.add_to_findings(MAX_FINDINGS, |_| true, Finding::clone_from);
+    }
+
+    /// Tries the first `limit` blocks that have versions, beginning with those of the main tab.
+    fn add_blocks(&mut self, limit: usize, versions_of: fn(&Block) -> Vec<Block>) {
+        let candidates = self
+            .blocks_by_importance()
+            .into_iter()
+            .map(|(position, block)| (position, versions_of(block)))
+            .filter(|(_, versions)| !versions.is_empty());
+        for (position, versions) in candidates.take(limit) {
+            if !self.draft.blocks.contains_key(&position) {
+                self.add_first_that_fits(position, &versions);
+            }
+        }
+    }
+
+    fn blocks_by_importance(&self) -> Vec<(Position, &'a Block)> {
+        let mut main = Vec::new();
+        let mut others = Vec::new();
+        for (section, Section { tab, blocks }) in self.whole.sections.iter().enumerate() {
+            let list = if *tab == self.main_tab {
+                &mut main
+            } else {
+                &mut others
+            };
+            for (block, content) in blocks.iter().enumerate() {
+                list.push((Position { section, block }, content));
+            }
+        }
+        main.append(&mut others);
+        main
+    }
+
+    fn add_first_that_fits(&mut self, position: Position, versions: &[Block]) {
+        let max_bytes = self.room * MAX_BYTES_PER_CHARACTER;
+        for version in versions {
+            let may_fit = serde_json::to_string(version).is_ok_and(|json| json.len() < max_bytes);
+            let insert = |draft: &mut Draft| {
+                draft.blocks.insert(position, version.clone());
+            };
+            if may_fit && self.try_change(&insert) {
+                return;
+            }
+        }
+    }
+
+    /// The report of a draft. Each block comes with the heading above it, which says whose numbers
+    /// they are.
+    fn assemble(&self, draft: &Draft) -> Report {
+        let mut report = draft.report.clone();
+        for (index, section) in self.whole.sections.iter().enumerate() {
+            let mut blocks = Vec::new();
+            let mut previous = 0;
+            for (position, block) in &draft.blocks {
+                if position.section == index {
+                    let skipped = &section.blocks[previous..position.block];
+                    blocks.extend(last_heading(skipped).cloned());
+                    blocks.push(block.clone());
+                    previous = position.block;
+                }
+            }
+            if !blocks.is_empty() {
+                let tab = section.tab;
+                report.sections.push(Section { tab, blocks });
+            }
+        }
+        report.left_out = self.everything.except(&report);
+        report
+    }
+}
+
+fn last_heading(blocks: &[Block]) -> Option<&Block> {
+    blocks
         .iter()
-        .enumerate()
-        .filter(|(_, finding)| !finding.detail.is_empty())
-        .take(2)
-    {
-        fitter.attempt(&|draft| {
-            draft.report.findings[index]
-                .detail
-                .clone_from(&finding.detail)
-        });
+        .rfind(|block| matches!(block, Block::Heading(_)))
+}
+
+// Each of these functions gives the versions of a block of its kind, from the largest to the
+// smallest, and nothing for other blocks.
+
+fn figure_versions(block: &Block) -> Vec<Block> {
+    match block {
+        Block::Figures(_) => vec![block.clone()],
+        _ => Vec::new(),
     }
-    if let Some(index) = kept.iter().position(|finding| finding.table.is_some()) {
-        fitter.attempt(&|draft| {
-            draft.report.findings[index]
-                .table
-                .clone_from(&kept[index].table)
-        });
-    }
-    let tables = |block: &Block| {
-        if let Block::Table(table) = block {
-            shorter(table)
-        } else {
-            Vec::new()
-        }
+}
+
+fn table_versions(block: &Block) -> Vec<Block> {
+    let Block::Table(table) = block else {
+        return Vec::new();
     };
-    let pictures = |block: &Block| match block {
-        Block::Chart(chart) => [48, 16, 6]
+    let mut counts = ROW_COUNTS.map(|count| count.min(table.rows.len())).to_vec();
+    counts.dedup();
+    counts
+        .into_iter()
+        .map(|count| Block::Table(cut_table(table, count)))
+        .collect()
+}
+
+fn picture_versions(block: &Block) -> Vec<Block> {
+    match block {
+        Block::Chart(chart) => CHART_COLUMNS
             .map(|columns| Block::Chart(chart.window(None, columns)))
             .into(),
         Block::Timeline(_) => vec![block.clone()],
         _ => Vec::new(),
-    };
-    // One picture says more than a third table.
-    fitter.add_blocks(open, 2, &tables);
-    fitter.add_blocks(open, 1, &pictures);
-    fitter.add_blocks(open, MAX_BLOCKS_OF_A_KIND, &tables);
-    fitter.add_blocks(open, MAX_BLOCKS_OF_A_KIND, &|block| match block {
+    }
+}
+
+fn remaining_versions(block: &Block) -> Vec<Block> {
+    match block {
         Block::Grid(_) | Block::Tree(_) | Block::Note(_) => vec![block.clone()],
-        _ => pictures(block),
-    });
-    for (index, finding) in kept.iter().enumerate() {
-        fitter.attempt(&|draft| draft.report.findings[index] = (*finding).clone());
+        _ => picture_versions(block),
     }
-    fitter.assembled(&fitter.draft)
 }
 
-/// The table, and then fewer and fewer of its first rows.
-fn shorter(table: &Table) -> Vec<Block> {
-    let mut counts = [MAX_ROWS, 8, 3]
-        .map(|count| count.min(table.rows.len()))
-        .to_vec();
-    counts.dedup();
-    let first = |count: usize| {
-        let note = match table.rows.len() {
-            all if all > count => text![
-                format!("The first {count} of {all} rows. "),
-                table.note.clone()
-            ],
-            _ => table.note.clone(),
-        };
-        Block::Table(Table {
-            id: table.id.clone(),
-            title: table.title.clone(),
-            note,
-            columns: table.columns.clone(),
-            rows: table.rows[..count].to_vec(),
-            is_own: false,
-        })
-    };
-    counts.into_iter().map(first).collect()
-}
-
-impl Fitter<'_> {
-    fn attempt(&mut self, change: &dyn Fn(&mut Draft)) -> bool {
-        let mut draft = self.draft.clone();
-        change(&mut draft);
-        let Some(room) = (self.room_beside)(&self.assembled(&draft)) else {
-            return false;
-        };
-        (self.draft, self.room) = (draft, room);
-        true
+/// The first `count` rows of a table, with a note that says so.
+fn cut_table(table: &Table, count: usize) -> Table {
+    let mut cut = table.with_first_rows(count);
+    let all = table.rows.len();
+    if count < all {
+        cut.note = text![format!("The first {count} of {all} rows. "), cut.note];
     }
-
-    /// For the first `most` blocks that have versions, those of the open tab first, takes the first of its versions that fits.
-    fn add_blocks(&mut self, open: Tab, most: usize, versions: &dyn Fn(&Block) -> Vec<Block>) {
-        let sections = || self.whole.sections.iter().enumerate();
-        let ordered: Vec<_> = sections()
-            .filter(|(_, section)| section.tab == open)
-            .chain(sections().filter(|(_, section)| section.tab != open))
-            .collect();
-        let blocks = ordered.into_iter().flat_map(|(number, section)| {
-            section
-                .blocks
-                .iter()
-                .enumerate()
-                .map(move |(place, block)| (number, place, versions(block)))
-        });
-        for (section, place, versions) in blocks.filter(|block| !block.2.is_empty()).take(most) {
-            if self
-                .draft
-                .blocks
-                .iter()
-                .any(|kept| (kept.0, kept.1) == (section, place))
-            {
-                continue;
-            }
-            let most_bytes = self.room * MAX_BYTES_A_CHARACTER;
-            let is_small = |block: &Block| {
-                serde_json::to_string(block).is_ok_and(|json| json.len() < most_bytes)
-            };
-            for version in versions.into_iter().filter(is_small) {
-                let at = self
-                    .draft
-                    .blocks
-                    .partition_point(|other| (other.0, other.1) < (section, place));
-                if self.attempt(&|draft| draft.blocks.insert(at, (section, place, version.clone())))
-                {
-                    break;
-                }
-            }
-        }
-    }
-
-    /// Each block comes with the heading above it, which says whose numbers they are.
-    fn assembled(&self, draft: &Draft) -> Report {
-        let mut report = draft.report.clone();
-        for kept in draft.blocks.chunk_by(|a, b| a.0 == b.0) {
-            let (whole, mut blocks, mut done) = (&self.whole.sections[kept[0].0], Vec::new(), 0);
-            for (_, place, block) in kept {
-                blocks.extend(
-                    whole.blocks[done..*place]
-                        .iter()
-                        .rfind(|block| matches!(block, Block::Heading(_)))
-                        .cloned(),
-                );
-                blocks.push(block.clone());
-                done = *place;
-            }
-            report.sections.push(Section {
-                tab: whole.tab,
-                blocks,
-            });
-        }
-        Report {
-            left_out: self.all.less(&report),
-            ..report
-        }
-    }
+    cut
 }

@@ -1,10 +1,13 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::payload::{MAX_RECORD_BYTES, pack};
 use super::*;
 use crate::chart::{Curve, Mark};
 use crate::share::{Cover, LeftOut};
-use crate::{Block, Cell, Chart, Code, Evidence, Figure, Finding, Section, Table, Tone};
+use crate::{
+    Block, Cell, Chart, Code, Evidence, Figure, Finding, Measurement, RunRate, Section, Table, Tone,
+};
 
 const PAGE: &str = "https://example.org/joblens/";
 
@@ -54,7 +57,11 @@ fn opened(url: &str) -> Result<Report, LinkError> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 24,
+        rng_seed: RngSeed::Fixed(1),
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn a_full_link_opens_to_its_report(words in "(?s).{0,60}", value in -1e9..1e9) {
@@ -71,7 +78,8 @@ proptest! {
         let (url, preview) = short(&whole, PAGE, Tab::Throughput);
         prop_assert!(url.len() <= 2000);
         let got = opened(&url).unwrap();
-        prop_assert_eq!((&got.cover, &got.findings), (&whole.cover, &whole.findings));
+        prop_assert_eq!(&got.cover, &whole.cover);
+        prop_assert_eq!(&got.findings, &whole.findings);
         prop_assert!(got.sections[0].blocks.ends_with(&whole.sections[0].blocks[2..]));
         let rows = got.tables().next().map_or(&[][..], |table| &table.rows);
         prop_assert!(whole.tables().next().unwrap().rows.starts_with(rows));
@@ -80,29 +88,36 @@ proptest! {
     }
 
     #[test]
-    fn a_verdict_too_long_for_a_short_link_is_counted(sentences in prop::collection::vec("(?s).{0,200}", 0..40)) {
+    fn a_verdict_too_long_for_a_short_link_is_counted(
+        sentences in prop::collection::vec("(?s).{0,200}", 0..40),
+    ) {
         let (url, _) = short(&report(&sentences, &[1.0]), PAGE, Tab::Overview);
         let got = opened(&url).unwrap();
         prop_assert!(url.len() <= 2000);
         prop_assert_eq!(got.findings.len() + got.left_out.findings as usize, sentences.len());
-        prop_assert!(got.findings.iter().all(|finding| sentences.iter().any(|sentence| finding.text == sentence.as_str())));
+        for finding in &got.findings {
+            prop_assert!(sentences.iter().any(|sentence| finding.text == sentence.as_str()));
+        }
     }
 }
 
 #[test]
 fn every_cut_is_called_a_truncation_and_every_change_is_noticed() {
     let link = encode(&report(&["rank 13 ran out of memory".into()], &[0.5]));
-    for cut in 0..link.len() {
-        assert!(
-            matches!(decode(&link[..cut]), Err(LinkError::Truncated { .. })),
-            "cut at {cut}"
+    for at in 0..link.len() {
+        let error = decode(&link[..at]).unwrap_err();
+        let is_truncation = matches!(
+            error,
+            LinkError::Truncated { .. } | LinkError::TruncatedHeader
         );
-        let other = if &link[cut..=cut] == "7" { "8" } else { "7" };
-        assert!(
-            decode(&format!("{}{other}{}", &link[..cut], &link[cut + 1..])).is_err(),
-            "change at {cut}"
-        );
+        assert!(is_truncation, "cut at {at}");
+
+        let other = if &link[at..=at] == "7" { "8" } else { "7" };
+        let changed = format!("{}{other}{}", &link[..at], &link[at + 1..]);
+        assert!(decode(&changed).is_err(), "change at {at}");
     }
+    let as_version_1 = format!("1{}", &link[1..]);
+    assert_eq!(decode(&as_version_1), Err(LinkError::Damaged));
 }
 
 #[test]
@@ -134,22 +149,18 @@ fn a_link_survives_mail() {
 
 #[test]
 fn unknown_records_are_counted_and_newer_versions_and_bombs_refused() {
-    let opened = decode(&seal(
-        "hologram {}\nsection {\"tab\":\"future\"}\njson \"{}\"\n",
-    ))
-    .unwrap();
-    assert_eq!(
-        (opened.left_out.unknown, opened.json.as_deref()),
-        (2, Some("{}"))
-    );
+    let records = "hologram {}\nsection {\"tab\":\"future\"}\njson \"{}\"\n";
+    let opened = decode(&pack(records)).unwrap();
+    assert_eq!(opened.left_out.unknown, 2);
+    assert_eq!(opened.json.as_deref(), Some("{}"));
     assert_eq!(decode("3.anything"), Err(LinkError::TooNew));
     assert_eq!(
-        decode(&seal(&" ".repeat(MAX_TEXT + 1))),
+        decode(&pack(&" ".repeat(MAX_RECORD_BYTES + 1))),
         Err(LinkError::TooLarge)
     );
     let finding = "finding {\"tone\":\"bad\",\"tab\":\"health\",\"text\":\"\"}\n";
     assert_eq!(
-        decode(&seal(&finding.repeat(50_000))),
+        decode(&pack(&finding.repeat(50_000))),
         Err(LinkError::TooLarge)
     );
 }
@@ -159,7 +170,7 @@ fn a_part_too_large_for_any_link_is_left_out_and_counted() {
     let mut report = report(&[], &[1.0]);
     report.sections[0]
         .blocks
-        .push(Block::Note("x".repeat(MAX_TEXT).into()));
+        .push(Block::Note("x".repeat(MAX_RECORD_BYTES).into()));
     assert_eq!(
         decode(&encode(&report)).unwrap().left_out,
         LeftOut {
@@ -172,10 +183,8 @@ fn a_part_too_large_for_any_link_is_left_out_and_counted() {
 #[test]
 fn rows_that_do_not_fit_their_table_are_left_out() {
     let table = r#"{"table":{"title":"","columns":["a","b"],"rows":[[],[{},{}],[{}]]}}"#;
-    let opened = decode(&seal(&format!(
-        r#"section {{"tab":"ctr","blocks":[{table}]}}"#
-    )))
-    .unwrap();
+    let record = format!(r#"section {{"tab":"ctr","blocks":[{table}]}}"#);
+    let opened = decode(&pack(&record)).unwrap();
     assert_eq!(
         opened.tables().next().unwrap().rows,
         [vec![Cell::default(); 2]]
@@ -201,11 +210,20 @@ fn a_number_that_json_cannot_hold_costs_only_its_mark_or_measurement() {
         marks,
         ..Chart::default()
     })];
-    let measured = r#"{"name":"","unit":"","is_per_device":false,"has_failed":false,"runs":[{"value":1,"log_margin":0}]}"#;
-    whole
-        .measurements
-        .push(serde_json::from_str(measured).unwrap());
-    whole.measurements[0].runs[0].value = f64::INFINITY;
+    let run = RunRate {
+        value: f64::INFINITY,
+        interval: None,
+        log_margin: 0.0,
+    };
+    whole.measurements.push(Measurement {
+        name: "run".into(),
+        unit: "steps/s".into(),
+        is_per_device: false,
+        devices: None,
+        gpus: None,
+        has_failed: false,
+        runs: vec![run],
+    });
     let arrived: Report =
         serde_json::from_str(&serde_json::to_string(&whole.coarse()).unwrap()).unwrap();
     assert_eq!(arrived.chart("c").unwrap().marks, [row(1.0, None)]);

@@ -4,69 +4,83 @@
 //! quotation marks or by a cell's `q`, pointed at a table by its title, and showed an interval only
 //! in a finding's wording. Only migrations still read those signs.
 
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{TableId, Text};
+use super::Tag;
+use crate::{Tab, TableId, Text};
 
 /// The kind of id that a table of version 1 gets, if a finding points at it.
 const TABLE: TableId = TableId::new("table");
 
-/// What the findings so far have pointed at. Findings are stored before the sections.
+/// How a finding of version 1 pointed at a table.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct TableName {
+    tab: Tab,
+    title: String,
+}
+
+/// Migrates the records of one report in their order, in which findings come before sections.
 #[derive(Default)]
 pub(super) struct Migration {
-    /// The tab and the title of each table, in the order of their ids.
-    tables: Vec<(Value, Value)>,
+    /// The tables that the findings so far have pointed at.
+    table_ids: BTreeMap<TableName, TableId>,
 }
 
 impl Migration {
     /// The JSON of a record of version 2, or `None` if the record is damaged.
-    pub(super) fn record(&mut self, tag: &str, json: &str) -> Option<String> {
-        let mut record: Value = serde_json::from_str(json).ok()?;
-        match tag {
-            "finding" => self.finding(&mut record)?,
-            "section" => self.section(&mut record)?,
+    pub(super) fn record(&mut self, tag: Tag, json: &str) -> Option<String> {
+        let parse = || serde_json::from_str(json).ok();
+        let record = match tag {
+            Tag::Finding => self.finding(parse()?)?,
+            Tag::Section => self.section(parse()?)?,
             _ => return Some(json.into()),
-        }
+        };
         Some(record.to_string())
     }
 
-    fn finding(&mut self, finding: &mut Value) -> Option<()> {
+    fn finding(&mut self, mut finding: Value) -> Option<Value> {
         let has_interval = finding.get("text")?.as_str()?.contains("95% CI");
         finding["ci"] = has_interval.into();
         mark_quotation(finding.get_mut("text"));
         mark_quotation(finding.get_mut("detail"));
         if let Some(title) = finding.get("table") {
-            let table = (finding["tab"].clone(), title.clone());
-            if !self.tables.contains(&table) {
-                self.tables.push(table.clone());
-            }
-            finding["table"] = self.id_of(&table);
+            let name = TableName {
+                tab: tab_of(&finding)?,
+                title: title.as_str()?.into(),
+            };
+            let next_id = TABLE.numbered(self.table_ids.len());
+            finding["table"] = json!(self.table_ids.entry(name).or_insert(next_id));
         }
-        Some(())
+        Some(finding)
     }
 
-    fn section(&self, section: &mut Value) -> Option<()> {
-        let tab = section.get("tab")?.clone();
+    fn section(&self, mut section: Value) -> Option<Value> {
+        let tab = tab_of(&section)?;
         for block in section.get_mut("blocks")?.as_array_mut()? {
             mark_quotation(block.get_mut("note"));
-            let Some(table) = block.get_mut("table") else {
-                continue;
-            };
-            let title = table.get("title")?.clone();
-            table["id"] = self.id_of(&(tab.clone(), title));
-            mark_quotation(table.get_mut("note"));
-            for row in table.get_mut("rows")?.as_array_mut()? {
-                row.as_array_mut()?.iter_mut().for_each(migrate_cell);
+            if let Some(table) = block.get_mut("table") {
+                self.table(tab, table)?;
             }
+        }
+        Some(section)
+    }
+
+    fn table(&self, tab: Tab, table: &mut Value) -> Option<()> {
+        let title = table.get("title")?.as_str()?.into();
+        table["id"] = json!(self.table_ids.get(&TableName { tab, title }));
+        mark_quotation(table.get_mut("note"));
+        for row in table.get_mut("rows")?.as_array_mut()? {
+            row.as_array_mut()?.iter_mut().for_each(migrate_cell);
         }
         Some(())
     }
+}
 
-    /// Null for a table that no finding points at.
-    fn id_of(&self, table: &(Value, Value)) -> Value {
-        let position = self.tables.iter().position(|other| other == table);
-        json!(position.map(|position| TABLE.numbered(position)))
-    }
+fn tab_of(record: &Value) -> Option<Tab> {
+    Tab::deserialize(record.get("tab")?).ok()
 }
 
 fn migrate_cell(cell: &mut Value) {

@@ -1,7 +1,7 @@
 //! The user's corrections to joblens's guesses.
 //!
-//! [`Settings`] holds them as typed values, with one struct for each subject. The CLI fills these in
-//! from its flags. The page shows a [`Control`] for each, and gives what the user typed to
+//! [`Settings`] holds them as typed values, with one struct for each subject. The CLI fills these
+//! in from its flags. The page shows a [`Control`] for each, and gives what the user typed to
 //! [`Settings::set`]. An absent value leaves the choice to joblens.
 
 mod control;

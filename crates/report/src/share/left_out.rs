@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::text::counted;
 use crate::{Block, Report, is_default};
 
+/// How many parts of each kind were left out of a stored report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LeftOut {
@@ -16,7 +17,7 @@ pub struct LeftOut {
     pub figures: u32,
     #[serde(skip_serializing_if = "is_default")]
     pub tables: u32,
-    /// Also those of the tables that are left out.
+    /// This includes the rows of the tables that are left out.
     #[serde(skip_serializing_if = "is_default")]
     pub rows: u32,
     /// Charts, timelines, grids and trees.
@@ -30,77 +31,80 @@ pub struct LeftOut {
 }
 
 impl LeftOut {
-    /// All that a report has, and what it lacks already.
-    pub(crate) fn all(report: &Report) -> Self {
+    /// What would be left out if nothing of the report were kept.
+    pub(crate) fn everything_in(report: &Report) -> Self {
         report
             .left_out
-            .combined(Self::content(report), u32::saturating_add)
+            .combined(Self::count_parts(report), u32::saturating_add)
     }
 
-    pub(crate) fn less(self, kept: &Report) -> Self {
-        self.combined(Self::content(kept), u32::saturating_sub)
+    /// These counts without the parts of `kept`.
+    pub(crate) fn except(self, kept: &Report) -> Self {
+        self.combined(Self::count_parts(kept), u32::saturating_sub)
     }
 
-    fn combined(mut self, mut other: Self, combine: fn(u32, u32) -> u32) -> Self {
-        self.counts()
-            .into_iter()
-            .zip(other.counts())
-            .for_each(|(own, other)| *own.0 = combine(*own.0, *other.0));
-        self
+    fn combined(self, other: Self, combine: fn(u32, u32) -> u32) -> Self {
+        Self {
+            findings: combine(self.findings, other.findings),
+            quotes: combine(self.quotes, other.quotes),
+            figures: combine(self.figures, other.figures),
+            tables: combine(self.tables, other.tables),
+            rows: combine(self.rows, other.rows),
+            pictures: combine(self.pictures, other.pictures),
+            notes: combine(self.notes, other.notes),
+            unknown: combine(self.unknown, other.unknown),
+        }
     }
 
-    fn content(report: &Report) -> Self {
-        let mut all = Self {
-            findings: report.findings.len() as u32,
-            ..Self::default()
-        };
-        let said = |text: &str| u32::from(!text.is_empty());
-        all.notes += said(&report.cover.note);
+    fn count_parts(report: &Report) -> Self {
+        let mut counts = Self::default();
+        counts.notes += u32::from(!report.cover.note.is_empty());
         for finding in &report.findings {
-            all.quotes += finding
-                .evidence
-                .as_ref()
-                .map_or(0, |evidence| said(&evidence.quote));
-            all.notes += said(&finding.detail);
+            counts.findings += 1;
+            counts.quotes += u32::from(finding.quoted_evidence().is_some());
+            counts.notes += u32::from(!finding.detail.is_empty());
         }
         for block in report.blocks() {
             match block {
-                Block::Note(_) => all.notes += 1,
-                Block::Figures(figures) => all.figures += figures.len() as u32,
+                Block::Note(_) => counts.notes += 1,
+                Block::Figures(figures) => counts.figures += figures.len() as u32,
                 Block::Table(table) => {
-                    (all.tables, all.rows) = (all.tables + 1, all.rows + table.rows.len() as u32)
+                    counts.tables += 1;
+                    counts.rows += table.rows.len() as u32;
                 }
                 Block::Chart(_) | Block::Timeline(_) | Block::Grid(_) | Block::Tree(_) => {
-                    all.pictures += 1
+                    counts.pictures += 1;
                 }
                 Block::Heading(_) | Block::Controls(_) => {}
             }
         }
-        all
+        counts
     }
 
-    fn counts(&mut self) -> [(&mut u32, &'static str); 8] {
-        [
-            (&mut self.findings, "finding"),
-            (&mut self.quotes, "quoted line"),
-            (&mut self.figures, "headline number"),
-            (&mut self.tables, "table"),
-            (&mut self.rows, "table row"),
-            (&mut self.pictures, "chart"),
-            (&mut self.notes, "note"),
-            (&mut self.unknown, "unreadable part"),
-        ]
-    }
-
-    /// Absent if nothing was left out.
-    pub fn sentence(mut self) -> Option<String> {
-        let advice = if self.unknown > 0 {
-            " Reload the page to get the newest joblens."
-        } else {
-            ""
-        };
-        let parts = self.counts().into_iter().filter(|(count, _)| **count > 0);
-        let parts: Vec<String> = parts.map(|(count, noun)| counted(*count, noun)).collect();
-        (!parts.is_empty()).then(|| format!("Left out: {}.{advice}", parts.join(", ")))
+    /// Says what was left out, if anything was.
+    pub fn sentence(self) -> Option<String> {
+        let counts = [
+            (self.findings, "finding"),
+            (self.quotes, "quoted line"),
+            (self.figures, "headline number"),
+            (self.tables, "table"),
+            (self.rows, "table row"),
+            (self.pictures, "chart"),
+            (self.notes, "note"),
+            (self.unknown, "unreadable part"),
+        ];
+        let parts: Vec<String> = counts
+            .into_iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, noun)| counted(count, noun))
+            .collect();
+        if parts.is_empty() {
+            return None;
+        }
+        let mut sentence = format!("Left out: {}.", parts.join(", "));
+        if self.unknown > 0 {
+            sentence += " Reload the page to get the newest joblens.";
+        }
+        Some(sentence)
     }
 }

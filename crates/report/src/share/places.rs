@@ -1,118 +1,131 @@
-//! Masks host names, addresses and home folders. Each known host keeps a number, so that "on the same host" still shows.
+//! Masks host names, addresses and home folders. Each known host keeps a number, so that a reader
+//! still sees what happened on the same host.
 
+use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, Ipv6Addr};
 
-use super::{is_in_name, replace, value_offset, words};
+use super::words::{ValueStart, Word, ends_with_any, is_in_name, words};
 use crate::Text;
+use crate::text::Replacement;
 
-const LONGEST_NAME: usize = 253;
+const UNKNOWN_HOST: &str = "[host]";
+/// DNS allows no longer name.
+const MAX_NAME_BYTES: usize = 253;
+/// A word that ends in a dot and one of these is a host.
 const DOMAINS: [&str; 12] = [
     "com", "net", "org", "edu", "gov", "io", "ai", "cloud", "local", "internal", "lan", "cluster",
 ];
+/// The value of a name that ends in one of these is a host.
+const HOST_SETTINGS: [&str; 5] = ["host", "hostname", "addr", "endpoint", "nodelist"];
+/// A user's name follows each of these.
+const HOME_FOLDERS: [&str; 3] = ["/home/", "/Users/", "\\Users\\"];
 
-/// Names in order, each with its mask.
-pub(super) struct Places<'a>(Vec<(&'a str, String)>);
+pub(super) struct Places<'a> {
+    /// For each known host's name up to its first dot, what stands in its place.
+    masks: BTreeMap<&'a str, String>,
+}
 
 impl<'a> Places<'a> {
-    pub(super) fn new(hosts: impl Iterator<Item = &'a str>) -> Self {
-        let mut known: Vec<(&str, String)> = Vec::new();
-        for host in hosts.filter(|host| host.contains(|c: char| c.is_ascii_alphabetic())) {
-            let mask = format!("[host {}]", known.len() + 1);
-            let short = host.split('.').next().unwrap_or(host);
-            if let Err(at) = known.binary_search_by(|(name, _)| name.cmp(&short)) {
-                known.insert(at, (short, mask));
+    pub(super) fn new(hosts: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut masks = BTreeMap::new();
+        for host in hosts {
+            // A name without letters is an address, or could be any number.
+            if host.contains(|c: char| c.is_ascii_alphabetic()) {
+                let short_name = host.split('.').next().unwrap_or(host);
+                let mask = format!("[host {}]", masks.len() + 1);
+                masks.entry(short_name).or_insert(mask);
             }
         }
-        Self(known)
+        Self { masks }
     }
 
     pub(super) fn mask(&self, text: &mut Text) {
         let mut found = Vec::new();
-        for (at, word) in words(text, is_in_name) {
-            let (word, after) = (word.trim_end_matches('.'), at + word.len());
-            let ending = word.rsplit_once('.').map(|(_, ending)| ending);
-            let is_host = ending.is_some_and(|ending| DOMAINS.contains(&ending))
-                || text[..at].ends_with("://")
-                || text[..at].ends_with('@') && word.starts_with(char::is_alphabetic);
-            let known = self.parts_of(word);
-            if is_host {
-                found.push((
-                    at,
-                    at + word.len(),
-                    known.first().map_or("[host]", |part| part.2),
-                ));
-            } else {
-                found.extend(
-                    known
-                        .into_iter()
-                        .map(|(start, end, mask)| (at + start, at + end, mask)),
-                );
-            }
-            let lower = word.to_ascii_lowercase();
-            if ["host", "hostname", "addr", "endpoint", "nodelist"]
-                .iter()
-                .any(|name| lower.ends_with(name))
-                && let Some(offset) = value_offset(&text[after..])
-                    .filter(|offset| text[after..after + offset].contains(['=', ':']))
-                && let Some((0, value)) = words(&text[after + offset..], is_in_name).next()
-                && self.parts_of(value).is_empty()
-            {
-                found.push((after + offset, after + offset + value.len(), "[host]"));
-            }
+        for word in words(text, is_in_name) {
+            found.extend(self.hosts_in(word.without_final_dots(), text));
+            found.extend(self.host_assigned_to(word, text));
         }
-        let addresses = words(text, |byte| byte.is_ascii_digit() || byte == b'.')
-            .map(|(at, word)| {
-                (
-                    at + word.len() - word.trim_start_matches('.').len(),
-                    word.trim_matches('.'),
-                )
-            })
-            .filter(|(_, word)| word.parse::<Ipv4Addr>().is_ok())
-            .chain(
-                words(text, |byte| byte.is_ascii_alphanumeric() || byte == b':').filter(
-                    |(_, word)| {
-                        word.contains(|c: char| c.is_ascii_digit())
-                            && word.parse::<Ipv6Addr>().is_ok()
-                    },
-                ),
-            );
-        found.extend(addresses.map(|(at, word)| (at, at + word.len(), "[address]")));
-        for (at, folder) in ["/home/", "/Users/", "\\Users\\"]
-            .iter()
-            .flat_map(|folder| text.match_indices(folder))
-        {
-            let start = at + folder.len();
-            let user = text[start..]
-                .split(['/', '\\', ' ', '"', '\'', '”'])
-                .next()
-                .unwrap_or_default();
-            found.push((start, start + user.len(), "[user]"));
-        }
-        replace(text, found)
+        found.extend(addresses(text));
+        found.extend(user_names(text));
+        text.replace_ranges(found);
     }
 
-    /// The known hosts within a word such as `slurm-node-12.out`.
-    fn parts_of(&self, word: &str) -> Vec<(usize, usize, &str)> {
-        let pieces: Vec<_> = words(&word[..word.len().min(LONGEST_NAME)], |byte| {
-            byte.is_ascii_alphanumeric()
-        })
-        .collect();
+    /// The whole word if it looks like a host, and otherwise the known hosts inside it.
+    fn hosts_in(&self, word: Word, text: &str) -> Vec<Replacement<'_>> {
+        let known = self.known_hosts_in(word);
+        if !looks_like_host(word, text) {
+            return known;
+        }
+        let mask = known.first().map_or(UNKNOWN_HOST, |host| host.with);
+        vec![Replacement::new(word.range(), mask)]
+    }
+
+    /// The value in `MASTER_ADDR=value`, unless it is masked as a known host.
+    fn host_assigned_to(&self, name: Word, text: &str) -> Option<Replacement<'_>> {
+        let lower_name = name.without_final_dots().text.to_ascii_lowercase();
+        if !ends_with_any(&lower_name, &HOST_SETTINGS) {
+            return None;
+        }
+        let start = ValueStart::after(name, text)
+            .filter(|start| start.is_assigned)?
+            .offset;
+        let value = words(&text[start..], is_in_name).next()?;
+        let is_unknown_host = value.start == 0 && self.known_hosts_in(value).is_empty();
+        is_unknown_host.then(|| Replacement::new(start..start + value.end(), UNKNOWN_HOST))
+    }
+
+    /// The known hosts within a word such as `slurm-node-12.out`. From each piece of the word on,
+    /// the longest name counts.
+    fn known_hosts_in(&self, word: Word) -> Vec<Replacement<'_>> {
+        let head = &word.text[..word.text.len().min(MAX_NAME_BYTES)];
+        let pieces: Vec<Word> = words(head, |byte| byte.is_ascii_alphanumeric()).collect();
         let mut found = Vec::new();
-        for (index, (start, _)) in pieces.iter().enumerate() {
-            let mut ends = pieces[index..]
-                .iter()
-                .rev()
-                .map(|(at, piece)| at + piece.len());
-            found.extend(ends.find_map(|end| {
-                let at = self
-                    .0
-                    .binary_search_by(|(name, _)| (*name).cmp(&word[*start..end]))
-                    .ok()?;
-                Some((*start, end, self.0[at].1.as_str()))
-            }));
+        for (index, first) in pieces.iter().enumerate() {
+            for last in pieces[index..].iter().rev() {
+                if let Some(mask) = self.masks.get(&head[first.start..last.end()]) {
+                    let range = word.start + first.start..word.start + last.end();
+                    found.push(Replacement::new(range, mask));
+                    break;
+                }
+            }
         }
         found
     }
+}
+
+/// Whether a word has a well-known domain, or follows `://` or `user@`.
+fn looks_like_host(word: Word, text: &str) -> bool {
+    let has_domain = word
+        .text
+        .rsplit_once('.')
+        .is_some_and(|(_, ending)| DOMAINS.contains(&ending));
+    let before = &text[..word.start];
+    let follows_user = before.ends_with('@') && word.text.starts_with(char::is_alphabetic);
+    has_domain || follows_user || before.ends_with("://")
+}
+
+fn addresses(text: &str) -> Vec<Replacement<'static>> {
+    let ipv4 = words(text, |byte| byte.is_ascii_digit() || byte == b'.')
+        .map(Word::without_outer_dots)
+        .filter(|word| word.text.parse::<Ipv4Addr>().is_ok());
+    // Without a digit, it is more likely a C++ name such as `add::face`.
+    let ipv6 = words(text, |byte| byte.is_ascii_alphanumeric() || byte == b':')
+        .filter(|word| word.text.contains(|c: char| c.is_ascii_digit()))
+        .filter(|word| word.text.parse::<Ipv6Addr>().is_ok());
+    ipv4.chain(ipv6)
+        .map(|word| Replacement::new(word.range(), "[address]"))
+        .collect()
+}
+
+fn user_names(text: &str) -> Vec<Replacement<'static>> {
+    let mut found = Vec::new();
+    for folder in HOME_FOLDERS {
+        for (at, _) in text.match_indices(folder) {
+            let user = Word::until(text, at + folder.len(), &['/', '\\', ' ', '"', '\'', '”']);
+            found.push(Replacement::new(user.range(), "[user]"));
+        }
+    }
+    found
 }
 
 #[cfg(test)]
@@ -121,7 +134,7 @@ mod tests {
 
     #[test]
     fn places_go_and_numbers_stay() {
-        let places = Places::new(["gpu-7.lab.example.org", "gpu-71"].into_iter());
+        let places = Places::new(["gpu-7.lab.example.org", "gpu-71"]);
         let masked = |plain: &str| {
             let mut text = Text::from(plain);
             places.mask(&mut text);

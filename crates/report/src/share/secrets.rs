@@ -1,12 +1,15 @@
 //! Finds credentials and e-mail addresses.
 
-use super::{is_in_name, replace, value_offset, words};
+use std::ops::Range;
+
+use super::words::{ValueStart, Word, ends_with_any, is_in_name, words};
 use crate::Text;
+use crate::text::Replacement;
 
 pub const REDACTED: &str = "[redacted]";
 
 /// How tokens of well-known services begin.
-const PREFIXES: [&str; 14] = [
+const TOKEN_PREFIXES: [&str; 14] = [
     "hf_",
     "ghp_",
     "gho_",
@@ -22,10 +25,37 @@ const PREFIXES: [&str; 14] = [
     "AIza",
     "eyJ",
 ];
-const OWNERS: [&str; 9] = [
+/// A key or a token is a secret if one of these stands before that word, as in `WANDB_API_KEY`.
+const KEY_OWNERS: [&str; 9] = [
     "api", "access", "auth", "secret", "private", "account", "hf", "hub", "wandb",
 ];
 
+/// The value of a name with one of these endings is a secret.
+const SECRET_NAMES: [&str; 5] = ["password", "passwd", "secret", "--token", "bearer"];
+/// Training logs are full of harmless values with these names, so only random ones are secrets.
+const SUSPECT_NAMES: [&str; 8] = [
+    "key",
+    "token",
+    "basic",
+    "sig",
+    "signature",
+    "credential",
+    "pwd",
+    "pass",
+];
+
+/// No token of a well-known service is shorter, with its prefix.
+const MIN_TOKEN_BYTES: usize = 19;
+/// The shortest secret in `password=value`.
+const MIN_ASSIGNED_BYTES: usize = 3;
+/// The shortest secret in `password value`, where a short word is more likely prose.
+const MIN_UNASSIGNED_BYTES: usize = 6;
+/// The shortest secret with a suspect name.
+const MIN_RANDOM_BYTES: usize = 16;
+/// In a random value, a digit follows a letter at least this often.
+const MIN_LETTER_DIGIT_PAIRS: usize = 3;
+
+/// The text with [`REDACTED`] in place of each credential and e-mail address.
 pub fn redacted(plain: &str) -> String {
     let mut text = Text::from(plain);
     redact(&mut text);
@@ -34,112 +64,110 @@ pub fn redacted(plain: &str) -> String {
 
 /// Looks at all parts together, since a secret's name may be plain and its value quoted.
 pub(super) fn redact(text: &mut Text) {
-    let mut found = Vec::new();
-    for (at, word) in words(text, is_in_name) {
-        let (before, after) = (&text[..at], &text[at + word.len()..]);
-        let token = (0..word.len())
-            .filter(|&start| start == 0 || b"._-".contains(&word.as_bytes()[start - 1]))
-            .find(|&start| {
-                word.len() - start >= 19
-                    && PREFIXES
-                        .iter()
-                        .any(|prefix| word[start..].starts_with(prefix))
-                    && (start == 0 || is_random(&word[start..]))
-            });
-        found.extend(token.map(|start| (at + start, at + word.len())));
-        found.extend(
-            named_value(word, after)
-                .map(|(start, end)| (at + word.len() + start, at + word.len() + end)),
-        );
-        if before.ends_with('@') && is_domain(word) {
-            let local = before[..at - 1]
-                .trim_end_matches(|c: char| c.is_alphanumeric() || "._-+%".contains(c))
-                .len();
-            found.extend((local < at - 1).then(|| (local, at + word.trim_end_matches('.').len())));
-        }
+    let mut secrets = Vec::new();
+    for word in words(text, is_in_name) {
+        secrets.extend(service_token(word));
+        secrets.extend(secret_value(word, text));
+        secrets.extend(email_address(word, text));
     }
-    for (at, _) in text.match_indices("://") {
-        let authority = text[at + 3..]
-            .split(['/', ' ', '"'])
-            .next()
-            .unwrap_or_default();
-        if let Some((user, _)) = authority.rsplit_once('@') {
-            let start = at + 3 + user.find(':').map_or(0, |colon| colon + 1);
-            found.push((start, at + 3 + user.len()));
-        }
+    for (at, separator) in text.match_indices("://") {
+        secrets.extend(url_credential(text, at + separator.len()));
     }
-    replace(
-        text,
-        found
-            .into_iter()
-            .map(|(start, end)| (start, end, REDACTED))
-            .collect(),
-    )
+    let replacements = secrets
+        .into_iter()
+        .map(|range| Replacement::new(range, REDACTED));
+    text.replace_ranges(replacements.collect());
 }
 
-/// Where the value is in `after`, if `name` says that it is secret.
-fn named_value(name: &str, after: &str) -> Option<(usize, usize)> {
-    let start = value_offset(after)?;
-    let value = after[start..]
-        .split([' ', '\t', '\n', '"', '\'', ',', '”'])
-        .next()?
-        .trim_end_matches('\\');
-    let lower = name.to_ascii_lowercase();
-    let owner = ["key", "token"]
-        .iter()
-        .find_map(|ending| lower.strip_suffix(ending));
-    let is_sure = ["password", "passwd", "secret", "--token", "bearer"]
-        .iter()
-        .any(|word| lower.ends_with(word))
-        || owner.is_some_and(|owner| {
-            OWNERS
-                .iter()
-                .any(|word| owner.trim_end_matches(['_', '-']).ends_with(word))
-        });
-    // Training logs are full of harmless tokens and keys, so these go by their value.
-    let is_possible = owner.is_some()
-        || ["basic", "sig", "signature", "credential", "pwd", "pass"]
-            .iter()
-            .any(|word| lower.ends_with(word));
-    let shortest = if after[..start].contains(['=', ':']) {
-        3
-    } else {
-        6
+/// The token of a well-known service that a word is, or that it ends with after a `.`, `_` or `-`.
+fn service_token(word: Word) -> Option<Range<usize>> {
+    let is_token = |start: usize| {
+        let rest = &word.text[start..];
+        rest.len() >= MIN_TOKEN_BYTES
+            && TOKEN_PREFIXES.iter().any(|prefix| rest.starts_with(prefix))
+            && (start == 0 || looks_random(rest))
     };
-    let is_secret = (is_sure && value.len() >= shortest)
-        || (is_possible && value.len() >= 16 && is_random(value));
-    (is_secret && !value.starts_with(REDACTED)).then(|| (start, start + value.len()))
+    let inner_starts = word
+        .text
+        .match_indices(['.', '_', '-'])
+        .map(|(at, _)| at + 1);
+    let start = [0]
+        .into_iter()
+        .chain(inner_starts)
+        .find(|start| is_token(*start))?;
+    Some(word.start + start..word.end())
 }
 
-/// Letters and digits in turn, as in no word, number or path.
-fn is_random(value: &str) -> bool {
-    let turns = value
+/// The value that follows `name`, if the two show that it is a secret.
+fn secret_value(name: Word, text: &str) -> Option<Range<usize>> {
+    let start = ValueStart::after(name, text)?;
+    let value = Word::until(text, start.offset, &[' ', '\t', '\n', '"', '\'', ',', '”']);
+    let value = value.text.trim_end_matches('\\');
+    let min_bytes = if start.is_assigned {
+        MIN_ASSIGNED_BYTES
+    } else {
+        MIN_UNASSIGNED_BYTES
+    };
+    let name = name.text.to_ascii_lowercase();
+    let is_secret_by_name = is_secret_name(&name) && value.len() >= min_bytes;
+    let is_secret_by_value = ends_with_any(&name, &SUSPECT_NAMES)
+        && value.len() >= MIN_RANDOM_BYTES
+        && looks_random(value);
+    let is_secret = (is_secret_by_name || is_secret_by_value) && !value.starts_with(REDACTED);
+    is_secret.then(|| start.offset..start.offset + value.len())
+}
+
+fn is_secret_name(lower_name: &str) -> bool {
+    let owner = lower_name
+        .strip_suffix("key")
+        .or_else(|| lower_name.strip_suffix("token"));
+    match owner {
+        Some(owner) if ends_with_any(owner.trim_end_matches(['_', '-']), &KEY_OWNERS) => true,
+        _ => ends_with_any(lower_name, &SECRET_NAMES),
+    }
+}
+
+/// Whether letters and digits alternate as they do in no word, number or path.
+fn looks_random(value: &str) -> bool {
+    let pairs = value
         .as_bytes()
         .windows(2)
         .filter(|pair| pair[0].is_ascii_alphabetic() && pair[1].is_ascii_digit());
-    turns.count() >= 3 && !value.starts_with(['/', '.'])
+    pairs.count() >= MIN_LETTER_DIGIT_PAIRS && !value.starts_with(['/', '.'])
 }
 
-fn is_domain(word: &str) -> bool {
-    let ending = word
-        .trim_end_matches('.')
-        .rsplit_once('.')
-        .map_or("", |(_, ending)| ending);
-    ending.len() >= 2 && ending.bytes().all(|byte| byte.is_ascii_alphabetic())
+/// The e-mail address that ends with `domain`, if there is one.
+fn email_address(domain: Word, text: &str) -> Option<Range<usize>> {
+    let before = text[..domain.start].strip_suffix('@')?;
+    let domain = domain.without_final_dots();
+    let (_, ending) = domain.text.rsplit_once('.')?;
+    if ending.len() < 2 || !ending.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return None;
+    }
+    let is_in_user_name = |c: char| c.is_alphanumeric() || "._-+%".contains(c);
+    let start = before.trim_end_matches(is_in_user_name).len();
+    (start < before.len()).then(|| start..domain.end())
 }
 
-/// String by string, so that it stays JSON.
+/// The password in `user:password@host`, or the token in `token@host`, which begins at `start`.
+fn url_credential(text: &str, start: usize) -> Option<Range<usize>> {
+    let authority = Word::until(text, start, &['/', ' ', '"']);
+    let (user_info, _) = authority.text.rsplit_once('@')?;
+    let secret_offset = user_info.find(':').map_or(0, |colon| colon + 1);
+    Some(start + secret_offset..start + user_info.len())
+}
+
+/// Redacts string by string, so that the result is still JSON with the same layout.
 pub(super) fn redacted_json(json: &str) -> String {
-    let (mut result, mut rest) = (String::new(), json);
+    let mut result = String::new();
+    let mut rest = json;
     while let Some(start) = rest.find('"') {
         let mut strings = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<String>();
-        let Some(Ok(text)) = strings.next() else {
+        let Some(Ok(string)) = strings.next() else {
             break;
         };
-        result.extend([
-            &rest[..start],
-            &serde_json::to_string(&redacted(&text)).unwrap_or_default(),
-        ]);
+        result += &rest[..start];
+        result += &serde_json::to_string(&redacted(&string)).unwrap_or_default();
         rest = &rest[start + strings.byte_offset()..];
     }
     result + &redacted(rest)
@@ -173,27 +201,22 @@ mod tests {
             ),
             ("mail a.b+c@example.org.", "mail [redacted]."),
         ] {
-            assert_eq!(
-                (redacted(text).as_str(), redacted(left).as_str()),
-                (left, left)
-            );
+            assert_eq!(redacted(text), left);
+            assert_eq!(redacted(left), left);
         }
     }
 
     #[test]
     fn the_words_of_training_stay() {
-        let text = "tokens: 1048576 pad_token: <padding> recall@10: 0.5 AUC@0.5 key=encoder.layers.0.weight task-classification-large";
+        let text = "tokens: 1048576 pad_token: <padding> recall@10: 0.5 AUC@0.5 \
+                    key=encoder.layers.0.weight task-classification-large";
         assert_eq!(redacted(text), text);
     }
 
     #[test]
     fn json_stays_json() {
-        assert_eq!(
-            redacted_json(r#"{"a": "password=x\"y\\z1", "b": ["me@example.org"]}"#)
-                .matches('"')
-                .count(),
-            9
-        );
+        let with_escapes = r#"{"a": "password=x\"y\\z1", "b": ["me@example.org"]}"#;
+        assert_eq!(redacted_json(with_escapes).matches('"').count(), 9);
         assert_eq!(
             redacted_json(r#"{"n": 1.50, "b": ["me@example.org"]}"#),
             r#"{"n": 1.50, "b": ["[redacted]"]}"#

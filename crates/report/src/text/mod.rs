@@ -1,12 +1,20 @@
-//! Wording, and keeping users' text harmless.
+//! Small pieces of wording, the shortening and ordering of names, and the escaping that keeps
+//! users' text harmless in a terminal, in Markdown and in CSV.
 
 mod parts;
 
 use std::cmp::Ordering;
+use std::ops::RangeInclusive;
 
 pub(crate) use self::parts::Replacement;
 pub use self::parts::Text;
 use crate::number;
+use crate::share::redacted;
+
+/// A list of ranges ends with "…" after this many.
+const MAX_LISTED_RANGES: usize = 12;
+/// A range that the user types may have this many numbers.
+const MAX_RANGE_LENGTH: u32 = 1 << 16;
 
 /// "1 line", "2,048 lines".
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
@@ -32,39 +40,41 @@ pub fn match_rate(matching: usize, files: usize) -> String {
 
 /// "0-12, 14-63", from numbers in order.
 pub fn ranges(numbers: &[u32]) -> String {
-    const MOST: usize = 12;
-    let runs: Vec<&[u32]> = numbers.chunk_by(|a, b| b.wrapping_sub(*a) <= 1).collect();
-    let spelled = |run: &&[u32]| match (run[0], run[run.len() - 1]) {
-        (first, last) if first == last => first.to_string(),
-        (first, last) => format!("{first}-{last}"),
-    };
-    let shown: Vec<String> = runs
-        .iter()
-        .take(MOST)
-        .map(spelled)
-        .chain((runs.len() > MOST).then(|| "…".into()))
-        .collect();
-    shown.join(", ")
+    let mut ranges = Vec::new();
+    for run in numbers.chunk_by(|a, b| b.wrapping_sub(*a) <= 1) {
+        if ranges.len() == MAX_LISTED_RANGES {
+            ranges.push("…".into());
+            break;
+        }
+        let first = run[0];
+        let last = run[run.len() - 1];
+        if first == last {
+            ranges.push(first.to_string());
+        } else {
+            ranges.push(format!("{first}-{last}"));
+        }
+    }
+    ranges.join(", ")
 }
 
 /// The numbers in "0-3, 7".
 pub fn numbers_in(ranges: &str) -> Result<Vec<u32>, String> {
     let mut numbers = Vec::new();
     for part in ranges.split([',', ' ']).filter(|part| !part.is_empty()) {
-        let (first, last) = part.split_once('-').unwrap_or((part, part));
-        match (first.parse::<u32>(), last.parse::<u32>()) {
-            (Ok(first), Ok(last)) if first <= last && last - first < 1 << 16 => {
-                numbers.extend(first..=last)
-            }
-            _ => {
-                return Err(format!(
-                    "“{}” is no rank or range; write them as 0-3,7",
-                    printable(part)
-                ));
-            }
-        }
+        let Some(range) = parse_range(part) else {
+            let part = printable(part);
+            return Err(format!("“{part}” is no rank or range; write them as 0-3,7"));
+        };
+        numbers.extend(range);
     }
     Ok(numbers)
+}
+
+fn parse_range(text: &str) -> Option<RangeInclusive<u32>> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let first: u32 = first.parse().ok()?;
+    let last: u32 = last.parse().ok()?;
+    (last.checked_sub(first)? < MAX_RANGE_LENGTH).then_some(first..=last)
 }
 
 /// Replaces what a terminal would obey, and the marks that reorder text.
@@ -93,39 +103,36 @@ pub fn shortened(text: &str, limit: usize) -> String {
         .collect()
 }
 
-/// Shortened so that they still differ: what all begin and end with goes first.
+/// Shortens names so that they still differ: the words that all begin or end with go first.
 pub(crate) fn shortened_apart(names: &[&str], limit: usize) -> Vec<String> {
-    let words: Vec<Vec<&str>> = names
+    let all_fit = names.iter().all(|name| name.chars().count() <= limit);
+    if all_fit || names.len() == 1 {
+        return names.iter().map(|name| shortened(name, limit)).collect();
+    }
+    let split_names: Vec<Vec<&str>> = names
         .iter()
         .map(|name| name.split_inclusive(['/', '_', '-', ' ']).collect())
         .collect();
-    let is_needed = names.len() > 1 && names.iter().any(|name| name.chars().count() > limit);
-    let spare = words
-        .iter()
-        .map(Vec::len)
-        .min()
-        .filter(|_| is_needed)
-        .unwrap_or(0)
-        .saturating_sub(1);
-    let head = (0..spare)
-        .take_while(|&at| words.iter().all(|own| own[at] == words[0][at]))
-        .count();
-    let is_shared = |back: &usize| {
-        words
+    let first = &split_names[0];
+    let all_begin_alike = |at: &usize| split_names.iter().all(|words| words[*at] == first[*at]);
+    let all_end_alike = |back: &usize| {
+        let word = first.iter().nth_back(*back);
+        split_names
             .iter()
-            .all(|own| own.iter().nth_back(*back) == words[0].iter().nth_back(*back))
+            .all(|words| words.iter().nth_back(*back) == word)
     };
-    let tail = (0..spare - head).take_while(is_shared).count();
-    let [before, after] = [head, tail].map(|dropped| if dropped > 0 { "…" } else { "" });
-    words
-        .iter()
-        .map(|own| {
-            shortened(
-                &[before, &own[head..own.len() - tail].concat(), after].concat(),
-                limit,
-            )
-        })
-        .collect()
+    // Every name keeps at least one word.
+    let fewest_words = split_names.iter().map(Vec::len).min().unwrap_or(0);
+    let droppable = fewest_words.saturating_sub(1);
+    let head = (0..droppable).take_while(all_begin_alike).count();
+    let tail = (0..droppable - head).take_while(all_end_alike).count();
+    let before = if head > 0 { "…" } else { "" };
+    let after = if tail > 0 { "…" } else { "" };
+    let shorten = |words: &Vec<&str>| {
+        let middle = words[head..words.len() - tail].concat();
+        shortened(&format!("{before}{middle}{after}"), limit)
+    };
+    split_names.iter().map(shorten).collect()
 }
 
 /// The last part of a path.
@@ -136,31 +143,22 @@ pub fn file_name(path: &str) -> &str {
 /// The names without the folders that they all share.
 pub fn shortest_names<'a>(names: &[&'a str]) -> Vec<&'a str> {
     let first = names.first().copied().unwrap_or_default();
-    let ends = first.match_indices('/').map(|(at, _)| at + 1);
-    let shared = ends
-        .take_while(|&end| {
-            names
-                .iter()
-                .all(|name| name.len() > end && name.starts_with(&first[..end]))
-        })
-        .last();
-    names
-        .iter()
-        .map(|name| &name[shared.unwrap_or(0)..])
-        .collect()
+    let is_shared = |folder: &&str| {
+        names
+            .iter()
+            .all(|name| name.len() > folder.len() && name.starts_with(folder))
+    };
+    let folders = first.match_indices('/').map(|(at, _)| &first[..=at]);
+    let shared = folders.take_while(is_shared).last().unwrap_or_default();
+    names.iter().map(|name| &name[shared.len()..]).collect()
 }
 
-/// A CSV field that a spreadsheet will not run as a formula.
+/// A CSV field without secrets, which a spreadsheet will not run as a formula.
 pub(crate) fn csv_field(text: &str) -> String {
-    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) {
-        "'"
-    } else {
-        ""
-    };
-    format!(
-        "\"{guard}{}\"",
-        printable(&crate::share::redacted(text)).replace('"', "\"\"")
-    )
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
+    let guard = if is_formula { "'" } else { "" };
+    let content = printable(&redacted(text)).replace('"', "\"\"");
+    format!("\"{guard}{content}\"")
 }
 
 /// Text that Markdown shows as it is, and that mentions nobody.
@@ -177,18 +175,37 @@ pub fn markdown(text: &str) -> String {
 
 /// Orders `workerlog.2` before `workerlog.10`.
 pub fn natural_order(a: &str, b: &str) -> Ordering {
-    fn runs(text: &str) -> impl Iterator<Item = (usize, &[u8])> {
-        text.as_bytes()
-            .chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit())
-            .map(|run| {
-                if !run[0].is_ascii_digit() {
-                    return (if run[0] < b'0' { 0 } else { usize::MAX }, run);
-                }
-                let digits = &run[run.iter().take_while(|&&digit| digit == b'0').count()..];
-                (digits.len() + 1, digits)
-            })
-    }
-    runs(a).cmp(runs(b)).then_with(|| a.cmp(b))
+    sort_keys(a).cmp(sort_keys(b)).then_with(|| a.cmp(b))
+}
+
+/// A piece of a name. Numbers stand where ASCII has the digits.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum SortKey<'a> {
+    BeforeDigits(u8),
+    /// A number without its leading zeros, so that a longer one is larger.
+    Number {
+        length: usize,
+        digits: &'a [u8],
+    },
+    AfterDigits(u8),
+}
+
+fn sort_keys(text: &str) -> impl Iterator<Item = SortKey<'_>> {
+    let pieces = text
+        .as_bytes()
+        .chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
+    pieces.map(|piece| match piece[0] {
+        b'0'..=b'9' => {
+            let zeros = piece.iter().take_while(|&&digit| digit == b'0').count();
+            let digits = &piece[zeros..];
+            SortKey::Number {
+                length: digits.len(),
+                digits,
+            }
+        }
+        byte @ ..b'0' => SortKey::BeforeDigits(byte),
+        byte => SortKey::AfterDigits(byte),
+    })
 }
 
 #[cfg(test)]

@@ -81,6 +81,9 @@ impl Text {
     /// Replaces byte ranges, which may span parts. One that overlaps an earlier one only extends
     /// it. A replacement belongs to the part in which its range begins.
     pub(crate) fn replace_ranges(&mut self, mut replacements: Vec<Replacement>) {
+        if replacements.is_empty() {
+            return;
+        }
         replacements.sort_by_key(|replacement| (replacement.range.start, replacement.range.end));
         let mut replacements = replacements.into_iter().peekable();
         let mut edited = Vec::new();
@@ -137,6 +140,12 @@ impl Text {
 pub(crate) struct Replacement<'a> {
     pub range: Range<usize>,
     pub with: &'a str,
+}
+
+impl<'a> Replacement<'a> {
+    pub(crate) fn new(range: Range<usize>, with: &'a str) -> Self {
+        Self { range, with }
+    }
 }
 
 impl Deref for Text {
