@@ -1,4 +1,5 @@
-//! The page's examples: those recorded in `examples/`, and the synthetic job behind *Try an example*.
+//! The page's examples: those recorded in `examples/`, and the synthetic job behind *Try an
+//! example*.
 
 use std::fmt::Write;
 use std::fs;
@@ -36,14 +37,9 @@ fn synthetic() -> Result<Vec<u8>> {
     )];
     let fused = steps(&mut random, LAST_STEP, 0.278)?;
     for worker in 0..WORKERS {
-        files.push((
-            format!("fused-kernels/workerlog.{worker}"),
-            format!(
-                "{}{}",
-                if worker == 0 { &fused } else { "" },
-                last_words(worker)
-            ),
-        ));
+        let steps = if worker == 0 { fused.as_str() } else { "" };
+        let log = format!("{steps}{}", traceback(worker));
+        files.push((format!("fused-kernels/workerlog.{worker}"), log));
         files.push((
             format!("fused-kernels/rank{worker}.pt.trace.json"),
             trace(&mut random, worker),
@@ -75,7 +71,8 @@ fn steps(random: &mut SmallRng, count: u32, seconds: f64) -> Result<String> {
         "world size: {WORKERS}\nglobal_batch_size: 256\nfused_kernels: {}\n",
         count == LAST_STEP
     );
-    let (mut clock, mut drift) = (12.0, 0.0);
+    let mut clock = 12.0;
+    let mut drift = 0.0;
     for step in 1..=count {
         drift = 0.6 * drift + 0.8 * noise(random);
         let time = seconds * (1.0 + 0.015 * drift + 0.7 * (-f64::from(step) / 9.0).exp());
@@ -99,13 +96,15 @@ fn steps(random: &mut SmallRng, count: u32, seconds: f64) -> Result<String> {
     Ok(log)
 }
 
-fn last_words(rank: u32) -> String {
+fn traceback(rank: u32) -> String {
     let error = match rank {
         FAILING_RANK => {
-            "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 1.50 GiB. GPU 2 has 0.84 GiB free."
+            "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 1.50 GiB. \
+             GPU 2 has 0.84 GiB free."
         }
         _ => {
-            "torch.distributed.DistBackendError: NCCL error: remote process exited or there was a network error"
+            "torch.distributed.DistBackendError: NCCL error: remote process exited or there was a \
+             network error"
         }
     };
     let lines = [
@@ -126,14 +125,11 @@ fn traffic(random: &mut SmallRng, trainer: u32) -> Result<String> {
     let mut records = String::new();
     for tick in (0..120u64).filter(|tick| tick % 20 < burst) {
         for (pid, name) in [(10, "tx"), (11, "rx")] {
-            let (rate, ts) = (
-                rate * (1.0 + 0.03 * noise(random)),
-                (START + 60) * 1000 + tick * 100,
-            );
-            writeln!(
-                records,
-                r#"{{"name": "{name}", "args": {{"0": "{rate:.2}"}}, "pid": {pid}, "ts": {ts}, "cat": "{name}", "tid": "0", "ph": "C"}}"#
-            )?;
+            let rate = rate * (1.0 + 0.03 * noise(random));
+            let ts = (START + 60) * 1000 + tick * 100;
+            let head = format!(r#""name": "{name}", "args": {{"0": "{rate:.2}"}}, "pid": {pid}"#);
+            let tail = format!(r#""ts": {ts}, "cat": "{name}", "tid": "0", "ph": "C""#);
+            writeln!(records, "{{{head}, {tail}}}")?;
         }
     }
     Ok(records)
@@ -143,67 +139,38 @@ fn traffic(random: &mut SmallRng, trainer: u32) -> Result<String> {
 fn trace(random: &mut SmallRng, rank: u32) -> String {
     let mut events = Vec::new();
     let mut add = |category: &str, name: &str, stream: u32, [from, to]: [u64; 2]| {
-        let (pid, start) = (
-            if stream > 0 { 0 } else { 400 },
-            (START + 62) * 1_000_000 + u64::from(rank) * 3100 + from,
-        );
+        let pid = if stream > 0 { 0 } else { 400 };
+        let clock_error = u64::from(rank) * 3100;
+        let start = (START + 62) * 1_000_000 + clock_error + from;
         let length = to - from;
-        events.push(format!(
-            r#"{{"ph":"X","cat":"{category}","name":"{name}","pid":{pid},"tid":{stream},"ts":{start},"dur":{length}}}"#
-        ));
+        let head = format!(r#""ph":"X","cat":"{category}","name":"{name}""#);
+        let tail = format!(r#""pid":{pid},"tid":{stream},"ts":{start},"dur":{length}"#);
+        events.push(format!("{{{head},{tail}}}"));
     };
     for step in 0..12 {
-        let (start, jitter) = (step * 278_000, (1500.0 * noise(random).abs()) as u64);
-        let ready = start
-            + if rank == FAILING_RANK {
-                236_000
-            } else {
-                188_000
-            }
-            + jitter;
-        add(
-            "user_annotation",
-            &format!("ProfilerStep#{}", 176 + step),
-            0,
-            [start, start + 277_900],
-        );
-        add("cpu_op", "aten::linear", 0, [start + 9000, start + 15_000]);
-        add(
-            "gpu_memcpy",
-            "Memcpy HtoD",
-            7,
-            [start + 4000, start + 10_000],
-        );
-        add(
-            "kernel",
-            "embedding_forward",
-            7,
-            [start + 12_000, start + 40_000],
-        );
-        add(
-            "kernel",
-            "sgemm_128x64",
-            7,
-            [start + 41_000, start + 120_000],
-        );
-        add(
-            "kernel",
-            "embedding_backward",
-            7,
-            [start + 122_000, ready + 6000],
-        );
-        add(
-            "kernel",
-            "ncclDevKernel_AllReduce_Sum_f32",
-            20,
-            [ready, start + 256_000],
-        );
-        add(
-            "kernel",
-            "fused_adam",
-            7,
-            [start + 257_000, start + 272_000],
-        );
+        let jitter = (1500.0 * noise(random).abs()) as u64;
+        let backward_end = if rank == FAILING_RANK {
+            236_000
+        } else {
+            188_000
+        };
+        let ready = backward_end + jitter;
+        let step_name = format!("ProfilerStep#{}", 176 + step);
+        let all_reduce = "ncclDevKernel_AllReduce_Sum_f32";
+        // The times are microseconds since the step's start, and stream 0 is the CPU.
+        for (category, name, stream, span) in [
+            ("user_annotation", step_name.as_str(), 0, [0, 277_900]),
+            ("cpu_op", "aten::linear", 0, [9000, 15_000]),
+            ("gpu_memcpy", "Memcpy HtoD", 7, [4000, 10_000]),
+            ("kernel", "embedding_forward", 7, [12_000, 40_000]),
+            ("kernel", "sgemm_128x64", 7, [41_000, 120_000]),
+            ("kernel", "embedding_backward", 7, [122_000, ready + 6000]),
+            ("kernel", all_reduce, 20, [ready, 256_000]),
+            ("kernel", "fused_adam", 7, [257_000, 272_000]),
+        ] {
+            let span = span.map(|time| step * 278_000 + time);
+            add(category, name, stream, span);
+        }
     }
     format!(
         r#"{{"distributedInfo":{{"rank":{rank},"world_size":{WORKERS}}},"traceEvents":[{}]}}"#,

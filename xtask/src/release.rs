@@ -10,16 +10,13 @@ use flate2::write::GzEncoder;
 
 use crate::{command, run};
 
-/// Needs the site in dist/.
+/// Builds and packs a release. The site must be in dist/ already.
 pub(crate) fn build(target: Option<&str>) -> Result<()> {
     let mut cargo = command("cargo build --locked --release --package joblens-cli --features site");
     run(cargo.args(target.iter().flat_map(|target| ["--target", target])))?;
     let built = env::var_os("CARGO_TARGET_DIR").map_or("target".into(), PathBuf::from);
-    let name = if target.map_or(cfg!(windows), |target| target.contains("windows")) {
-        "joblens.exe"
-    } else {
-        "joblens"
-    };
+    let is_windows = target.map_or(cfg!(windows), |target| target.contains("windows"));
+    let name = if is_windows { "joblens.exe" } else { "joblens" };
     let program = built
         .join(target.unwrap_or_default())
         .join("release")

@@ -15,6 +15,7 @@ const EMPTY_PAGE_BUDGET: usize = 700_000;
 /// The gzipped bytes of the whole site, with the worker and all examples.
 const SITE_BUDGET: usize = 3_500_000;
 
+const BOOT_SCRIPT: &str = "boot.js";
 const WORKER_SCRIPT: &str = "joblens-worker.js";
 const WORKER_MODULE: &str = "joblens-worker_bg.wasm";
 
@@ -27,9 +28,33 @@ pub(crate) fn build() -> Result<()> {
     check_size(Path::new("dist"))
 }
 
-/// Moves Trunk's inline script into a file, since the page's policy forbids inline ones, and puts a hash in
-/// the names that Trunk leaves bare, so that a cache never mixes two releases.
+/// Completes what Trunk has built: adds the examples and the service worker, and puts a hash in the
+/// names that have none, so that a cache never mixes two releases.
 pub(crate) fn finish(site: &Path) -> Result<()> {
+    let mut html = move_script_to_file(site)?;
+    let mut unhashed = [BOOT_SCRIPT, WORKER_SCRIPT, WORKER_MODULE]
+        .map(String::from)
+        .to_vec();
+    for (example, archive) in example::all()? {
+        // It is not named .gz, which some servers would unpack on the way.
+        let name = format!("example-{example}.bin");
+        fs::write(site.join(&name), archive)?;
+        unhashed.push(name);
+    }
+    for name in &unhashed {
+        let bytes = fs::read(site.join(name)).with_context(|| format!("{name} was not built"))?;
+        let hashed = name.replace('.', &format!("-{:08x}.", crc32fast::hash(&bytes)));
+        fs::rename(site.join(name), site.join(&hashed))?;
+        html = html.replace(&format!("\"{name}\""), &format!("\"{hashed}\""));
+    }
+    let release = format!("release-{:08x}", crc32fast::hash(html.as_bytes()));
+    write_service_worker(site, &release)?;
+    fs::write(site.join("index.html"), html.replace("RELEASE", &release))?;
+    Ok(())
+}
+
+/// Moves Trunk's inline script, which the page's policy forbids, to a file. Gives the new HTML.
+fn move_script_to_file(site: &Path) -> Result<String> {
     let html = fs::read_to_string(site.join("index.html"))?;
     let (before, rest) = html
         .split_once("<script type=\"module\"")
@@ -38,40 +63,24 @@ pub(crate) fn finish(site: &Path) -> Result<()> {
         .split_once('>')
         .and_then(|(_, rest)| rest.split_once("</script>"))
         .context("Trunk's script has no end")?;
-    let mut html = format!("{before}<script type=\"module\" src=\"boot.js\"></script>{after}");
-    fs::write(site.join("boot.js"), script)?;
-    let mut bare = vec!["boot.js".to_owned()];
-    for (example, archive) in example::all()? {
-        // Not named .gz, which some servers would unpack on the way.
-        let name = format!("example-{example}.bin");
-        fs::write(site.join(&name), archive)?;
-        bare.push(name);
-    }
-    bare.extend([WORKER_SCRIPT.to_owned(), WORKER_MODULE.to_owned()]);
-    for name in &bare {
-        let hash = crc32fast::hash(
-            &fs::read(site.join(name)).with_context(|| format!("{name} was not built"))?,
-        );
-        let hashed = name.replace('.', &format!("-{hash:08x}."));
-        fs::rename(site.join(name), site.join(&hashed))?;
-        html = html.replace(&format!("\"{name}\""), &format!("\"{hashed}\""));
-    }
-    let release = format!("release-{:08x}", crc32fast::hash(html.as_bytes()));
+    fs::write(site.join(BOOT_SCRIPT), script)?;
+    Ok(format!(
+        "{before}<script type=\"module\" src=\"{BOOT_SCRIPT}\"></script>{after}"
+    ))
+}
+
+/// The service worker is told which files to keep for use without a network.
+fn write_service_worker(site: &Path, release: &str) -> Result<()> {
     let mut files: Vec<String> = fs::read_dir(site)?
         .flatten()
         .map(|entry| entry.file_name().to_string_lossy().into_owned())
         .collect();
     files.retain(|name| name != "index.html" && site.join(name).is_file());
     files.sort();
-    let keeper = fs::read_to_string("public/sw.js")?;
-    fs::write(
-        site.join("sw.js"),
-        format!("const RELEASE = {release:?};\nconst FILES = {files:?};\n{keeper}"),
-    )?;
-    Ok(fs::write(
-        site.join("index.html"),
-        html.replace("RELEASE", &release),
-    )?)
+    let code = fs::read_to_string("public/sw.js")?;
+    let script = format!("const RELEASE = {release:?};\nconst FILES = {files:?};\n{code}");
+    fs::write(site.join("sw.js"), script)?;
+    Ok(())
 }
 
 fn gzipped_size(path: &Path) -> Result<usize> {

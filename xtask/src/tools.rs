@@ -9,13 +9,13 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{command, run};
 
-const TRUNK: &str = "0.21.14";
+const TRUNK_VERSION: &str = "0.21.14";
 
 fn tools_folder() -> PathBuf {
     env::current_dir().unwrap_or_default().join(".tools")
 }
 
-/// Ours come first: they are there only if PATH had none that fits.
+/// PATH with the tools under `.tools/` first, since they are there only if PATH had none that fits.
 pub(crate) fn search_path() -> OsString {
     let inherited = env::var_os("PATH").unwrap_or_default();
     let ours = ["bin", "conda/bin", "redis/bin"].map(|folder| tools_folder().join(folder));
@@ -45,25 +45,32 @@ fn cargo_install(arguments: &str) -> Result<()> {
     run(command(&format!("cargo install --debug --force {arguments} --root")).arg(tools_folder()))
 }
 
+fn has_micromamba() -> bool {
+    output_of("micromamba --version").is_some()
+}
+
+/// Installs a package from conda-forge into a folder under `.tools/`.
+fn conda_install(package: &str, folder: &str) -> Result<()> {
+    let mut micromamba = command("micromamba create --yes --quiet --channel conda-forge");
+    micromamba.args([package, "--prefix"]);
+    run(micromamba.arg(tools_folder().join(folder)))
+}
+
 pub(crate) fn trunk() -> Result<()> {
     let fits = || {
         output_of("trunk --version").is_some_and(|version| {
             version.starts_with("trunk 0.21.") || version.starts_with("trunk 0.22.")
         })
     };
-    if !fits() && output_of("micromamba --version").is_some() {
-        // Seconds, where compiling takes minutes; if it fails, compiling is still open.
-        let _ = run(command(&format!(
-            "micromamba create --yes --quiet --channel conda-forge trunk={TRUNK} --prefix"
-        ))
-        .arg(tools_folder().join("conda")));
+    if !fits() && has_micromamba() {
+        // This takes seconds where compiling takes minutes. If it fails, Trunk is compiled.
+        let _ = conda_install(&format!("trunk={TRUNK_VERSION}"), "conda");
     }
     if fits() {
-        Ok(())
-    } else {
-        cargo_install(&format!("trunk --version {TRUNK} --locked"))
-            .with_context(|| format!("install Trunk {TRUNK}"))
+        return Ok(());
     }
+    cargo_install(&format!("trunk --version {TRUNK_VERSION} --locked"))
+        .with_context(|| format!("install Trunk {TRUNK_VERSION}"))
 }
 
 pub(crate) fn cargo_fuzz() -> Result<()> {
@@ -76,11 +83,8 @@ pub(crate) fn cargo_fuzz() -> Result<()> {
 /// One test reads from a real server.
 pub(crate) fn redis() -> Result<()> {
     let is_there = || output_of("redis-server --version").is_some();
-    if !is_there() && output_of("micromamba --version").is_some() {
-        run(command(
-            "micromamba create --yes --quiet --channel conda-forge redis-server --prefix",
-        )
-        .arg(tools_folder().join("redis")))?;
+    if !is_there() && has_micromamba() {
+        conda_install("redis-server", "redis")?;
     }
     ensure!(
         is_there(),
@@ -156,7 +160,8 @@ pub(crate) fn firefox() -> Option<PathBuf> {
     let found = browser("FIREFOX", &["firefox-esr", "firefox"]);
     if found.is_none() {
         eprintln!(
-            "The test in Firefox is skipped. Install it (on Debian: firefox-esr), or set FIREFOX to its program."
+            "The test in Firefox is skipped. Install it (on Debian: firefox-esr), or set FIREFOX \
+             to its program."
         );
     }
     found
@@ -174,8 +179,11 @@ pub(crate) fn chromium() -> Result<PathBuf> {
         return Ok(path);
     }
     let browsers = tools_folder().join("browsers");
-    run(command("npx playwright install --no-shell chromium").env("PLAYWRIGHT_BROWSERS_PATH", &browsers))
-        .context("install Chromium (on Debian: apt-get install chromium), or set CHROMIUM to a Chrome program")?;
+    let mut install = command("npx playwright install --no-shell chromium");
+    run(install.env("PLAYWRIGHT_BROWSERS_PATH", &browsers)).context(
+        "install Chromium (on Debian: apt-get install chromium), or set CHROMIUM to a Chrome \
+         program",
+    )?;
     let asked = command("node --print require('@playwright/test').chromium.executablePath()")
         .env("PLAYWRIGHT_BROWSERS_PATH", browsers)
         .output()?;
