@@ -74,7 +74,7 @@ pub(super) struct Prefixed<'a> {
 }
 
 impl<'a> Prefixed<'a> {
-    /// The line without its prefixes, but with its date. If it has one, they are joined in `buffer`.
+    /// The line without its prefixes. A date before them is joined to it in `buffer`.
     #[inline(always)]
     pub(super) fn dated_body(&self, buffer: &'a mut Vec<u8>) -> &'a [u8] {
         if self.date.is_empty() {

@@ -1,4 +1,6 @@
-//! Reads tqdm's progress bars: `Epoch 3:  25%|██▍ | 222/889 [01:18<03:56, 2.82it/s, loss=0.2]`.
+//! Reads the progress bars of tqdm, such as this one:
+//!
+//! `Epoch 3:  25%|██▍ | 222/889 [01:18<03:56, 2.82it/s, loss=0.2]`
 
 use super::numbers::Number;
 use super::{Field, Layout, MAX_SLOTS, says_evaluation, slot_at};

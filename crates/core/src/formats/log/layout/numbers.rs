@@ -52,7 +52,7 @@ pub(super) fn find<'a>(gaps: &[&'a str], kinds: &[u8]) -> Vec<Number<'a>> {
         let after = &gaps[slot + 1][used..];
         let number_follows = kinds.get(slot + 1) == Some(&NUMBER);
         if let Some(unit) = unit_after(after) {
-            // In `loss 3.1 tok/s 900` the word labels the 900, but in `900 tok/s 3.1 s` it does not.
+            // The word is a label in `loss 3.1 tok/s 900`, but a unit in `900 tok/s 3.1 s`.
             let labels_next = number_follows
                 && !label.text.is_empty()
                 && may_be_label(unit, after)
