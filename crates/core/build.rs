@@ -1,4 +1,5 @@
-//! Gathers knowledge/ into JSON, so that adding a framework touches one file and the page needs no TOML parser.
+//! Gathers knowledge/ into JSON, so that adding a framework touches one file and the page needs no
+//! TOML parser.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -6,35 +7,41 @@ use std::{env, fs};
 
 use serde_json::Value;
 
-fn main() -> Result<(), Box<dyn Error>> {
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=knowledge");
-    let mut paths = fs::read_dir("knowledge/formats")?
-        .map(|entry| Ok(entry?.path()))
-        .collect::<std::io::Result<Vec<_>>>()?;
-    paths.retain(|path| {
-        path.extension()
-            .is_some_and(|extension| extension == "toml")
-    });
-    paths.sort();
-    paths.insert(0, "knowledge/signatures.toml".into());
-    let read = |path: &PathBuf| -> Result<Value, Box<dyn Error>> {
-        toml::from_str(&fs::read_to_string(path)?)
-            .map_err(|error| format!("{}: {error}", path.display()).into())
-    };
-    let mut formats = paths.iter().map(read).collect::<Result<Value, _>>()?;
-    let out = env::var("OUT_DIR")?;
-    fs::write(
-        Path::new(&out).join("with_samples.json"),
-        formats.to_string(),
-    )?;
-    drop_samples(&mut formats);
-    Ok(fs::write(
-        Path::new(&out).join("knowledge.json"),
-        formats.to_string(),
-    )?)
+    let mut knowledge = knowledge_paths()?
+        .iter()
+        .map(|path| read_toml(path))
+        .collect::<Result<Value>>()?;
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("with_samples.json"), knowledge.to_string())?;
+    drop_samples(&mut knowledge);
+    fs::write(out.join("knowledge.json"), knowledge.to_string())?;
+    Ok(())
 }
 
-/// Only tests run them.
+/// The signatures come first, and then the frameworks' formats by name.
+fn knowledge_paths() -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in fs::read_dir("knowledge/formats")? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|ending| ending == "toml") {
+            paths.push(path);
+        }
+    }
+    paths.sort();
+    paths.insert(0, "knowledge/signatures.toml".into());
+    Ok(paths)
+}
+
+fn read_toml(path: &Path) -> Result<Value> {
+    let text = fs::read_to_string(path)?;
+    toml::from_str(&text).map_err(|error| format!("{}: {error}", path.display()).into())
+}
+
+/// Removes the sample lines, which only tests need.
 fn drop_samples(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(drop_samples),

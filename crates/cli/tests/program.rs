@@ -73,42 +73,34 @@ fn the_exit_code_tells_a_match_from_a_mismatch_and_from_an_error() {
 #[test]
 fn a_broken_program_in_a_folder_fails_the_run() {
     let folder = TempDir::new().unwrap();
-    fs::write(
-        folder.path().join("m.pdiparams"),
-        fixture("inference/model.pdiparams"),
-    )
-    .unwrap();
-    fs::write(
-        folder.path().join("m.pdmodel"),
-        &fixture("inference/model.pdmodel")[..500],
-    )
-    .unwrap();
-    assert!(
-        run(program("").arg(folder.path()), 2).contains("m.pdmodel: it is no valid Paddle program")
-    );
+    let saved = fixture("inference/model.pdiparams");
+    fs::write(folder.path().join("m.pdiparams"), saved).unwrap();
+    let cut = &fixture("inference/model.pdmodel")[..500];
+    fs::write(folder.path().join("m.pdmodel"), cut).unwrap();
+    let output = run(program("").arg(folder.path()), 2);
+    assert!(output.contains("m.pdmodel: it is no valid Paddle program"));
 }
 
 #[test]
-fn it_converts_and_writes_the_logs_but_not_over_an_input() {
+fn it_writes_the_logs() {
     let folder = TempDir::new().unwrap();
-    let (text, logs) = (
-        folder.path().join("model.pbtxt"),
-        folder.path().join("logs"),
-    );
+    let logs = folder.path().join("logs");
     run(program("inference/model.pdmodel --logs").arg(&logs), 0);
-    assert_eq!(
-        fs::read(logs.join("ops.log")).unwrap(),
-        fixture("expected/ops.log")
-    );
-    run(
-        program("inference/model.pdmodel --paddle 2 --to text -o").arg(&text),
-        0,
-    );
-    assert!(
-        run(program("--to binary -o").args([&text, &text]), 2).contains("is one of the inputs")
-    );
+    let written = fs::read(logs.join("ops.log")).unwrap();
+    assert_eq!(written, fixture("expected/ops.log"));
+}
+
+#[test]
+fn it_converts_both_ways_but_not_over_an_input() {
+    let folder = TempDir::new().unwrap();
+    let text = folder.path().join("model.pbtxt");
+    let to_text = "inference/model.pdmodel --paddle 2 --to text -o";
+    run(program(to_text).arg(&text), 0);
+    let refusal = run(program("--to binary -o").args([&text, &text]), 2);
+    assert!(refusal.contains("is one of the inputs"));
     let written = fs::read_to_string(&text).unwrap();
-    assert!(written.contains("lod_tensor {") && !written.contains("DENSE_TENSOR"));
+    assert!(written.contains("lod_tensor {"));
+    assert!(!written.contains("DENSE_TENSOR"));
     program("- --to binary -o -")
         .write_stdin(written)
         .assert()

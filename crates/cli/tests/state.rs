@@ -1,4 +1,5 @@
-//! `joblens state` on dumps that real servers saved (see `make.sh` beside them), and on a server of its own.
+//! `joblens state` on dumps that real servers saved (see `make.sh` beside them), and on a server
+//! of its own.
 
 mod common;
 
@@ -20,8 +21,21 @@ fn state(words: &str) -> Command {
 }
 
 #[track_caller]
+fn stdout_of(command: &mut Command) -> String {
+    let (out, _) = run(command, 0);
+    out
+}
+
+#[track_caller]
+fn assert_fails(command: &mut Command, code: i32, expected: &str) {
+    let (out, errors) = run(command, code);
+    assert_eq!(out, "");
+    assert!(errors.contains(expected), "{expected}: {errors}");
+}
+
+#[track_caller]
 fn json_of(command: &mut Command) -> Value {
-    serde_json::from_str(&run(command.arg("--json"), 0).0).unwrap()
+    serde_json::from_str(&stdout_of(command.arg("--json"))).unwrap()
 }
 
 #[test]
@@ -49,18 +63,23 @@ fn a_dump_answers_each_question() {
         ("-v note", "not JSON\n"),
         ("-v lapsed --expired", "1\n"),
     ] {
-        assert_eq!(
-            run(&mut state(&format!("redis-8.8.rdb {words}")), 0).0,
-            expected,
-            "{words}"
-        );
+        let answer = stdout_of(&mut state(&format!("redis-8.8.rdb {words}")));
+        assert_eq!(answer, expected, "{words}");
     }
+}
+
+#[test]
+fn the_json_has_all_that_was_asked_for() {
     let found = json_of(&mut state("valkey-9.1.rdb -k -e -z -s sess1 -p ep_losses"));
-    assert_eq!(
-        json!([found["value"], found["bytes"], found["edges"]["curr_edges"]]),
-        json!([[1.5, "NaN"], 154, -3])
-    );
-    let lease = json!({"key": "lease", "type": "string", "bytes": 1, "expires_at_ms": 4_102_444_800_000_u64});
+    assert_eq!(found["value"], json!([1.5, "NaN"]));
+    assert_eq!(found["bytes"], 154);
+    assert_eq!(found["edges"]["curr_edges"], -3);
+    let lease = json!({
+        "key": "lease",
+        "type": "string",
+        "bytes": 1,
+        "expires_at_ms": 4_102_444_800_000_u64,
+    });
     assert!(found["keys"].as_array().unwrap().contains(&lease));
 }
 
@@ -91,11 +110,7 @@ fn what_is_not_there_gives_1_and_what_cannot_be_read_gives_2() {
         ("absent.rdb", 2, "absent.rdb"),
         (".", 2, "folder"),
     ] {
-        let (out, errors) = run(&mut state(words), code);
-        assert!(
-            out.is_empty() && errors.contains(expected),
-            "{words}: {errors}"
-        );
+        assert_fails(&mut state(words), code, expected);
     }
 }
 
@@ -105,16 +120,11 @@ fn an_expired_key_is_left_out_with_a_word() {
     let (keys, errors) = run(state("-").write_stdin(*dump), 0);
     assert_eq!(keys, "new\n");
     assert!(errors.contains("1 expired key"), "{errors}");
-    assert!(
-        run(state("- -v old").write_stdin(*dump), 1)
-            .1
-            .contains("--expired")
-    );
-    assert_eq!(run(state("- -v new").write_stdin(*dump), 0).1, "");
-    assert_eq!(
-        run(state("- --expired").write_stdin(*dump), 0).0,
-        "new\nold\n"
-    );
+    assert_fails(state("- -v old").write_stdin(*dump), 1, "--expired");
+    let (_, errors) = run(state("- -v new").write_stdin(*dump), 0);
+    assert_eq!(errors, "");
+    let keys = stdout_of(state("- --expired").write_stdin(*dump));
+    assert_eq!(keys, "new\nold\n");
 }
 
 #[test]
@@ -122,14 +132,9 @@ fn a_pipe_may_be_gzipped_or_cut() {
     let dump = fs::read(format!("{FIXTURES}/state/redis-7.0.rdb")).unwrap();
     let mut packer = GzEncoder::new(Vec::new(), flate2::Compression::default());
     packer.write_all(&dump).unwrap();
-    assert_eq!(
-        run(
-            state("- -v hyperedges").write_stdin(packer.finish().unwrap()),
-            0
-        )
-        .0,
-        "1234\n"
-    );
+    let packed = packer.finish().unwrap();
+    let value = stdout_of(state("- -v hyperedges").write_stdin(packed));
+    assert_eq!(value, "1234\n");
     let found = json_of(state("- -v hyperedges").write_stdin(&dump[..dump.len() - 15]));
     assert_eq!(found["value"], 1234);
     assert!(found["problems"][0].as_str().unwrap().contains("cut short"));
@@ -138,13 +143,20 @@ fn a_pipe_may_be_gzipped_or_cut() {
 #[test]
 fn text_cannot_act_on_the_terminal() {
     let dump = r#"{"a\u001b[2J": "b\u001b[2J", "c": "\"\u009b\""}"#;
-    assert_eq!(
-        run(state("- -k -v").arg("a\x1b[2J").write_stdin(dump), 0).0,
-        "a�[2J\nc\nb�[2J\n"
-    );
-    assert_eq!(run(state("- -s c").write_stdin(dump), 0).0, "\"�\"\n");
+    let keys_and_value = stdout_of(state("- -k -v").arg("a\x1b[2J").write_stdin(dump));
+    assert_eq!(keys_and_value, "a�[2J\nc\nb�[2J\n");
+    assert_eq!(stdout_of(state("- -s c").write_stdin(dump)), "\"�\"\n");
 }
 
+const NEEDS_REDIS: &str =
+    "this test needs redis-server on PATH: `apt-get install redis-server` or `brew install redis`";
+
+fn free_port() -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.local_addr().unwrap().port()
+}
+
+/// A Redis server that runs until it is dropped.
 struct Server {
     process: Child,
     port: u16,
@@ -152,32 +164,31 @@ struct Server {
 }
 
 impl Server {
-    /// Tests set it up through a socket in its own folder, which cannot belong to anyone else.
-    fn start() -> (Self, redis::Connection) {
+    fn start() -> Self {
         let folder = TempDir::new().unwrap();
-        let port = TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-            .port();
+        let port = free_port();
         let process = std::process::Command::new("redis-server")
-            .args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--unixsocket", "socket", "--save", ""])
+            .args(["--bind", "127.0.0.1", "--port", &port.to_string()])
+            .args(["--unixsocket", "socket", "--save", ""])
             .current_dir(&folder)
             .stdout(Stdio::null())
             .spawn()
-            .expect("this test needs redis-server on PATH: `apt-get install redis-server` or `brew install redis`");
-        let server = Self {
+            .expect(NEEDS_REDIS);
+        Self {
             process,
             port,
             folder,
-        };
-        let client =
-            redis::Client::open(format!("unix://{}/socket", server.folder.path().display()))
-                .unwrap();
+        }
+    }
+
+    /// Connects through a socket in the server's own folder, which cannot belong to anyone else.
+    fn connect(&self) -> redis::Connection {
+        let socket = format!("unix://{}/socket", self.folder.path().display());
+        let client = redis::Client::open(socket).unwrap();
         let deadline = Instant::now() + Duration::from_secs(20);
         loop {
             match client.get_connection() {
-                Ok(connection) => return (server, connection),
+                Ok(connection) => return connection,
                 Err(error) => assert!(
                     Instant::now() < deadline,
                     "redis-server did not start: {error}"
@@ -208,8 +219,11 @@ fn send(connection: &mut redis::Connection, words: &str) {
 
 #[test]
 fn a_live_server_is_only_read_and_agrees_with_its_own_dump() {
-    let (server, mut setup) = Server::start();
-    (0..2500).for_each(|number| send(&mut setup, &format!("SET filler{number} {number}")));
+    let server = Server::start();
+    let mut setup = server.connect();
+    for number in 0..2500 {
+        send(&mut setup, &format!("SET filler{number} {number}"));
+    }
     for words in [
         r#"SET sess9 {"parameters":[1],"accuracy":0.75}"#,
         "SET hyperedges 12",
@@ -225,35 +239,19 @@ fn a_live_server_is_only_read_and_agrees_with_its_own_dump() {
     let words = "--keys --edges --sess sess9 --minimal --size";
     let live = json_of(&mut server.state(words));
     assert_eq!(live["keys"].as_array().unwrap().len(), 2503);
-    assert_eq!(
-        json!([live["value"], live["bytes"], live["edges"]["hyperedges"]]),
-        json!([{"accuracy": 0.75}, 34, 12])
-    );
-    assert_eq!(
-        live,
-        json_of(state(&format!("dump.rdb {words}")).current_dir(&server.folder))
-    );
-    assert!(json_of(&mut server.state("--database 3"))["keys"][0]["expires_at_ms"].is_i64());
-    assert!(
-        run(&mut server.state("-s table"), 1)
-            .1
-            .contains("of type hash")
-    );
-    assert!(run(&mut server.state("-s absent"), 1).1.contains("no key"));
-    assert!(
-        run(&mut server.state("--database 99"), 2)
-            .1
-            .contains("out of range")
-    );
+    assert_eq!(live["value"], json!({"accuracy": 0.75}));
+    assert_eq!(live["bytes"], 34);
+    assert_eq!(live["edges"]["hyperedges"], 12);
+    let dumped = json_of(state(&format!("dump.rdb {words}")).current_dir(&server.folder));
+    assert_eq!(live, dumped);
+    let leases = json_of(&mut server.state("--database 3"));
+    assert!(leases["keys"][0]["expires_at_ms"].is_i64());
+    assert_fails(&mut server.state("-s table"), 1, "of type hash");
+    assert_fails(&mut server.state("-s absent"), 1, "no key");
+    assert_fails(&mut server.state("--database 99"), 2, "out of range");
 
     send(&mut setup, "ACL SETUSER default >sesame");
-    assert!(run(&mut server.state("-e"), 2).1.contains("REDISCLI_AUTH"));
-    assert_eq!(
-        run(
-            server.state("-v hyperedges").env("REDISCLI_AUTH", "sesame"),
-            0
-        )
-        .0,
-        "12\n"
-    );
+    assert_fails(&mut server.state("-e"), 2, "REDISCLI_AUTH");
+    let value = stdout_of(server.state("-v hyperedges").env("REDISCLI_AUTH", "sesame"));
+    assert_eq!(value, "12\n");
 }

@@ -6,10 +6,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Error, Result, bail, ensure};
 use clap::ValueEnum;
-use joblens_core::compat::program_files::ProgramFiles;
-use joblens_report::settings::ProgramChoice;
+use joblens_core::compat::program_files::{ProgramCheck, ProgramFiles};
+use joblens_core::output::program_export::Export;
+use joblens_report::settings::{PaddleVersion, ProgramChoice};
 use joblens_report::text::counted;
-use joblens_report::{Block, SettingKey, Settings, Tone};
+use joblens_report::{Block, Settings, Tone};
 
 use super::{exit_code, given};
 use crate::inputs::{self, Input, name_of};
@@ -29,14 +30,16 @@ pub(crate) struct Arguments {
     /// List only those with this text in a name
     #[arg(long, value_name = "TEXT")]
     search: Option<String>,
-    /// Print a variable with its producers and consumers, or an operator such as '#3' with its attributes
+    /// Print a variable with its producers and consumers, or an operator such as '#3' with its
+    /// attributes
     #[arg(long, value_name = "NAME", conflicts_with_all = ["list", "search"])]
     show: Option<String>,
     /// Print JSON
     #[arg(long, conflicts_with_all = ["list", "search", "show"])]
     json: bool,
     /// Write the program in this form
-    #[arg(long, value_name = "FORM", requires = "output", conflicts_with_all = ["list", "search", "show", "json"])]
+    #[arg(long, value_name = "FORM", requires = "output")]
+    #[arg(conflicts_with_all = ["list", "search", "show", "json"])]
     to: Option<Form>,
     /// The file for --to, or - for standard output
     #[arg(short, long, value_name = "FILE", requires = "to")]
@@ -45,8 +48,8 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "FOLDER")]
     logs: Option<PathBuf>,
     /// Write text and logs with the names of this Paddle [default: the program's own]
-    #[arg(long, value_name = "VERSION", value_parser = ["2", "3"])]
-    paddle: Option<String>,
+    #[arg(long, value_name = "VERSION")]
+    paddle: Option<Paddle>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -56,113 +59,121 @@ enum Form {
     Dot,
 }
 
-pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let paths: Vec<PathBuf> = arguments
-        .train
-        .iter()
-        .chain(&arguments.paths)
-        .cloned()
-        .collect();
-    let inputs = inputs::list(&paths);
-    let shelf = load(&inputs, &paths)?;
-    let training = arguments.train.as_deref().map(name_of);
-    let mut programs = shelf.program_paths();
-    if let Some(training) = &training {
-        ensure!(
-            programs.contains(&training.as_str()),
-            "--train needs a program's file, and {training} is none"
-        );
-        ensure!(
-            shelf.file_count() > 1,
-            "there is nothing to check against {training}"
-        );
-        if programs.len() > 1 {
-            programs.retain(|path| path != training);
-        }
-    }
-    let mut settings = Settings::default();
-    settings.programs.training_program.of_others = training.map(ProgramChoice::Path);
-    settings.programs.saved_program.of_others = only(&programs)
-        .ok()
-        .map(|path| ProgramChoice::Path(path.into()));
-    settings.programs.search = given(&arguments.search);
-    if let Some(version) = &arguments.paddle {
-        settings.set(SettingKey::ProgramDialect, &format!("Paddle {version}"))?;
-    }
+#[derive(Clone, Copy, ValueEnum)]
+enum Paddle {
+    #[value(name = "2")]
+    Two,
+    #[value(name = "3")]
+    Three,
+}
 
-    let export = |name: &str, target: &Path| -> Result<()> {
-        let bytes = shelf
-            .export(only(&programs)?, &settings, name)
-            .map_err(Error::msg)?;
-        output::write(target, &inputs, |out| out.write_all(&bytes))
-    };
-    if let Some(folder) = &arguments.logs {
-        only(&programs)?;
-        fs::create_dir_all(folder)
-            .with_context(|| format!("could not make {}", folder.display()))?;
-        ProgramFiles::LOGS
-            .iter()
-            .try_for_each(|name| export(name, &folder.join(name)))?;
-    }
-    let findings = shelf.findings(&settings);
-    let mut failures = findings
-        .iter()
-        .filter(|finding| finding.tone == Tone::Bad)
-        .peekable();
-    let code = exit_code(failures.peek().is_none());
-    if let Some((form, target)) = arguments.to.zip(arguments.output.as_ref()) {
-        let name = match form {
-            Form::Binary => "program.pdmodel",
-            Form::Text => "program.pbtxt",
-            Form::Dot => "program.dot",
-        };
-        export(name, target)?;
-        failures.for_each(|finding| warn(&finding.text));
-    } else if let Some(target) = &arguments.show {
-        output::print(&render(
-            &shelf
-                .selection(only(&programs)?, target)
-                .map_err(Error::msg)?,
-        ))?;
-        failures.for_each(|finding| warn(&finding.text));
-    } else if arguments.json {
-        output::print(&shelf.json(&settings))?;
-    } else {
-        let mut blocks = shelf.summary(&settings);
-        if arguments.list
-            || arguments.search.is_some()
-            || (shelf.file_count() == 1 && arguments.logs.is_none())
-        {
-            blocks.extend(shelf.contents(&programs, &settings));
+impl From<Form> for Export {
+    fn from(form: Form) -> Self {
+        match form {
+            Form::Binary => Self::Binary,
+            Form::Text => Self::Text,
+            Form::Dot => Self::Graph,
         }
-        output::print(
-            &(findings.iter().map(terminal::finding).collect::<String>() + &render(&blocks)),
-        )?;
     }
-    Ok(code)
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let mut paths = Vec::from_iter(arguments.train.clone());
+    paths.extend_from_slice(&arguments.paths);
+    let inputs = inputs::list(&paths);
+    let files = load(&inputs, &paths)?;
+    let programs = programs_to_inspect(&files, arguments)?;
+    let settings = settings(arguments, &programs);
+    let check = files.check(&settings);
+
+    if let Some(folder) = &arguments.logs {
+        write_logs(&check, only(&programs)?, folder, &inputs)?;
+    }
+    let findings = check.findings();
+    let mut failures = findings.clone();
+    failures.retain(|finding| finding.tone == Tone::Bad);
+    let warn_of_failures = || failures.iter().for_each(|finding| warn(&finding.text));
+    if let (Some(form), Some(target)) = (arguments.to, &arguments.output) {
+        write_export(&check, only(&programs)?, form.into(), target, &inputs)?;
+        warn_of_failures();
+    } else if let Some(target) = &arguments.show {
+        let selection = check.selection(only(&programs)?, target);
+        output::print(&render(&selection.map_err(Error::msg)?))?;
+        warn_of_failures();
+    } else if arguments.json {
+        output::print(&check.json())?;
+    } else {
+        let mut text: String = findings.iter().map(terminal::finding).collect();
+        text += &render(&check.summary());
+        let lists_by_default = files.file_count() == 1 && arguments.logs.is_none();
+        if arguments.list || arguments.search.is_some() || lists_by_default {
+            text += &render(&check.contents(&programs));
+        }
+        output::print(&text)?;
+    }
+    Ok(exit_code(failures.is_empty()))
 }
 
 fn load(inputs: &[Input], paths: &[PathBuf]) -> Result<ProgramFiles> {
-    let mut shelf = ProgramFiles::default();
+    let mut files = ProgramFiles::default();
     for input in inputs {
         let is_named = paths.iter().any(|path| name_of(path) == input.name);
-        let added = input.with_content(|content| shelf.add(&input.name, content, is_named));
-        added
+        input
+            .with_content(|content| files.add(&input.name, content, is_named))
             .with_context(|| input.name.clone())?
             .map_err(Error::msg)?;
     }
-    shelf.problems.iter().for_each(|problem| warn(problem));
-    if let Some(first) = shelf.skipped.first() {
+    for problem in &files.problems {
+        warn(problem);
+    }
+    if let Some(first) = files.skipped.first() {
+        let skipped = counted(files.skipped.len(), "file");
         warn(&format!(
-            "skipped {} with no program or tensor, such as {first}",
-            counted(shelf.skipped.len(), "file")
+            "skipped {skipped} with no program or tensor, such as {first}"
         ));
     }
     ensure!(
-        shelf.file_count() > 0,
+        files.file_count() > 0,
         "there is no Paddle program and no saved variable"
     );
-    Ok(shelf)
+    Ok(files)
+}
+
+/// The paths of all programs but the training program, unless that is the only one.
+fn programs_to_inspect<'a>(files: &'a ProgramFiles, arguments: &Arguments) -> Result<Vec<&'a str>> {
+    let mut programs = files.program_paths();
+    let Some(training) = arguments.train.as_deref().map(name_of) else {
+        return Ok(programs);
+    };
+    ensure!(
+        programs.contains(&training.as_str()),
+        "--train needs a program's file, and {training} is none"
+    );
+    ensure!(
+        files.file_count() > 1,
+        "there is nothing to check against {training}"
+    );
+    if programs.len() > 1 {
+        programs.retain(|path| *path != training);
+    }
+    Ok(programs)
+}
+
+fn settings(arguments: &Arguments, programs: &[&str]) -> Settings {
+    let mut settings = Settings::default();
+    let own = &mut settings.programs;
+    if let Some(training) = &arguments.train {
+        own.training_program.of_others = Some(ProgramChoice::Path(name_of(training)));
+    }
+    if let [only] = *programs {
+        own.saved_program.of_others = Some(ProgramChoice::Path(only.into()));
+    }
+    own.search = given(&arguments.search);
+    own.dialect = arguments.paddle.map(|paddle| match paddle {
+        Paddle::Two => PaddleVersion::Paddle2,
+        Paddle::Three => PaddleVersion::Paddle3,
+    });
+    settings
 }
 
 fn only<'a>(programs: &[&'a str]) -> Result<&'a str> {
@@ -173,6 +184,25 @@ fn only<'a>(programs: &[&'a str]) -> Result<&'a str> {
             bail!("this needs one program, and there are several, such as {first} and {second}")
         }
     }
+}
+
+fn write_logs(check: &ProgramCheck, program: &str, folder: &Path, inputs: &[Input]) -> Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("could not make {}", folder.display()))?;
+    for log in Export::LOGS {
+        write_export(check, program, log, &folder.join(log.file_name()), inputs)?;
+    }
+    Ok(())
+}
+
+fn write_export(
+    check: &ProgramCheck,
+    program: &str,
+    export: Export,
+    target: &Path,
+    inputs: &[Input],
+) -> Result<()> {
+    let bytes = check.export(program, export).map_err(Error::msg)?;
+    output::write(target, inputs, |out| out.write_all(&bytes))
 }
 
 fn render(blocks: &[Block]) -> String {

@@ -7,19 +7,23 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Error, Result, ensure};
 use clap::ArgGroup;
-use joblens_core::compat::session::{Query as StateQuery, Store as StateStore};
+use joblens_core::compat::session::{self, Loaded, Query};
 use joblens_report::text::counted;
 
 use crate::inputs::Input;
 use crate::{output, warn};
 
+const DEFAULT_HOST: &str = "localhost";
+const DEFAULT_PORT: u16 = 6379;
+
 #[derive(clap::Args)]
-#[command(group = ArgGroup::new("source").args(["path", "host", "port"]).required(true).multiple(true))]
+#[command(group = source_group())]
 pub(crate) struct Arguments {
     /// A dump.rdb or a JSON dump, packed or not, or - for standard input
     #[arg(conflicts_with_all = ["host", "port"])]
     path: Option<PathBuf>,
-    /// Ask a running server, with the password in REDISCLI_AUTH if it has one [with --port alone: localhost]
+    /// Ask a running server, with the password in REDISCLI_AUTH if it has one
+    /// [with --port alone: localhost]
     #[arg(long)]
     host: Option<String>,
     /// The server's port [with --host alone: 6379]
@@ -63,80 +67,73 @@ pub(crate) struct Arguments {
     json: bool,
 }
 
+/// A dump or a server must be named.
+fn source_group() -> ArgGroup {
+    ArgGroup::new("source")
+        .args(["path", "host", "port"])
+        .required(true)
+        .multiple(true)
+}
+
 pub(crate) fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments {
-        keys,
-        edges,
-        sess: session,
-        variable,
-        property,
-        properties,
-        ignore,
-        minimal,
-        size,
-        ..
-    } = arguments;
-    let database = arguments.database.into();
-    let query = StateQuery {
-        database,
-        keys,
-        edges,
-        session,
-        variable,
-        size,
-        property,
-        properties,
-        ignore,
-        minimal,
+    let query = Query {
+        database: arguments.database.into(),
+        keys: arguments.keys,
+        edges: arguments.edges,
+        session: arguments.sess,
+        variable: arguments.variable,
+        size: arguments.size,
+        property: arguments.property,
+        properties: arguments.properties,
+        ignore: arguments.ignore,
+        minimal: arguments.minimal,
     };
-    let (mut store, mut problems) = match &arguments.path {
-        Some(path) => load(path, &query)?,
-        None => {
-            let (host, port) = (
-                arguments.host.as_deref().unwrap_or("localhost"),
-                arguments.port.unwrap_or(6379),
-            );
-            (
-                live::fetch(host, port, &query).with_context(|| format!("{host}:{port}"))?,
-                Vec::new(),
-            )
-        }
+    let Loaded { keyspace, problems } = match &arguments.path {
+        Some(path) if arguments.expired => load_dump(path, &query)?,
+        Some(path) => without_expired(load_dump(path, &query)?, &query),
+        None => ask_server(arguments.host.as_deref(), arguments.port, &query)?,
     };
-    if arguments.path.is_some()
-        && !arguments.expired
-        && let count @ 1.. = query.drop_expired(&mut store, now_ms())
-    {
-        problems.push(format!(
-            "left out {}; --expired keeps such keys",
-            counted(count, "expired key")
-        ));
+    for problem in &problems {
+        warn(problem);
     }
-    problems.iter().for_each(|problem| warn(problem));
-    match query.answer(&store) {
-        Ok(answer) => output::print(&if arguments.json {
-            answer.json(&problems)
-        } else {
-            answer.text()
-        })?,
-        Err(lack) => {
-            warn(&lack);
+    match query.answer(&keyspace) {
+        Ok(answer) if arguments.json => output::print(&answer.json(&problems))?,
+        Ok(answer) => output::print(&answer.text())?,
+        Err(reason) => {
+            warn(&reason);
             return Ok(ExitCode::FAILURE);
         }
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn load(path: &Path, query: &StateQuery) -> Result<(StateStore, Vec<String>)> {
+fn load_dump(path: &Path, query: &Query) -> Result<Loaded> {
     let input = Input::one(path);
-    ensure!(
-        !path.is_dir(),
-        "{} is a folder; name the dump in it",
-        input.name
-    );
-    let loaded = input.with_content(|content| StateStore::load(&input.name, content, query));
-    loaded
-        .with_context(|| input.name.clone())?
+    let name = &input.name;
+    ensure!(!path.is_dir(), "{name} is a folder; name the dump in it");
+    input
+        .with_content(|content| session::load(name, content, query))
+        .with_context(|| name.clone())?
         .map_err(Error::msg)
+}
+
+fn without_expired(mut loaded: Loaded, query: &Query) -> Loaded {
+    let count = query.drop_expired(&mut loaded.keyspace, now_ms());
+    if count > 0 {
+        let keys = counted(count, "expired key");
+        let problem = format!("left out {keys}; --expired keeps such keys");
+        loaded.problems.push(problem);
+    }
+    loaded
+}
+
+fn ask_server(host: Option<&str>, port: Option<u16>, query: &Query) -> Result<Loaded> {
+    let host = host.unwrap_or(DEFAULT_HOST);
+    let port = port.unwrap_or(DEFAULT_PORT);
+    Ok(Loaded {
+        keyspace: live::fetch(host, port, query).with_context(|| format!("{host}:{port}"))?,
+        problems: Vec::new(),
+    })
 }
 
 fn now_ms() -> i64 {

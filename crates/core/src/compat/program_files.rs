@@ -1,156 +1,157 @@
 //! Programs and saved variables without the rest of a job, as `joblens program` needs them.
+//!
+//! Inputs are added to [`ProgramFiles`], which reads only these two kinds of file. Its
+//! [`check`](ProgramFiles::check) gives a [`ProgramCheck`], which has all that the command prints.
+
+use std::sync::Arc;
 
 use joblens_report::{Block, Finding, Settings};
+use serde::Serialize;
 
-use crate::analysis::programs::study::Study;
-use crate::formats::program::model::Program;
-use crate::formats::program::recognise::{is_program, is_tensors};
-use crate::formats::program::tensors::Tensors;
-use crate::formats::program::{load, tensors};
-use crate::output::report::programs::contents::{Contents, blocks};
-use crate::source;
-use crate::source::{Input, Member, Problems, plain_name, quoted_string};
+use crate::analysis::programs::{CheckedProgram, Programs};
+use crate::formats::program::{COMBINED_ENDING, is_program_name};
+use crate::formats::{self, Kind, Limits, ParsedFile, Plan, Source};
+use crate::output::json::programs::{Detail, Section};
+use crate::output::json::to_text;
+use crate::output::program_export::Export;
+use crate::output::report::programs::{Contents, RowLimit, findings, summary, tensor_table};
+use crate::source::{Input, Member, plain_name, quoted};
 
 #[derive(Default)]
 pub struct ProgramFiles {
-    programs: Vec<(String, Program)>,
-    tensors: Vec<(String, Tensors)>,
-    /// What is odd in files that were read.
+    /// They are in the order in which they were added.
+    files: Vec<Arc<ParsedFile>>,
+    /// What is odd in the files that were read, each as `path: message`.
     pub problems: Vec<String>,
     /// The paths that hold neither a program nor tensors.
     pub skipped: Vec<String>,
 }
 
 impl ProgramFiles {
-    pub const LOGS: [&str; 3] = crate::output::program_export::LOGS;
-
-    /// A file that `is_named` on its own must be a program, tensors or an archive. A broken program is always an error.
+    /// Reads the programs and tensors in an input. One that the user named, and not just its
+    /// folder, must be one of those or an archive. A broken program is always an error.
     pub fn add(&mut self, name: &str, input: Input, is_named: bool) -> Result<(), String> {
-        let mut failure = None;
-        crate::formats::opener(None).walk(name, input, &mut |found| {
-            let (path, outcome) = match found {
-                Ok(member) => (member.path, self.read(member)),
-                Err((path, reason))
-                    if is_program(&[], &plain_name(path)) || (is_named && path == name) =>
-                {
-                    (path, Err(reason.into()))
-                }
-                Err((path, _)) => (path, Ok(false)),
-            };
-            let reason = match outcome {
-                Ok(true) => return,
-                Ok(false) if is_named && path == name => {
-                    "it is neither a Paddle program nor saved variables".into()
-                }
-                Ok(false) => return self.skipped.push(path.into()),
-                Err(reason) => reason,
-            };
-            failure.get_or_insert(format!("{path}: {reason}"));
+        let is_required = |path: &str| is_named && path == name;
+        let mut failures = Vec::new();
+        formats::opener(None).walk(name, input, &mut |found| match found {
+            Ok(member) => match plan(&member) {
+                Some(plan) => failures.extend(self.read(&plan, member).err()),
+                None if is_required(member.path) => failures.push(format!(
+                    "{name}: it is neither a Paddle program nor saved variables"
+                )),
+                None => self.skipped.push(member.path.into()),
+            },
+            Err((path, problem)) if is_required(path) || is_program_name(&plain_name(path)) => {
+                failures.push(problem.located(path));
+            }
+            Err((path, _)) => self.skipped.push(path.into()),
         });
-        failure.map_or(Ok(()), Err)
+        failures.into_iter().next().map_or(Ok(()), Err)
     }
 
-    /// Whether it was one of the two.
-    fn read(
-        &mut self,
-        Member {
-            path, head, stream, ..
-        }: Member,
-    ) -> Result<bool, String> {
-        let (mut problems, name) = (Problems::default(), plain_name(path));
-        if is_tensors(head) || name.ends_with(".pdiparams") {
-            self.tensors
-                .push((path.into(), tensors::read(stream, &mut problems)?));
-        } else if is_program(head, &name) {
-            self.programs
-                .push((path.into(), load::read(stream, &mut problems)?));
-        } else {
-            return Ok(false);
+    fn read(&mut self, plan: &Plan, member: Member) -> Result<(), String> {
+        let file = ParsedFile::read(plan, Source::whole(member)).finished();
+        let problems = file.problems.located(&file.path);
+        if file.content.is_none() {
+            return Err(problems.join("\n"));
         }
-        self.problems.extend(problems.located(path));
-        Ok(true)
+        self.problems.extend(problems);
+        self.files.push(Arc::new(file));
+        Ok(())
     }
 
     pub fn program_paths(&self) -> Vec<&str> {
-        self.programs
+        self.files
             .iter()
-            .map(|(path, _)| path.as_str())
+            .filter(|file| file.kind() == Some(Kind::Program))
+            .map(|file| file.path.as_str())
             .collect()
     }
 
     pub fn file_count(&self) -> usize {
-        self.programs.len() + self.tensors.len()
+        self.files.len()
     }
 
-    fn study(&self, settings: &Settings) -> Study<'_> {
-        let programs: Vec<_> = self
-            .programs
-            .iter()
-            .map(|(path, program)| (path.as_str(), program))
-            .collect();
-        let tensors: Vec<_> = self
-            .tensors
-            .iter()
-            .map(|(path, tensors)| (path.as_str(), tensors))
-            .collect();
-        Study::of(&programs, &tensors, settings)
+    pub fn check<'a>(&'a self, settings: &'a Settings) -> ProgramCheck<'a> {
+        ProgramCheck {
+            files: self,
+            settings,
+            programs: Programs::new(&self.files, settings),
+        }
+    }
+}
+
+/// How to read a file, if it is of one of the two kinds. A file that is named as saved variables
+/// is read as such whatever it holds, so that its damage is an error.
+fn plan(member: &Member) -> Option<Plan> {
+    if plain_name(member.path).ends_with(COMBINED_ENDING) {
+        return Some(Plan::Tensors(()));
+    }
+    let plan = formats::plan(member, &Settings::default(), Limits::FULL).ok()?;
+    matches!(plan.kind(), Kind::Program | Kind::Tensors).then_some(plan)
+}
+
+/// The files, checked against each other under some settings.
+pub struct ProgramCheck<'a> {
+    files: &'a ProgramFiles,
+    settings: &'a Settings,
+    programs: Programs,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    section: Section<'a>,
+    problems: &'a [String],
+    skipped: &'a [String],
+}
+
+impl ProgramCheck<'_> {
+    fn program(&self, path: &str) -> Result<&CheckedProgram, String> {
+        let found = self.programs.find(path);
+        found.ok_or_else(|| format!("{path} is no program"))
     }
 
-    fn program(&self, path: &str) -> Result<&Program, String> {
-        let found = self.programs.iter().find(|(other, _)| other == path);
-        found
-            .map(|(_, program)| program)
-            .ok_or_else(|| format!("{path} is no program"))
+    pub fn findings(&self) -> Vec<Finding> {
+        findings(&self.programs)
     }
 
-    pub fn findings(&self, settings: &Settings) -> Vec<Finding> {
-        crate::output::report::programs::findings(&self.study(settings))
-    }
-
-    pub fn summary(&self, settings: &Settings) -> Vec<Block> {
-        crate::output::report::programs::summary(&self.study(settings), usize::MAX)
+    pub fn summary(&self) -> Vec<Block> {
+        summary(&self.programs, RowLimit::NONE)
     }
 
     /// The variables and operators of the programs at `paths`, and the saved tensors.
-    pub fn contents(&self, paths: &[&str], settings: &Settings) -> Vec<Block> {
-        let mut all = Vec::new();
-        for (path, program) in self
-            .programs
-            .iter()
-            .filter(|(path, _)| paths.contains(&path.as_str()))
-        {
-            all.extend(
-                (self.programs.len() > 1).then(|| Block::Note(format!("Inside {path}:").into())),
-            );
-            all.extend(Contents::of(path, program, usize::MAX).tables(settings));
+    pub fn contents(&self, paths: &[&str]) -> Vec<Block> {
+        let programs = &self.programs.programs;
+        let mut blocks = Vec::new();
+        for checked in programs.iter().filter(|one| paths.contains(&&*one.path)) {
+            if programs.len() > 1 {
+                blocks.push(Block::Note(format!("Inside {}:", checked.path).into()));
+            }
+            blocks.extend(Contents::new(checked, RowLimit::NONE).tables(self.settings));
         }
-        all.extend(blocks([crate::output::report::programs::tensor_table(
-            &self.study(settings),
-            settings,
-            usize::MAX,
-        )]));
-        all
+        blocks.extend(tensor_table(&self.programs, self.settings, RowLimit::NONE));
+        blocks
     }
 
     /// One variable or operator, and its neighbours.
     pub fn selection(&self, path: &str, target: &str) -> Result<Vec<Block>, String> {
-        let selection = Contents::of(path, self.program(path)?, usize::MAX).selection(target);
-        selection.ok_or_else(|| {
-            format!(
-                "{path} has no variable or operator {}",
-                quoted_string(target.as_bytes())
-            )
+        let contents = Contents::new(self.program(path)?, RowLimit::NONE);
+        contents.selection(target).ok_or_else(|| {
+            let target = quoted(target.as_bytes());
+            format!("{path} has no variable or operator {}", target.as_str())
         })
     }
 
-    pub fn json(&self, settings: &Settings) -> String {
-        let mut json = crate::output::json::programs::to_json(&self.study(settings), true);
-        json["problems"] = self.problems.clone().into();
-        json["skipped"] = self.skipped.clone().into();
-        format!("{json:#}\n")
+    pub fn json(&self) -> String {
+        to_text(&Document {
+            section: Section::new(&self.programs, Detail::Contents),
+            problems: &self.files.problems,
+            skipped: &self.files.skipped,
+        })
     }
 
-    pub fn export(&self, path: &str, settings: &Settings, name: &str) -> Result<Vec<u8>, String> {
-        crate::output::program_export::export(self.program(path)?, settings, name)
+    pub fn export(&self, path: &str, export: Export) -> Result<Vec<u8>, String> {
+        export.make(&self.program(path)?.program, self.settings)
     }
 }

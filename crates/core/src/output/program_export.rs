@@ -4,56 +4,91 @@ use joblens_report::Settings;
 use joblens_report::settings::PaddleVersion;
 use joblens_report::text::printable;
 
-use crate::formats::program::model::{Form, Program, Slot, Variable, arguments};
-use crate::formats::program::proto::{binary, print, schema};
-use crate::formats::program::types::Dialect;
+use crate::Analysis;
+use crate::formats::program::{
+    Dialect, Program, ProgramFormat, Slot, Variable, arguments, binary_to_text,
+};
 
-pub(crate) const LOGS: [&str; 3] = ["vars_all.log", "vars_persistable.log", "ops.log"];
+const NOT_CONVERTIBLE: &str =
+    "a JSON program has other operators than a ProgramDesc, and cannot be converted to one";
 
-pub(crate) fn file_names(program: &Program) -> Vec<&'static str> {
-    let forms = ["program.pbtxt", "program.pdmodel"]
-        .into_iter()
-        .filter(|_| program.form != Form::Json);
-    LOGS.into_iter()
-        .chain(["program.dot"])
-        .chain(forms)
-        .collect()
+/// A file that can be made from a program. It is parsed from its file name.
+#[derive(Clone, Copy, strum::EnumString, strum::IntoStaticStr)]
+pub enum Export {
+    #[strum(serialize = "vars_all.log")]
+    AllVariables,
+    #[strum(serialize = "vars_persistable.log")]
+    PersistableVariables,
+    #[strum(serialize = "ops.log")]
+    Operators,
+    #[strum(serialize = "program.dot")]
+    Graph,
+    #[strum(serialize = "program.pbtxt")]
+    Text,
+    #[strum(serialize = "program.pdmodel")]
+    Binary,
 }
 
-pub(crate) fn dialect(program: &Program, settings: &Settings) -> Dialect {
-    match settings.programs.dialect {
-        Some(PaddleVersion::Paddle2) => Dialect::Paddle2,
-        Some(PaddleVersion::Paddle3) => Dialect::Paddle3,
-        None => program.dialect,
+impl Export {
+    /// The files that fleet_util's `parse_program_proto` writes.
+    pub const LOGS: [Self; 3] = [
+        Self::AllVariables,
+        Self::PersistableVariables,
+        Self::Operators,
+    ];
+
+    pub fn file_name(self) -> &'static str {
+        self.into()
+    }
+
+    pub(crate) fn available_for(program: &Program) -> Vec<Self> {
+        let mut exports = Self::LOGS.to_vec();
+        exports.push(Self::Graph);
+        if program.binary.is_some() {
+            exports.extend([Self::Text, Self::Binary]);
+        }
+        exports
+    }
+
+    pub(crate) fn make(self, program: &Program, settings: &Settings) -> Result<Vec<u8>, String> {
+        let dialect = match paddle_version(program, settings) {
+            PaddleVersion::Paddle2 => Dialect::Paddle2,
+            PaddleVersion::Paddle3 => Dialect::Paddle3,
+        };
+        let binary = program.binary.as_deref().ok_or(NOT_CONVERTIBLE);
+        Ok(match self {
+            Self::AllVariables => all_variables_log(program, dialect).into(),
+            Self::PersistableVariables => persistable_variables_log(program, dialect).into(),
+            Self::Operators => operators_log(program).into(),
+            Self::Graph => graph(program).into(),
+            Self::Text => binary_to_text(binary?, dialect)?.into(),
+            Self::Binary => binary?.into(),
+        })
     }
 }
 
-/// `name` is one of `file_names`.
-pub(crate) fn export(
-    program: &Program,
-    settings: &Settings,
-    name: &str,
-) -> Result<Vec<u8>, String> {
-    let dialect = dialect(program, settings);
-    let text = match name {
-        "vars_all.log" => variable_log(program, dialect, false),
-        "vars_persistable.log" => variable_log(program, dialect, true),
-        "ops.log" => operator_log(program),
-        "program.dot" => graph(program),
-        "program.pbtxt" | "program.pdmodel" if program.form == Form::Json => {
-            return Err("a JSON program has other operators than a ProgramDesc, and cannot be converted to one".into());
-        }
-        "program.pbtxt" => {
-            print::to_text(&binary::decode(&program.binary, schema::PROGRAM)?, dialect)
-        }
-        "program.pdmodel" => return Ok(program.binary.clone()),
-        _ => return Err(format!("{name} is no export of a program")),
-    };
-    Ok(text.into_bytes())
+/// The file behind an `Input::Download`.
+pub fn download(analysis: &Analysis, path: &str, name: &str) -> Result<Vec<u8>, String> {
+    let program = analysis
+        .find(path)
+        .and_then(|(_, file)| file.content_as::<ProgramFormat>())
+        .ok_or_else(|| format!("{path} has nothing to download"))?;
+    let export: Export = name
+        .parse()
+        .map_err(|_| format!("{name} is no export of a program"))?;
+    export.make(program, &analysis.settings)
+}
+
+/// The Paddle whose names the exports use: the chosen one, or else the program's own.
+pub(super) fn paddle_version(program: &Program, settings: &Settings) -> PaddleVersion {
+    settings.programs.dialect.unwrap_or(match program.dialect {
+        Dialect::Paddle2 => PaddleVersion::Paddle2,
+        Dialect::Paddle3 => PaddleVersion::Paddle3,
+    })
 }
 
 /// A string as Python's `repr` writes it.
-fn python(text: &str) -> String {
+fn python_string(text: &str) -> String {
     let quote = if text.contains('\'') && !text.contains('"') {
         '"'
     } else {
@@ -61,12 +96,14 @@ fn python(text: &str) -> String {
     };
     let mut literal = String::from(quote);
     for character in text.chars() {
+        let code = u32::from(character);
         match character {
             '\\' | '\n' | '\r' | '\t' => literal.extend(character.escape_default()),
             _ if character == quote => literal.extend(['\\', quote]),
-            _ if character.is_control() => literal += &format!("\\x{:02x}", u32::from(character)),
+            _ if character.is_control() => literal += &format!("\\x{code:02x}"),
+            // These break a line or change its direction.
             '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-                literal += &format!("\\u{:04x}", u32::from(character))
+                literal += &format!("\\u{code:04x}");
             }
             _ => literal.push(character),
         }
@@ -75,143 +112,115 @@ fn python(text: &str) -> String {
     literal
 }
 
-fn variable_log(program: &Program, dialect: Dialect, only_persistable: bool) -> String {
-    let mut log = String::from(if only_persistable {
-        "persistable vars:\n"
-    } else {
-        "all vars:\n"
-    });
-    for Variable {
-        name,
-        kind,
-        layout,
-        lod_level,
-        is_persistable,
-        ..
-    } in &program.variables
-    {
-        if only_persistable && !is_persistable {
-            continue;
-        }
-        log += &format!("{{'name': {}", python(name));
-        if let Some(layout) = layout {
-            let (shape, element) = (layout.shape_text(), layout.element.element_name());
-            log += &format!(
-                ", 'shape': '{shape}', 'lod_level': {lod_level}, 'dtype': 'paddle.{element}'"
-            );
-        }
-        if only_persistable || layout.is_none() {
-            log += &format!(", 'type': 'VarType.{}'", kind.name(dialect));
-        }
-        log += "}\n";
+fn all_variables_log(program: &Program, dialect: Dialect) -> String {
+    let mut log = String::from("all vars:\n");
+    for variable in &program.variables {
+        let kind = variable
+            .layout
+            .is_none()
+            .then(|| variable.kind.name(dialect));
+        log += &variable_line(variable, kind);
     }
     log
 }
 
-/// Of the outermost block, as fleet_util has it.
-fn operator_log(program: &Program) -> String {
-    let names = |slots: &[Slot]| {
-        python(&format!(
-            "[{}]",
-            program
-                .names_in(slots)
-                .into_iter()
-                .map(python)
-                .collect::<Vec<_>>()
-                .join(", ")
-        ))
+fn persistable_variables_log(program: &Program, dialect: Dialect) -> String {
+    let mut log = String::from("persistable vars:\n");
+    for variable in &program.variables {
+        if variable.is_persistable {
+            log += &variable_line(variable, Some(variable.kind.name(dialect)));
+        }
+    }
+    log
+}
+
+/// A variable as a Python dictionary, with the name of its kind if that is given.
+fn variable_line(variable: &Variable, kind: Option<String>) -> String {
+    let mut line = format!("{{'name': {}", python_string(&variable.name));
+    if let Some(layout) = &variable.layout {
+        line += &format!(", 'shape': '{}'", layout.format_shape());
+        line += &format!(", 'lod_level': {}", variable.lod_level);
+        line += &format!(", 'dtype': 'paddle.{}'", layout.element.element_name());
+    }
+    if let Some(kind) = kind {
+        line += &format!(", 'type': 'VarType.{kind}'");
+    }
+    line + "}\n"
+}
+
+/// Lists the operators of the outermost block only, as fleet_util does.
+fn operators_log(program: &Program) -> String {
+    let format_names = |slots: &[Slot]| {
+        let names = program.names_in(slots);
+        let literals: Vec<String> = names.into_iter().map(python_string).collect();
+        python_string(&format!("[{}]", literals.join(", ")))
     };
     let mut log = String::from("ops:\n");
-    for operator in program
-        .operators
-        .iter()
-        .filter(|operator| operator.block == 0)
-    {
-        let (kind, inputs, outputs) = (
-            python(&operator.kind),
-            names(&operator.inputs),
-            names(&operator.outputs),
-        );
-        log += &format!(
-            "{{'type': {kind}, 'input_arg_names': {inputs}, 'output_arg_names': {outputs}}}\n"
-        );
+    for operator in &program.operators {
+        if operator.block == 0 {
+            log += &format!(
+                "{{'type': {}, 'input_arg_names': {}, 'output_arg_names': {}}}\n",
+                python_string(&operator.kind),
+                format_names(&operator.inputs),
+                format_names(&operator.outputs),
+            );
+        }
     }
     log
 }
 
 /// Graphviz gives a meaning to backslashes and to entities in a label.
-fn label(text: &str) -> String {
+fn escape_label(text: &str) -> String {
     printable(text)
         .replace('\\', "\\\\")
         .replace('"', "\\\"")
         .replace('&', "&amp;")
 }
 
+/// The program for Graphviz, with a frame around each inner block.
 fn graph(program: &Program) -> String {
-    let mut blocks = vec![String::new(); program.blocks];
-    for (
-        index,
-        Variable {
-            name,
-            block,
-            kind,
-            layout,
-            is_persistable,
-            ..
-        },
-    ) in program.variables.iter().enumerate()
-    {
-        let described = layout
-            .as_ref()
-            .map_or_else(|| kind.name(program.dialect), |layout| layout.text());
-        let style = if *is_persistable {
+    let mut graph = String::from("digraph program {\n");
+    for (block, nodes) in nodes_by_block(program).iter().enumerate() {
+        if block == 0 {
+            graph += nodes;
+        } else {
+            graph += &format!("subgraph cluster_{block} {{\n");
+            graph += &format!("  label=\"block {block}\";\n{nodes}}}\n");
+        }
+    }
+    for (index, operator) in program.operators.iter().enumerate() {
+        for variable in arguments(&operator.inputs) {
+            graph += &format!("  v{variable} -> o{index};\n");
+        }
+        for variable in arguments(&operator.outputs) {
+            graph += &format!("  o{index} -> v{variable};\n");
+        }
+    }
+    graph + "}\n"
+}
+
+fn nodes_by_block(program: &Program) -> Vec<String> {
+    let mut blocks = vec![String::new(); program.block_count];
+    for (index, variable) in program.variables.iter().enumerate() {
+        let name = escape_label(&variable.name);
+        let kind = match &variable.layout {
+            Some(layout) => layout.format(),
+            None => variable.kind.name(program.dialect),
+        };
+        let style = if variable.is_persistable {
             ", style=filled"
         } else {
             ""
         };
-        blocks[*block] += &format!(
-            "  v{index} [label=\"{}\\n{described}\"{style}];\n",
-            label(name)
-        );
+        blocks[variable.block] += &format!("  v{index} [label=\"{name}\\n{kind}\"{style}];\n");
     }
-    for (index, name) in (program.variables.len()..).zip(&program.undeclared) {
-        blocks[0] += &format!("  v{index} [label=\"{}\", style=dashed];\n", label(name));
+    for index in program.variables.len()..program.name_count() {
+        let name = escape_label(program.name_of(index));
+        blocks[0] += &format!("  v{index} [label=\"{name}\", style=dashed];\n");
     }
-    let mut edges = String::new();
     for (index, operator) in program.operators.iter().enumerate() {
-        blocks[operator.block] += &format!(
-            "  o{index} [label=\"{}\", shape=box];\n",
-            label(&operator.kind)
-        );
-        edges.extend(
-            arguments(&operator.inputs).map(|variable| format!("  v{variable} -> o{index};\n")),
-        );
-        edges.extend(
-            arguments(&operator.outputs).map(|variable| format!("  o{index} -> v{variable};\n")),
-        );
+        let kind = escape_label(&operator.kind);
+        blocks[operator.block] += &format!("  o{index} [label=\"{kind}\", shape=box];\n");
     }
-    let framed = |(block, nodes): (usize, String)| match block {
-        0 => nodes,
-        _ => format!("subgraph cluster_{block} {{\n  label=\"block {block}\";\n{nodes}}}\n"),
-    };
-    format!(
-        "digraph program {{\n{}{edges}}}\n",
-        blocks
-            .into_iter()
-            .enumerate()
-            .map(framed)
-            .collect::<String>()
-    )
-}
-
-/// The file behind an `Input::Download`.
-pub fn download(analysis: &crate::Analysis, path: &str, name: &str) -> Result<Vec<u8>, String> {
-    let program = analysis
-        .find(path)
-        .and_then(|(_, file)| file.content_as::<crate::formats::program::ProgramFormat>());
-    export(
-        program.ok_or_else(|| format!("{path} has nothing to download"))?,
-        &analysis.settings,
-        name,
-    )
+    blocks
 }

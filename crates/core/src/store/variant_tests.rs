@@ -4,7 +4,7 @@ use joblens_report::{Settings, file, rules};
 use serde_json::{Value, json};
 
 use crate::compat::program_files::ProgramFiles;
-use crate::compat::session::{Query as StateQuery, Store as StateStore};
+use crate::compat::session::{self, Query as StateQuery};
 use crate::testing::{job_of, lines, report};
 use crate::{Input, read_text};
 
@@ -95,7 +95,7 @@ fn program(name: &str, bytes: Vec<u8>) -> Value {
     if let Err(reason) = shelf.add(name, Input::File(&bytes), true) {
         return reason.into();
     }
-    let found: Value = serde_json::from_str(&shelf.json(&Settings::default())).unwrap();
+    let found: Value = serde_json::from_str(&shelf.check(&Settings::default()).json()).unwrap();
     let metric = &found["programs"][0]["variables"][0];
     json!([metric["name"], metric["shape"], shelf.problems])
 }
@@ -107,8 +107,8 @@ fn state(name: &str, bytes: Vec<u8>) -> Value {
         property: Some("party".into()),
         ..StateQuery::default()
     };
-    let answer = StateStore::load(name, Input::File(&bytes), &query)
-        .and_then(|(store, _)| Ok(query.answer(&store)?.text()));
+    let answer = session::load(name, Input::File(&bytes), &query)
+        .and_then(|loaded| Ok(query.answer(&loaded.keyspace)?.text()));
     json!([kind[0], answer.unwrap_or_else(|reason| reason)])
 }
 

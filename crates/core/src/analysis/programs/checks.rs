@@ -2,162 +2,198 @@
 
 use std::collections::HashMap;
 
-use joblens_report::text::{counted, printable};
+use super::saved::{NamedTensor, SavedSet};
+use crate::formats::program::{Layout, Program, Variable};
 
-use super::saved::{Named, SavedSet};
-use crate::formats::program::model::{Program, Variable};
-use crate::formats::program::types::Layout;
+/// One thing that does not fit.
+pub(crate) enum Mismatch {
+    /// The training program lacks a persistable variable of the pruned one.
+    NotInTraining { variable: String },
+    /// A variable is a tensor in only one of those two programs.
+    TensorInOnlyOne { variable: String },
+    /// A tensor of the program is not among the saved ones.
+    NotSaved { variable: String },
+    /// A tensor has another shape or element type than it should.
+    Layout(LayoutMismatch),
+    /// A combined file has another number of tensors than the program, and their names are in
+    /// doubt.
+    TensorCount { saved: usize, expected: usize },
+    /// A saved tensor is unsound in itself.
+    Tensor {
+        variable: Option<String>,
+        offset: u64,
+        fault: TensorFault,
+        /// How many bytes or values have the fault.
+        count: u64,
+    },
+    /// A file goes on with something that is no tensor.
+    DamagedFile {
+        name: String,
+        is_combined: bool,
+        /// The reader's message.
+        damage: String,
+    },
+}
 
-pub(crate) struct Mismatch {
-    /// Absent for a whole file, and for a tensor without a name.
-    pub variable: Option<String>,
-    /// One word, for programs to rely on.
-    pub problem: &'static str,
-    /// A sentence without its full stop.
-    pub text: String,
+pub(crate) struct LayoutMismatch {
+    pub variable: String,
+    pub difference: Difference,
+    pub found: Layout,
+    pub wanted: Layout,
+    pub reference: Reference,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Difference {
+    Shape,
+    Type,
+    ShapeAndType,
+}
+
+/// Where the wanted layout comes from.
+#[derive(Clone, Copy)]
+pub(crate) enum Reference {
+    /// A pruned program is checked against its training program.
+    TrainingProgram,
+    /// A saved tensor is checked against the program that declares it.
+    DeclaringProgram,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum TensorFault {
+    MissingBytes,
+    Nans,
+    Infinities,
 }
 
 impl Mismatch {
-    fn of(variable: &str, problem: &'static str, predicate: &str) -> Self {
-        Self {
-            variable: Some(variable.into()),
-            problem,
-            text: format!("{} {predicate}", printable(variable)),
+    /// The variable that it is about. A combined file and a tensor without a name have none.
+    pub(crate) fn variable(&self) -> Option<&str> {
+        match self {
+            Self::NotInTraining { variable }
+            | Self::TensorInOnlyOne { variable }
+            | Self::NotSaved { variable }
+            | Self::Layout(LayoutMismatch { variable, .. }) => Some(variable),
+            Self::TensorCount { .. } => None,
+            Self::Tensor { variable, .. } => variable.as_deref(),
+            Self::DamagedFile {
+                name, is_combined, ..
+            } => (!is_combined).then_some(name),
         }
     }
 }
 
-/// `sides` say where each of the two layouts was met.
-fn difference(
-    name: &str,
+fn compare_layouts(
+    variable: &str,
     found: &Layout,
     wanted: &Layout,
-    is_shape_right: bool,
-    sides: [&str; 2],
+    reference: Reference,
 ) -> Option<Mismatch> {
-    let (problem, found, wanted) = match (found.element == wanted.element, is_shape_right) {
-        (true, true) => return None,
-        (true, false) => ("shape", found.shape_text(), wanted.shape_text()),
-        (false, true) => (
-            "type",
-            found.element.element_name(),
-            wanted.element.element_name(),
-        ),
-        (false, false) => ("shape_and_type", found.text(), wanted.text()),
+    let has_right_shape = match reference {
+        Reference::TrainingProgram => found.shape == wanted.shape,
+        Reference::DeclaringProgram => wanted.allows_shape_of(found),
     };
-    Some(Mismatch::of(
-        name,
-        problem,
-        &format!("is {found} {} but {wanted} {}", sides[0], sides[1]),
-    ))
+    let has_right_type = found.element == wanted.element;
+    let difference = match (has_right_shape, has_right_type) {
+        (true, true) => return None,
+        (false, true) => Difference::Shape,
+        (true, false) => Difference::Type,
+        (false, false) => Difference::ShapeAndType,
+    };
+    Some(Mismatch::Layout(LayoutMismatch {
+        variable: variable.into(),
+        difference,
+        found: found.clone(),
+        wanted: wanted.clone(),
+        reference,
+    }))
 }
 
-pub(crate) fn pruned(pruned: &Program, training: &Program) -> Vec<Mismatch> {
-    // Backwards, so that a name in the outermost block wins.
+/// Checks the persistable variables of a pruned program.
+pub(super) fn pruned(pruned: &Program, training: &Program) -> Vec<Mismatch> {
+    // They are entered backwards, so that a name in the outermost block wins.
     let trained: HashMap<&str, &Variable> = training
         .variables
         .iter()
         .rev()
         .map(|variable| (variable.name.as_str(), variable))
         .collect();
-    let check = |variable: &Variable| {
-        let name = &variable.name;
-        let Some(trained) = trained.get(name.as_str()) else {
-            return Some(Mismatch::of(
-                name,
-                "missing",
-                "is not in the training program",
-            ));
+    let check = |own: &Variable| {
+        let variable = own.name.clone();
+        let Some(trained) = trained.get(own.name.as_str()) else {
+            return Some(Mismatch::NotInTraining { variable });
         };
-        match (&variable.layout, &trained.layout) {
+        match (&own.layout, &trained.layout) {
             (Some(found), Some(wanted)) => {
-                let sides = ["in the pruned program", "in the training program"];
-                difference(name, found, wanted, found.shape == wanted.shape, sides)
+                compare_layouts(&variable, found, wanted, Reference::TrainingProgram)
             }
             (None, None) => None,
-            _ => Some(Mismatch::of(
-                name,
-                "type",
-                "is a tensor in only one of the two programs",
-            )),
+            _ => Some(Mismatch::TensorInOnlyOne { variable }),
         }
     };
-    pruned
-        .persistables()
-        .into_iter()
-        .filter_map(check)
-        .collect()
+    let persistables = pruned.persistables();
+    persistables.into_iter().filter_map(check).collect()
 }
 
-/// Without a program, only what is wrong in itself.
-pub(crate) fn saved(
+/// Checks saved variables in themselves, and against the `expected` ones if there is a program.
+pub(super) fn saved(
     set: &SavedSet,
-    tensors: &[Named],
+    tensors: &[NamedTensor],
     expected: Option<&[&Variable]>,
 ) -> Vec<Mismatch> {
-    let mut mismatches = Vec::new();
-    let by_name: HashMap<&str, &Layout> = tensors
-        .iter()
-        .filter_map(|(name, tensor)| Some(((*name)?, &tensor.layout)))
-        .collect();
-    match expected {
-        Some(expected) if by_name.is_empty() => {
-            let text = format!(
-                "the file holds {} where the program has {}, so their names cannot be told",
-                counted(tensors.len(), "tensor"),
-                counted(expected.len(), "persistable variable")
-            );
-            mismatches.push(Mismatch {
-                variable: None,
-                problem: "count",
-                text,
+    let mut mismatches = match expected {
+        Some(expected) => against_program(tensors, expected),
+        None => Vec::new(),
+    };
+    mismatches.extend(tensors.iter().flat_map(tensor_faults));
+    for file in &set.files {
+        if let Some(damage) = &file.tensors.damage {
+            mismatches.push(Mismatch::DamagedFile {
+                name: file.name.into(),
+                is_combined: set.is_combined,
+                damage: damage.clone(),
             });
         }
-        _ => mismatches.extend(expected.unwrap_or_default().iter().filter_map(
-            |Variable { name, layout, .. }| {
-                let Some(found) = by_name.get(name.as_str()) else {
-                    return Some(Mismatch::of(name, "missing", "is missing"));
-                };
-                let wanted = layout.as_ref()?;
-                difference(
-                    name,
-                    found,
-                    wanted,
-                    wanted.allows_shape_of(found),
-                    ["as saved", "in the program"],
-                )
-            },
-        )),
-    }
-    for (name, tensor) in tensors {
-        let mut add = |count: u64, problem, predicate: &dyn Fn(u64) -> String| {
-            if count > 0 {
-                let subject = name.map_or_else(
-                    || format!("the tensor at byte {}", tensor.offset),
-                    String::from,
-                );
-                let variable = name.map(String::from);
-                mismatches.push(Mismatch {
-                    variable,
-                    ..Mismatch::of(&subject, problem, &predicate(count))
-                });
-            }
-        };
-        add(tensor.missing_bytes, "cut_short", &|count| {
-            format!("is {} short", counted(count, "byte"))
-        });
-        add(tensor.nans, "nan", &|count| {
-            format!("has {}", counted(count, "NaN value"))
-        });
-        add(tensor.infinities, "infinite", &|count| {
-            format!("has {}", counted(count, "infinite value"))
-        });
-    }
-    for (name, file) in &set.files {
-        mismatches.extend(file.damage.as_ref().map(|damage| Mismatch {
-            variable: (!set.is_combined).then(|| name.to_string()),
-            ..Mismatch::of(name, "damaged", &format!("is damaged: {damage}"))
-        }));
     }
     mismatches
+}
+
+fn against_program(tensors: &[NamedTensor], expected: &[&Variable]) -> Vec<Mismatch> {
+    let layouts: HashMap<&str, &Layout> = tensors
+        .iter()
+        .filter_map(|named| Some((named.name.as_deref()?, &named.tensor().layout)))
+        .collect();
+    if layouts.is_empty() {
+        return vec![Mismatch::TensorCount {
+            saved: tensors.len(),
+            expected: expected.len(),
+        }];
+    }
+    let check = |declared: &&Variable| {
+        let Some(found) = layouts.get(declared.name.as_str()) else {
+            let variable = declared.name.clone();
+            return Some(Mismatch::NotSaved { variable });
+        };
+        let wanted = declared.layout.as_ref()?;
+        compare_layouts(&declared.name, found, wanted, Reference::DeclaringProgram)
+    };
+    expected.iter().filter_map(check).collect()
+}
+
+fn tensor_faults(named: &NamedTensor) -> impl Iterator<Item = Mismatch> {
+    let tensor = named.tensor();
+    let counts = [
+        (TensorFault::MissingBytes, tensor.missing_bytes),
+        (TensorFault::Nans, tensor.nans),
+        (TensorFault::Infinities, tensor.infinities),
+    ];
+    counts
+        .into_iter()
+        .filter(|(_, count)| *count > 0)
+        .map(|(fault, count)| Mismatch::Tensor {
+            variable: named.name.clone(),
+            offset: tensor.offset,
+            fault,
+            count,
+        })
 }

@@ -1,129 +1,153 @@
-//! Groups files of tensors into sets. A tensor has no name but that of its file, or its place in a combined one.
+//! Groups files of tensors into sets, and names the tensors.
+//!
+//! A tensor does not hold its name. That follows from its file's name, or from its position in a
+//! combined file.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use joblens_report::text::file_name;
 
-use crate::formats::program::model::{Program, Variable};
-use crate::formats::program::tensors::{Tensor, Tensors};
-use crate::formats::program::types::Type;
+use crate::formats::File;
+use crate::formats::program::{COMBINED_ENDING, Program, Tensor, Tensors, Type, Variable};
+
+/// A file of one of these names is combined, even if it holds one tensor. The last is a pipe's.
+const COMBINED_NAMES: [&str; 3] = ["__params__", "params", "-"];
 
 /// A combined file, or a folder with one file for each variable.
-pub(crate) struct SavedSet<'a> {
-    /// A folder's ends in a slash.
+pub(super) struct SavedSet<'a> {
+    /// A folder's path ends in a slash.
     pub path: &'a str,
     pub is_combined: bool,
-    /// Each with the name of its variable, which a combined file lacks.
-    pub files: Vec<(&'a str, &'a Tensors)>,
+    pub files: Vec<SavedFile<'a>>,
 }
 
-pub(crate) type Named<'a> = (Option<&'a str>, &'a Tensor);
+pub(super) struct SavedFile<'a> {
+    /// Unless the file is combined, this is the name of its variable.
+    pub name: &'a str,
+    pub tensors: &'a Arc<Tensors>,
+}
 
-pub(crate) fn unpacked(path: &str) -> &str {
+/// One tensor of a file, with the name of its variable if that can be told.
+pub(crate) struct NamedTensor {
+    pub name: Option<String>,
+    file: Arc<Tensors>,
+    position: usize,
+}
+
+impl NamedTensor {
+    pub(crate) fn tensor(&self) -> &Tensor {
+        &self.file.list[self.position]
+    }
+}
+
+pub(super) fn without_compressor(path: &str) -> &str {
     [".gz", ".zst", ".zstd"]
         .iter()
         .find_map(|ending| path.strip_suffix(ending))
         .unwrap_or(path)
 }
 
-/// The variables that Paddle saves as tensors, by name. A sparse table stays with the parameter server.
-pub(crate) fn expected(program: &Program) -> Vec<&Variable> {
+/// The variables that Paddle saves as tensors, sorted by name. A sparse table is not among them,
+/// since it stays with the parameter server.
+pub(super) fn expected_tensors(program: &Program) -> Vec<&Variable> {
     let mut variables = program.persistables();
-    variables.retain(|variable| variable.kind == Type::TENSOR);
+    variables.retain(|variable| variable.kind == Type::LOD_TENSOR);
     variables
 }
 
-pub(crate) fn sets<'a>(
-    files: &[(&'a str, &'a Tensors)],
-    programs: &[(&str, &Program)],
+/// The sets that the files make up, sorted by path.
+pub(super) fn group<'a>(
+    files: &'a [File<Tensors>],
+    programs: &[File<Program>],
 ) -> Vec<SavedSet<'a>> {
-    // A variable with a slash in its name is saved in a folder of its own.
-    let variables = programs.iter().flat_map(|(_, program)| &program.variables);
-    let nested: Vec<&str> = variables
+    let names_with_slash: Vec<&str> = programs
+        .iter()
+        .flat_map(|program| &program.content.variables)
         .filter(|variable| variable.is_persistable && variable.name.contains('/'))
         .map(|variable| variable.name.as_str())
         .collect();
     let mut sets = BTreeMap::new();
-    for &(path, tensors) in files {
-        let plain = unpacked(path);
-        let is_its_name = |name: &&&str| {
-            plain
-                .strip_suffix(**name)
-                .is_some_and(|at| at.is_empty() || at.ends_with('/'))
-        };
-        let length = nested
-            .iter()
-            .find(is_its_name)
-            .map_or(file_name(plain).len(), |name| name.len());
-        let (folder, name) = plain.split_at(plain.len() - length);
+    for file in files {
+        let tensors = &file.content;
+        let (folder, name) = split_path(without_compressor(&file.path), &names_with_slash);
         let is_combined = tensors.list.len() > 1
-            || name.ends_with(".pdiparams")
-            || ["__params__", "params", "-"].contains(&name);
+            || name.ends_with(COMBINED_ENDING)
+            || COMBINED_NAMES.contains(&name);
         let path = match folder {
-            _ if is_combined => path,
+            _ if is_combined => &*file.path,
             "" => "./",
             _ => folder,
         };
-        sets.entry(path)
-            .or_insert(SavedSet {
-                path,
-                is_combined,
-                files: Vec::new(),
-            })
-            .files
-            .push((name, tensors));
+        let set = sets.entry(path).or_insert(SavedSet {
+            path,
+            is_combined,
+            files: Vec::new(),
+        });
+        set.files.push(SavedFile { name, tensors });
     }
     sets.into_values().collect()
 }
 
-impl<'a> SavedSet<'a> {
-    pub(crate) fn tensors(&self) -> impl Iterator<Item = &'a Tensor> {
-        self.files.iter().flat_map(|(_, tensors)| &tensors.list)
-    }
+/// Splits a path into a set's folder and a variable's name. A variable with a slash in its name is
+/// saved in a subfolder.
+fn split_path<'a>(path: &'a str, names_with_slash: &[&str]) -> (&'a str, &'a str) {
+    let folder = names_with_slash
+        .iter()
+        .filter_map(|name| path.strip_suffix(name))
+        .find(|folder| folder.is_empty() || folder.ends_with('/'));
+    path.split_at(folder.map_or(path.len() - file_name(path).len(), str::len))
+}
 
-    /// A combined file gets names only where it leaves no doubt about them.
-    pub(crate) fn named(&self, expected: &[&'a Variable]) -> Vec<Named<'a>> {
-        if !self.is_combined {
-            return self
-                .files
-                .iter()
-                .map(|(name, tensors)| (Some(*name), &tensors.list[0]))
-                .collect();
+impl SavedSet<'_> {
+    /// All tensors of the set. Those of a combined file get names only if there is no doubt.
+    pub(super) fn named_tensors(&self, expected: &[&Variable]) -> Vec<NamedTensor> {
+        let mut tensors = Vec::new();
+        for file in &self.files {
+            let names = if self.is_combined {
+                names_in_combined(file.tensors, expected).unwrap_or_default()
+            } else {
+                vec![file.name]
+            };
+            tensors.extend((0..file.tensors.list.len()).map(|position| NamedTensor {
+                name: names.get(position).copied().map(String::from),
+                file: Arc::clone(file.tensors),
+                position,
+            }));
         }
-        let tensors: Vec<&Tensor> = self.tensors().collect();
-        let is_cut = tensors.len() < expected.len() && !self.files[0].1.is_whole();
-        let places = if tensors.len() == expected.len() || is_cut {
-            (0..tensors.len()).collect()
-        } else {
-            only_alignment(&tensors, expected).unwrap_or_default()
-        };
-        let name = |index: usize| {
-            places
-                .get(index)
-                .map(|place: &usize| expected[*place].name.as_str())
-        };
         tensors
-            .iter()
-            .enumerate()
-            .map(|(index, tensor)| (name(index), *tensor))
-            .collect()
     }
 }
 
-/// The variable that each tensor is, if there is just one way to leave variables out so that all layouts agree.
-fn only_alignment(tensors: &[&Tensor], expected: &[&Variable]) -> Option<Vec<usize>> {
-    let fits =
-        |tensor: &Tensor, place: usize| expected[place].layout.as_ref() == Some(&tensor.layout);
-    let (mut forwards, mut backwards) = (0..expected.len(), 0..expected.len());
+/// The tensors of a combined file are the expected variables in their order, unless some are left
+/// out before its end.
+fn names_in_combined<'a>(file: &Tensors, expected: &[&'a Variable]) -> Option<Vec<&'a str>> {
+    let count = file.list.len();
+    let is_cut_short = count < expected.len() && !file.is_whole();
+    let positions = if count == expected.len() || is_cut_short {
+        (0..count).collect()
+    } else {
+        only_alignment(&file.list, expected)?
+    };
+    let name_at = |position: usize| expected[position].name.as_str();
+    Some(positions.into_iter().map(name_at).collect())
+}
+
+/// The position of each tensor among the variables, if there is just one way to leave variables
+/// out so that all layouts agree. That is so if the earliest and the latest way are the same.
+fn only_alignment(tensors: &[Tensor], expected: &[&Variable]) -> Option<Vec<usize>> {
+    let fits = |tensor: &Tensor, at: usize| expected[at].layout.as_ref() == Some(&tensor.layout);
+    let mut forwards = 0..expected.len();
     let earliest: Vec<usize> = tensors
         .iter()
-        .map(|tensor| forwards.find(|place| fits(tensor, *place)))
+        .map(|tensor| forwards.find(|at| fits(tensor, *at)))
         .collect::<Option<_>>()?;
-    let latest = tensors
+    let mut backwards = 0..expected.len();
+    let mut latest: Vec<usize> = tensors
         .iter()
         .rev()
-        .filter_map(|tensor| backwards.rfind(|place| fits(tensor, *place)));
-    latest
-        .eq(earliest.iter().rev().copied())
-        .then_some(earliest)
+        .map(|tensor| backwards.rfind(|at| fits(tensor, *at)))
+        .collect::<Option<_>>()?;
+    latest.reverse();
+    (earliest == latest).then_some(earliest)
 }

@@ -2,49 +2,123 @@
 
 use joblens_report::text::printable;
 
-use crate::formats::state::json::{Json, Style, string};
-use crate::formats::state::store::{EDGE_COUNTS, Entry};
+use crate::formats::state::{EdgeCount, Entry, Json, Style, json_string};
+use crate::output::report::state::edge_count_label;
+
+const SCHEMA: u32 = 1;
 
 /// What was not asked for is `None` or empty.
 #[derive(Default)]
 pub struct Answer<'a> {
-    pub(crate) database: u64,
-    pub(crate) edges: Vec<Option<Shown<'a>>>,
-    pub(crate) keys: Option<Vec<&'a Entry>>,
-    pub(crate) size: Option<Option<u64>>,
-    pub(crate) shown: Option<Shown<'a>>,
+    pub(super) database: u64,
+    pub(super) counters: Vec<Counter<'a>>,
+    pub(super) keys: Option<Vec<&'a Entry>>,
+    pub(super) selection: Option<Selection<'a>>,
 }
 
-pub(crate) enum Shown<'a> {
-    /// With the properties to leave out.
-    Json(Json<'a>, Vec<&'a str>),
+pub(super) struct Counter<'a> {
+    pub count: EdgeCount,
+    /// It is absent if the server does not have the key.
+    pub value: Option<Shown<'a>>,
+}
+
+/// The one key that was asked about.
+pub(super) struct Selection<'a> {
+    pub entry: &'a Entry,
+    pub shows_size: bool,
+    pub shown: Shown<'a>,
+}
+
+/// What is printed of a value.
+pub(super) enum Shown<'a> {
+    Json {
+        json: Json<'a>,
+        hidden: Vec<&'a str>,
+    },
     Text(&'a str),
-    Properties(Vec<String>),
+    PropertyNames(Vec<String>),
 }
 
 impl<'a> Shown<'a> {
-    pub(crate) fn of(text: &'a str) -> Self {
-        Json::parse(text).map_or(Self::Text(text), |json| Self::Json(json, Vec::new()))
+    pub(super) fn from_json(json: Json<'a>) -> Self {
+        let hidden = Vec::new();
+        Self::Json { json, hidden }
+    }
+
+    pub(super) fn from_text(text: &'a str) -> Self {
+        Json::parse(text).map_or(Self::Text(text), Self::from_json)
     }
 
     fn text(&self) -> String {
         match self {
-            Self::Json(json, ignored) => json
-                .written(Style::Readable, ignored)
-                .lines()
-                .map(line)
-                .collect(),
+            Self::Json { json, hidden } => {
+                let text = json.format(Style::Readable, hidden);
+                text.lines().map(line).collect()
+            }
             Self::Text(text) => text.lines().map(line).collect(),
-            Self::Properties(names) => names.iter().map(|name| line(name)).collect(),
+            Self::PropertyNames(names) => names.iter().map(|name| line(name)).collect(),
         }
     }
 
     fn json(&self) -> String {
         match self {
-            Self::Json(json, ignored) => json.written(Style::Strict, ignored),
-            Self::Text(text) => string(text),
-            Self::Properties(names) => strings(names),
+            Self::Json { json, hidden } => json.format(Style::Strict, hidden),
+            Self::Text(text) => json_string(text),
+            Self::PropertyNames(names) => json_strings(names),
         }
+    }
+}
+
+impl Answer<'_> {
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        for Counter { count, value } in &self.counters {
+            let label = edge_count_label(*count).to_lowercase();
+            let value = value.as_ref().map_or_else(|| line("not set"), Shown::text);
+            text += &format!("{label}: {value}");
+        }
+        for entry in self.keys.iter().flatten() {
+            text += &line(&entry.key);
+        }
+        if let Some(selection) = &self.selection {
+            if selection.shows_size {
+                text += &match selection.entry.bytes {
+                    Some(bytes) => format!("{bytes} (bytes)\n"),
+                    None => line("unknown size"),
+                };
+            }
+            text += &selection.shown.text();
+        }
+        text
+    }
+
+    /// The JSON is put together as text, so that numbers keep the digits that were stored.
+    pub fn json(&self, problems: &[String]) -> String {
+        let mut fields = vec![
+            ("schema", SCHEMA.to_string()),
+            ("database", self.database.to_string()),
+        ];
+        if !self.counters.is_empty() {
+            let counts = self.counters.iter().map(|Counter { count, value }| {
+                (count.key(), or_null(value.as_ref().map(Shown::json)))
+            });
+            fields.push(("edges", json_object(counts)));
+        }
+        if let Some(entries) = &self.keys {
+            fields.push(("keys", json_array(entries.iter().copied().map(json_entry))));
+        }
+        if let Some(selection) = &self.selection {
+            if selection.shows_size {
+                fields.push(("bytes", or_null(selection.entry.bytes)));
+            }
+            let name = match selection.shown {
+                Shown::PropertyNames(_) => "properties",
+                _ => "value",
+            };
+            fields.push((name, selection.shown.json()));
+        }
+        fields.push(("problems", json_strings(problems)));
+        json_object(fields) + "\n"
     }
 }
 
@@ -52,79 +126,32 @@ fn line(text: &str) -> String {
     printable(text) + "\n"
 }
 
-fn strings(texts: &[String]) -> String {
-    format!(
-        "[{}]",
-        texts
-            .iter()
-            .map(|text| string(text))
-            .collect::<Vec<_>>()
-            .join(", ")
-    )
+fn json_entry(entry: &Entry) -> String {
+    json_object([
+        ("key", json_string(&entry.key)),
+        ("type", json_string(&entry.kind)),
+        ("bytes", or_null(entry.bytes)),
+        ("expires_at_ms", or_null(entry.expires_at_ms)),
+    ])
 }
 
-fn or_null(number: Option<impl ToString>) -> String {
-    number.map_or("null".into(), |number| number.to_string())
+/// Each value is JSON already.
+fn json_object(fields: impl IntoIterator<Item = (&'static str, String)>) -> String {
+    let members: Vec<String> = fields
+        .into_iter()
+        .map(|(name, value)| format!("\"{name}\": {value}"))
+        .collect();
+    format!("{{{}}}", members.join(", "))
 }
 
-impl Answer<'_> {
-    pub fn text(&self) -> String {
-        let mut text = String::new();
-        for ((_, label), count) in EDGE_COUNTS.iter().zip(&self.edges) {
-            text += &format!(
-                "{}: {}",
-                label.to_lowercase(),
-                count.as_ref().map_or(line("not set"), Shown::text)
-            );
-        }
-        text.extend(self.keys.iter().flatten().map(|entry| line(&entry.key)));
-        text.extend(
-            self.size.map(|size| {
-                size.map_or(line("unknown size"), |bytes| format!("{bytes} (bytes)\n"))
-            }),
-        );
-        text.extend(self.shown.as_ref().map(Shown::text));
-        text
-    }
+fn json_array(items: impl Iterator<Item = String>) -> String {
+    format!("[{}]", Vec::from_iter(items).join(", "))
+}
 
-    /// Put together as text, so that numbers keep the digits that were stored.
-    pub fn json(&self, problems: &[String]) -> String {
-        let mut json = format!(r#"{{"schema": 1, "database": {}"#, self.database);
-        if !self.edges.is_empty() {
-            let counts = EDGE_COUNTS.iter().zip(&self.edges);
-            let counts = counts.map(|((key, _), count)| {
-                format!(r#""{key}": {}"#, or_null(count.as_ref().map(Shown::json)))
-            });
-            json += &format!(
-                r#", "edges": {{{}}}"#,
-                counts.collect::<Vec<_>>().join(", ")
-            );
-        }
-        if let Some(entries) = &self.keys {
-            let described = |entry: &&Entry| {
-                let (key, kind) = (string(&entry.key), string(&entry.kind));
-                let (bytes, expiry) = (or_null(entry.bytes), or_null(entry.expires_at_ms));
-                format!(
-                    r#"{{"key": {key}, "type": {kind}, "bytes": {bytes}, "expires_at_ms": {expiry}}}"#
-                )
-            };
-            json += &format!(
-                r#", "keys": [{}]"#,
-                entries.iter().map(described).collect::<Vec<_>>().join(", ")
-            );
-        }
-        json.extend(
-            self.size
-                .map(|size| format!(r#", "bytes": {}"#, or_null(size))),
-        );
-        if let Some(shown) = &self.shown {
-            let name = if matches!(shown, Shown::Properties(_)) {
-                "properties"
-            } else {
-                "value"
-            };
-            json += &format!(r#", "{name}": {}"#, shown.json());
-        }
-        json + &format!(", \"problems\": {}}}\n", strings(problems))
-    }
+fn json_strings(texts: &[String]) -> String {
+    json_array(texts.iter().map(|text| json_string(text)))
+}
+
+fn or_null(json: Option<impl ToString>) -> String {
+    json.map_or_else(|| "null".into(), |json| json.to_string())
 }

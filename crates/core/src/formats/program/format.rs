@@ -1,13 +1,10 @@
-//! How this kind of file is recognised, read and stored.
+//! The rows of programs and of saved variables in the table of formats.
 
-use std::sync::Arc;
-
-use super::load;
-use super::model::Program;
 use super::recognise::{is_binary_program, is_program, is_tensors};
-use super::tensors::{self, Tensors};
+use super::stored::{StoredProgram, StoredTensors};
+use super::{Program, Tensors, read, tensors};
 use crate::formats::{Confidence, Detection, Format, Head, Source};
-use crate::source::{LineIndex, Problem, Problems};
+use crate::source::{Problem, Problems};
 
 pub(crate) struct ProgramFormat;
 
@@ -16,31 +13,30 @@ impl Format for ProgramFormat {
 
     type Plan = ();
     type Content = Program;
-    // TEMPORARY: it needs a wire type of its own.
-    type Stored = Program;
+    type Stored = StoredProgram;
 
     fn keeps_bytes(head: &[u8]) -> bool {
         is_binary_program(head)
     }
 
-    fn detect(head: &Head) -> Option<Detection<Self::Plan>> {
-        (is_program(head.bytes, head.name)).then(|| Confidence::Content.with(()))
+    fn detect(head: &Head) -> Option<Detection<()>> {
+        is_program(head.bytes, head.name).then(|| Confidence::Content.with(()))
     }
 
-    fn assume(_: &Head) -> Result<Self::Plan, Problem> {
+    fn assume(_: &Head) -> Result<(), Problem> {
         Ok(())
     }
 
-    fn read(_: &Self::Plan, source: &mut Source) -> Result<Self::Content, Problem> {
-        Ok(load::read(source.stream, &mut source.problems)?)
+    fn read(_: &(), source: &mut Source) -> Result<Program, Problem> {
+        read::program(source.stream, &mut source.problems)
     }
 
-    fn store(open: Self::Content) -> Self::Stored {
-        open
+    fn store(open: Program) -> StoredProgram {
+        open.into()
     }
 
-    fn restore(stored: Self::Stored, _: &mut Problems) -> Option<Self::Content> {
-        (stored.is_consistent()).then_some(stored)
+    fn restore(stored: StoredProgram, _: &mut Problems) -> Option<Program> {
+        stored.restore()
     }
 }
 
@@ -51,30 +47,29 @@ impl Format for TensorsFormat {
 
     type Plan = ();
     type Content = Tensors;
-    // TEMPORARY: it needs a wire type of its own.
-    type Stored = Tensors;
+    type Stored = StoredTensors;
 
     fn keeps_bytes(head: &[u8]) -> bool {
         is_tensors(head)
     }
 
-    fn detect(head: &Head) -> Option<Detection<Self::Plan>> {
-        (is_tensors(head.bytes)).then(|| Confidence::Content.with(()))
+    fn detect(head: &Head) -> Option<Detection<()>> {
+        is_tensors(head.bytes).then(|| Confidence::Content.with(()))
     }
 
-    fn assume(_: &Head) -> Result<Self::Plan, Problem> {
+    fn assume(_: &Head) -> Result<(), Problem> {
         Ok(())
     }
 
-    fn read(_: &Self::Plan, source: &mut Source) -> Result<Self::Content, Problem> {
-        Ok(tensors::read(source.stream, &mut source.problems)?)
+    fn read(_: &(), source: &mut Source) -> Result<Tensors, Problem> {
+        tensors::read(source.stream, &mut source.problems)
     }
 
-    fn store(open: Self::Content) -> Self::Stored {
-        open
+    fn store(open: Tensors) -> StoredTensors {
+        open.into()
     }
 
-    fn restore(stored: Self::Stored, _: &mut Problems) -> Option<Self::Content> {
-        (stored.is_consistent()).then_some(stored)
+    fn restore(stored: StoredTensors, _: &mut Problems) -> Option<Tensors> {
+        stored.restore()
     }
 }

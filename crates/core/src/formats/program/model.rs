@@ -1,44 +1,42 @@
 //! A program as variables and operators, whichever form it came in.
 
+use joblens_report::number;
 use serde::{Deserialize, Serialize};
 
-use super::types::{Dialect, Layout, Type};
-use crate::source::for_report;
+use super::{Dialect, Layout, Type};
+use crate::source::{Problem, for_report};
 
-pub(crate) const MAX_BYTES: usize = 64 << 20;
-pub(crate) const MAX_VALUES: usize = 4_000_000;
-const LONGEST_NAME: usize = 1024;
+/// A program is held in memory while it is read, so its size is limited.
+pub(super) const MAX_BYTES: usize = 64 << 20;
+/// Its values are limited too, since two bytes of input can take forty of memory.
+pub(super) const MAX_VALUES: usize = 4_000_000;
+/// The limit on the name of a variable, a parameter or an operator.
+const MAX_NAME_BYTES: usize = 1024;
+/// A longer attribute is shortened.
+const MAX_ATTRIBUTE_CHARACTERS: usize = 200;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// How a program was written. The JSON and the report have these names.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Form {
     Binary,
     Text,
     Json,
 }
 
-impl Form {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Binary => "binary",
-            Self::Text => "text",
-            Self::Json => "json",
-        }
-    }
-}
-
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Program {
-    pub(crate) form: Form,
-    pub(crate) dialect: Dialect,
-    pub(crate) version: Option<i64>,
-    pub(crate) blocks: usize,
-    /// Block by block.
-    pub(crate) variables: Vec<Variable>,
-    /// Names that operators use and no block in reach declares. Their indices follow those of the variables.
-    pub(crate) undeclared: Vec<String>,
-    pub(crate) operators: Vec<Operator>,
-    /// The whole ProgramDesc, to convert from. Empty for JSON.
-    pub(crate) binary: Vec<u8>,
+    pub form: Form,
+    pub dialect: Dialect,
+    pub version: Option<i64>,
+    pub block_count: usize,
+    pub variables: Vec<Variable>,
+    /// The names that operators use and that no block in their scope declares. Their indices
+    /// follow those of the variables.
+    pub undeclared: Vec<String>,
+    pub operators: Vec<Operator>,
+    /// The whole ProgramDesc, from which its two forms are exported. A JSON program has none.
+    pub binary: Option<Vec<u8>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,9 +44,11 @@ pub(crate) struct Variable {
     pub name: String,
     pub block: usize,
     pub kind: Type,
+    /// Only a variable that holds tensors has one.
     pub layout: Option<Layout>,
     pub lod_level: i64,
-    /// Never the feed and fetch lists or a reader, which Paddle flags but does not save.
+    /// This is false for the feed and fetch lists and for readers, which Paddle flags as
+    /// persistable but does not save.
     pub is_persistable: bool,
 }
 
@@ -58,8 +58,7 @@ pub(crate) struct Operator {
     pub block: usize,
     pub inputs: Vec<Slot>,
     pub outputs: Vec<Slot>,
-    /// Each as `name = value`, fit to be shown.
-    pub attributes: Vec<String>,
+    pub attributes: Vec<Attribute>,
 }
 
 /// One parameter of an operator, and the indices of the variables given for it.
@@ -69,6 +68,21 @@ pub(crate) struct Slot {
     pub variables: Vec<usize>,
 }
 
+/// An operator's attribute as `name = value`, shortened and without credentials.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Attribute(pub(super) String);
+
+impl Attribute {
+    pub(crate) fn new(name: &str, value: &str) -> Self {
+        let text = format!("{name} = {value}");
+        Self(for_report(text.as_bytes(), MAX_ATTRIBUTE_CHARACTERS))
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
 /// The indices of the operators that write and read one variable.
 #[derive(Clone, Default)]
 pub(crate) struct Links {
@@ -76,34 +90,32 @@ pub(crate) struct Links {
     pub consumers: Vec<usize>,
 }
 
+/// The indices of the variables in all of the slots.
 pub(crate) fn arguments(slots: &[Slot]) -> impl Iterator<Item = usize> {
     slots.iter().flat_map(|slot| slot.variables.iter().copied())
 }
 
-pub(crate) fn attribute(name: &str, value: &str) -> String {
-    for_report(format!("{name} = {value}").as_bytes(), 200)
+pub(super) fn checked_name(bytes: &[u8]) -> Result<String, Problem> {
+    if bytes.len() > MAX_NAME_BYTES {
+        let message = format!("a name has over {MAX_NAME_BYTES} bytes");
+        return Err(Problem::over_limit(message));
+    }
+    String::from_utf8(bytes.into()).map_err(|_| Problem::damaged("a name is not UTF-8"))
 }
 
-pub(crate) fn checked_name(bytes: &[u8]) -> Result<String, String> {
-    if bytes.len() > LONGEST_NAME {
-        return Err(format!("a name has over {LONGEST_NAME} bytes"));
+pub(super) fn check_value_count(count: usize) -> Result<(), Problem> {
+    if count > MAX_VALUES {
+        let limit = number::count(MAX_VALUES as u64);
+        let message = format!("a program may have {limit} values at most");
+        return Err(Problem::over_limit(message));
     }
-    String::from_utf8(bytes.into()).map_err(|_| "a name is not UTF-8".into())
+    Ok(())
 }
 
 impl Program {
-    pub(crate) fn empty(form: Form, dialect: Dialect, version: Option<i64>) -> Self {
-        let (variables, undeclared, operators, binary) = Default::default();
-        Self {
-            form,
-            dialect,
-            version,
-            blocks: 0,
-            variables,
-            undeclared,
-            operators,
-            binary,
-        }
+    /// How many variables there are, declared or not.
+    pub(crate) fn name_count(&self) -> usize {
+        self.variables.len() + self.undeclared.len()
     }
 
     pub(crate) fn name_of(&self, variable: usize) -> &str {
@@ -119,7 +131,7 @@ impl Program {
             .collect()
     }
 
-    /// Each once and by name, which is their order in a combined file.
+    /// The persistable variables, each once and by name, which is their order in a combined file.
     pub(crate) fn persistables(&self) -> Vec<&Variable> {
         let mut found: Vec<&Variable> = self
             .variables
@@ -137,44 +149,33 @@ impl Program {
             .any(|operator| operator.kind.ends_with("_grad"))
     }
 
-    /// JSON refers to a long name with a short number, so that a small file could make a huge export.
-    pub(crate) fn names_fit_an_export(&self) -> bool {
-        let uses = self
+    /// Whether the exports stay within bounds. JSON refers to a long name with a short number, so
+    /// a small file could make a huge export.
+    pub(super) fn names_fit_an_export(&self) -> bool {
+        let bytes: u64 = self
             .operators
             .iter()
-            .flat_map(|operator| arguments(&operator.inputs));
-        uses.map(|variable| self.name_of(variable).len() as u64)
-            .sum::<u64>()
-            <= MAX_BYTES as u64
+            .flat_map(|operator| arguments(&operator.inputs))
+            .map(|variable| self.name_of(variable).len() as u64)
+            .sum();
+        bytes <= MAX_BYTES as u64
     }
 
-    pub(crate) fn is_consistent(&self) -> bool {
-        let slots = self
-            .operators
-            .iter()
-            .flat_map(|operator| operator.inputs.iter().chain(&operator.outputs));
-        let mut used = slots.flat_map(|slot| &slot.variables);
-        used.all(|variable| *variable < self.variables.len() + self.undeclared.len())
-            && (1..=MAX_VALUES).contains(&self.blocks)
-            && self
-                .variables
-                .iter()
-                .all(|variable| variable.block < self.blocks)
-            && self
-                .operators
-                .iter()
-                .all(|operator| operator.block < self.blocks)
-            && self.names_fit_an_export()
-    }
-
-    /// For each variable, declared or not.
+    /// The links of each variable, declared or not.
     pub(crate) fn links(&self) -> Vec<Links> {
-        let mut links = vec![Links::default(); self.variables.len() + self.undeclared.len()];
+        fn push_once(operators: &mut Vec<usize>, operator: usize) {
+            if operators.last() != Some(&operator) {
+                operators.push(operator);
+            }
+        }
+        let mut links = vec![Links::default(); self.name_count()];
         for (index, operator) in self.operators.iter().enumerate() {
-            let add =
-                |list: &mut Vec<usize>| list.extend((list.last() != Some(&index)).then_some(index));
-            arguments(&operator.inputs).for_each(|variable| add(&mut links[variable].consumers));
-            arguments(&operator.outputs).for_each(|variable| add(&mut links[variable].producers));
+            for variable in arguments(&operator.inputs) {
+                push_once(&mut links[variable].consumers, index);
+            }
+            for variable in arguments(&operator.outputs) {
+                push_once(&mut links[variable].producers, index);
+            }
         }
         links
     }

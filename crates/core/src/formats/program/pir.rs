@@ -1,40 +1,192 @@
-//! Paddle 3's JSON program. Its values are numbered; only parameters, inputs and outputs have names.
+//! Paddle 3's JSON program. Its values are numbered, and only parameters, inputs and outputs have
+//! names.
+//!
+//! Its keys are abbreviated. `#` is a name, `%` a value's number, `TT` a value's type and `D` the
+//! data of a type or an attribute. An operator has `I` inputs, `O` outputs, `A` attributes and `OA`
+//! attributes of its outputs. An attribute has the name `N` and the content `AT`.
 
 use std::collections::HashMap;
 
+use joblens_report::{Text, text};
 use serde_json::Value;
 
-use super::model::{Form, MAX_VALUES, Operator, Program, Slot, Variable, attribute, checked_name};
-use super::types::{Dialect, Layout, TYPE_NAMES, Type, number_in};
-use crate::source::quoted_string;
+use super::model::{check_value_count, checked_name};
+use super::{Attribute, Dialect, Form, Layout, Operator, Program, Slot, Type, Variable, prefixed};
+use crate::source::{Problem, quoted};
 
-/// By the number that stands for each in an operator's name.
+/// The namespaces of operators, by the number that stands for each in an operator's name.
 const NAMESPACES: [&str; 3] = ["builtin", "pd_op", "cf"];
+const PARAMETER: &str = "builtin.parameter";
+/// Where a parameter has its name, if its attributes are a bare list.
+const PARAMETER_NAME_POSITION: usize = 3;
+/// The number of an operand or a result that is left out.
+const LEFT_OUT: i64 = 0;
 
-pub(crate) fn read(text: &[u8]) -> Result<Program, String> {
-    if text.iter().filter(|byte| b",:[".contains(byte)).count() > MAX_VALUES {
-        return Err("a program may have 4,000,000 values at most".into());
+// The positions in the data of a tensor's type.
+const ELEMENT: usize = 0;
+const SHAPE: usize = 1;
+const LOD: usize = 3;
+
+pub(super) fn read(text: &[u8]) -> Result<Program, Problem> {
+    check_value_count(text.iter().filter(|byte| b",:[".contains(byte)).count())?;
+    let root: Value = serde_json::from_slice(text)
+        .map_err(|error| Problem::damaged(format!("its JSON is invalid: {error}")))?;
+    let mut reader = Reader::default();
+    reader.read_regions(&root["program"])?;
+    Ok(Program {
+        form: Form::Json,
+        dialect: Dialect::Paddle3,
+        version: root["base_code"]["version"].as_i64(),
+        block_count: reader.block_count,
+        variables: reader.variables,
+        undeclared: Vec::new(),
+        operators: reader.operators,
+        binary: None,
+    })
+}
+
+#[derive(Default)]
+struct Reader {
+    block_count: usize,
+    variables: Vec<Variable>,
+    operators: Vec<Operator>,
+    /// The index among the variables of each value, by its number.
+    indices: HashMap<i64, usize>,
+}
+
+impl Reader {
+    /// The JSON parser's limit on nesting bounds the recursion through `read_block`.
+    fn read_regions(&mut self, owner: &Value) -> Result<(), Problem> {
+        for region in list(&owner["regions"]) {
+            for block in list(&region["blocks"]) {
+                self.read_block(block)?;
+            }
+        }
+        Ok(())
     }
-    let root: Value =
-        serde_json::from_slice(text).map_err(|error| format!("its JSON is invalid: {error}"))?;
-    let program = Program::empty(
-        Form::Json,
-        Dialect::Paddle3,
-        root["base_code"]["version"].as_i64(),
-    );
-    let mut reader = Reader {
-        program,
-        variables: HashMap::new(),
-    };
-    reader.regions(&root["program"])?;
-    if reader.program.blocks == 0 {
-        Err("it has no blocks".into())
-    } else {
-        Ok(reader.program)
+
+    fn read_block(&mut self, fields: &Value) -> Result<(), Problem> {
+        let block = self.block_count;
+        self.block_count += 1;
+        for argument in list(&fields["args"]).iter().chain(list(&fields["kwargs"])) {
+            self.define(&argument["#"], &argument["TT"], block)
+                .map_err(|cause| prefixed(format!("in the arguments of block {block}, "), cause))?;
+        }
+        let Some(operators) = fields["ops"].as_array() else {
+            let message = format!("block {block} has no list of operators");
+            return Err(Problem::damaged(message));
+        };
+        for (position, operator) in operators.iter().enumerate() {
+            self.read_operator(operator, block).map_err(|cause| {
+                prefixed(format!("in operator {position} of block {block}, "), cause)
+            })?;
+            self.read_regions(operator)?;
+        }
+        Ok(())
+    }
+
+    /// Adds a variable for a value, and gives its index.
+    fn define(&mut self, number: &Value, typed: &Value, block: usize) -> Result<usize, Problem> {
+        let Some(number) = number.as_i64() else {
+            return Err(Problem::damaged("a value has no number"));
+        };
+        let mut variable = Variable {
+            name: format!("%{number}"),
+            block,
+            kind: variable_kind(typed),
+            layout: None,
+            lod_level: 0,
+            is_persistable: false,
+        };
+        if matches!(variable.kind, Type::LOD_TENSOR | Type::SELECTED_ROWS) {
+            variable.layout = Some(layout(&typed["D"])?);
+            variable.lod_level = list(&typed["D"][LOD]).len() as i64;
+        }
+        let index = self.variables.len();
+        self.variables.push(variable);
+        self.indices.insert(number, index);
+        Ok(index)
+    }
+
+    fn look_up(&self, number: &Value) -> Result<usize, Problem> {
+        let index = number.as_i64().and_then(|number| self.indices.get(&number));
+        index.copied().ok_or_else(|| {
+            Problem::damaged(text!["the value ", quoted_json(number), " is not defined"])
+        })
+    }
+
+    fn read_operator(&mut self, fields: &Value, block: usize) -> Result<(), Problem> {
+        let Some(short_name) = fields["#"].as_str() else {
+            return Err(Problem::damaged("the name is missing"));
+        };
+        let kind = checked_name(full_operator_name(short_name).as_bytes())?;
+        let inputs = present_values(&fields["I"])
+            .map(|operand| self.look_up(&operand["%"]))
+            .collect::<Result<Vec<_>, _>>()?;
+        let outputs = present_values(&fields["O"])
+            .map(|result| self.define(&result["%"], &result["TT"], block))
+            .collect::<Result<Vec<_>, _>>()?;
+        if let Some(naming) = Naming::from_operator(&kind, fields, &inputs, &outputs) {
+            let variable = &mut self.variables[naming.variable];
+            variable.name = checked_name(naming.name.as_bytes())?;
+            variable.is_persistable = naming.is_persistable;
+        } else if kind == PARAMETER {
+            return Err(Problem::damaged("a parameter has no name or no value"));
+        }
+        self.operators.push(Operator {
+            kind,
+            block,
+            inputs: one_slot(inputs),
+            outputs: one_slot(outputs),
+            attributes: list(&fields["A"]).iter().filter_map(attribute).collect(),
+        });
+        Ok(())
     }
 }
 
-/// A parameter's one result stands without brackets.
+/// The name that an operator gives to one of its values.
+struct Naming<'a> {
+    name: &'a str,
+    variable: usize,
+    is_persistable: bool,
+}
+
+impl<'a> Naming<'a> {
+    fn from_operator(
+        kind: &str,
+        fields: &'a Value,
+        inputs: &[usize],
+        outputs: &[usize],
+    ) -> Option<Self> {
+        let attributes = &fields["A"];
+        let naming = |name: &'a Value, values: &[usize], is_persistable| {
+            Some(Self {
+                name: name.as_str()?,
+                variable: *values.first()?,
+                is_persistable,
+            })
+        };
+        match kind {
+            PARAMETER => {
+                let by_position = attributes.get(PARAMETER_NAME_POSITION);
+                let name = find_attribute(attributes, "parameter_name").or(by_position)?;
+                naming(name, outputs, true)
+            }
+            "builtin.set_parameter" => {
+                naming(find_attribute(attributes, "parameter_name")?, inputs, true)
+            }
+            "pd_op.data" | "pd_op.feed" => {
+                let flags = find_attribute(&fields["OA"], "persistable");
+                let is_flagged = flags.is_some_and(|flags| flags[0]["D"] == true);
+                naming(find_attribute(attributes, "name")?, outputs, is_flagged)
+            }
+            "pd_op.fetch" => naming(find_attribute(attributes, "name")?, outputs, false),
+            _ => None,
+        }
+    }
+}
+
+/// The items of a list. A parameter's one result stands without brackets.
 fn list(value: &Value) -> &[Value] {
     match value {
         Value::Array(items) => items,
@@ -43,214 +195,99 @@ fn list(value: &Value) -> &[Value] {
     }
 }
 
-fn named<'a>(attributes: &'a Value, name: &str) -> Option<&'a Value> {
-    list(attributes)
-        .iter()
-        .find(|attribute| attribute["N"] == name)
-        .map(|attribute| &attribute["AT"]["D"])
+fn present_values(values: &Value) -> impl Iterator<Item = &Value> {
+    list(values).iter().filter(|value| value["%"] != LEFT_OUT)
 }
 
-struct Reader {
-    program: Program,
-    /// The index of each value, by its number.
-    variables: HashMap<i64, usize>,
+/// Operands and results have no parameter names here, so each list is one slot without a name.
+fn one_slot(variables: Vec<usize>) -> Vec<Slot> {
+    let name = String::new();
+    vec![Slot { name, variables }]
 }
 
-impl Reader {
-    /// The JSON parser's limit on nesting bounds the recursion.
-    fn regions(&mut self, owner: &Value) -> Result<(), String> {
-        for fields in list(&owner["regions"])
-            .iter()
-            .flat_map(|region| list(&region["blocks"]))
-        {
-            let block = self.program.blocks;
-            self.program.blocks += 1;
-            for argument in list(&fields["args"]).iter().chain(list(&fields["kwargs"])) {
-                let placed = |cause| format!("in the arguments of block {block}, {cause}");
-                self.define(&argument["#"], &argument["TT"], block)
-                    .map_err(placed)?;
-            }
-            let operators = fields["ops"]
-                .as_array()
-                .ok_or_else(|| format!("block {block} has no list of operators"))?;
-            for (position, operator) in operators.iter().enumerate() {
-                self.operator(operator, block)
-                    .map_err(|cause| format!("in operator {position} of block {block}, {cause}"))?;
-                self.regions(operator)?;
-            }
-        }
-        Ok(())
-    }
+fn quoted_json(value: &Value) -> Text {
+    quoted(value.to_string().as_bytes())
+}
 
-    fn define(&mut self, number: &Value, described: &Value, block: usize) -> Result<usize, String> {
-        let number = number.as_i64().ok_or("a value has no number")?;
-        let kind = match type_name(described) {
-            "dtensor" => Type::TENSOR,
-            "selected_rows" => Type::SELECTED_ROWS,
-            "dtensor_array" | "dense_tensor_array" => Type::TENSOR_ARRAY,
-            "vec" => Type::TUPLE,
-            _ => Type::RAW,
-        };
-        let parts = &described["D"];
-        let layout = [Type::TENSOR, Type::SELECTED_ROWS]
-            .contains(&kind)
-            .then(|| layout(parts))
-            .transpose()?;
-        let (name, lod_level) = (
-            format!("%{number}"),
-            layout.as_ref().map_or(0, |_| list(&parts[3]).len() as i64),
-        );
-        let index = self.program.variables.len();
-        self.program.variables.push(Variable {
-            name,
-            block,
-            kind,
-            layout,
-            lod_level,
-            is_persistable: false,
-        });
-        self.variables.insert(number, index);
-        Ok(index)
+/// Gives `pd_op.relu` for `1.relu`.
+fn full_operator_name(short: &str) -> String {
+    if short == "p" {
+        return PARAMETER.into();
     }
+    if let Some((number, name)) = short.split_once('.')
+        && let Ok(number) = number.parse::<usize>()
+        && let Some(namespace) = NAMESPACES.get(number)
+    {
+        return format!("{namespace}.{name}");
+    }
+    short.into()
+}
 
-    fn operator(&mut self, fields: &Value, block: usize) -> Result<(), String> {
-        let kind = operator_name(fields["#"].as_str().ok_or("the name is missing")?)?;
-        let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
-        // The number 0 stands for an operand or a result that is left out.
-        for number in list(&fields["I"])
-            .iter()
-            .map(|operand| &operand["%"])
-            .filter(|number| **number != 0)
-        {
-            let known = number
-                .as_i64()
-                .and_then(|number| self.variables.get(&number));
-            inputs.push(
-                *known
-                    .ok_or_else(|| format!("the value {} is not defined", quoted_json(number)))?,
-            );
-        }
-        for result in list(&fields["O"]).iter().filter(|result| result["%"] != 0) {
-            outputs.push(self.define(&result["%"], &result["TT"], block)?);
-        }
-        let attributes = &fields["A"];
-        let is_flagged =
-            named(&fields["OA"], "persistable").is_some_and(|flags| flags[0]["D"] == true);
-        let (name, value, is_persistable) = match kind.as_str() {
-            "builtin.parameter" => (
-                named(attributes, "parameter_name").or(attributes.get(3)),
-                outputs.first(),
-                true,
-            ),
-            "builtin.set_parameter" => (named(attributes, "parameter_name"), inputs.first(), true),
-            "pd_op.data" | "pd_op.feed" => (named(attributes, "name"), outputs.first(), is_flagged),
-            "pd_op.fetch" => (named(attributes, "name"), outputs.first(), false),
-            _ => (None, None, false),
-        };
-        match name.and_then(Value::as_str).zip(value) {
-            Some((name, &index)) => {
-                let variable = &mut self.program.variables[index];
-                (variable.name, variable.is_persistable) =
-                    (checked_name(name.as_bytes())?, is_persistable);
-            }
-            None if kind == "builtin.parameter" => {
-                return Err("a parameter has no name or no value".into());
-            }
-            None => {}
-        }
-        let shown = |fields: &Value| {
-            Some(attribute(
-                fields["N"].as_str()?,
-                &attribute_text(&fields["AT"]),
-            ))
-        };
-        let attributes = list(attributes).iter().filter_map(shown).collect();
-        let [inputs, outputs] = [inputs, outputs].map(|variables| {
-            vec![Slot {
-                name: String::new(),
-                variables,
-            }]
-        });
-        self.program.operators.push(Operator {
-            kind,
-            block,
-            inputs,
-            outputs,
-            attributes,
-        });
-        Ok(())
+/// Gives `f32` for `{"#": "0.t_f32"}`.
+fn type_name(typed: &Value) -> Option<&str> {
+    let (_, name) = typed["#"].as_str()?.split_once(".t_")?;
+    Some(name)
+}
+
+fn variable_kind(typed: &Value) -> Type {
+    match type_name(typed) {
+        Some("dtensor") => Type::LOD_TENSOR,
+        Some("selected_rows") => Type::SELECTED_ROWS,
+        Some("dtensor_array" | "dense_tensor_array") => Type::LOD_TENSOR_ARRAY,
+        Some("vec") => Type::TUPLE,
+        _ => Type::RAW,
     }
 }
 
-fn quoted_json(value: &Value) -> String {
-    quoted_string(value.to_string().as_bytes())
-}
-
-fn operator_name(short: &str) -> Result<String, String> {
-    let spelled = |(number, name): (&str, &str)| {
-        Some(format!(
-            "{}.{name}",
-            NAMESPACES.get(number.parse::<usize>().ok()?)?
-        ))
-    };
-    let short = if short == "p" { "0.parameter" } else { short };
-    checked_name(
-        short
-            .split_once('.')
-            .and_then(spelled)
-            .as_deref()
-            .unwrap_or(short)
-            .as_bytes(),
-    )
-}
-
-/// `f32` for `{"#": "0.t_f32"}`.
-fn type_name(described: &Value) -> &str {
-    described["#"]
-        .as_str()
-        .and_then(|name| name.split_once(".t_"))
-        .map_or("", |(_, name)| name)
-}
-
-fn layout(parts: &Value) -> Result<Layout, String> {
-    let name = match type_name(&parts[0]).to_ascii_uppercase().as_str() {
-        "INDEX" => "SIZE_T".into(),
-        "F8E4M3FN" | "FP8_E4M3FN" => "FP8_E4M3FN".into(),
-        "F8E5M2" | "FP8_E5M2" => "FP8_E5M2".into(),
+fn element_type(typed: &Value) -> Option<Type> {
+    let name = match type_name(typed)?.to_ascii_uppercase().as_str() {
+        "INDEX" => return Some(Type::SIZE_T),
+        "F8E4M3FN" | "FP8_E4M3FN" => return Some(Type::FP8_E4M3FN),
+        "F8E5M2" | "FP8_E5M2" => return Some(Type::FP8_E5M2),
         name if let Some(bits) = name.strip_prefix("UI") => format!("UINT{bits}"),
         name if let Some(bits) = name.strip_prefix('I') => format!("INT{bits}"),
         name if let Some(bits) = name.strip_prefix('F') => format!("FP{bits}"),
         name if let Some(bits) = name.strip_prefix('C') => format!("COMPLEX{bits}"),
         name => name.to_owned(),
     };
-    let element = number_in(TYPE_NAMES, &name).ok_or_else(|| {
-        format!(
-            "the element type {} is unknown",
-            quoted_json(&parts[0]["#"])
-        )
-    })?;
-    let shape = parts[1]
-        .as_array()
-        .and_then(|lengths| lengths.iter().map(Value::as_i64).collect());
-    Layout::new(
-        Type(element),
-        shape.ok_or("a shape is not a list of whole numbers")?,
-    )
+    Type::NAMES.number(&name).map(Type)
 }
 
-/// Without the wrappers that give each part's type. `VD` holds an infinity or a NaN.
-fn attribute_text(value: &Value) -> String {
-    match (value, value.get("D"), value["VD"].as_str()) {
-        (_, Some(inner), _) => attribute_text(inner),
-        (_, _, Some(special)) => special.to_lowercase(),
-        (Value::Array(items), ..) => format!(
-            "[{}]",
-            items
-                .iter()
-                .map(attribute_text)
-                .collect::<Vec<_>>()
-                .join(", ")
-        ),
-        _ => value.to_string(),
+fn layout(data: &Value) -> Result<Layout, Problem> {
+    let Some(element) = element_type(&data[ELEMENT]) else {
+        let name = quoted_json(&data[ELEMENT]["#"]);
+        let message = text!["the element type ", name, " is unknown"];
+        return Err(Problem::unsupported(message));
+    };
+    let shape = data[SHAPE]
+        .as_array()
+        .and_then(|lengths| lengths.iter().map(Value::as_i64).collect())
+        .ok_or_else(|| Problem::damaged("a shape is not a list of whole numbers"))?;
+    Layout::new(element, shape)
+}
+
+fn find_attribute<'a>(attributes: &'a Value, name: &str) -> Option<&'a Value> {
+    list(attributes)
+        .iter()
+        .find(|attribute| attribute["N"] == name)
+        .map(|attribute| &attribute["AT"]["D"])
+}
+
+fn attribute(fields: &Value) -> Option<Attribute> {
+    let name = fields["N"].as_str()?;
+    Some(Attribute::new(name, &format_attribute(&fields["AT"])))
+}
+
+/// An attribute's value without the wrappers that give each part's type.
+fn format_attribute(value: &Value) -> String {
+    if let Some(inner) = value.get("D") {
+        format_attribute(inner)
+    } else if let Some(not_finite) = value["VD"].as_str() {
+        not_finite.to_lowercase()
+    } else if let Value::Array(items) = value {
+        let items: Vec<String> = items.iter().map(format_attribute).collect();
+        format!("[{}]", items.join(", "))
+    } else {
+        value.to_string()
     }
 }

@@ -1,115 +1,95 @@
-//! Tells Paddle's files, which have no magic number, by their first bytes. Depends on no reader.
+//! Tells Paddle's files, which have no magic number, by their first bytes.
 
-/// `name` is the file's, in lower case.
-pub(crate) fn is_program(head: &[u8], name: &str) -> bool {
-    let is_named = name == "__model__" || name.ends_with(".pdmodel");
-    is_named
+use super::tensors::MAX_LOD_LEVELS;
+
+/// How the name of a file ends that holds all saved variables of a program.
+pub(crate) const COMBINED_ENDING: &str = ".pdiparams";
+
+pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// A text is recognised by this many of its first characters.
+const START_CHARACTERS: usize = 100;
+/// A protobuf length takes this many bytes at most.
+const MAX_LENGTH_BYTES: usize = 5;
+
+/// `name` is the file's name in lower case.
+pub(crate) fn is_program_name(name: &str) -> bool {
+    name == "__model__" || name.ends_with(".pdmodel")
+}
+
+pub(super) fn is_program(head: &[u8], name: &str) -> bool {
+    is_program_name(name)
         || is_binary_program(head)
         || is_text_program(head)
         || is_json_program(head)
         || is_listing(head)
 }
 
-/// A block and its length, then the index 0 and the parent -1.
-pub(crate) fn is_binary_program(head: &[u8]) -> bool {
-    let [0x0a, rest @ ..] = head else {
+/// A binary program begins with a block and its length, then the index 0 and the parent -1.
+pub(super) fn is_binary_program(head: &[u8]) -> bool {
+    let Some(rest) = head.strip_prefix(b"\x0a") else {
         return false;
     };
-    let length_end = rest.iter().take(5).position(|byte| *byte < 0x80);
-    length_end.is_some_and(|end| rest[end + 1..].starts_with(b"\x08\x00\x10\xff\xff\xff\xff"))
+    rest.iter()
+        .take(MAX_LENGTH_BYTES)
+        .position(|byte| *byte < 0x80)
+        .is_some_and(|end| rest[end + 1..].starts_with(b"\x08\x00\x10\xff\xff\xff\xff"))
 }
 
-pub(crate) fn is_text_program(head: &[u8]) -> bool {
-    let start = squeezed(head);
-    start.strip_prefix("blocks").is_some_and(|rest| {
-        rest.trim_start_matches([':', '['])
-            .strip_prefix(['{', '<'])
-            .is_some_and(|rest| rest.starts_with("idx:"))
-    })
+fn is_text_program(head: &[u8]) -> bool {
+    compact_start(head)
+        .strip_prefix("blocks")
+        .and_then(|rest| rest.trim_start_matches([':', '[']).strip_prefix(['{', '<']))
+        .is_some_and(|rest| rest.starts_with("idx:"))
 }
 
-pub(crate) fn is_json_program(head: &[u8]) -> bool {
-    let start = squeezed(head);
+fn is_json_program(head: &[u8]) -> bool {
+    let start = compact_start(head);
     start.starts_with("{\"base_code\":{") && start.contains("\"magic\":\"pir\"")
 }
 
-/// What Python prints for a program.
-pub(crate) fn is_listing(head: &[u8]) -> bool {
-    squeezed(head).starts_with("{//block")
+/// Whether it is what Python prints for a program, which cannot be read back.
+pub(super) fn is_listing(head: &[u8]) -> bool {
+    compact_start(head).starts_with("{//block")
 }
 
 /// The start of a text, without comments and white space.
-fn squeezed(head: &[u8]) -> String {
-    let lines = head
-        .strip_prefix(b"\xef\xbb\xbf")
+fn compact_start(head: &[u8]) -> String {
+    head.strip_prefix(BYTE_ORDER_MARK)
         .unwrap_or(head)
-        .split(|byte| *byte == b'\n');
-    let bytes = lines.flat_map(|line| line.iter().take_while(|byte| **byte != b'#'));
-    bytes
+        .split(|byte| *byte == b'\n')
+        .flat_map(|line| line.iter().take_while(|byte| **byte != b'#'))
         .filter(|byte| !byte.is_ascii_whitespace())
-        .take(100)
+        .take(START_CHARACTERS)
         .map(|byte| char::from(*byte))
         .collect()
 }
 
-/// The version 0 and the number of LoD levels; then the first level, or else the tensor's description.
-pub(crate) fn is_tensors(head: &[u8]) -> bool {
-    match *head {
-        [
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            2..=255,
-            0,
-            0,
-            0,
-            0x08,
-            ..,
-        ] => true,
-        [
-            0,
-            0,
-            0,
-            0,
-            1..=16,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            a,
-            b,
-            c,
-            d,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            0,
-            ..,
-        ] => a % 8 == 0 && [a, b, c, d] != [0; 4],
+/// A saved tensor begins with the version 0 in four bytes, and its number of LoD levels in eight.
+pub(super) fn is_tensors(head: &[u8]) -> bool {
+    let Some((levels, rest)) = head.strip_prefix(&[0; 4]).and_then(split_number) else {
+        return false;
+    };
+    match levels {
+        0 => is_description(rest),
+        1..=MAX_LOD_LEVELS => is_lod_level(rest),
         _ => false,
     }
+}
+
+/// A description has the version 0, a short length, and then the protobuf key of the element type.
+fn is_description(bytes: &[u8]) -> bool {
+    matches!(bytes, [0, 0, 0, 0, 2..=255, 0, 0, 0, 0x08, ..])
+}
+
+/// A level has its size in bytes, and then offsets of eight bytes, of which the first is 0.
+fn is_lod_level(bytes: &[u8]) -> bool {
+    split_number(bytes).is_some_and(|(size, offsets)| {
+        (1..=u32::MAX.into()).contains(&size) && size % 8 == 0 && offsets.starts_with(&[0; 8])
+    })
+}
+
+fn split_number(bytes: &[u8]) -> Option<(u64, &[u8])> {
+    let (number, rest) = bytes.split_first_chunk()?;
+    Some((u64::from_le_bytes(*number), rest))
 }

@@ -2,6 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::source::Problem;
+
+/// The limit on the dimensions of a tensor.
+const MAX_DIMENSIONS: usize = 32;
+
 /// Paddle 3 renamed some fields and kinds, and neither version reads the other's text.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Dialect {
@@ -9,6 +14,7 @@ pub(crate) enum Dialect {
     Paddle3,
 }
 
+/// Each name of Paddle 2 that changed, and what it is in Paddle 3.
 const RENAMED: [(&str, &str); 4] = [
     ("LOD_TENSOR", "DENSE_TENSOR"),
     ("LOD_TENSOR_ARRAY", "DENSE_TENSOR_ARRAY"),
@@ -17,81 +23,117 @@ const RENAMED: [(&str, &str); 4] = [
 ];
 
 impl Dialect {
-    /// From Paddle 2's name.
-    pub(crate) fn spell(self, name: &'static str) -> &'static str {
-        RENAMED
-            .iter()
-            .find(|(old, _)| self == Self::Paddle3 && *old == name)
-            .map_or(name, |(_, new)| new)
-    }
-
-    /// Paddle 2's name, and the dialect if the word gives it away.
-    pub(crate) fn understand(word: &str) -> (&str, Option<Self>) {
-        match RENAMED
-            .iter()
-            .find(|(old, new)| *old == word || *new == word)
-        {
-            Some((old, _)) => (
-                old,
-                Some(if *old == word {
-                    Self::Paddle2
-                } else {
-                    Self::Paddle3
-                }),
-            ),
-            None => (word, None),
+    /// This dialect's word for a name of Paddle 2.
+    pub(super) fn translate(self, name: &'static str) -> &'static str {
+        match RENAMED.iter().find(|(old, _)| *old == name) {
+            Some((_, new)) if self == Self::Paddle3 => new,
+            _ => name,
         }
     }
+
+    /// If only one dialect has the word, gives that dialect and Paddle 2's name for the word.
+    pub(super) fn recognise(word: &str) -> Option<(Self, &'static str)> {
+        for (old, new) in RENAMED {
+            if word == old {
+                return Some((Self::Paddle2, old));
+            }
+            if word == new {
+                return Some((Self::Paddle3, old));
+            }
+        }
+        None
+    }
 }
 
-/// By number, with `-` for a number that is not in use.
-pub(crate) const TYPE_NAMES: &str = "BOOL INT16 INT32 INT64 FP16 FP32 FP64 LOD_TENSOR SELECTED_ROWS FEED_MINIBATCH \
-    FETCH_LIST STEP_SCOPES LOD_RANK_TABLE LOD_TENSOR_ARRAY PLACE_LIST READER - RAW TUPLE SIZE_T UINT8 INT8 BF16 \
-    COMPLEX64 COMPLEX128 STRING STRINGS VOCAB FEED_LIST PSTRING SPARSE_COO SPARSE_CSR FP8_E4M3FN FP8_E5M2 - - UINT16 \
-    UINT32 UINT64";
+/// The numbers and names of a protobuf enum.
+#[derive(Clone, Copy)]
+pub(super) struct EnumNames(pub &'static [(i64, &'static str)]);
 
-pub(crate) fn name_in(names: &'static str, number: i64) -> Option<&'static str> {
-    names
-        .split(' ')
-        .nth(number.try_into().ok()?)
-        .filter(|name| *name != "-")
-}
-
-pub(crate) fn number_in(names: &str, name: &str) -> Option<i64> {
-    names
-        .split(' ')
-        .position(|other| other == name && name != "-")
-        .map(|number| number as i64)
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Type(pub i64);
-
-impl Type {
-    pub(crate) const INT64: Self = Self(3);
-    pub(crate) const TENSOR: Self = Self(7);
-    pub(crate) const SELECTED_ROWS: Self = Self(8);
-    pub(crate) const FEED: Self = Self(9);
-    pub(crate) const FETCH: Self = Self(10);
-    pub(crate) const TENSOR_ARRAY: Self = Self(13);
-    pub(crate) const READER: Self = Self(15);
-    pub(crate) const RAW: Self = Self(17);
-    pub(crate) const TUPLE: Self = Self(18);
-
-    pub(crate) fn name(self, dialect: Dialect) -> String {
-        name_in(TYPE_NAMES, self.0).map_or_else(
-            || format!("TYPE_{}", self.0),
-            |name| dialect.spell(name).into(),
-        )
+impl EnumNames {
+    pub(super) fn name(self, number: i64) -> Option<&'static str> {
+        let (_, name) = self.0.iter().find(|(other, _)| *other == number)?;
+        Some(name)
     }
 
-    /// As Python has it: `float32`.
+    pub(super) fn number(self, name: &str) -> Option<i64> {
+        let (number, _) = self.0.iter().find(|(_, other)| *other == name)?;
+        Some(*number)
+    }
+}
+
+/// The kind of a variable, or the type of its elements. A newer Paddle may use further numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Type(pub(super) i64);
+
+/// Declares a constant of `Type` for each name of Paddle 2, and the list of those names.
+macro_rules! types {
+    ($($name:ident = $number:literal,)+) => {
+        impl Type {
+            $(pub(crate) const $name: Self = Self($number);)+
+
+            pub(super) const NAMES: EnumNames =
+                EnumNames(&[$((Self::$name.0, stringify!($name))),+]);
+        }
+    };
+}
+
+types! {
+    BOOL = 0,
+    INT16 = 1,
+    INT32 = 2,
+    INT64 = 3,
+    FP16 = 4,
+    FP32 = 5,
+    FP64 = 6,
+    LOD_TENSOR = 7,
+    SELECTED_ROWS = 8,
+    FEED_MINIBATCH = 9,
+    FETCH_LIST = 10,
+    STEP_SCOPES = 11,
+    LOD_RANK_TABLE = 12,
+    LOD_TENSOR_ARRAY = 13,
+    PLACE_LIST = 14,
+    READER = 15,
+    RAW = 17,
+    TUPLE = 18,
+    SIZE_T = 19,
+    UINT8 = 20,
+    INT8 = 21,
+    BF16 = 22,
+    COMPLEX64 = 23,
+    COMPLEX128 = 24,
+    STRING = 25,
+    STRINGS = 26,
+    VOCAB = 27,
+    FEED_LIST = 28,
+    PSTRING = 29,
+    SPARSE_COO = 30,
+    SPARSE_CSR = 31,
+    FP8_E4M3FN = 32,
+    FP8_E5M2 = 33,
+    UINT16 = 36,
+    UINT32 = 37,
+    UINT64 = 38,
+}
+
+impl Type {
+    /// The name in a program's text, such as `FP32`.
+    pub(crate) fn name(self, dialect: Dialect) -> String {
+        match Self::NAMES.name(self.0) {
+            Some(name) => dialect.translate(name).into(),
+            None => format!("TYPE_{}", self.0),
+        }
+    }
+
+    /// The name in Python, such as `float32`.
     pub(crate) fn element_name(self) -> String {
+        if self == Self::BF16 {
+            return "bfloat16".into();
+        }
         let name = self.name(Dialect::Paddle2).to_ascii_lowercase();
-        match name.as_bytes() {
-            [b'f', b'p', ..] => format!("float{}", &name[2..]),
-            b"bf16" => "bfloat16".into(),
-            _ => name,
+        match name.strip_prefix("fp") {
+            Some(bits) => format!("float{bits}"),
+            None => name,
         }
     }
 }
@@ -104,35 +146,32 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    pub(crate) const MAX_DIMENSIONS: usize = 32;
-
-    pub(crate) fn new(element: Type, shape: Vec<i64>) -> Result<Self, String> {
-        if shape.len() > Self::MAX_DIMENSIONS {
-            return Err(format!("it has over {} dimensions", Self::MAX_DIMENSIONS));
+    pub(super) fn new(element: Type, shape: Vec<i64>) -> Result<Self, Problem> {
+        if shape.len() > MAX_DIMENSIONS {
+            let message = format!("it has over {MAX_DIMENSIONS} dimensions");
+            return Err(Problem::over_limit(message));
         }
         Ok(Self { element, shape })
     }
 
-    /// As a Python tuple.
-    pub(crate) fn shape_text(&self) -> String {
+    /// The shape as a Python tuple.
+    pub(crate) fn format_shape(&self) -> String {
+        if let [only] = self.shape[..] {
+            return format!("({only},)");
+        }
         let lengths: Vec<String> = self.shape.iter().map(i64::to_string).collect();
-        format!(
-            "({}{})",
-            lengths.join(", "),
-            if lengths.len() == 1 { "," } else { "" }
-        )
+        format!("({})", lengths.join(", "))
     }
 
-    pub(crate) fn text(&self) -> String {
-        format!("{} {}", self.element.element_name(), self.shape_text())
+    /// The type and the shape, as in `float32 (4, 3)`.
+    pub(crate) fn format(&self) -> String {
+        format!("{} {}", self.element.element_name(), self.format_shape())
     }
 
+    /// Whether the shapes agree in every length that this one does not leave open.
     pub(crate) fn allows_shape_of(&self, saved: &Self) -> bool {
+        let mut lengths = self.shape.iter().zip(&saved.shape);
         self.shape.len() == saved.shape.len()
-            && self
-                .shape
-                .iter()
-                .zip(&saved.shape)
-                .all(|(declared, saved)| *declared < 0 || declared == saved)
+            && lengths.all(|(declared, saved)| *declared < 0 || declared == saved)
     }
 }

@@ -1,11 +1,9 @@
-//! How this kind of file is recognised, read and stored.
+//! The row of dumps in the table of formats.
 
-use std::sync::Arc;
-
-use super::load::{is_dump, read};
-use super::store::Store;
+use super::stored::StoredKeyspace;
+use super::{Keyspace, is_dump, read_dump};
 use crate::formats::{Confidence, Detection, Format, Head, Source};
-use crate::source::{LineIndex, Problem, Problems};
+use crate::source::{Problem, Problems};
 
 pub(crate) struct StateFormat;
 
@@ -13,35 +11,31 @@ impl Format for StateFormat {
     const NAME: &'static str = "state";
 
     type Plan = ();
-    type Content = Store;
-    // TEMPORARY: it needs a wire type of its own.
-    type Stored = Store;
+    type Content = Keyspace;
+    type Stored = StoredKeyspace;
 
     fn keeps_bytes(head: &[u8]) -> bool {
         head.starts_with(b"REDIS0") || head.starts_with(b"VALKEY0")
     }
 
-    fn detect(head: &Head) -> Option<Detection<Self::Plan>> {
-        (is_dump(head.bytes, head.name)).then(|| Confidence::Content.with(()))
+    fn detect(head: &Head) -> Option<Detection<()>> {
+        is_dump(head.bytes, head.name).then(|| Confidence::Content.with(()))
     }
 
-    fn assume(_: &Head) -> Result<Self::Plan, Problem> {
+    fn assume(_: &Head) -> Result<(), Problem> {
         Ok(())
     }
 
-    fn read(_: &Self::Plan, source: &mut Source) -> Result<Self::Content, Problem> {
-        Ok(read(
-            source.stream,
-            &crate::source::plain_name(source.path),
-            &mut source.problems,
-        )?)
+    fn read(_: &(), source: &mut Source) -> Result<Keyspace, Problem> {
+        read_dump(source, &|_| true)
     }
 
-    fn store(open: Self::Content) -> Self::Stored {
-        open
+    fn store(open: Keyspace) -> StoredKeyspace {
+        open.into()
     }
 
-    fn restore(stored: Self::Stored, _: &mut Problems) -> Option<Self::Content> {
-        (true).then_some(stored)
+    /// Entries refer to nothing, so the later stages can take any.
+    fn restore(stored: StoredKeyspace, _: &mut Problems) -> Option<Keyspace> {
+        Some(stored.into())
     }
 }

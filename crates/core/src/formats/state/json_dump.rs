@@ -2,181 +2,189 @@
 
 use std::io::Read;
 
-use super::json::{Fault, Json, Style};
-use super::store::{Entry, Store, is_session_key};
+use joblens_report::number;
+
+use super::json::{Property, SyntaxError};
+use super::read::reading_stopped;
+use super::smpl::is_session_key;
+use super::{EdgeCount, Entry, Json, Keyspace, Style, json_string};
 use crate::common::pattern::pattern;
-use crate::source::{Problems, lossy, plain_name};
+use crate::source::{Problem, ProblemKind, Problems, lossy, plain_name};
+
+pub(super) const NO_DUMP: &str = "it is neither a Redis dump nor a JSON object";
 
 /// A byte order mark, and the zeros that a crash leaves at the end of a file.
 const PADDING: [char; 2] = ['\u{feff}', '\0'];
 
-/// The outermost object's members, as far as they are whole.
-struct Members<'a> {
-    /// One more than `Store::MAX_KEYS` at most.
-    whole: Vec<(String, Json<'a>)>,
-    fault: Option<Fault>,
-    /// What follows the last whole member.
+/// An object with more than one of these properties is taken for a session.
+const SESSION_PROPERTIES: [&str; 5] = [
+    "share_count",
+    "share_train_sizes",
+    "ep_losses",
+    "multistep",
+    "party",
+];
+
+pub(super) fn is_json_dump(head: &[u8], path: &str) -> bool {
+    let text = lossy(head);
+    let Some(object) = Object::parse(&text) else {
+        return false;
+    };
+    // Lines of JSON records have this error at the second record.
+    if let Some(SyntaxError::Unexpected { .. }) = object.error {
+        return false;
+    }
+    object.has_server_keys() || object.is_session(path)
+}
+
+pub(super) fn read(
+    stream: &mut dyn Read,
+    path: &str,
+    problems: &mut Problems,
+) -> Result<Keyspace, Problem> {
+    let mut bytes = Vec::new();
+    let mut limited = stream.take(Keyspace::MAX_VALUE_BYTES + 1);
+    let read_error = limited.read_to_end(&mut bytes).err();
+    if bytes.len() as u64 > Keyspace::MAX_VALUE_BYTES {
+        let limit = Keyspace::MAX_VALUE_BYTES >> 20;
+        let message = format!("a JSON dump may be {limit} MiB at most");
+        return Err(Problem::over_limit(message));
+    }
+    let text = lossy(&bytes);
+    let object = Object::parse(&text).ok_or_else(|| Problem::unsupported(NO_DUMP))?;
+    if object.members.len() > Keyspace::MAX_KEYS {
+        let limit = number::count(Keyspace::MAX_KEYS as u64);
+        let message = format!("a JSON dump may have {limit} keys at most");
+        return Err(Problem::over_limit(message));
+    }
+    if let Some(error) = object.error {
+        let kind = match error {
+            SyntaxError::TooDeep => ProblemKind::OverLimit,
+            _ => ProblemKind::Damaged,
+        };
+        if object.members.is_empty() {
+            return Err(Problem::new(kind, format!("it {error}")));
+        }
+        let message = format!("it {error}; what comes before was read");
+        problems.of_file(Problem::new(kind, message));
+    }
+    let is_damaged = object.error.is_some() || read_error.is_some();
+    if let Some(error) = read_error {
+        problems.of_file(reading_stopped(error));
+    }
+    let entries = if !object.has_server_keys() && object.is_session(path) {
+        vec![object.to_session(path)]
+    } else {
+        object.to_entries()
+    };
+    Ok(Keyspace {
+        is_damaged,
+        ..Keyspace::new(entries)
+    })
+}
+
+/// The outermost object of a text, as far as it is whole.
+struct Object<'a> {
+    /// There is one more than `Keyspace::MAX_KEYS` at most.
+    members: Vec<Property<'a>>,
+    error: Option<SyntaxError>,
+    /// What follows the last whole member. One model's parameters can fill a file's head, so the
+    /// member that was cut off helps to recognise the file.
     rest: &'a str,
 }
 
-impl<'a> Members<'a> {
-    fn of(text: &'a str) -> Option<Self> {
+impl<'a> Object<'a> {
+    /// Gives `None` unless the text begins as an object.
+    fn parse(text: &'a str) -> Option<Self> {
+        let text = text.trim_matches(PADDING);
         let mut rest = text.trim_ascii_start().strip_prefix('{')?;
-        let mut whole = Vec::new();
-        let parsed = Json::parse_visiting(text, &mut |name, value| {
-            whole.extend(
-                name.filter(|_| whole.len() <= Store::MAX_KEYS)
-                    .map(|name| (name.unquoted(), value)),
-            );
-            rest =
-                &text[value.text().as_ptr().addr() - text.as_ptr().addr() + value.text().len()..];
+        let mut members = Vec::new();
+        let parsed = Json::parse_visiting(text, &mut |child| {
+            if members.len() <= Keyspace::MAX_KEYS {
+                members.extend(child.as_property());
+            }
+            rest = &text[child.end..];
         });
         Some(Self {
-            whole,
-            fault: parsed.err(),
+            members,
+            error: parsed.err(),
             rest,
         })
     }
 
-    fn count(&self, names: &[&str]) -> usize {
-        self.whole
+    fn count_named(&self, names: &[&str]) -> usize {
+        self.members
             .iter()
-            .filter(|(name, _)| names.contains(&name.as_str()))
+            .filter(|member| names.contains(&member.name.as_str()))
             .count()
     }
 
-    /// One model's parameters can fill the head, so the member that was cut counts too.
-    fn are_keys(&self) -> bool {
-        let cut_key = pattern!(
-            r#"^[\s,]*"(?:sess\d+"\s*:\s*"?\{|best"\s*:\s*"?\{[^\[]*"parameters\\?"\s*:\s*\[\s*\[)"#
-        );
-        let is_session = |value: &Json| value.is_object() || value.text().starts_with("\"{");
-        self.count(&["origin_edges", "curr_edges"]) > 0
-            || self
-                .whole
-                .iter()
-                .any(|(name, value)| is_session_key(name) && is_session(value))
+    /// Whether its members are the keys of a parameter server.
+    fn has_server_keys(&self) -> bool {
+        let cut_key = pattern!(concat!(
+            r#"^[\s,]*"(?:sess\d+"\s*:\s*"?\{"#,
+            r#"|best"\s*:\s*"?\{[^\[]*"parameters\\?"\s*:\s*\[\s*\[)"#
+        ));
+        let holds_session = |member: &Property| {
+            let is_stored_object = member.value.text().starts_with("\"{");
+            is_session_key(&member.name) && (member.value.is_object() || is_stored_object)
+        };
+        self.count_named(&[EdgeCount::Origin.key(), EdgeCount::Current.key()]) > 0
+            || self.members.iter().any(holds_session)
             || cut_key.is_match(self.rest.as_bytes())
     }
 
-    fn are_properties(&self, file: &str) -> bool {
+    /// Whether its members are the properties of one session.
+    fn is_session(&self, path: &str) -> bool {
         let cut_tensor = pattern!(r#"^[\s,]*"(?:parameters|gradients)"\s*:\s*(?:\[\s*){3,}-?\d"#);
-        is_session_key(&stem(file))
-            || self.count(&[
-                "share_count",
-                "share_train_sizes",
-                "ep_losses",
-                "multistep",
-                "party",
-            ]) > 1
-            || self.session_id().is_some()
+        self.session_key(path).is_some()
+            || self.count_named(&SESSION_PROPERTIES) > 1
             || cut_tensor.is_match(self.rest.as_bytes())
     }
 
-    fn session_id(&self) -> Option<String> {
-        let id = self
-            .whole
-            .iter()
-            .find(|(name, _)| name == "id")?
-            .1
-            .unquoted();
-        is_session_key(&id).then_some(id)
+    /// The key that the object's `id` gives, or else the name of its file.
+    fn session_key(&self, path: &str) -> Option<String> {
+        let id = self.members.iter().find(|member| member.name == "id");
+        let stem = plain_name(path).trim_end_matches(".json").to_owned();
+        id.map(|id| id.value.unquoted())
+            .into_iter()
+            .chain([stem])
+            .find(|key| is_session_key(key))
+    }
+
+    /// Makes an entry of each member. If all are strings, they are what the server stored.
+    fn to_entries(&self) -> Vec<Entry> {
+        let are_stored_strings = self.members.iter().all(|member| member.value.is_string());
+        let to_entry = |member: &Property| {
+            let stored = if are_stored_strings {
+                member.value.unquoted()
+            } else {
+                member.value.format(Style::Python, &[])
+            };
+            string_entry(&member.name, stored)
+        };
+        self.members.iter().map(to_entry).collect()
+    }
+
+    /// Makes one entry of all members.
+    fn to_session(&self, path: &str) -> Entry {
+        let key = self.session_key(path).unwrap_or_else(|| "session".into());
+        let format_member = |member: &Property| {
+            let value = member.value.format(Style::Python, &[]);
+            format!("{}: {value}", json_string(&member.name))
+        };
+        let members: Vec<String> = self.members.iter().map(format_member).collect();
+        let mut entry = string_entry(&key, format!("{{{}}}", members.join(", ")));
+        if self.error.is_some() {
+            // The size of a part would pass for that of the whole.
+            entry.bytes = None;
+        }
+        entry
     }
 }
 
-fn stem(file: &str) -> String {
-    plain_name(file).trim_end_matches(".json").into()
-}
-
-pub(crate) fn is_json_dump(head: &[u8], file: &str) -> bool {
-    // Lines of JSON records fault at the second record.
-    Members::of(lossy(head).trim_matches(PADDING))
-        .filter(|members| matches!(members.fault, None | Some(Fault::Cut | Fault::TooDeep)))
-        .is_some_and(|members| members.are_keys() || members.are_properties(file))
-}
-
-pub(crate) fn read(
-    stream: &mut dyn Read,
-    file: &str,
-    problems: &mut Problems,
-) -> Result<Store, String> {
-    let mut bytes = Vec::new();
-    let failure = stream
-        .take(Store::MAX_VALUE_BYTES + 1)
-        .read_to_end(&mut bytes)
-        .err();
-    if bytes.len() as u64 > Store::MAX_VALUE_BYTES {
-        return Err(format!(
-            "a JSON dump may be {} MiB at most",
-            Store::MAX_VALUE_BYTES >> 20
-        ));
-    }
-    let text = lossy(&bytes);
-    let text = text.trim_matches(PADDING);
-    let members = Members::of(text).ok_or("it is neither a Redis dump nor a JSON object")?;
-    if members.whole.len() > Store::MAX_KEYS {
-        return Err("a JSON dump may have 1,000,000 keys at most".into());
-    }
-    match members.fault {
-        Some(fault) if members.whole.is_empty() => return Err(format!("it {fault}")),
-        Some(fault) => problems.of_file(format!("it {fault}; what comes before was read")),
-        None => {}
-    }
-    if let Some(error) = &failure {
-        problems.of_file(format!("reading stopped: {error}"));
-    }
-    let is_session = !members.are_keys() && members.are_properties(file);
-    let entries = if is_session {
-        vec![session(&members, file)]
-    } else {
-        keys(&members)
-    };
-    Ok(Store {
-        is_damaged: members.fault.is_some() || failure.is_some(),
-        ..Store::new(entries)
-    })
-}
-
-fn entry(key: &str, value: String) -> Entry {
-    let mut entry = Entry::new(0, key.as_bytes(), "string", None, None);
+fn string_entry(key: &str, value: String) -> Entry {
+    let mut entry = Entry::new(0, key.as_bytes(), Entry::STRING, None, None);
     entry.set_value(value.into_bytes());
     entry
-}
-
-fn keys(members: &Members) -> Vec<Entry> {
-    let are_stored_strings = members.whole.iter().all(|(_, value)| value.is_string());
-    let stored = |value: Json| {
-        if are_stored_strings {
-            value.unquoted()
-        } else {
-            value.written(Style::Stored, &[])
-        }
-    };
-    members
-        .whole
-        .iter()
-        .map(|(key, value)| entry(key, stored(*value)))
-        .collect()
-}
-
-fn session(members: &Members, file: &str) -> Entry {
-    let named = Some(stem(file)).filter(|stem| is_session_key(stem));
-    let key = members
-        .session_id()
-        .or(named)
-        .unwrap_or_else(|| "session".into());
-    let written = |(name, value): &(String, Json)| {
-        format!(
-            "{}: {}",
-            crate::formats::state::json::string(name),
-            value.written(Style::Stored, &[])
-        )
-    };
-    let properties: Vec<String> = members.whole.iter().map(written).collect();
-    let entry = entry(&key, format!("{{{}}}", properties.join(", ")));
-    // The size of a part would pass for that of the whole.
-    Entry {
-        bytes: entry.bytes.filter(|_| members.fault.is_none()),
-        ..entry
-    }
 }

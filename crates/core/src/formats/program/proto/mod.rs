@@ -1,85 +1,57 @@
-//! ProgramDesc as a tree of numbered fields. One schema drives the binary form and the text form.
+//! Paddle's ProgramDesc, in protobuf's binary form and in its text form.
+//!
+//! `binary` and `parse` read either form into a [`Message`](message::Message), `convert` makes a
+//! [`Program`] of that, and `binary` and `print` write it out again. One `schema` drives them all.
+//!
+//! prost gives the keys and varints. Its reflection library is not used for the rest, because that
+//! prints lists and floats unlike Python's protobuf, does not read unknown fields back from text,
+//! puts no limit on the number of values, and does not say at which byte a program is broken.
 
-pub(crate) mod binary;
-pub(crate) mod desc;
-pub(crate) mod parse;
-pub(crate) mod print;
-pub(crate) mod schema;
+mod binary;
+mod convert;
+mod message;
+mod parse;
+mod print;
+mod schema;
+mod text_losses;
 
-use super::model::MAX_VALUES;
+use self::message::{Message, View};
+use self::schema::{PROGRAM, TENSOR};
+use super::{Dialect, Form, Layout, Program, prefixed};
+use crate::source::{Problem, Problems};
 
-/// Fields in the order in which they came; a repeated one is there several times.
-#[derive(Debug, Default, PartialEq)]
-pub(crate) struct Message(Vec<(u32, Value)>);
-
-/// As on the wire, so that a field outside the schema is kept too.
-#[derive(Debug, PartialEq)]
-enum Value {
-    Varint(u64),
-    Fixed32(u32),
-    Fixed64(u64),
-    Bytes(Vec<u8>),
-    Message(Message),
+pub(super) fn read_binary(bytes: &[u8], problems: &mut Problems) -> Result<Program, Problem> {
+    let message = binary::decode(bytes, PROGRAM)?;
+    to_program(&message, Form::Binary, None, problems)
 }
 
-impl Message {
-    fn all(&self, number: u32) -> impl Iterator<Item = &Value> {
-        self.0
-            .iter()
-            .filter(move |(other, _)| *other == number)
-            .map(|(_, value)| value)
-    }
-
-    fn integers(&self, number: u32) -> impl Iterator<Item = i64> {
-        self.all(number).filter_map(|value| {
-            if let Value::Varint(bits) = value {
-                Some(*bits as i64)
-            } else {
-                None
-            }
-        })
-    }
-
-    fn texts(&self, number: u32) -> impl Iterator<Item = &[u8]> {
-        self.all(number).filter_map(|value| {
-            if let Value::Bytes(bytes) = value {
-                Some(&bytes[..])
-            } else {
-                None
-            }
-        })
-    }
-
-    fn messages(&self, number: u32) -> impl Iterator<Item = &Self> {
-        self.all(number).filter_map(|value| {
-            if let Value::Message(inner) = value {
-                Some(inner)
-            } else {
-                None
-            }
-        })
-    }
-
-    fn integer(&self, number: u32) -> Option<i64> {
-        self.integers(number).last()
-    }
-
-    fn message(&self, number: u32) -> Option<&Self> {
-        self.messages(number).last()
-    }
+pub(super) fn read_text(text: &[u8], problems: &mut Problems) -> Result<Program, Problem> {
+    let parsed = parse::program(text)?;
+    to_program(&parsed.message, Form::Text, parsed.dialect, problems)
 }
 
-/// Counts what a reader keeps, since two bytes of input take forty of memory.
-#[derive(Default)]
-struct Budget(usize);
+fn to_program(
+    message: &Message,
+    form: Form,
+    dialect: Option<Dialect>,
+    problems: &mut Problems,
+) -> Result<Program, Problem> {
+    let view = View::new(message, PROGRAM);
+    text_losses::report(view, problems);
+    let mut program = convert::program(view, form, dialect)?;
+    program.binary = Some(binary::encode(message));
+    Ok(program)
+}
 
-impl Budget {
-    fn spend(&mut self) -> Result<(), String> {
-        self.0 += 1;
-        if self.0 > MAX_VALUES {
-            Err("a program may have 4,000,000 values at most".into())
-        } else {
-            Ok(())
-        }
-    }
+/// Reads the description that stands before a saved tensor's elements.
+pub(super) fn read_layout(bytes: &[u8]) -> Result<Layout, Problem> {
+    let message =
+        binary::decode(bytes, TENSOR).map_err(|cause| prefixed("in its description, ", cause))?;
+    convert::layout(View::new(&message, TENSOR))
+}
+
+/// The text form of a binary program, with the names of one Paddle.
+pub(crate) fn binary_to_text(bytes: &[u8], dialect: Dialect) -> Result<String, Problem> {
+    let message = binary::decode(bytes, PROGRAM)?;
+    Ok(print::format_message(View::new(&message, PROGRAM), dialect))
 }

@@ -1,135 +1,181 @@
-//! The fields of Paddle's ProgramDesc, under Paddle 2's names. No message holds itself, which bounds all recursion.
+//! The fields of Paddle's ProgramDesc, under Paddle 2's names.
+//!
+//! No message holds itself, directly or not, which bounds the recursion of all readers and writers.
 
 use self::Kind::{Bool, Double, Enum, Float, Int32, Int64, Nested, Text};
-use crate::formats::program::types::TYPE_NAMES;
+use crate::formats::program::types::{EnumNames, Type};
 
-pub(crate) type Schema = &'static [(u32, &'static str, Kind)];
+/// The fields of one type of message.
+pub(super) type Schema = &'static [Field];
+
+pub(super) struct Field {
+    pub number: u32,
+    pub name: &'static str,
+    pub kind: Kind,
+}
 
 #[derive(Clone, Copy)]
-pub(crate) enum Kind {
+pub(super) enum Kind {
     Bool,
     Int32,
     Int64,
     Float,
     Double,
     Text,
-    /// The names by number.
-    Enum(&'static str),
+    Enum(EnumNames),
     Nested(Schema),
 }
 
-pub(crate) fn field(schema: Schema, number: u32) -> Option<(&'static str, Kind)> {
-    schema
-        .iter()
-        .find(|field| field.0 == number)
-        .map(|&(_, name, kind)| (name, kind))
+pub(super) fn by_number(schema: Schema, number: u32) -> Option<&'static Field> {
+    schema.iter().find(|field| field.number == number)
 }
 
-pub(crate) const PROGRAM: Schema = &[
-    (1, "blocks", Nested(BLOCK)),
-    (4, "version", Nested(&[(1, "version", Int64)])),
-    (
-        5,
-        "op_version_map",
-        Nested(&[(1, "pair", Nested(OPERATOR_VERSION))]),
-    ),
+pub(super) fn by_name(schema: Schema, name: &str) -> Option<&'static Field> {
+    schema.iter().find(|field| field.name == name)
+}
+
+const fn field(number: u32, name: &'static str, kind: Kind) -> Field {
+    Field { number, name, kind }
+}
+
+pub(super) const PROGRAM: Schema = &[
+    field(1, "blocks", Nested(BLOCK)),
+    field(4, "version", Nested(VERSION)),
+    field(5, "op_version_map", Nested(OPERATOR_VERSIONS)),
 ];
 
 const OPERATOR_VERSION: Schema = &[
-    (1, "op_name", Text),
-    (2, "op_version", Nested(&[(1, "version", Int32)])),
+    field(1, "op_name", Text),
+    field(2, "op_version", Nested(SHORT_VERSION)),
 ];
 
 const BLOCK: Schema = &[
-    (1, "idx", Int32),
-    (2, "parent_idx", Int32),
-    (3, "vars", Nested(VARIABLE)),
-    (4, "ops", Nested(OPERATOR)),
-    (5, "forward_block_idx", Int32),
+    field(1, "idx", Int32),
+    field(2, "parent_idx", Int32),
+    field(3, "vars", Nested(VARIABLE)),
+    field(4, "ops", Nested(OPERATOR)),
+    field(5, "forward_block_idx", Int32),
 ];
 
 const VARIABLE: Schema = &[
-    (1, "name", Text),
-    (2, "type", Nested(VARIABLE_TYPE)),
-    (3, "persistable", Bool),
-    (4, "need_check_feed", Bool),
-    (5, "is_parameter", Bool),
-    (6, "stop_gradient", Bool),
-    (7, "attrs", Nested(VARIABLE_ATTRIBUTE)),
+    field(1, "name", Text),
+    field(2, "type", Nested(VARIABLE_TYPE)),
+    field(3, "persistable", Bool),
+    field(4, "need_check_feed", Bool),
+    field(5, "is_parameter", Bool),
+    field(6, "stop_gradient", Bool),
+    field(7, "attrs", Nested(VARIABLE_ATTRIBUTE)),
 ];
 
 const VARIABLE_ATTRIBUTE: Schema = &[
-    (1, "name", Text),
-    (2, "type", ATTRIBUTE_TYPE),
-    (3, "i", Int32),
-    (4, "s", Text),
-    (5, "ints", Int32),
+    field(1, "name", Text),
+    field(2, "type", ATTRIBUTE_TYPE),
+    field(3, "i", Int32),
+    field(4, "s", Text),
+    field(5, "ints", Int32),
 ];
 
 const VARIABLE_TYPE: Schema = &[
-    (1, "type", Enum(TYPE_NAMES)),
-    (2, "selected_rows", Nested(TENSOR)),
-    (3, "lod_tensor", Nested(LOD_TENSOR)),
-    (4, "tensor_array", Nested(LOD_TENSOR)),
-    (
-        5,
-        "reader",
-        Nested(&[(1, "lod_tensor", Nested(LOD_TENSOR))]),
-    ),
-    (7, "tuple", Nested(&[(1, "element_type", Enum(TYPE_NAMES))])),
-    (8, "string", Nested(TENSOR)),
-    (9, "strings", Nested(TENSOR)),
-    (10, "vocab", Nested(TENSOR)),
-    (11, "sparse_coo", Nested(TENSOR)),
-    (12, "sparse_csr", Nested(TENSOR)),
+    field(1, "type", Enum(Type::NAMES)),
+    field(2, "selected_rows", Nested(TENSOR)),
+    field(3, "lod_tensor", Nested(LOD_TENSOR)),
+    field(4, "tensor_array", Nested(LOD_TENSOR)),
+    field(5, "reader", Nested(READER)),
+    field(7, "tuple", Nested(TUPLE)),
+    field(8, "string", Nested(TENSOR)),
+    field(9, "strings", Nested(TENSOR)),
+    field(10, "vocab", Nested(TENSOR)),
+    field(11, "sparse_coo", Nested(TENSOR)),
+    field(12, "sparse_csr", Nested(TENSOR)),
 ];
 
-const LOD_TENSOR: Schema = &[(1, "tensor", Nested(TENSOR)), (2, "lod_level", Int32)];
+const LOD_TENSOR: Schema = &[
+    field(1, "tensor", Nested(TENSOR)),
+    field(2, "lod_level", Int32),
+];
 
-pub(crate) const TENSOR: Schema = &[(1, "data_type", Enum(TYPE_NAMES)), (2, "dims", Int64)];
+pub(super) const TENSOR: Schema = &[
+    field(1, "data_type", Enum(Type::NAMES)),
+    field(2, "dims", Int64),
+];
 
 const OPERATOR: Schema = &[
-    (1, "inputs", Nested(SLOT)),
-    (2, "outputs", Nested(SLOT)),
-    (3, "type", Text),
-    (4, "attrs", Nested(ATTRIBUTE)),
-    (5, "is_target", Bool),
+    field(1, "inputs", Nested(SLOT)),
+    field(2, "outputs", Nested(SLOT)),
+    field(3, "type", Text),
+    field(4, "attrs", Nested(ATTRIBUTE)),
+    field(5, "is_target", Bool),
 ];
 
-const SLOT: Schema = &[(1, "parameter", Text), (2, "arguments", Text)];
+const SLOT: Schema = &[field(1, "parameter", Text), field(2, "arguments", Text)];
 
-const ATTRIBUTE_TYPE: Kind = Enum(
-    "INT FLOAT STRING INTS FLOATS STRINGS BOOLEAN BOOLEANS BLOCK LONG BLOCKS LONGS FLOAT64S VAR VARS FLOAT64 SCALAR \
-     SCALARS",
-);
-
-pub(crate) const ATTRIBUTE: Schema = &[
-    (1, "name", Text),
-    (2, "type", ATTRIBUTE_TYPE),
-    (3, "i", Int32),
-    (4, "f", Float),
-    (5, "s", Text),
-    (6, "ints", Int32),
-    (7, "floats", Float),
-    (8, "strings", Text),
-    (10, "b", Bool),
-    (11, "bools", Bool),
-    (12, "block_idx", Int32),
-    (13, "l", Int64),
-    (14, "blocks_idx", Int32),
-    (15, "longs", Int64),
-    (16, "float64s", Double),
-    (17, "var_name", Text),
-    (18, "vars_name", Text),
-    (19, "float64", Double),
-    (20, "scalar", Nested(SCALAR)),
-    (21, "scalars", Nested(SCALAR)),
+const ATTRIBUTE: Schema = &[
+    field(1, "name", Text),
+    field(2, "type", ATTRIBUTE_TYPE),
+    field(3, "i", Int32),
+    field(4, "f", Float),
+    field(5, "s", Text),
+    field(6, "ints", Int32),
+    field(7, "floats", Float),
+    field(8, "strings", Text),
+    field(10, "b", Bool),
+    field(11, "bools", Bool),
+    field(12, "block_idx", Int32),
+    field(13, "l", Int64),
+    field(14, "blocks_idx", Int32),
+    field(15, "longs", Int64),
+    field(16, "float64s", Double),
+    field(17, "var_name", Text),
+    field(18, "vars_name", Text),
+    field(19, "float64", Double),
+    field(20, "scalar", Nested(SCALAR)),
+    field(21, "scalars", Nested(SCALAR)),
 ];
 
 const SCALAR: Schema = &[
-    (1, "type", Enum("- BOOLEAN LONG FLOAT64 COMPLEX128")),
-    (2, "b", Bool),
-    (3, "i", Int64),
-    (4, "r", Double),
-    (5, "c", Nested(&[(1, "r", Double), (2, "i", Double)])),
+    field(1, "type", SCALAR_TYPE),
+    field(2, "b", Bool),
+    field(3, "i", Int64),
+    field(4, "r", Double),
+    field(5, "c", Nested(COMPLEX)),
 ];
+
+const VERSION: Schema = &[field(1, "version", Int64)];
+
+const OPERATOR_VERSIONS: Schema = &[field(1, "pair", Nested(OPERATOR_VERSION))];
+
+const SHORT_VERSION: Schema = &[field(1, "version", Int32)];
+
+const READER: Schema = &[field(1, "lod_tensor", Nested(LOD_TENSOR))];
+
+const TUPLE: Schema = &[field(1, "element_type", Enum(Type::NAMES))];
+
+const COMPLEX: Schema = &[field(1, "r", Double), field(2, "i", Double)];
+
+const ATTRIBUTE_TYPE: Kind = Enum(EnumNames(&[
+    (0, "INT"),
+    (1, "FLOAT"),
+    (2, "STRING"),
+    (3, "INTS"),
+    (4, "FLOATS"),
+    (5, "STRINGS"),
+    (6, "BOOLEAN"),
+    (7, "BOOLEANS"),
+    (8, "BLOCK"),
+    (9, "LONG"),
+    (10, "BLOCKS"),
+    (11, "LONGS"),
+    (12, "FLOAT64S"),
+    (13, "VAR"),
+    (14, "VARS"),
+    (15, "FLOAT64"),
+    (16, "SCALAR"),
+    (17, "SCALARS"),
+]));
+
+const SCALAR_TYPE: Kind = Enum(EnumNames(&[
+    (1, "BOOLEAN"),
+    (2, "LONG"),
+    (3, "FLOAT64"),
+    (4, "COMPLEX128"),
+]));

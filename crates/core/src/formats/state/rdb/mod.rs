@@ -1,23 +1,33 @@
-//! Redis's and Valkey's snapshot format, as their `rdb.h` and `rdb.c` lay it out: a header, records, a checksum.
+//! Redis's and Valkey's snapshot format, as their `rdb.h` and `rdb.c` lay it out: a header,
+//! records, and a checksum.
+//!
+//! A stream goes in, and its keys come out, as far as it can be read. Only strings are kept.
 
-pub(crate) mod lzf;
-pub(crate) mod values;
-pub(crate) mod wire;
+mod values;
+mod wire;
 
 use std::io::Read;
 
 use joblens_report::text::counted;
 
-use self::values::Layouts;
-use self::wire::{Outcome, Wire};
-use super::store::{Entry, Store};
-use crate::source::Problems;
+use self::values::ValueSkipper;
+use self::wire::{Error, Wire};
+use super::read::reading_stopped;
+use super::{Entry, Keyspace};
+use crate::source::{Problem, Problems};
 
-pub(crate) const MAGIC_BYTES: usize = 9;
+/// The header is `REDIS` or `VALKEY`, filled up to this length by the version.
+pub(super) const MAGIC_BYTES: usize = 9;
 const FIRST_VERSION_WITH_CHECKSUM: u32 = 5;
+/// A server with `rdbchecksum no` writes this in place of the checksum.
+const NO_CHECKSUM: u64 = 0;
+/// The limit on the names of all keys together.
 const MAX_KEY_BYTES: u64 = 64 << 20;
 
+// A record's first byte is a value's type, counting up from 0, or an opcode, counting down from
+// 255. Only a type is followed by a key.
 const STRING: u8 = 0;
+const FIRST_OPCODE: u8 = 128;
 const REDIS_HASH_TEMPLATE: u8 = 242;
 const VALKEY_SLOT_IMPORT: u8 = 243;
 const SLOT_INFO: u8 = 244;
@@ -32,151 +42,190 @@ const EXPIRY_SECONDS: u8 = 253;
 const SELECT: u8 = 254;
 const END: u8 = 255;
 
-/// Whether it is Valkey's own format, and the version.
-fn header(head: &[u8]) -> Option<(bool, u32)> {
-    let magic = str::from_utf8(head.get(..MAGIC_BYTES)?).ok()?;
-    let version = magic
-        .strip_prefix("REDIS")
-        .or(magic.strip_prefix("VALKEY"))
-        .filter(|rest| rest.starts_with('0'))?;
-    Some((magic.starts_with('V'), version.parse().ok()?))
+/// Whose format a snapshot is in.
+#[derive(Clone, Copy, PartialEq)]
+enum Server {
+    Redis,
+    Valkey,
 }
 
-pub(crate) fn is_rdb(head: &[u8]) -> bool {
-    header(head).is_some()
+struct Header {
+    server: Server,
+    version: u32,
 }
 
-pub(crate) fn read(
+impl Header {
+    fn parse(head: &[u8]) -> Option<Self> {
+        let magic = str::from_utf8(head.get(..MAGIC_BYTES)?).ok()?;
+        let (server, digits) = match magic.strip_prefix("REDIS0") {
+            Some(digits) => (Server::Redis, digits),
+            None => (Server::Valkey, magic.strip_prefix("VALKEY0")?),
+        };
+        let version = digits.parse().ok()?;
+        Some(Self { server, version })
+    }
+}
+
+pub(super) fn is_rdb(head: &[u8]) -> bool {
+    Header::parse(head).is_some()
+}
+
+pub(super) fn read(
     stream: &mut dyn Read,
     is_wanted: &dyn Fn(&Entry) -> bool,
     problems: &mut Problems,
-) -> Result<Store, String> {
+) -> Result<Keyspace, Problem> {
     let mut wire = Wire::new(stream);
-    let (is_valkey, version) =
-        header(&wire.array::<MAGIC_BYTES>()?).ok_or("it is not a Redis dump")?;
+    let header = Header::parse(&wire.array::<MAGIC_BYTES>()?)
+        .ok_or_else(|| Problem::unsupported("it is not a Redis dump"))?;
     let mut reader = Reader {
         wire,
-        layouts: Layouts::new(is_valkey),
+        skipper: ValueSkipper::new(header.server),
+        header,
         is_wanted,
         entries: Vec::new(),
         key_room: MAX_KEY_BYTES,
-        value_room: Store::MAX_VALUE_BYTES,
+        value_room: Keyspace::MAX_VALUE_BYTES,
         values_left_out: 0,
     };
-    let damage = match reader
-        .records()
-        .map_err(|reason| format!("{reason} (byte {})", reader.wire.offset()))
-    {
-        Ok(()) => reader.ending(version >= FIRST_VERSION_WITH_CHECKSUM).err(),
-        Err(reason) if reader.entries.is_empty() => return Err(reason),
-        Err(reason) => Some(format!(
-            "{reason}; {} came before",
-            counted(reader.entries.len(), "key")
-        )),
-    };
+    let damage = reader.read_all()?;
     if reader.values_left_out > 0 {
-        let (values, limit) = (
-            counted(reader.values_left_out, "value"),
-            Store::MAX_VALUE_BYTES >> 20,
-        );
-        problems.of_file(format!(
-            "{values} did not fit in the {limit} MiB that joblens keeps"
-        ));
+        let values = counted(reader.values_left_out, "value");
+        let limit = Keyspace::MAX_VALUE_BYTES >> 20;
+        let message = format!("{values} did not fit in the {limit} MiB that joblens keeps");
+        problems.of_file(Problem::over_limit(message));
     }
-    let is_damaged = damage.is_some();
-    damage
-        .into_iter()
-        .for_each(|damage| problems.of_file(damage));
-    Ok(Store {
-        is_damaged,
-        ..Store::new(reader.entries)
-    })
+    let mut keyspace = Keyspace::new(reader.entries);
+    if let Some(damage) = damage {
+        problems.of_file(damage);
+        keyspace.is_damaged = true;
+    }
+    Ok(keyspace)
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        let message = error.to_string();
+        match error {
+            Error::Io(error) => reading_stopped(error),
+            Error::CutShort | Error::Invalid(_) | Error::WrongChecksum => Self::damaged(message),
+            Error::UnknownType(_) | Error::MoreFollows => Self::unsupported(message),
+            Error::TooManyKeys | Error::TooManyTemplates => Self::over_limit(message),
+        }
+    }
 }
 
 struct Reader<'a> {
     wire: Wire<'a>,
-    layouts: Layouts,
+    header: Header,
+    skipper: ValueSkipper,
     is_wanted: &'a dyn Fn(&Entry) -> bool,
     entries: Vec<Entry>,
+    /// How many more bytes of keys may be kept.
     key_room: u64,
+    /// How many more bytes of values may be kept.
     value_room: u64,
+    /// How many wanted values there was no room for.
     values_left_out: u64,
 }
 
 impl Reader<'_> {
-    fn records(&mut self) -> Outcome {
-        let (mut database, mut expires_at_ms) = (0, None);
+    /// Gives what is wrong with the snapshot, if anything. That is an error if it stopped the
+    /// reading before the first key.
+    fn read_all(&mut self) -> Result<Option<Problem>, Problem> {
+        let Err(error) = self.read_records() else {
+            return Ok(self.check_end().err().map(Problem::from));
+        };
+        let mut problem = Problem::from(error);
+        let offset = self.wire.offset();
+        problem.message.push(format!(" (byte {offset})"));
+        if self.entries.is_empty() {
+            return Err(problem);
+        }
+        let keys = counted(self.entries.len(), "key");
+        problem.message.push(format!("; {keys} came before"));
+        Ok(Some(problem))
+    }
+
+    fn read_records(&mut self) -> Result<(), Error> {
+        let server = self.header.server;
+        let mut database = 0;
+        let mut expires_at_ms = None;
         loop {
             let wire = &mut self.wire;
             match wire.byte()? {
                 END => return Ok(()),
                 SELECT => database = wire.length()?,
                 EXPIRY_SECONDS => {
-                    expires_at_ms = Some(i64::from(i32::from_le_bytes(wire.array()?)) * 1000)
+                    let seconds = i32::from_le_bytes(wire.array()?);
+                    expires_at_ms = Some(i64::from(seconds) * 1000);
                 }
                 EXPIRY_MS => expires_at_ms = Some(i64::from_le_bytes(wire.array()?)),
                 RESIZE => wire.skip_lengths(2)?,
                 AUX => wire.skip_strings(2)?,
                 FREQUENCY => wire.skip(1)?,
                 IDLE => wire.skip_lengths(1)?,
-                MODULE_AUX => drop(values::skip_module(wire)?),
+                MODULE_AUX => {
+                    values::skip_module(wire)?;
+                }
                 FUNCTION => wire.skip_strings(1)?,
                 SLOT_INFO => wire.skip_lengths(3)?,
-                VALKEY_SLOT_IMPORT if self.layouts.is_valkey => {
+                VALKEY_SLOT_IMPORT if server == Server::Valkey => {
                     wire.skip_strings(1)?;
-                    wire.each(&mut |range| range.skip_lengths(2))?;
+                    wire.skip_list(|range| range.skip_lengths(2))?;
                 }
-                REDIS_HASH_TEMPLATE if !self.layouts.is_valkey => {
-                    self.layouts.add_template(wire)?
+                REDIS_HASH_TEMPLATE if server == Server::Redis => {
+                    self.skipper.read_template(wire)?;
                 }
-                // Records count down from 255 and value types up from 0. Only the latter begin with a key.
-                code @ 128.. => return Err(values::unknown(code)),
-                code => self.key(code, database, expires_at_ms.take())?,
+                code @ FIRST_OPCODE.. => return Err(Error::UnknownType(code)),
+                code => {
+                    let entry = self.read_entry(code, database, expires_at_ms.take())?;
+                    self.entries.push(entry);
+                }
             }
         }
     }
 
-    fn key(&mut self, code: u8, database: u64, expires_at_ms: Option<i64>) -> Outcome {
-        let key = self
-            .wire
-            .string(self.key_room)?
-            .1
-            .filter(|_| self.entries.len() < Store::MAX_KEYS);
-        let key = key.ok_or("its keys number over 1,000,000 or take over 64 MiB")?;
-        self.key_room -= key.len() as u64;
-        let kind = if code == STRING {
-            "string".into()
-        } else {
-            self.layouts.skip(code, &mut self.wire)?
+    fn read_entry(
+        &mut self,
+        code: u8,
+        database: u64,
+        expires_at_ms: Option<i64>,
+    ) -> Result<Entry, Error> {
+        let key = match self.wire.string(self.key_room)?.bytes {
+            Some(key) if self.entries.len() < Keyspace::MAX_KEYS => key,
+            _ => return Err(Error::TooManyKeys),
         };
-        let mut entry = Entry::new(database, &key, &kind, None, expires_at_ms);
-        if code == STRING {
-            let is_wanted = (self.is_wanted)(&entry);
-            let (bytes, value) = self
-                .wire
-                .string(if is_wanted { self.value_room } else { 0 })?;
-            entry.bytes = Some(bytes);
-            match value {
-                Some(value) => {
-                    self.value_room -= bytes;
-                    entry.set_value(value);
-                }
-                None => self.values_left_out += u64::from(is_wanted),
-            }
+        self.key_room -= key.len() as u64;
+        if code != STRING {
+            let kind = self.skipper.skip(code, &mut self.wire)?;
+            return Ok(Entry::new(database, &key, &kind, None, expires_at_ms));
         }
-        self.entries.push(entry);
-        Ok(())
+        let mut entry = Entry::new(database, &key, Entry::STRING, None, expires_at_ms);
+        let is_wanted = (self.is_wanted)(&entry);
+        let room = if is_wanted { self.value_room } else { 0 };
+        let value = self.wire.string(room)?;
+        entry.bytes = Some(value.length);
+        if let Some(bytes) = value.bytes {
+            self.value_room -= value.length;
+            entry.set_value(bytes);
+        } else if is_wanted {
+            self.values_left_out += 1;
+        }
+        Ok(entry)
     }
 
-    fn ending(&mut self, has_checksum: bool) -> Outcome {
-        let computed = self.wire.checksum();
-        // A server with `rdbchecksum no` writes zero.
-        if has_checksum && ![0, computed].contains(&u64::from_le_bytes(self.wire.array()?)) {
-            return Err("its checksum is wrong, so any key or value may be".into());
+    fn check_end(&mut self) -> Result<(), Error> {
+        if self.header.version >= FIRST_VERSION_WITH_CHECKSUM {
+            let computed = self.wire.checksum();
+            let stated = u64::from_le_bytes(self.wire.array()?);
+            if stated != NO_CHECKSUM && stated != computed {
+                return Err(Error::WrongChecksum);
+            }
         }
-        if self.wire.is_at_end()? {
-            return Ok(());
+        if !self.wire.is_at_end()? {
+            return Err(Error::MoreFollows);
         }
-        Err("more follows the snapshot, as in an append-only file; those later changes were not read".into())
+        Ok(())
     }
 }

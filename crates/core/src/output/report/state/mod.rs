@@ -1,249 +1,178 @@
-//! The State tab and its findings. The keys of all dumps share one table and one set of controls.
+//! The State tab and its findings.
+//!
+//! The keyspace of each dump goes in. Each gets a finding, and the keys of all of them share one
+//! table and one set of controls, which choose the value that is shown as a tree.
 
-pub(crate) mod tree;
+mod inspector;
+#[cfg(test)]
+mod tests;
+mod tree;
 
-use crate::Analysis;
 use joblens_report::text::{counted, shortest_names};
-use joblens_report::{
-    Block, Cell, Control, Figure, Finding, SettingKey, Settings, Tab, Table, Tone, number,
-};
+use joblens_report::{Block, Cell, Code, Figure, Finding, Tab, Table, Tone, number};
 
-use self::tree::shown;
+use self::tree::for_display;
 use super::tab::TabContent;
+use crate::Analysis;
 use crate::common::clock;
-use crate::compat::session::query::left_out;
-use crate::formats::state::json::Json;
-use crate::formats::state::store::{EDGE_COUNTS, Entry, Store, is_session_key};
+use crate::formats::state::{EdgeCount, Entry, Keyspace, StateFormat};
 
+const DUMP_READ: Code = Code::new("state-dump-read");
+const DUMP_DAMAGED: Code = Code::new("state-dump-damaged");
+
+/// Past this many dumps, only a damaged one gets a finding.
 const MAX_FINDINGS: usize = 8;
+/// The limit on the edge counts at the top of the tab.
 const MAX_FIGURES: usize = 12;
+/// The limit on the keys in the table, and on the entries of a menu.
 const MAX_LISTED: usize = 1000;
-const ALL_PROPERTIES: &str = "(all)";
 
-struct Listed<'a> {
-    /// Empty where there is only one.
-    file: &'a str,
+/// A key of one of the dumps.
+struct Key<'a> {
+    /// The dump is named only if there are several.
+    file: Option<&'a str>,
     entry: &'a Entry,
 }
 
-impl Listed<'_> {
-    /// Where the key is, as far as that needs saying.
-    fn place(&self) -> String {
+impl Key<'_> {
+    /// Where the key is, if that needs saying.
+    fn place(&self) -> Option<String> {
         match (self.file, self.entry.database) {
-            (file, 0) => file.into(),
-            ("", database) => format!("database {database}"),
-            (file, database) => format!("{file}, database {database}"),
+            (file, 0) => file.map(String::from),
+            (None, database) => Some(format!("database {database}")),
+            (Some(file), database) => Some(format!("{file}, database {database}")),
         }
     }
 
-    fn choice(&self) -> String {
-        let (key, place) = (shown(&self.entry.key), self.place());
-        if place.is_empty() {
-            key
-        } else {
-            format!("{key} ({place})")
+    fn name_with_place(&self) -> String {
+        let name = for_display(&self.entry.key);
+        match self.place() {
+            Some(place) => format!("{name} ({place})"),
+            None => name,
         }
     }
-}
-
-pub(crate) fn content(stores: &[(&str, &Store)], settings: &Settings) -> TabContent {
-    let mut content = TabContent::new(Tab::State);
-    let files = shortest_names(&stores.iter().map(|(path, _)| *path).collect::<Vec<_>>());
-    let mut listed = Vec::new();
-    for (index, (file, (_, store))) in files.iter().zip(stores).enumerate() {
-        if index < MAX_FINDINGS || store.is_damaged {
-            content.findings.push(finding(file, store));
-        }
-        let file = if stores.len() > 1 { file } else { "" };
-        listed.extend(store.entries.iter().map(|entry| Listed { file, entry }));
-    }
-    if listed.is_empty() {
-        content.blocks.extend(
-            stores
-                .first()
-                .map(|_| Block::Note("There are no keys.".into())),
-        );
-        return content;
-    }
-    let figures: Vec<Figure> = listed
-        .iter()
-        .filter_map(edge_count)
-        .take(MAX_FIGURES)
-        .collect();
-    content
-        .blocks
-        .extend((!figures.is_empty()).then_some(Block::Figures(figures)));
-    // Sessions first, so that a cache in the same server does not push them off the list.
-    let total = listed.len();
-    let (mut listed, others): (Vec<_>, Vec<_>) = listed
-        .into_iter()
-        .partition(|key| is_session_key(&key.entry.key));
-    listed.extend(others);
-    listed.truncate(MAX_LISTED);
-    content.blocks.extend(inspector(&listed, settings));
-    content.add_table(key_table(&listed, total));
-    content
-}
-
-fn finding(file: &str, store: &Store) -> Finding {
-    let sessions = || {
-        store
-            .entries
-            .iter()
-            .filter(|entry| is_session_key(&entry.key))
-    };
-    let mut text = format!("{file} holds {}", counted(store.entries.len(), "key"));
-    if sessions().next().is_some() {
-        let states = [
-            (Some(true), "done"),
-            (Some(false), "not done"),
-            (None, "unknown"),
-        ];
-        let counts = states.iter().filter_map(|&(state, name)| {
-            let count = sessions().filter(|entry| entry.is_done == state).count() as u64;
-            (count > 0).then(|| format!("{} {name}", number::count(count)))
-        });
-        text += &format!(
-            ", with {}: {}",
-            counted(sessions().count(), "session"),
-            counts.collect::<Vec<_>>().join(", ")
-        );
-    }
-    let finding = Finding::new(
-        joblens_report::Code::UNKNOWN,
-        if store.is_damaged {
-            Tone::Warning
-        } else {
-            Tone::Neutral
-        },
-        Tab::State,
-        text + ".",
-    );
-    if store.is_damaged {
-        finding.detail("Keys may be missing or wrong; the Files tab says why.")
-    } else {
-        finding
-    }
-}
-
-fn edge_count(listed: &Listed) -> Option<Figure> {
-    let (_, label) = EDGE_COUNTS
-        .iter()
-        .find(|(key, _)| *key == listed.entry.key)?;
-    let text = listed.entry.text().ok()?;
-    Some(Figure::new(
-        *label,
-        text.parse().map_or_else(|_| shown(text), number::count),
-        listed.place(),
-    ))
-}
-
-/// The controls, and the value that they choose.
-fn inspector(listed: &[Listed], settings: &Settings) -> Vec<Block> {
-    let choices: Vec<String> = listed.iter().map(Listed::choice).collect();
-    let chosen = choices
-        .iter()
-        .position(|choice| choice == settings.state.key.as_deref().unwrap_or_default())
-        .unwrap_or(0);
-    let Entry { key, bytes, .. } = listed[chosen].entry;
-    let mut controls = vec![Control::choice(
-        "Key",
-        SettingKey::StateKey,
-        choices.clone(),
-        &choices[chosen],
-    )];
-    let text = match listed[chosen].entry.text() {
-        Ok(text) => text,
-        Err(reason) => {
-            return vec![
-                Block::Controls(controls),
-                Block::Note(format!("{} {reason}.", shown(key)).into()),
-            ];
-        }
-    };
-
-    let json = Json::parse(text).ok().filter(|_| !tree::names_secret(key));
-    let properties = json.map(Json::properties).unwrap_or_default();
-    let properties = &properties[..properties.len().min(MAX_LISTED)];
-    let property = properties
-        .iter()
-        .rfind(|(name, _)| shown(name) == settings.state.property.as_deref().unwrap_or_default());
-    let is_minimal = settings.state.is_minimal;
-    if !properties.is_empty() {
-        let names = [ALL_PROPERTIES.into()]
-            .into_iter()
-            .chain(properties.iter().map(|(name, _)| shown(name)));
-        let name = if property.is_some() {
-            settings.state.property.as_deref().unwrap_or_default()
-        } else {
-            ALL_PROPERTIES
-        };
-        controls.extend([
-            Control::choice("Property", SettingKey::StateProperty, names.collect(), name),
-            Control::text(
-                "Ignore",
-                SettingKey::StateIgnore,
-                settings.state.ignored.join(", "),
-            ),
-            Control::switch("Minimal", SettingKey::StateMinimal, is_minimal),
-        ]);
-    }
-    let tree = match property {
-        Some((name, value)) => tree::of_text(name, value.text(), &[]),
-        None => {
-            let ignored = settings.state.ignored.iter().map(String::as_str);
-            tree::of_text(key, text, &left_out(ignored.collect(), is_minimal))
-        }
-    };
-    let size = bytes.map(|bytes| {
-        Block::Note(format!("{} takes {}.", choices[chosen], counted(bytes, "byte")).into())
-    });
-    [Block::Controls(controls)]
-        .into_iter()
-        .chain(size)
-        .chain([Block::Tree(tree)])
-        .collect()
-}
-
-fn key_table(listed: &[Listed], total: usize) -> Table {
-    let rows = listed.iter().map(|key| {
-        let entry = key.entry;
-        vec![
-            shown(&entry.key).into(),
-            key.place().into(),
-            Cell::from(&entry.kind),
-            entry.bytes.map_or_else(Cell::unknown, Cell::count),
-            entry
-                .is_done
-                .map_or("", |is_done| if is_done { "yes" } else { "no" })
-                .into(),
-            entry
-                .expires_at_ms
-                .map(|at| clock::format_time(at as f64 / 1000.0))
-                .unwrap_or_default()
-                .into(),
-        ]
-    });
-    let table = Table::new(
-        "Keys",
-        &["Key", "In", "Type", "Bytes", "Done", "Expires (UTC)"],
-        rows,
-    );
-    let note = format!(
-        "The first {} of {}.",
-        number::count(listed.len() as u64),
-        counted(total, "key")
-    );
-    table.without_empty_columns().note(if total > listed.len() {
-        note
-    } else {
-        String::new()
-    })
 }
 
 pub(crate) fn present(analysis: &Analysis) -> TabContent {
-    content(
-        crate::analysis::legacy::leaked::<crate::formats::state::StateFormat>(&analysis.files),
-        &analysis.settings,
-    )
+    let mut content = TabContent::new(Tab::State);
+    let dumps = analysis.files_of::<StateFormat>();
+    if dumps.is_empty() {
+        return content;
+    }
+    let paths: Vec<&str> = dumps.iter().map(|dump| &*dump.path).collect();
+    let mut keys = Vec::new();
+    for (index, name) in shortest_names(&paths).into_iter().enumerate() {
+        let keyspace = &dumps[index].content;
+        if index < MAX_FINDINGS || keyspace.is_damaged {
+            content.findings.push(finding(name, keyspace));
+        }
+        let file = (dumps.len() > 1).then_some(name);
+        keys.extend(keyspace.entries.iter().map(|entry| Key { file, entry }));
+    }
+    if keys.is_empty() {
+        let note = Block::Note("There are no keys.".into());
+        content.blocks.push(note);
+        return content;
+    }
+    let figures: Vec<Figure> = keys
+        .iter()
+        .filter_map(edge_count_figure)
+        .take(MAX_FIGURES)
+        .collect();
+    if !figures.is_empty() {
+        content.blocks.push(Block::Figures(figures));
+    }
+    // Sessions come first, so that a cache in the same server does not push them off the list.
+    keys.sort_by_cached_key(|key| !key.entry.is_session());
+    let listed = &keys[..keys.len().min(MAX_LISTED)];
+    let inspector = inspector::blocks(listed, &analysis.settings.state);
+    content.blocks.extend(inspector);
+    content.add_table(key_table(listed, keys.len()));
+    content
+}
+
+fn finding(file: &str, keyspace: &Keyspace) -> Finding {
+    let keys = counted(keyspace.entries.len(), "key");
+    let text = match format_sessions(keyspace) {
+        Some(sessions) => format!("{file} holds {keys}, with {sessions}."),
+        None => format!("{file} holds {keys}."),
+    };
+    if keyspace.is_damaged {
+        Finding::new(DUMP_DAMAGED, Tone::Warning, Tab::State, text)
+            .detail("Keys may be missing or wrong; the Files tab says why.")
+    } else {
+        Finding::new(DUMP_READ, Tone::Neutral, Tab::State, text)
+    }
+}
+
+/// Gives "3 sessions: 2 done, 1 unknown", unless there are none.
+fn format_sessions(keyspace: &Keyspace) -> Option<String> {
+    let states: Vec<Option<bool>> = keyspace.sessions().map(|entry| entry.is_done).collect();
+    if states.is_empty() {
+        return None;
+    }
+    let mut parts = Vec::new();
+    for (state, name) in [
+        (Some(true), "done"),
+        (Some(false), "not done"),
+        (None, "unknown"),
+    ] {
+        let count = states.iter().filter(|other| **other == state).count();
+        if count > 0 {
+            parts.push(format!("{} {name}", number::count(count as u64)));
+        }
+    }
+    let sessions = counted(states.len(), "session");
+    Some(format!("{sessions}: {}", parts.join(", ")))
+}
+
+pub(crate) fn edge_count_label(count: EdgeCount) -> &'static str {
+    match count {
+        EdgeCount::Origin => "Origin edges",
+        EdgeCount::Current => "Current edges",
+        EdgeCount::Hyperedges => "Hyperedge count",
+    }
+}
+
+fn edge_count_figure(key: &Key) -> Option<Figure> {
+    let count = EdgeCount::ALL
+        .into_iter()
+        .find(|count| count.key() == key.entry.key)?;
+    let text = key.entry.text().ok()?;
+    let value = match text.parse() {
+        Ok(whole_number) => number::count(whole_number),
+        Err(_) => for_display(text),
+    };
+    let place = key.place().unwrap_or_default();
+    Some(Figure::new(edge_count_label(count), value, place))
+}
+
+fn key_table(listed: &[Key], total: usize) -> Table {
+    let columns = ["Key", "In", "Type", "Bytes", "Done", "Expires (UTC)"];
+    let table = Table::new("Keys", &columns, listed.iter().map(key_row)).without_empty_columns();
+    if listed.len() == total {
+        return table;
+    }
+    let shown = number::count(listed.len() as u64);
+    table.note(format!("The first {shown} of {}.", counted(total, "key")))
+}
+
+fn key_row(key: &Key) -> Vec<Cell> {
+    let entry = key.entry;
+    let done = match entry.is_done {
+        Some(true) => "yes",
+        Some(false) => "no",
+        None => "",
+    };
+    let expiry = entry
+        .expires_at_ms
+        .map(|at| clock::format_time(at as f64 / 1000.0));
+    vec![
+        for_display(&entry.key).into(),
+        key.place().unwrap_or_default().into(),
+        Cell::from(&entry.kind),
+        entry.bytes.map_or_else(Cell::unknown, Cell::count),
+        done.into(),
+        expiry.unwrap_or_default().into(),
+    ]
 }

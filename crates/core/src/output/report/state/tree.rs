@@ -4,130 +4,147 @@ use joblens_report::Tree;
 use joblens_report::share::REDACTED;
 use joblens_report::text::counted;
 
-use crate::formats::state::json::{Json, Style};
+use crate::formats::state::{Json, Style};
 use crate::source::for_report;
 
-const MAX_NODES: usize = 2000;
+/// The room of a whole tree.
+const FULL_ROOM: Room = Room {
+    nodes: 2000,
+    levels: 12,
+};
+/// The limit on the children of one branch.
 const MAX_CHILDREN: usize = 100;
-const MAX_LEVELS: usize = 12;
-const LONGEST_TEXT: usize = 200;
+/// A longer name or value is shortened.
+const MAX_CHARACTERS: usize = 200;
+/// Secrets are looked for in this many of a value's characters, so that one that begins among
+/// those shown is seen whole.
+const MAX_SEARCHED_CHARACTERS: usize = 4 * MAX_CHARACTERS;
 /// A list of plain values up to this long is shown on its branch.
-const LONGEST_PREVIEW: usize = 60;
+const MAX_PREVIEW_BYTES: usize = 60;
 
-pub(crate) fn shown(text: &str) -> String {
-    for_report(text.as_bytes(), LONGEST_TEXT)
+/// How much there may be below a node.
+#[derive(Clone, Copy)]
+struct Room {
+    nodes: usize,
+    levels: usize,
 }
 
-/// Redaction knows a password by the name before it, and a tree keeps the two apart.
-pub(crate) fn names_secret(name: &str) -> bool {
+/// A name or a value, printable, short and without credentials.
+pub(super) fn for_display(text: &str) -> String {
+    for_report(text.as_bytes(), MAX_CHARACTERS)
+}
+
+/// Whether a value under this name is a credential. Redaction knows one by the name before it,
+/// but a tree keeps the two apart, so the name is tried with a stand-in.
+pub(super) fn is_secret_name(name: &str) -> bool {
     for_report(format!("{name}: ........").as_bytes(), usize::MAX).ends_with(REDACTED)
 }
 
-/// Text that is no JSON becomes a leaf.
-pub(crate) fn of_text(name: &str, text: &str, ignored: &[&str]) -> Tree {
+/// A tree without the value's `hidden` properties. Text that is no JSON becomes a leaf.
+pub(super) fn from_text(name: &str, text: &str, hidden: &[&str]) -> Tree {
     match Json::parse(text) {
-        Ok(json) => node(name, json, ignored, MAX_NODES, MAX_LEVELS),
+        Ok(json) => node(name, json, hidden, FULL_ROOM),
         Err(_) => leaf(name, text),
     }
 }
 
-fn leaf(name: &str, text: &str) -> Tree {
-    // The start alone: `for_report` would show the end of the part that it looks at as the end of the text.
-    let start: String = text.chars().take(4 * LONGEST_TEXT).collect();
-    let mut value = for_report(start.as_bytes(), usize::MAX);
-    if start.len() < text.len() || value.chars().count() > LONGEST_TEXT {
-        value = format!(
-            "{}… ({})",
-            value.chars().take(LONGEST_TEXT).collect::<String>(),
-            counted(text.len(), "byte")
-        );
+fn node(name: &str, json: Json, hidden: &[&str], room: Room) -> Tree {
+    if json.is_string() {
+        leaf(name, &format!("\"{}\"", json.unquoted()))
+    } else if json.is_container() && !is_secret_name(name) {
+        branch(name, json, hidden, room)
+    } else {
+        leaf(name, json.text())
     }
-    Tree::leaf(
-        shown(name),
-        if names_secret(name) {
-            REDACTED.into()
-        } else {
-            value
-        },
-    )
 }
 
-/// `room` is for the nodes below this one.
-fn node(name: &str, json: Json, ignored: &[&str], room: usize, levels: usize) -> Tree {
-    if json.is_string() {
-        return leaf(name, &format!("\"{}\"", json.unquoted()));
+fn leaf(name: &str, text: &str) -> Tree {
+    if is_secret_name(name) {
+        return Tree::leaf(for_display(name), REDACTED);
     }
-    if !json.is_container() || names_secret(name) {
-        return leaf(name, json.text());
+    // `for_report` would shorten by keeping both ends, but it does not look as far as the real end.
+    let searched: String = text.chars().take(MAX_SEARCHED_CHARACTERS).collect();
+    let mut value = for_report(searched.as_bytes(), usize::MAX);
+    if searched.len() < text.len() || value.chars().count() > MAX_CHARACTERS {
+        let start: String = value.chars().take(MAX_CHARACTERS).collect();
+        value = format!("{start}… ({})", counted(text.len(), "byte"));
     }
-    let most = if levels == 0 {
-        0
-    } else {
-        room.min(MAX_CHILDREN)
+    Tree::leaf(for_display(name), value)
+}
+
+/// A child that gets a node.
+struct Labelled<'a> {
+    label: String,
+    value: Json<'a>,
+}
+
+fn branch(name: &str, json: Json, hidden: &[&str], room: Room) -> Tree {
+    let max_children = match room.levels {
+        0 => 0,
+        _ => room.nodes.min(MAX_CHILDREN),
     };
-    let (mut kept, mut count, mut hidden) = (Vec::new(), 0, 0);
-    json.for_each_child(&mut |name, value| {
-        let name = name.map(Json::unquoted);
-        if name
-            .as_ref()
-            .is_some_and(|name| ignored.contains(&name.as_str()))
-        {
-            hidden += 1;
+    let mut kept = Vec::new();
+    let mut count = 0;
+    let mut hidden_count = 0;
+    json.for_each_child(&mut |child| {
+        if child.is_among(hidden) {
+            hidden_count += 1;
             return;
         }
-        if count < most {
-            kept.push((name.unwrap_or_else(|| count.to_string()), value));
+        if count < max_children {
+            kept.push(Labelled {
+                label: child.name.map_or_else(|| count.to_string(), Json::unquoted),
+                value: child.value,
+            });
         }
         count += 1;
     });
-    // Branches take turns at equal shares of what is left, the smallest first, so that a model's parameters neither
-    // crowd out their neighbours nor go short of what those do not use.
-    let mut order: Vec<usize> = (0..kept.len()).collect();
-    order.sort_by_key(|&at| kept[at].1.text().len());
-    let mut children = vec![Tree::default(); kept.len()];
-    let mut room = room - kept.len();
-    for (turn, &at) in order.iter().enumerate() {
-        children[at] = node(
-            &kept[at].0,
-            kept[at].1,
-            &[],
-            room / (kept.len() - turn),
-            levels - 1,
-        );
-        room = room.saturating_sub(descendants(&children[at]));
-    }
+    let noun = if json.is_object() { "field" } else { "item" };
+    let mut children = share_room(&kept, room);
     if count > kept.len() {
-        children.push(Tree::leaf(
-            "…",
-            format!("{} not shown", counted(count - kept.len(), noun(json))),
-        ));
+        let rest = counted(count - kept.len(), noun);
+        children.push(Tree::leaf("…", format!("{rest} not shown")));
     }
-    let is_short = !json.is_object()
-        && json.text().len() <= LONGEST_PREVIEW
-        && !json.text()[1..].contains(['{', '"']);
-    let value = match hidden {
-        _ if is_short => json.written(Style::Stored, &[]),
-        0 => counted(count, noun(json)),
-        _ => format!("{}, and {hidden} ignored", counted(count, noun(json))),
+    let value = if is_short_list(json) {
+        json.format(Style::Python, &[])
+    } else if hidden_count > 0 {
+        format!("{}, and {hidden_count} ignored", counted(count, noun))
+    } else {
+        counted(count, noun)
     };
     Tree {
-        label: shown(name),
+        label: for_display(name),
         value,
         children,
     }
 }
 
-fn noun(container: Json) -> &'static str {
-    if container.is_object() {
-        "field"
-    } else {
-        "item"
+/// Makes the children's nodes. They take turns at equal shares of what is left, the smallest first,
+/// so that a model's parameters do not crowd out their neighbours but get what those do not use.
+fn share_room(children: &[Labelled], room: Room) -> Vec<Tree> {
+    let mut order: Vec<usize> = (0..children.len()).collect();
+    order.sort_by_key(|&position| children[position].value.text().len());
+    let mut nodes = vec![Tree::default(); children.len()];
+    let mut nodes_left = room.nodes - children.len();
+    for (turn, position) in order.into_iter().enumerate() {
+        let share = Room {
+            nodes: nodes_left / (children.len() - turn),
+            levels: room.levels - 1,
+        };
+        let child = &children[position];
+        nodes[position] = node(&child.label, child.value, &[], share);
+        nodes_left = nodes_left.saturating_sub(count_descendants(&nodes[position]));
     }
+    nodes
 }
 
-pub(crate) fn descendants(tree: &Tree) -> usize {
+fn is_short_list(json: Json) -> bool {
+    json.text().len() <= MAX_PREVIEW_BYTES && !json.text().contains(['{', '"'])
+}
+
+pub(super) fn count_descendants(tree: &Tree) -> usize {
     tree.children
         .iter()
-        .map(|child| 1 + descendants(child))
+        .map(|child| 1 + count_descendants(child))
         .sum()
 }

@@ -1,49 +1,59 @@
-//! Keys and their values, whichever source they came from.
+//! Keys and their values, whether they came from a dump or from a running server.
 
 use joblens_report::text::natural_order;
 use serde::{Deserialize, Serialize};
 
-use super::json::Json;
+use super::smpl;
 
-/// The counters of smpl's parameter server: their keys, and what they are called.
-pub(crate) const EDGE_COUNTS: [(&str, &str); 3] = [
-    ("origin_edges", "Origin edges"),
-    ("curr_edges", "Current edges"),
-    ("hyperedges", "Hyperedge count"),
-];
-
+/// The keys of all databases of one server.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Store {
-    /// By database, then by key.
+pub struct Keyspace {
+    /// They are sorted by database and then by key.
     pub(crate) entries: Vec<Entry>,
     /// Keys may be missing, or values wrong.
     pub(crate) is_damaged: bool,
 }
 
+/// One key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub(crate) database: u64,
     pub(crate) key: String,
-    /// As Redis's `TYPE` names it.
+    /// The value's type, as Redis's `TYPE` names it.
     pub(crate) kind: String,
-    /// The length of a string.
+    /// The length of the value, if it is a string and was read to its end.
     pub(crate) bytes: Option<u64>,
     pub(crate) expires_at_ms: Option<i64>,
-    pub(crate) value: Value,
-    /// A session's `done`, found once so that a report need not go through every session's parameters.
+    pub(super) value: Value,
+    /// A session's `done`. It is found once, so that a report need not parse every session.
     pub(crate) is_done: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Value {
+pub(super) enum Value {
     Text(String),
     Binary,
     NotKept,
 }
 
-impl Store {
-    /// Of all values together. Keys past it are listed without theirs.
+/// Why an entry has no text. The message goes on from the key's name.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum NoText {
+    #[error("holds binary data, not text")]
+    Binary,
+    #[error(
+        "was not kept: joblens holds {} MiB of values at most",
+        Keyspace::MAX_VALUE_BYTES >> 20
+    )]
+    NotKept,
+    #[error("is of type {0}, and only strings are read")]
+    OtherType(String),
+}
+
+impl Keyspace {
+    /// The limit on all values together. Keys past it are listed without theirs.
     pub const MAX_VALUE_BYTES: u64 = 256 << 20;
+    /// The limit on the keys of all databases together.
     pub const MAX_KEYS: usize = 1_000_000;
 
     /// Of two entries for one key, the later holds.
@@ -66,10 +76,17 @@ impl Store {
             .iter()
             .find(|entry| entry.database == database && entry.key == key)
     }
+
+    pub(crate) fn sessions(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.is_session())
+    }
 }
 
 impl Entry {
-    /// A key without its value.
+    /// Redis's name for the one type whose values are read.
+    pub const STRING: &str = "string";
+
+    /// Makes a key without its value.
     pub fn new(
         database: u64,
         key: &[u8],
@@ -77,8 +94,11 @@ impl Entry {
         bytes: Option<u64>,
         expires_at_ms: Option<i64>,
     ) -> Self {
-        // Escaped and not replaced, so that different binary keys stay different.
-        let key = str::from_utf8(key).map_or_else(|_| key.escape_ascii().to_string(), String::from);
+        let key = match str::from_utf8(key) {
+            Ok(text) => text.into(),
+            // Bytes are escaped and not replaced, so that different binary keys stay different.
+            Err(_) => key.escape_ascii().to_string(),
+        };
         Self {
             database,
             key,
@@ -97,38 +117,21 @@ impl Entry {
     pub fn set_value(&mut self, value: Vec<u8>) {
         self.bytes = Some(value.len() as u64);
         self.value = String::from_utf8(value).map_or(Value::Binary, Value::Text);
-        if is_session_key(&self.key) {
-            let done = self
-                .text()
-                .ok()
-                .and_then(|text| Json::parse(text).ok()?.property("done"));
-            self.is_done = done.and_then(|done| match done.text() {
-                "true" | "1" => Some(true),
-                "false" | "0" => Some(false),
-                _ => None,
-            });
+        if self.is_session() {
+            self.is_done = self.text().ok().and_then(smpl::is_done);
         }
     }
 
-    /// The error goes on from the key's name.
-    pub(crate) fn text(&self) -> Result<&str, String> {
+    pub(crate) fn is_session(&self) -> bool {
+        smpl::is_session_key(&self.key)
+    }
+
+    pub(crate) fn text(&self) -> Result<&str, NoText> {
         match &self.value {
             Value::Text(text) => Ok(text),
-            Value::Binary => Err("holds binary data, not text".into()),
-            Value::NotKept if self.kind == "string" => Err(format!(
-                "was not kept: joblens holds {} MiB of values at most",
-                Store::MAX_VALUE_BYTES >> 20
-            )),
-            Value::NotKept => Err(format!(
-                "is of type {}, and only strings are read",
-                self.kind
-            )),
+            Value::Binary => Err(NoText::Binary),
+            Value::NotKept if self.kind == Self::STRING => Err(NoText::NotKept),
+            Value::NotKept => Err(NoText::OtherType(self.kind.clone())),
         }
     }
-}
-
-/// `sess` and a number.
-pub(crate) fn is_session_key(key: &str) -> bool {
-    key.strip_prefix("sess")
-        .is_some_and(|id| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_digit()))
 }
