@@ -1,53 +1,59 @@
-//! A log's series as the user sees them: one for all the ranks that print it, under a title of its own.
+//! A log's series as the user sees them: one metric for all the processes that print it, under a
+//! title of its own.
 
-use super::SeriesRef;
-use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
+use super::SeriesRef;
 use crate::formats::log::measure::Measure;
 use crate::formats::log::series::MetricKey;
 use crate::formats::log::{Aggregate, Cadence, Log, Phase, Role, Series};
 
+/// A series with this percentage of the longest one's values may stand for its metric.
+const MIN_PERCENT_OF_LONGEST: u64 = 90;
+
+/// One labelled number of a log, from all the processes that print it.
 pub(crate) struct Metric {
-    /// The label, and what tells it from others of that label.
+    /// The label, and what tells it from others of that label. Settings name a metric by it.
     pub title: String,
     pub name: MetricKey,
     pub measure: Measure,
-    /// One for each speaker, in order of appearance.
+    /// There is one for each process, in order of appearance.
     pub series: Vec<SeriesRef>,
     pub total: Aggregate,
 }
 
 impl Metric {
-    /// The speaker who says most, or the lowest rank among those who say about as much.
+    /// The series that stands for the metric: that of the lowest rank among the longest ones.
     pub(crate) fn main(&self) -> &Series {
         self.main_ref()
     }
 
-    /// The same as a handle that can be kept.
+    /// The same as [`Self::main`], as a handle that can be kept.
     pub(crate) fn main_ref(&self) -> &SeriesRef {
-        let most = self
-            .series
+        let lengths = self.series.iter().map(|series| series.samples.len());
+        let longest = lengths.max().unwrap_or(0);
+        self.series
             .iter()
-            .map(|series| series.samples.len())
-            .max()
-            .unwrap_or(0);
-        let talkative = self
-            .series
-            .iter()
-            .filter(|series| series.samples.len() * 10 >= most * 9);
-        talkative
+            .filter(|series| series.samples.len() * 100 >= longest * MIN_PERCENT_OF_LONGEST)
             .min_by_key(|series| (series.process_id.best_rank(), &series.process_id))
             .unwrap_or(&self.series[0])
     }
 
-    /// A value that is printed once, or again and again unchanged outside the steps, is a setting.
+    /// Whether it is more than a setting, which is printed once, or again and again unchanged
+    /// outside the steps.
     pub(crate) fn is_series(&self) -> bool {
         self.main().samples.len() > 1
             && (self.name.cadence != Cadence::None
                 || self.name.role == Role::UserRule
                 || self.total.min != self.total.max
                 || matches!(self.measure, Measure::Rate { .. }))
+    }
+
+    pub(crate) fn is_training_loss(&self) -> bool {
+        self.measure == Measure::Loss && self.name.phase == Phase::Train
     }
 
     pub(crate) fn first(&self) -> Option<f64> {
@@ -68,12 +74,14 @@ impl Metric {
 }
 
 impl Log {
+    /// The log's metrics, in order of appearance.
     pub(crate) fn metrics(self: &Arc<Self>) -> Vec<Metric> {
         let mut metrics: Vec<Metric> = Vec::new();
-        let mut by_name: FxHashMap<&MetricKey, usize> = FxHashMap::default();
-        for (position, series) in self.series.iter().enumerate() {
+        let mut positions: FxHashMap<&MetricKey, usize> = FxHashMap::default();
+        for (index, series) in self.series.iter().enumerate() {
             let name = &series.name;
-            let index = *by_name.entry(name).or_insert_with(|| {
+            let position = *positions.entry(name).or_insert(metrics.len());
+            if position == metrics.len() {
                 metrics.push(Metric {
                     title: String::new(),
                     name: name.clone(),
@@ -81,33 +89,36 @@ impl Log {
                     series: Vec::new(),
                     total: Aggregate::EMPTY,
                 });
-                metrics.len() - 1
-            });
-            metrics[index].series.push(SeriesRef::new(self, position));
-            metrics[index].total = metrics[index].total.with(series.samples.total());
+            }
+            let metric = &mut metrics[position];
+            metric.series.push(SeriesRef::new(self, index));
+            metric.total = metric.total.with(series.samples.total());
         }
-        // The likeliest meaning of a label keeps it bare.
-        let mut order: Vec<&mut Metric> = metrics.iter_mut().collect();
-        order.sort_by_key(|metric| (metric.name.phase, std::cmp::Reverse(metric.total.count)));
-        let mut uses: FxHashMap<String, usize> = FxHashMap::default();
-        for metric in order {
-            let label = &metric.name.label;
-            let title = if uses.contains_key(label) {
-                format!("{label} ({})", qualifier(&metric.name))
-            } else {
-                label.clone()
-            };
-            let count = uses
-                .entry(title.clone())
-                .and_modify(|count| *count += 1)
-                .or_insert(1);
-            metric.title = if *count > 1 {
-                format!("{title} #{count}")
-            } else {
-                title
-            };
-        }
+        give_titles(&mut metrics);
         metrics
+    }
+}
+
+/// Of the metrics that share a label, the one with the most training values keeps it as its title.
+/// The others get a qualifier, and then a number if that is not enough.
+fn give_titles(metrics: &mut [Metric]) {
+    let mut in_order: Vec<&mut Metric> = metrics.iter_mut().collect();
+    in_order.sort_by_key(|metric| (metric.name.phase, Reverse(metric.total.count)));
+    let mut uses: FxHashMap<String, usize> = FxHashMap::default();
+    for metric in in_order {
+        let label = &metric.name.label;
+        let title = if uses.contains_key(label) {
+            format!("{label} ({})", qualifier(&metric.name))
+        } else {
+            label.clone()
+        };
+        let count = uses.entry(title.clone()).or_default();
+        *count += 1;
+        metric.title = if *count > 1 {
+            format!("{title} #{count}")
+        } else {
+            title
+        };
     }
 }
 

@@ -2,8 +2,17 @@
 
 use std::ops::Range;
 
-use crate::common::stats::median;
+use crate::common::stats::{differences, median};
 use crate::formats::log::{Cadence, Point, Series};
+
+/// A larger number is no counter, since adding 1 to it would soon change nothing.
+const MAX_COUNTER: f64 = 1e15;
+/// Ranks are taken to share the series if more than one value in this many repeats its step.
+const VALUES_PER_REPEAT: usize = 5;
+/// Such ranks may be out of order by this many times the spacing.
+const MAX_DISORDER: f64 = 2.0;
+/// A counter that falls at the same place this often counts the steps of an epoch.
+const MIN_REGULAR_FALLS: usize = 2;
 
 /// What the numbers on a [`StepAxis`] count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,10 +33,11 @@ impl StepUnit {
     }
 }
 
+/// The step of each point of a series, counted through its epochs.
 pub(crate) struct StepAxis {
-    /// One for each point of the series.
+    /// There is one for each point of the series.
     pub steps: Vec<f64>,
-    /// Indexes at which the log's own counter began anew with an epoch.
+    /// The indexes at which the log's own counter began anew with an epoch.
     pub epoch_starts: Vec<usize>,
     /// The indexes of each launch. There is at least one.
     pub launches: Vec<Range<usize>>,
@@ -38,119 +48,190 @@ pub(crate) struct StepAxis {
 
 impl StepAxis {
     pub(crate) fn of(series: &Series) -> Self {
+        let counter = Counter::new(series);
         let points = series.samples.points();
-        let varies = |counter: &dyn Fn(&Point) -> f64| {
-            points.iter().all(|point| counter(point).abs() < 1e15)
-                && (points.len() == 1
-                    || points
-                        .iter()
-                        .any(|point| counter(point) != counter(&points[0])))
-        };
-        // Only the last step of each epoch is logged.
-        let is_by_epoch = || {
-            series.steps_planned < 1e15
-                && points
-                    .iter()
-                    .all(|point| point.step == series.steps_planned)
-                && varies(&|point| point.epoch.into())
-        };
-        let (unit, counts): (_, Vec<f64>) = match series.name.cadence {
-            Cadence::Step if varies(&|point| point.step) || is_by_epoch() => (
-                StepUnit::Step,
-                points.iter().map(|point| point.step).collect(),
-            ),
-            Cadence::Epoch | Cadence::Step if varies(&|point| point.epoch.into()) => (
-                StepUnit::Epoch,
-                points.iter().map(|point| point.epoch.into()).collect(),
-            ),
-            _ => {
-                let running = series.samples.iter().scan(0.0, |entries, (_, pool)| {
-                    *entries += pool.count.max(1) as f64;
-                    Some(*entries)
-                });
-                (StepUnit::Entry, running.collect())
-            }
-        };
-        let advances: Vec<f64> = counts
-            .windows(2)
-            .map(|pair| pair[1] - pair[0])
-            .filter(|advance| *advance > 0.0)
-            .collect();
-        let spacing = if advances.is_empty() {
-            counts.first().map_or(1.0, |count| count.max(1.0))
-        } else {
-            median(&advances)
-        };
-        // Ranks that share a file without prefixes repeat steps, and not quite in order.
-        let is_chorus =
-            counts.windows(2).filter(|pair| pair[0] == pair[1]).count() * 5 > counts.len();
-        let falls: Vec<f64> = counts
-            .windows(2)
-            .filter(|pair| pair[1] < pair[0])
-            .map(|pair| pair[0])
-            .collect();
-        let falls_regularly =
-            falls.len() >= 2 && falls.iter().all(|fall| (fall - falls[0]).abs() <= spacing);
-
-        let mut step_axis = Self {
-            steps: Vec::new(),
+        let mut axis = Self {
+            steps: Vec::with_capacity(points.len()),
             epoch_starts: Vec::new(),
             launches: Vec::new(),
-            spacing,
-            unit,
+            spacing: counter.spacing,
+            unit: counter.unit,
         };
-        let (mut base, mut launch_start) = (0.0, 0);
-        let mut epoch_bases: Vec<(f32, f64)> = Vec::new();
-        for (index, (point, &count)) in points.iter().zip(&counts).enumerate() {
-            let ends_next_epoch = index > 0
-                && unit == StepUnit::Step
-                && count == series.steps_planned
-                && count == counts[index - 1]
-                && point.epoch != points[index - 1].epoch
-                && point.epoch.is_finite();
-            if ends_next_epoch
-                || (index > 0
-                    && count
-                        < counts[index - 1]
-                            - if is_chorus
-                                && point
-                                    .epoch
-                                    .partial_cmp(&points[index - 1].epoch)
-                                    .is_none_or(|order| order.is_le())
-                            {
-                                2.0 * spacing
-                            } else {
-                                0.0
-                            })
-            {
-                let (last_count, last_epoch) = (counts[index - 1], points[index - 1].epoch);
-                let was_at_end = falls_regularly || last_count + spacing >= series.steps_planned;
-                if unit == StepUnit::Step
-                    && (point.epoch > last_epoch || (point.epoch.is_nan() && was_at_end))
-                {
-                    let length =
-                        if (last_count..=last_count + spacing).contains(&series.steps_planned) {
-                            series.steps_planned
-                        } else {
-                            last_count
-                        };
-                    base += length + f64::from(count == 0.0 && length == last_count);
-                    step_axis.epoch_starts.push(index);
-                    epoch_bases.push((point.epoch, base));
-                } else {
-                    step_axis.launches.push(launch_start..index);
+        let mut launch_start = 0;
+        let mut steps_before = 0.0;
+        let mut epochs: Vec<Epoch> = Vec::new();
+        for (index, point) in points.iter().enumerate() {
+            match counter.reset_at(index) {
+                None => {}
+                Some(Reset::NewEpoch { steps_in_last }) => {
+                    steps_before += steps_in_last;
+                    axis.epoch_starts.push(index);
+                    epochs.push(Epoch {
+                        number: point.epoch,
+                        steps_before,
+                    });
+                }
+                Some(Reset::Restart) => {
+                    axis.launches.push(launch_start..index);
                     launch_start = index;
-                    epoch_bases.retain(|(epoch, _)| *epoch <= point.epoch);
-                    base = epoch_bases.last().map_or(0.0, |(_, base)| *base);
+                    epochs.retain(|epoch| epoch.number <= point.epoch);
+                    steps_before = epochs.last().map_or(0.0, |epoch| epoch.steps_before);
                 }
             }
-            step_axis.steps.push(base + count);
+            axis.steps.push(steps_before + counter.counts[index]);
         }
-        step_axis.launches.push(launch_start..points.len());
-        step_axis
+        axis.launches.push(launch_start..points.len());
+        axis
     }
 
     pub(crate) fn last_launch(&self) -> Range<usize> {
         self.launches.last().cloned().unwrap_or(0..0)
     }
+}
+
+/// An epoch that a restart may go back into.
+struct Epoch {
+    number: f32,
+    steps_before: f64,
+}
+
+/// Why a log's own counter begins anew.
+enum Reset {
+    NewEpoch { steps_in_last: f64 },
+    Restart,
+}
+
+/// A series' counter as the log printed it.
+struct Counter<'a> {
+    series: &'a Series,
+    unit: StepUnit,
+    /// There is one for each point of the series.
+    counts: Vec<f64>,
+    spacing: f64,
+    /// Ranks that share a file without prefixes repeat steps, and not quite in order.
+    has_interleaved_ranks: bool,
+    falls_regularly: bool,
+}
+
+impl<'a> Counter<'a> {
+    fn new(series: &'a Series) -> Self {
+        let unit = step_unit(series);
+        let counts = counts(series, unit);
+        let spacing = spacing(&counts);
+        let repeats = counts.windows(2).filter(|pair| pair[0] == pair[1]).count();
+        Self {
+            series,
+            unit,
+            spacing,
+            has_interleaved_ranks: repeats * VALUES_PER_REPEAT > counts.len(),
+            falls_regularly: falls_regularly(&counts, spacing),
+            counts,
+        }
+    }
+
+    /// Whether the counter begins anew at this point, and why.
+    fn reset_at(&self, index: usize) -> Option<Reset> {
+        let before = index.checked_sub(1)?;
+        let points = self.series.samples.points();
+        let planned = self.series.steps_planned;
+        let count = self.counts[index];
+        let last_count = self.counts[before];
+        let epoch = points[index].epoch;
+        let last_epoch = points[before].epoch;
+        let counts_steps = self.unit == StepUnit::Step;
+        let is_later_epoch = epoch > last_epoch;
+
+        let allowed_fall = if self.has_interleaved_ranks && !is_later_epoch {
+            MAX_DISORDER * self.spacing
+        } else {
+            0.0
+        };
+        let has_fallen = count < last_count - allowed_fall;
+        // A log may print only the last step of each epoch, and then its counter never falls.
+        let stays_at_end = counts_steps && count == planned && count == last_count;
+        let ends_another_epoch = stays_at_end && epoch.is_finite() && epoch != last_epoch;
+        if !has_fallen && !ends_another_epoch {
+            return None;
+        }
+
+        let was_at_end = self.falls_regularly || last_count + self.spacing >= planned;
+        let begins_epoch = is_later_epoch || (epoch.is_nan() && was_at_end);
+        Some(if counts_steps && begins_epoch {
+            Reset::NewEpoch {
+                steps_in_last: self.epoch_length(last_count, count),
+            }
+        } else {
+            Reset::Restart
+        })
+    }
+
+    /// The steps of an epoch that was last seen at `last_count` and is followed by `next_count`.
+    fn epoch_length(&self, last_count: f64, next_count: f64) -> f64 {
+        let planned = self.series.steps_planned;
+        if last_count < planned && planned <= last_count + self.spacing {
+            planned
+        } else if next_count == 0.0 {
+            last_count + 1.0
+        } else {
+            last_count
+        }
+    }
+}
+
+fn step_unit(series: &Series) -> StepUnit {
+    let points = series.samples.points();
+    let has_steps = || is_counter(points, |point| point.step);
+    let has_epochs = || is_counter(points, |point| point.epoch.into());
+    let planned = series.steps_planned;
+    let has_only_last_steps = || {
+        planned < MAX_COUNTER && points.iter().all(|point| point.step == planned) && has_epochs()
+    };
+    match series.name.cadence {
+        Cadence::Step if has_steps() || has_only_last_steps() => StepUnit::Step,
+        Cadence::Epoch | Cadence::Step if has_epochs() => StepUnit::Epoch,
+        _ => StepUnit::Entry,
+    }
+}
+
+/// Whether every point has this number, and it does not always stay the same.
+fn is_counter(points: &[Point], number: impl Fn(&Point) -> f64) -> bool {
+    let differs_from_first = |point| number(point) != number(&points[0]);
+    points.iter().all(|point| number(point).abs() < MAX_COUNTER)
+        && (points.len() == 1 || points.iter().any(differs_from_first))
+}
+
+fn counts(series: &Series, unit: StepUnit) -> Vec<f64> {
+    let points = series.samples.points();
+    match unit {
+        StepUnit::Step => points.iter().map(|point| point.step).collect(),
+        StepUnit::Epoch => points.iter().map(|point| point.epoch.into()).collect(),
+        StepUnit::Entry => {
+            let entries = series.samples.iter().scan(0.0, |entries, (_, values)| {
+                *entries += values.count.max(1) as f64;
+                Some(*entries)
+            });
+            entries.collect()
+        }
+    }
+}
+
+fn spacing(counts: &[f64]) -> f64 {
+    let advances: Vec<f64> = differences(counts)
+        .filter(|advance| *advance > 0.0)
+        .collect();
+    if advances.is_empty() {
+        counts.first().map_or(1.0, |count| count.max(1.0))
+    } else {
+        median(&advances)
+    }
+}
+
+/// Whether the counter falls again and again, and always from about the same count.
+fn falls_regularly(counts: &[f64], spacing: f64) -> bool {
+    let peaks: Vec<f64> = counts
+        .windows(2)
+        .filter(|pair| pair[1] < pair[0])
+        .map(|pair| pair[0])
+        .collect();
+    peaks.len() >= MIN_REGULAR_FALLS && peaks.iter().all(|peak| (peak - peaks[0]).abs() <= spacing)
 }

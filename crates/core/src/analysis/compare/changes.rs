@@ -1,20 +1,24 @@
 //! What differs between two configurations, besides their speed.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use joblens_report::{Evidence, number};
-
+use super::Pair;
 use super::configuration::Configuration;
 use crate::common::stats;
 use crate::common::words::{has_word, words};
+use crate::formats::log::Phase;
 use crate::formats::log::measure::Measure;
-use crate::formats::log::{Phase, Series};
 use crate::log_facts::AnalysedLog;
-use crate::log_facts::step_axis::StepAxis;
-use crate::runs::Run;
+use crate::log_facts::metrics::Metric;
+use crate::log_facts::speed::Speed;
+use crate::runs::{Run, Runs};
 
-/// These differ between any two runs.
-const INCIDENTAL: [&str; 27] = [
+/// A run's arguments are taken from this many of its logs, since its ranks print the same.
+const MAX_LOGS: usize = 16;
+
+/// An argument with one of these words in its name differs between any two runs.
+const INCIDENTAL_WORDS: [&str; 27] = [
     "pid",
     "port",
     "time",
@@ -44,135 +48,148 @@ const INCIDENTAL: [&str; 27] = [
     "uuid",
 ];
 
-pub(crate) struct Change {
-    pub name: String,
-    /// The base's and the other's.
-    pub values: [(String, Option<Evidence>); 2],
+/// One difference between two configurations.
+pub(crate) enum Change {
+    WorldSize(Pair<u64>),
+    /// The seconds of a steady step that are spent waiting for data.
+    DataWait(Pair<f64>),
+    /// The other seconds of a steady step.
+    Compute(Pair<f64>),
+    Argument {
+        name: String,
+        values: Pair<Argument>,
+    },
 }
 
-/// Those on which all repeats agree.
-fn arguments<'a>(side: &Configuration<'a>) -> BTreeMap<&'a str, (&'a str, Evidence)> {
-    let of_run = |run: &&'a Run| {
-        let of_log = |log: &'a std::sync::Arc<AnalysedLog>| {
-            // What is printed after the first step is a result.
-            let first_step = log
-                .speed
-                .as_ref()
-                .and_then(|speed| speed.series.samples.first())
-                .map_or(u64::MAX, |point| point.line);
-            let settings = log
-                .log
-                .arguments
-                .by_name()
-                .into_iter()
-                .filter(|(_, (_, line))| *line < first_step);
-            settings
-                .map(|(name, (value, line))| (name, (value, Evidence::new(&*log.path, line))))
-                .collect::<Vec<_>>()
-        };
-        run.logs
-            .iter()
-            .take(16)
-            .rev()
-            .flat_map(of_log)
-            .collect::<BTreeMap<_, _>>()
-    };
-    let agreeing = side.runs.iter().map(of_run).reduce(|mut kept, next| {
-        kept.retain(|name, (value, _)| next.get(name).is_some_and(|(other, _)| other == value));
-        kept
-    });
-    agreeing.unwrap_or_default()
+/// The value of an argument, in the log's own words, and where it is printed.
+pub(crate) struct Argument {
+    pub value: String,
+    pub path: Arc<str>,
+    pub line: u64,
 }
 
-pub(crate) fn changes(base: &Configuration, other: &Configuration) -> Vec<Change> {
-    let mut found = Vec::new();
-    let mut add = |name: &str, values: [String; 2]| {
-        found.push(Change {
-            name: name.into(),
-            values: values.map(|value| (value, None)),
-        })
-    };
-    let has_other_size = base
-        .gpus
-        .zip(other.gpus)
-        .filter(|(base, other)| base != other)
-        .map(|(base, other)| add("world size", [base, other].map(number::count)));
-    if let (Some(base), Some(other)) = (step_split(base), step_split(other)) {
-        add(
-            "data wait in a step",
-            [base[0], other[0]].map(number::duration),
-        );
-        add(
-            "compute in a step",
-            [base[1], other[1]].map(number::duration),
-        );
-    }
-    let theirs = arguments(other);
-    for (name, (value, evidence)) in arguments(base) {
-        let is_told = has_other_size.is_some() && words(name) == ["world", "size"];
-        if let Some((other, other_evidence)) = theirs.get(name).filter(|(other, _)| {
-            *other != value && !is_told && !has_word(&words(name), &INCIDENTAL)
-        }) {
-            found.push(Change {
-                name: name.into(),
-                values: [
-                    (value.into(), Some(evidence)),
-                    ((*other).into(), Some(other_evidence.clone())),
-                ],
-            });
+/// All that the other configurations are held against, gathered once for the baseline.
+pub(super) struct Setup<'a> {
+    gpus: Option<u64>,
+    step: Option<StepParts>,
+    arguments: Arguments<'a>,
+}
+
+type Arguments<'a> = BTreeMap<&'a str, PrintedValue<'a>>;
+
+struct PrintedValue<'a> {
+    value: &'a str,
+    log: &'a AnalysedLog,
+    line: u64,
+}
+
+/// The seconds of a steady step.
+struct StepParts {
+    data_wait: f64,
+    compute: f64,
+}
+
+impl<'a> Setup<'a> {
+    pub(super) fn new(base: &Configuration, runs: &'a Runs) -> Self {
+        let mut arguments = shared_arguments(base, runs);
+        arguments.retain(|name, _| !has_word(&words(name), &INCIDENTAL_WORDS));
+        Self {
+            gpus: base.gpus,
+            step: StepParts::new(base, runs),
+            arguments,
         }
     }
-    found
-}
 
-/// Seconds of a steady step spent waiting for data, and on the rest.
-fn step_split(side: &Configuration) -> Option<[f64; 2]> {
-    let log = side.runs.iter().find_map(|run| run.timed_log())?;
-    let speed = log.speed.as_ref()?;
-    let wait = log
-        .metrics
-        .iter()
-        .filter(|metric| metric.name.phase == Phase::Train)
-        .find_map(|metric| {
-            let Measure::DataWait { seconds } = metric.measure else {
-                return None;
+    pub(super) fn changes_to(&self, other: &Configuration, runs: &Runs) -> Vec<Change> {
+        let mut changes = Vec::new();
+        let mut has_other_size = false;
+        if let (Some(base), Some(other)) = (self.gpus, other.gpus)
+            && base != other
+        {
+            has_other_size = true;
+            changes.push(Change::WorldSize(Pair { base, other }));
+        }
+        if let Some(base) = &self.step
+            && let Some(other) = &StepParts::new(other, runs)
+        {
+            let steps = Pair { base, other };
+            changes.push(Change::DataWait(steps.map(|step| step.data_wait)));
+            changes.push(Change::Compute(steps.map(|step| step.compute)));
+        }
+        let other_arguments = shared_arguments(other, runs);
+        for (&name, base) in &self.arguments {
+            let Some(other) = other_arguments.get(name) else {
+                continue;
             };
-            Some(stats::mean(&speed.steady_values(metric.main())) * seconds.unwrap_or(1.0))
-                .filter(|wait| wait.is_finite())
-        })?;
-    Some([wait, speed.step_times(&log.metrics)?.mean - wait]).filter(|[_, compute]| *compute > 0.0)
+            if other.value == base.value || (has_other_size && words(name) == ["world", "size"]) {
+                continue;
+            }
+            let values = Pair { base, other }.map(|printed| Argument {
+                value: printed.value.into(),
+                path: Arc::clone(&printed.log.path),
+                line: printed.line,
+            });
+            changes.push(Change::Argument {
+                name: name.into(),
+                values,
+            });
+        }
+        changes
+    }
 }
 
-fn loss<'a>(side: &Configuration<'a>) -> Option<&'a Series> {
-    let losses = side
-        .runs
-        .iter()
-        .find_map(|run| run.timed_log())?
-        .metrics
-        .iter()
-        .filter(|metric| metric.measure == Measure::Loss && metric.name.phase == Phase::Train);
-    losses
-        .map(|metric| metric.main())
-        .rev()
-        .max_by_key(|series| series.samples.len())
+/// The arguments on which all runs of a configuration agree.
+fn shared_arguments<'a>(side: &Configuration, runs: &'a Runs) -> Arguments<'a> {
+    let mut of_runs = side.runs.iter().map(|id| arguments(&runs[*id]));
+    let mut shared = of_runs.next().unwrap_or_default();
+    for next in of_runs {
+        shared.retain(|name, kept| {
+            next.get(name)
+                .is_some_and(|other| other.value == kept.value)
+        });
+    }
+    shared
 }
 
-/// The last step that both reached, and their losses there, if those are clearly apart.
-pub(crate) fn divergence(base: &Configuration, other: &Configuration) -> Option<(f64, [f64; 2])> {
-    let curves = [loss(base)?, loss(other)?].map(|series| (series, StepAxis::of(series)));
-    let end = curves
-        .iter()
-        .filter_map(|(_, step_axis)| step_axis.steps.last().copied())
-        .reduce(f64::min)?;
-    let [(a, a_spread), (b, b_spread)] = curves.map(|(series, step_axis)| {
-        let late = step_axis
-            .last_launch()
-            .filter(|&index| (0.8 * end..=end).contains(&step_axis.steps[index]));
-        let values: Vec<f64> = late
-            .map(|index| series.samples.pool_at(index).mean())
-            .filter(|value| value.is_finite())
-            .collect();
-        stats::centre_and_spread(if values.len() >= 3 { &values } else { &[] })
-    });
-    ((a - b).abs() > (0.05 * a.abs()).max(2.0 * a_spread.hypot(b_spread))).then_some((end, [a, b]))
+/// The arguments of a run. Where its logs disagree, the first log counts.
+fn arguments(run: &Run) -> Arguments<'_> {
+    let mut arguments = Arguments::new();
+    for log in run.logs.iter().take(MAX_LOGS) {
+        let first_step = log
+            .speed
+            .as_ref()
+            .and_then(|speed| speed.series.samples.first());
+        for (name, (value, line)) in log.log.arguments.by_name() {
+            // What is printed after the first step is a result.
+            if first_step.is_none_or(|first_step| line < first_step.line) {
+                arguments
+                    .entry(name)
+                    .or_insert(PrintedValue { value, log, line });
+            }
+        }
+    }
+    arguments
+}
+
+impl StepParts {
+    fn new(side: &Configuration, runs: &Runs) -> Option<Self> {
+        let log = side.timed_log(runs)?;
+        let speed = log.speed.as_ref()?;
+        let data_wait = log
+            .metrics
+            .iter()
+            .filter(|metric| metric.name.phase == Phase::Train)
+            .find_map(|metric| mean_data_wait(metric, speed))?;
+        let compute = speed.step_times(&log.metrics)?.mean - data_wait;
+        (compute > 0.0).then_some(Self { data_wait, compute })
+    }
+}
+
+/// The mean of a metric in the steady state, in seconds, if it is a wait for data.
+fn mean_data_wait(metric: &Metric, speed: &Speed) -> Option<f64> {
+    let Measure::DataWait { seconds } = metric.measure else {
+        return None;
+    };
+    let wait = stats::mean(&speed.steady_values(metric.main())) * seconds.unwrap_or(1.0);
+    wait.is_finite().then_some(wait)
 }

@@ -1,111 +1,110 @@
 //! Runs that repeat the same thing, and their rate together.
 
-use crate::analysis::health::Health;
-use crate::analysis::health::verdict::Verdict;
-use joblens_report::RunId;
-use std::collections::BTreeMap;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use joblens_report::{Measurement, RunRate, Settings};
+use joblens_report::{Measurement, RunId, RunRate, Settings};
+use rustc_hash::FxHashMap;
 
-use super::history::{History, MIN_NIGHTS};
-use super::names::{GPUS, Parameters, without_date, without_repeat};
-use crate::common::stats;
-use crate::common::stats::Estimate;
+use super::history::{History, MIN_NIGHTS, Night};
+use super::names::{DatedName, Parameters, without_repeat};
+use crate::analysis::health::Health;
+use crate::common::stats::{self, Estimate};
 use crate::formats::log::Scope;
-use crate::log_facts::Status;
-use crate::log_facts::speed::Speed;
-use crate::runs::Run;
+use crate::log_facts::speed::{Speed, Unit};
+use crate::log_facts::{AnalysedLog, Status};
+use crate::runs::{Run, Runs};
 
-pub(crate) struct Configuration<'a> {
+/// The name of runs whose own names hold nothing but a count of repeats or a date.
+const DEFAULT_NAME: &str = "The runs";
+/// Repeats do not differ from the first of them by more than this, in logarithms.
+const MAX_REPEAT_DISTANCE: f64 = 0.25;
+
+/// Runs that repeat the same thing, or the rates that a report file holds of such runs.
+pub(crate) struct Configuration {
     pub name: String,
-    /// Empty for a baseline from a report file.
-    pub runs: Vec<&'a Run>,
-    verdicts: BTreeMap<RunId, Verdict>,
+    /// A configuration from a report file has none.
+    pub runs: Vec<RunId>,
     pub parameters: Parameters,
-    /// From the name, or else from the log's world size.
+    /// It comes from the name, or else from the log's world size.
     pub gpus: Option<u64>,
-    /// Of the runs that count: those that did not fail, if there are any. Empty if they differ in unit.
-    pub(crate) speeds: Vec<&'a Speed>,
-    /// The same in short.
+    /// It is complete if any run is, and failed if all are.
+    pub status: Status,
+    /// It is absent if no run has a throughput, or if those that count differ in unit.
+    pub unit: Option<Unit>,
+    /// The rates of the runs that count, in the form that report files store.
     pub measured: Measurement,
     pub history: Option<History>,
+    /// The run that the first of those rates comes from.
+    pub(super) first_measured_run: Option<RunId>,
+    pub(super) has_failed_run: bool,
 }
 
-pub(crate) fn configurations<'a>(
-    runs: &'a [Run],
-    health: &Health,
-    settings: &Settings,
-) -> Vec<Configuration<'a>> {
-    let bare: Vec<String> = runs.iter().map(|run| without_repeat(&run.name)).collect();
-    let dated: Vec<Option<(String, String)>> = bare.iter().map(|name| without_date(name)).collect();
-    let nights: BTreeSet<&(String, String)> = dated.iter().flatten().collect();
-    let mut groups: Vec<(String, Vec<&Run>)> = Vec::new();
-    for ((run, bare), dated) in runs.iter().zip(&bare).zip(&dated) {
-        // Two or three dates are there to be compared; more make a history.
-        let family = dated.as_ref().map(|(family, _)| family).filter(|family| {
-            nights.iter().filter(|night| night.0 == **family).count() >= MIN_NIGHTS
-        });
-        let guess = Some(family.unwrap_or(bare).as_str())
-            .filter(|guess| !guess.is_empty())
-            .unwrap_or("The runs");
-        let name = settings
-            .compare
-            .configuration_of_run
-            .get(&run.name)
-            .map(String::as_str)
-            .or(run.side.as_deref())
-            .unwrap_or(guess);
-        match groups.iter_mut().find(|(other, _)| other == name) {
-            Some((_, members)) => members.push(run),
-            None => groups.push((name.into(), vec![run])),
+/// A run whose rate counts for its configuration.
+struct MeasuredRun<'a> {
+    run: &'a Run,
+    speed: &'a Speed,
+}
+
+/// Groups the runs into configurations, in the order of their first runs.
+pub(super) fn group(runs: &Runs, health: &Health, settings: &Settings) -> Vec<Arc<Configuration>> {
+    let guesses = guess_names(&runs.all);
+    let mut names: Vec<&str> = Vec::new();
+    let mut members: FxHashMap<&str, Vec<&Run>> = FxHashMap::default();
+    for (run, guess) in runs.all.iter().zip(&guesses) {
+        let chosen = settings.compare.configuration_of_run.get(&run.name);
+        let name = chosen.or(run.side.as_ref()).unwrap_or(guess).as_str();
+        let repeats = members.entry(name).or_default();
+        if repeats.is_empty() {
+            names.push(name);
         }
+        repeats.push(run);
     }
-    let own = groups
+    names
         .into_iter()
-        .map(|(name, runs)| Configuration::new(name, runs, health));
-    own.chain(settings.baselines.iter().map(Configuration::stored))
+        .map(|name| Arc::new(Configuration::new(name, &members[name], health)))
         .collect()
 }
 
-impl<'a> Configuration<'a> {
-    fn new(name: String, runs: Vec<&'a Run>, health: &Health) -> Self {
-        let parameters = Parameters::of(&without_repeat(&name));
-        let gpus = parameters
-            .number(GPUS)
-            .or(Parameters::of(&without_repeat(&runs[0].name)).number(GPUS))
-            .or(runs[0].rank_table.world_size.map(u64::from));
-        let has_survivor = runs
-            .iter()
-            .any(|run| health.of(run.id).verdict.status != Status::Failed && run.speed().is_some());
-        let counted = runs
-            .iter()
-            .filter(|run| !has_survivor || health.of(run.id).verdict.status != Status::Failed);
-        let mut timed: Vec<(&Run, &Speed)> = counted
-            .filter_map(|run| Some((*run, run.speed()?)))
-            .collect();
-        if timed.iter().any(|(_, speed)| speed.unit != timed[0].1.unit) {
-            timed.clear();
-        }
-        let dated = timed.iter().map(|(run, speed)| {
-            Some((
-                without_date(&without_repeat(&run.name))?.1,
-                speed.rate.value,
-            ))
-        });
-        let history = dated.collect::<Option<Vec<_>>>().and_then(History::of);
-        let speeds: Vec<&Speed> = timed.into_iter().map(|(_, speed)| speed).collect();
-        let rate = |speed: &&Speed| RunRate {
-            value: speed.rate.value,
-            interval: speed.rate.interval,
-            log_margin: speed.log_margin(),
+/// For each run, the configuration that its name suggests.
+fn guess_names(runs: &[Run]) -> Vec<String> {
+    let names: Vec<String> = runs.iter().map(|run| without_repeat(&run.name)).collect();
+    let dated: Vec<Option<DatedName>> = names.iter().map(|name| DatedName::new(name)).collect();
+    let mut dates: FxHashMap<&str, BTreeSet<&str>> = FxHashMap::default();
+    for DatedName { rest, date } in dated.iter().flatten() {
+        dates.entry(rest).or_default().insert(date);
+    }
+    let guess = |(name, dated): (&String, &Option<DatedName>)| {
+        // Two or three dates are there to be compared; more make a history.
+        let name = match dated {
+            Some(dated) if dates[dated.rest.as_str()].len() >= MIN_NIGHTS => &dated.rest,
+            _ => name,
         };
-        let scope = speeds.first().map(|speed| speed.scope);
+        if name.is_empty() {
+            DEFAULT_NAME.into()
+        } else {
+            name.clone()
+        }
+    };
+    names.iter().zip(&dated).map(guess).collect()
+}
+
+impl Configuration {
+    fn new(name: &str, runs: &[&Run], health: &Health) -> Self {
+        let parameters = Parameters::from_name(&without_repeat(name));
+        let gpus = parameters
+            .gpus()
+            .or_else(|| Parameters::from_name(&without_repeat(&runs[0].name)).gpus())
+            .or(runs[0].rank_table.world_size.map(u64::from));
+        let statuses: Vec<Status> = runs.iter().map(|run| status_of(run.id, health)).collect();
+        let status = overall_status(&statuses);
+        let measured_runs = measured_runs(runs, health);
+        let first = measured_runs.first();
+        let unit = first.map(|first| first.speed.unit.clone());
+        let scope = first.map(|first| first.speed.scope);
         let measured = Measurement {
-            name: name.clone(),
-            unit: speeds
-                .first()
-                .map_or(String::new(), |speed| speed.unit.clone()),
+            name: name.into(),
+            unit: unit.as_ref().map(Unit::to_string).unwrap_or_default(),
             is_per_device: scope == Some(Scope::Device),
             devices: match scope {
                 Some(Scope::Device) => gpus.map(|gpus| gpus as f64),
@@ -113,73 +112,65 @@ impl<'a> Configuration<'a> {
                 Some(Scope::Global | Scope::Unknown) => Some(1.0),
             },
             gpus,
-            has_failed: runs
-                .iter()
-                .all(|run| health.of(run.id).verdict.status == Status::Failed),
-            runs: speeds.iter().map(rate).collect(),
+            has_failed: status == Status::Failed,
+            runs: measured_runs.iter().map(MeasuredRun::rate).collect(),
         };
+        let nights: Option<Vec<Night>> = measured_runs.iter().map(MeasuredRun::night).collect();
         Self {
-            name,
-            verdicts: runs
-                .iter()
-                .map(|run| (run.id, health.of(run.id).verdict.clone()))
-                .collect(),
-            runs,
+            name: name.into(),
+            runs: runs.iter().map(|run| run.id).collect(),
             parameters,
             gpus,
-            speeds,
+            status,
+            unit,
             measured,
-            history,
+            history: nights.and_then(History::new),
+            first_measured_run: first.map(|first| first.run.id),
+            has_failed_run: statuses.contains(&Status::Failed),
         }
     }
 
-    fn stored(measured: &Measurement) -> Self {
+    pub(super) fn from_stored(measured: &Measurement) -> Self {
+        let has_rate = !measured.runs.is_empty();
         Self {
             name: measured.name.clone(),
             runs: Vec::new(),
-            verdicts: BTreeMap::new(),
-            parameters: Parameters::of(""),
+            parameters: Parameters::default(),
             gpus: measured.gpus,
-            speeds: Vec::new(),
+            status: if measured.has_failed {
+                Status::Failed
+            } else {
+                Status::Incomplete
+            },
+            unit: has_rate.then(|| Unit::from_spelling(&measured.unit)),
             measured: measured.clone(),
             history: None,
+            first_measured_run: None,
+            has_failed_run: measured.has_failed,
         }
     }
 
-    pub(crate) fn verdict(&self, run: &Run) -> &Verdict {
-        &self.verdicts[&run.id]
-    }
-
+    /// Whether it comes from a report file.
     pub(crate) fn is_stored(&self) -> bool {
         self.runs.is_empty()
-    }
-
-    pub(crate) fn status(&self) -> Status {
-        match self
-            .runs
-            .iter()
-            .any(|run| self.verdict(run).status == Status::Complete)
-        {
-            true => Status::Complete,
-            false if self.measured.has_failed => Status::Failed,
-            false => Status::Incomplete,
-        }
-    }
-
-    pub(crate) fn unit(&self) -> Option<&str> {
-        (!self.measured.runs.is_empty()).then_some(&self.measured.unit)
     }
 
     pub(crate) fn is_per_device(&self) -> bool {
         self.measured.is_per_device
     }
 
-    /// What turns the logged figure into the whole job's.
+    /// The factor that turns the logged figure into the whole job's.
     pub(crate) fn devices(&self) -> Option<f64> {
         self.measured.devices
     }
 
-    pub(crate) fn log_rates(&self) -> Vec<f64> {
+    /// How many runs have a rate that counts.
+    pub(super) fn repeats(&self) -> usize {
+        self.measured.runs.len()
+    }
+
+    /// The logarithm of each rate that counts.
+    pub(super) fn log_rates(&self) -> Vec<f64> {
         self.measured
             .runs
             .iter()
@@ -187,19 +178,97 @@ impl<'a> Configuration<'a> {
             .collect()
     }
 
-    /// As logged. With repeats, their geometric mean and its t interval; with one run, that run's own.
+    /// Whether its runs differ too much to be repeats.
+    pub(crate) fn has_uneven_runs(&self) -> bool {
+        let rates = self.log_rates();
+        rates
+            .iter()
+            .any(|rate| (rate - rates[0]).abs() > MAX_REPEAT_DISTANCE)
+    }
+
+    /// The rate as logged. With repeats, it is their geometric mean with its t interval.
     pub(crate) fn rate(&self) -> Option<Estimate> {
-        let (logs, count) = (self.log_rates(), self.measured.runs.len() as f64);
-        match self.measured.runs[..] {
+        match &self.measured.runs[..] {
             [] => None,
-            [only] => Some(Estimate {
-                value: only.value,
-                interval: only.interval,
-            }),
-            _ => Some(Estimate::within_log_margin(
-                stats::mean(&logs).exp(),
-                Some(stats::t_95(count - 1.0) * (stats::variance(&logs) / count).sqrt()),
-            )),
+            [only] => Some(estimate_of(only)),
+            _ => {
+                let log_rates = self.log_rates();
+                let count = log_rates.len() as f64;
+                let standard_error = (stats::variance(&log_rates) / count).sqrt();
+                let margin = stats::t_95(count - 1.0) * standard_error;
+                Some(Estimate::within_log_margin(
+                    stats::mean(&log_rates).exp(),
+                    Some(margin),
+                ))
+            }
         }
+    }
+
+    /// The first of its runs' logs that gives a throughput.
+    pub(super) fn timed_log<'a>(&self, runs: &'a Runs) -> Option<&'a AnalysedLog> {
+        self.runs.iter().find_map(|id| runs[*id].timed_log())
+    }
+}
+
+pub(super) fn estimate_of(rate: &RunRate) -> Estimate {
+    Estimate {
+        value: rate.value,
+        interval: rate.interval,
+    }
+}
+
+pub(super) fn status_of(run: RunId, health: &Health) -> Status {
+    health.of(run).verdict.status
+}
+
+fn overall_status(statuses: &[Status]) -> Status {
+    if statuses.contains(&Status::Complete) {
+        Status::Complete
+    } else if statuses.iter().all(|status| *status == Status::Failed) {
+        Status::Failed
+    } else {
+        Status::Incomplete
+    }
+}
+
+/// The runs whose rates count: those that did not fail, if any of them has a rate. There are none
+/// if they differ in unit.
+fn measured_runs<'a>(runs: &[&'a Run], health: &Health) -> Vec<MeasuredRun<'a>> {
+    let mut measured: Vec<MeasuredRun> = runs
+        .iter()
+        .filter_map(|run| {
+            Some(MeasuredRun {
+                run,
+                speed: run.speed()?,
+            })
+        })
+        .collect();
+    let has_survived = |one: &MeasuredRun| status_of(one.run.id, health) != Status::Failed;
+    if measured.iter().any(has_survived) {
+        measured.retain(has_survived);
+    }
+    if measured
+        .iter()
+        .any(|one| one.speed.unit != measured[0].speed.unit)
+    {
+        measured.clear();
+    }
+    measured
+}
+
+impl MeasuredRun<'_> {
+    fn rate(&self) -> RunRate {
+        RunRate {
+            value: self.speed.rate.value,
+            interval: self.speed.rate.interval,
+            log_margin: self.speed.log_margin(),
+        }
+    }
+
+    fn night(&self) -> Option<Night> {
+        Some(Night {
+            date: DatedName::new(&without_repeat(&self.run.name))?.date,
+            rate: self.speed.rate.value,
+        })
     }
 }

@@ -1,43 +1,79 @@
 //! Runs side by side: repeats, comparisons, histories and sweeps.
+//!
+//! The runs, their verdicts and the settings go in, and [`Comparisons`] comes out. Runs whose names
+//! differ only in a count of repeats or a date become one [`Configuration`]. Each configuration is
+//! compared with a baseline, and those whose names give sizes or batch sizes make up a [`Sweep`].
 
-pub(crate) mod changes;
-pub(crate) mod comparison;
-pub(crate) mod configuration;
-pub(crate) mod history;
-pub(crate) mod names;
-pub(crate) mod sweep;
+mod changes;
+mod classic;
+mod comparison;
+mod configuration;
+mod divergence;
+mod history;
+mod names;
+mod sweep;
 #[cfg(test)]
-pub(crate) mod tests;
-use crate::analysis::legacy::{leak, leaked};
-use crate::formats::ParsedFile;
-use joblens_report::Settings;
+mod tests;
+mod uncertainty;
+
 use std::sync::Arc;
 
-// TEMPORARY: it must own its result.
+use joblens_report::Settings;
+
+pub(crate) use self::changes::{Argument, Change};
+pub(crate) use self::comparison::{
+    Breach, Comparison, MAX_DETAILED_COMPARISONS, NoRatio, Outcome, Ratio, noise_floor_percent,
+};
+pub(crate) use self::configuration::Configuration;
+pub(crate) use self::divergence::Divergence;
+pub(crate) use self::history::History;
+pub(crate) use self::names::Parameters;
+pub(crate) use self::sweep::{Sweep, SweepCell};
+pub(crate) use self::uncertainty::Basis;
+use super::health::Health;
+use crate::runs::Runs;
+
 pub(crate) struct Comparisons {
-    pub configurations: &'static [configuration::Configuration<'static>],
-    pub comparisons: Vec<comparison::Comparison<'static>>,
-    pub sweep: sweep::Sweep<'static>,
+    /// Those of the runs come first, and then those of report files.
+    pub configurations: Vec<Arc<Configuration>>,
+    pub baseline: Option<Arc<Configuration>>,
+    /// Each of the other configurations against the baseline.
+    pub comparisons: Vec<Comparison>,
+    pub sweep: Sweep,
 }
 
 impl Comparisons {
-    pub(crate) fn new(
-        runs: &crate::runs::Runs,
-        health: &super::health::Health,
-        settings: &Settings,
-    ) -> Self {
-        let configurations = leak(configuration::configurations(
-            leak(runs.all.clone()),
-            health,
-            settings,
-        ));
+    pub(crate) fn new(runs: &Runs, health: &Health, settings: &Settings) -> Self {
+        let mut configurations = configuration::group(runs, health, settings);
+        let sweep = Sweep::new(&configurations, runs, health, settings);
+        let stored = settings.baselines.iter().map(Configuration::from_stored);
+        configurations.extend(stored.map(Arc::new));
+        let baseline = comparison::choose_baseline(&configurations, &settings.compare).cloned();
+        let comparisons = match &baseline {
+            Some(base) => comparison::compare_all(base, &configurations, runs, &settings.compare),
+            None => Vec::new(),
+        };
         Self {
             configurations,
-            comparisons: comparison::comparisons(configurations, settings),
-            sweep: sweep::Sweep::of(
-                &configurations[..configurations.len() - settings.baselines.len()],
-                settings,
-            ),
+            baseline,
+            comparisons,
+            sweep,
+        }
+    }
+}
+
+/// The same thing on each side of a comparison.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Pair<T> {
+    pub base: T,
+    pub other: T,
+}
+
+impl<T> Pair<T> {
+    pub(crate) fn map<U>(&self, convert: impl Fn(&T) -> U) -> Pair<U> {
+        Pair {
+            base: convert(&self.base),
+            other: convert(&self.other),
         }
     }
 }

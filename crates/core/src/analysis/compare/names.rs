@@ -5,57 +5,158 @@ use std::collections::BTreeMap;
 use crate::common::pattern::pattern;
 use crate::source::lossy;
 
-pub(crate) const GPUS: &str = "gpus";
-pub(crate) const NODES: &str = "nodes";
-pub(crate) const BATCH_SIZE: &str = "batch_size";
+// These are the keys of the parameters that a sweep understands, as the JSON has them.
+pub(super) const GPUS: &str = "gpus";
+pub(super) const NODES: &str = "nodes";
+pub(super) const BATCH_SIZE: &str = "batch_size";
 
-fn tidied(name: &[u8]) -> String {
-    let parts: Vec<String> = lossy(name)
-        .split('/')
-        .map(|part| part.trim_matches(['-', '_', '.', ' ']).into())
-        .collect();
-    parts
-        .into_iter()
-        .filter(|part| !part.is_empty())
-        .collect::<Vec<_>>()
-        .join("/")
-}
+const WORD_SEPARATORS: [char; 4] = ['_', '-', '=', ','];
+/// `b` with a smaller number, as in `efficientnet-b0`, is a model's size and not a batch's.
+const MIN_BATCH_SIZE_AFTER_B: u64 = 8;
 
-/// Without a file's ending and without what only counts repeats.
-pub(crate) fn without_repeat(name: &str) -> String {
-    let stem =
-        pattern!(r"(?i)(\.(log|txt|out|err|csv|jsonl|gz|zst))+$|/?events\.out\.tfevents[^/]*$")
-            .replace(name.as_bytes(), &b""[..]);
-    let repeat = pattern!(
+/// The name without a file's ending and without what only counts repeats.
+pub(super) fn without_repeat(name: &str) -> String {
+    let ending =
+        pattern!(r"(?i)(\.(log|txt|out|err|csv|jsonl|gz|zst))+$|/?events\.out\.tfevents[^/]*$");
+    let named_repeat = pattern!(
         r"(?i)(?:(^|/)|[._-])(?:run|rep|repeat|seed|trial|try|take|version)[._-]?\d+($|[._/-])"
     );
-    let stem = repeat.replace_all(&stem, &b"$1$2"[..]);
     // `rn50_fp32_2` and `base/2` count repeats, but `bs_2` does not.
-    tidied(&pattern!(r"(^|/|[a-zA-Z]\d+[_-])\d$").replace(&stem, &b"$1"[..]))
+    let last_digit = pattern!(r"(^|/|[a-zA-Z]\d+[_-])\d$");
+    let name = ending.replace(name.as_bytes(), b"");
+    let name = named_repeat.replace_all(&name, b"$1$2");
+    let name = last_digit.replace(&name, b"$1");
+    tidy(&lossy(&name))
 }
 
-/// The name without its date, and that date as `2025-01-02`.
-pub(crate) fn without_date(name: &str) -> Option<(String, String)> {
-    let date = pattern!(
-        r"(^|\D)(20\d\d)[._-]?(0[1-9]|1[0-2])[._-]?([0-2]\d|3[01])(?:[T_-]\d\d[.:-]?\d\d(?:[.:-]?\d\d)?)?($|\D)"
-    );
-    let found = date.captures(name.as_bytes())?;
-    Some((
-        tidied(&date.replace(name.as_bytes(), &b"$1$5"[..])),
-        format!(
-            "{}-{}-{}",
-            lossy(&found[2]),
-            lossy(&found[3]),
-            lossy(&found[4])
-        ),
-    ))
+/// Removes the separators and the empty folders that are left where something was taken out.
+fn tidy(name: &str) -> String {
+    let parts: Vec<&str> = name
+        .split('/')
+        .map(|part| part.trim_matches(['-', '_', '.', ' ']))
+        .filter(|part| !part.is_empty())
+        .collect();
+    parts.join("/")
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+/// A name that has a date in it.
+pub(super) struct DatedName {
+    /// The name without the date.
+    pub rest: String,
+    /// It has the form `2025-01-02`.
+    pub date: String,
+}
+
+impl DatedName {
+    pub(super) fn new(name: &str) -> Option<Self> {
+        let date_and_time = pattern!(
+            r"(?x)
+            (?<before>^|\D)
+            (?<year>20\d\d) [._-]? (?<month>0[1-9]|1[0-2]) [._-]? (?<day>[0-2]\d|3[01])
+            (?: [T_-]\d\d [.:-]?\d\d (?:[.:-]?\d\d)? )?
+            (?<after>$|\D)"
+        );
+        let found = date_and_time.captures(name.as_bytes())?;
+        let rest = date_and_time.replace(name.as_bytes(), b"${before}${after}");
+        let date = ["year", "month", "day"].map(|group| lossy(&found[group]));
+        Some(Self {
+            rest: tidy(&lossy(&rest)),
+            date: date.join("-"),
+        })
+    }
+}
+
+/// The model and the settings that a name gives, such as `bert_bs96_8gpu`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Parameters {
     /// All of the name that is no parameter.
     pub model: String,
     pub values: BTreeMap<String, String>,
+}
+
+impl Parameters {
+    pub(super) fn from_name(name: &str) -> Self {
+        let mut parameters = Self::default();
+        let other_words: Vec<String> = name
+            .replace("batch_size", "bs")
+            .split('/')
+            .map(|part| parameters.take_from(part))
+            .collect();
+        parameters.model = tidy(&other_words.join("/"));
+        parameters
+    }
+
+    pub(super) fn gpus(&self) -> Option<u64> {
+        self.count(GPUS)
+    }
+
+    pub(super) fn nodes(&self) -> Option<u64> {
+        self.count(NODES)
+    }
+
+    pub(super) fn batch_size(&self) -> Option<u64> {
+        self.count(BATCH_SIZE)
+    }
+
+    /// Whether the GPUs, the nodes or the batch size are given.
+    pub(super) fn has_size(&self) -> bool {
+        self.gpus().or(self.nodes()).or(self.batch_size()).is_some()
+    }
+
+    pub(super) fn with_value(&self, key: &str, value: &str) -> Self {
+        let mut parameters = self.clone();
+        parameters.set(key, value);
+        parameters
+    }
+
+    fn set(&mut self, key: &str, value: impl ToString) {
+        self.values.insert(key.into(), value.to_string());
+    }
+
+    fn count(&self, key: &str) -> Option<u64> {
+        let count = self.values.get(key)?.parse().ok()?;
+        (count > 0).then_some(count)
+    }
+
+    /// Takes the parameters out of one part of a path, and gives the rest.
+    fn take_from(&mut self, part: &str) -> String {
+        let part = part.strip_prefix("log.").unwrap_or(part);
+        let mut pieces = part.split_inclusive(WORD_SEPARATORS).enumerate().peekable();
+        let mut rest = String::new();
+        while let Some((position, piece)) = pieces.next() {
+            let word = word_of(piece);
+            let next_word = pieces.peek().map_or("", |(_, next)| word_of(next));
+            if is_key(piece, position == 0, next_word) {
+                self.set(known_key(word).unwrap_or(word), next_word);
+                pieces.next();
+            } else if let Some(cluster) = Cluster::from_word(word) {
+                self.set(NODES, cluster.nodes);
+                self.set(GPUS, cluster.gpus);
+            } else if let Some((key, value)) = key_and_number(word) {
+                self.set(key, value);
+            } else if !matches!(word, "log" | "logs") {
+                rest += piece;
+            }
+        }
+        rest
+    }
+}
+
+/// A piece of a name is a word with the separator that follows it.
+fn word_of(piece: &str) -> &str {
+    piece.trim_end_matches(WORD_SEPARATORS)
+}
+
+/// Whether this piece of a name is a key, and the next word its value.
+fn is_key(piece: &str, is_first: bool, next_word: &str) -> bool {
+    let word = word_of(piece);
+    // PatrickStar's names have `type_GPT`, which is their only value that is no number.
+    if piece.ends_with('=') || (word == "type" && !is_first) {
+        return true;
+    }
+    // The first word, and a word before a hyphen as in `gpt-2`, are the model's.
+    let may_be_key = !is_first && !piece.ends_with('-') && word.chars().all(char::is_alphabetic);
+    (may_be_key || known_key(word).is_some()) && next_word.parse().is_ok_and(f64::is_finite)
 }
 
 fn known_key(word: &str) -> Option<&'static str> {
@@ -71,91 +172,47 @@ fn known_key(word: &str) -> Option<&'static str> {
     }
 }
 
-impl Parameters {
-    pub(crate) fn of(name: &str) -> Self {
-        let mut found = Self::default();
-        let folders: Vec<String> = name
-            .replace("batch_size", "bs")
-            .split('/')
-            .map(|part| found.take_from(part))
-            .collect();
-        found.model = tidied(folders.join("/").as_bytes());
-        found
+/// Splits a known key and its number that are one word, as in `bs64` and `8gpu`.
+fn key_and_number(word: &str) -> Option<(&'static str, &str)> {
+    let is_digit = |character: char| character.is_ascii_digit();
+    let number = word.trim_matches(|character: char| character.is_ascii_alphabetic());
+    if number.is_empty() || !number.chars().all(is_digit) {
+        return None;
     }
+    let key = word.strip_suffix(number).or(word.strip_prefix(number))?;
+    if key.eq_ignore_ascii_case("b") {
+        // `7b` is a model's size, too.
+        let is_batch_size = word.ends_with(is_digit)
+            && number
+                .parse()
+                .is_ok_and(|size: u64| size >= MIN_BATCH_SIZE_AFTER_B);
+        return is_batch_size.then_some((BATCH_SIZE, number));
+    }
+    Some((known_key(key)?, number))
+}
 
-    /// Takes the parameters out of one part of a path, and gives the rest.
-    fn take_from(&mut self, part: &str) -> String {
-        let part = part.strip_prefix("log.").unwrap_or(part);
-        let words: Vec<&str> = part.split_inclusive(['_', '-', '=', ',']).collect();
-        let bare = |index: usize| {
-            words
-                .get(index)
-                .map_or("", |word| word.trim_end_matches(['_', '-', '=', ',']))
-        };
-        let (mut rest, mut index) = (String::new(), 0);
-        while index < words.len() {
-            let (word, next) = (bare(index), bare(index + 1));
-            let is_key = known_key(word).is_some()
-                || (index > 0
-                    && !words[index].ends_with('-')
-                    && word.chars().all(char::is_alphabetic));
-            if words[index].ends_with('=')
-                || (word == "type" && index > 0)
-                || (is_key && next.parse::<f64>().is_ok_and(f64::is_finite))
-            {
-                self.values
-                    .insert(known_key(word).unwrap_or(word).into(), next.into());
-                index += 1;
-            } else if !self.take_glued(word) && !matches!(word, "log" | "logs") {
-                rest += words[index];
-            }
-            index += 1;
+/// The size of a job, where one word gives both of its numbers.
+struct Cluster {
+    nodes: u64,
+    gpus: u64,
+}
+
+impl Cluster {
+    /// Reads `2n8g`, which counts the GPUs of each node, and `N4C32`, which counts all cards.
+    fn from_word(word: &str) -> Option<Self> {
+        let of_each_node = pattern!(r"(?i)^(?<nodes>\d{1,5})n(?<gpus>\d{1,5})g$");
+        let in_all = pattern!(r"(?i)^n(?<nodes>\d{1,5})c(?<gpus>\d{1,5})$");
+        let count = |digits: &[u8]| lossy(digits).parse::<u64>().ok();
+        if let Some(found) = of_each_node.captures(word.as_bytes()) {
+            let nodes = count(&found["nodes"])?;
+            let gpus = nodes * count(&found["gpus"])?;
+            return Some(Self { nodes, gpus });
         }
-        rest
-    }
-
-    /// `bs64`, `8gpu`, `2n8g` (GPUs on each node) and `N4C32` (cards in all).
-    fn take_glued(&mut self, word: &str) -> bool {
-        let Some(found) = pattern!(
-            r"(?i)^(?:(\d{1,5})n(\d{1,5})g|n(\d{1,5})c(\d{1,5})|([a-z]+)(\d+)|(\d+)([a-z]{2,}))$"
-        )
-        .captures(word.as_bytes()) else {
-            return false;
-        };
-        let text = |groups: [usize; 2]| {
-            groups
-                .into_iter()
-                .find_map(|group| found.get(group))
-                .map(|group| lossy(group.as_bytes()).into_owned())
-        };
-        let count = |groups| text(groups).and_then(|digits| digits.parse::<u64>().ok());
-        if let (Some(nodes), Some(gpus)) = (count([1, 3]), count([2, 4])) {
-            let gpus = if found.get(1).is_some() {
-                nodes * gpus
-            } else {
-                gpus
-            };
-            self.values.extend([
-                (NODES.into(), nodes.to_string()),
-                (GPUS.into(), gpus.to_string()),
-            ]);
-            return true;
-        }
-        // `b0` is a model's size, not a batch's.
-        let key = text([5, 8])
-            .filter(|key| !key.eq_ignore_ascii_case("b") || count([6, 7]) >= Some(8))
-            .and_then(|key| known_key(&key));
-        key.zip(text([6, 7]))
-            .map(|(key, value)| self.values.insert(key.into(), value))
-            .is_some()
-    }
-
-    pub(crate) fn number(&self, key: &str) -> Option<u64> {
-        self.values
-            .get(key)?
-            .parse()
-            .ok()
-            .filter(|number| *number > 0)
+        let found = in_all.captures(word.as_bytes())?;
+        Some(Self {
+            nodes: count(&found["nodes"])?,
+            gpus: count(&found["gpus"])?,
+        })
     }
 }
 
@@ -183,42 +240,31 @@ mod tests {
             ("efficientnet-b0-4gpu", "efficientnet-b0", Some(4), None),
             ("vit/batch_size=64,gpus=2", "vit", Some(2), Some(64)),
         ] {
-            let found = Parameters::of(name);
-            assert_eq!(
-                (
-                    found.model.as_str(),
-                    found.number(GPUS),
-                    found.number(BATCH_SIZE)
-                ),
-                (model, gpus, batch_size)
-            );
+            let found = Parameters::from_name(name);
+            assert_eq!(found.model, model);
+            assert_eq!(found.gpus(), gpus, "{name}");
+            assert_eq!(found.batch_size(), batch_size, "{name}");
         }
     }
 
     #[test]
     fn repeats_lose_their_count_and_values_keep_theirs() {
-        let names = [
-            "a-8gpu-run2.log",
-            "a/seed_3/train.log",
-            "rn50_fp32_2.log",
-            "base/2.log",
-            "a_bs_2.log",
-            "slurm-71.out",
-        ];
-        assert_eq!(
-            names.map(without_repeat),
-            [
-                "a-8gpu",
-                "a/train",
-                "rn50_fp32",
-                "base",
-                "a_bs_2",
-                "slurm-71"
-            ]
-        );
-        assert_eq!(
-            without_date("nightly/20250102_0300/bert"),
-            Some(("nightly/bert".into(), "2025-01-02".into()))
-        );
+        for (name, expected) in [
+            ("a-8gpu-run2.log", "a-8gpu"),
+            ("a/seed_3/train.log", "a/train"),
+            ("rn50_fp32_2.log", "rn50_fp32"),
+            ("base/2.log", "base"),
+            ("a_bs_2.log", "a_bs_2"),
+            ("slurm-71.out", "slurm-71"),
+        ] {
+            assert_eq!(without_repeat(name), expected);
+        }
+    }
+
+    #[test]
+    fn a_date_is_taken_out_with_its_time() {
+        let found = DatedName::new("nightly/20250102_0300/bert").unwrap();
+        assert_eq!(found.rest, "nightly/bert");
+        assert_eq!(found.date, "2025-01-02");
     }
 }

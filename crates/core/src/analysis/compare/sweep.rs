@@ -1,280 +1,271 @@
-//! Configurations as cells of a grid of model, batch size, GPUs and whatever else their names give.
+//! Configurations as the cells of a grid: model, batch size, GPUs and what else their names give.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use joblens_report::Settings;
+use joblens_report::settings::SweepMethod;
 use joblens_report::text::natural_order;
 
+use super::classic::{self, CellRate};
 use super::configuration::Configuration;
 use super::names::{BATCH_SIZE, GPUS, NODES, Parameters};
-use crate::common::stats;
+use crate::analysis::health::Health;
 use crate::common::stats::Estimate;
-use crate::formats::log::EventKind;
-use crate::formats::log::measure::{Measure, Work};
 use crate::log_facts::Status;
-use crate::log_facts::metrics::Metric;
-use crate::runs::Run;
+use crate::log_facts::speed::Unit;
+use crate::runs::Runs;
 
-const LARGEST_GRID: usize = 10_000;
+/// Missing cells are looked for among this many combinations.
+const MAX_GRID_SIZE: usize = 10_000;
 
-pub(crate) struct Sweep<'a> {
-    /// By model, batch size and GPUs.
-    pub cells: Vec<SweepCell<'a>>,
-    pub(crate) is_classic: bool,
+pub(crate) struct Sweep {
+    /// They are in the order of model, batch size and GPUs. There are none unless a method was
+    /// asked for, or one model comes in two sizes or batch sizes.
+    pub cells: Vec<SweepCell>,
+    /// The combinations of the values that occur for which there is no log, not even a failed one.
+    pub pending: Vec<Parameters>,
+    pub method: SweepMethod,
 }
 
-pub(crate) struct SweepCell<'a> {
-    pub configuration: &'a Configuration<'a>,
-    /// As logged; absent if every run failed.
+pub(crate) struct SweepCell {
+    pub configuration: Arc<Configuration>,
+    /// The rate as logged. It is absent if every run failed.
     pub rate: Option<Estimate>,
-    pub unit: String,
-    /// Of all devices together.
+    pub unit: Option<Unit>,
+    /// The rate of all devices together.
     pub total: Option<Estimate>,
     /// The total, over what the smallest size of the same model would give if it scaled perfectly.
     pub efficiency: Option<f64>,
+    /// Its model has several cells, and it is the fastest of those in its unit.
+    pub is_best: bool,
 }
 
-impl SweepCell<'_> {
-    pub(crate) fn batch_size(&self) -> Option<u64> {
-        self.configuration.parameters.number(BATCH_SIZE)
+impl Sweep {
+    pub(super) fn new(
+        configurations: &[Arc<Configuration>],
+        runs: &Runs,
+        health: &Health,
+        settings: &Settings,
+    ) -> Self {
+        let method = settings.compare.sweep_method.unwrap_or(SweepMethod::Steady);
+        let mut cells: Vec<SweepCell> = members(configurations, settings)
+            .into_iter()
+            .map(|configuration| SweepCell::new(configuration, method, runs, health))
+            .collect();
+        cells.sort_by(|a, b| {
+            natural_order(a.model(), b.model())
+                .then_with(|| a.batch_size().cmp(&b.batch_size()))
+                .then_with(|| a.size().cmp(&b.size()))
+        });
+        set_efficiencies(&mut cells);
+        for position in best_positions(&cells) {
+            cells[position].is_best = true;
+        }
+        Self {
+            pending: pending(&cells),
+            cells,
+            method,
+        }
     }
 
-    /// GPUs, or nodes where only they are known.
+    /// The best cells, in the order of their models and units.
+    pub(crate) fn best_cells(&self) -> Vec<&SweepCell> {
+        let mut best: Vec<&SweepCell> = self.cells.iter().filter(|cell| cell.is_best).collect();
+        best.sort_by_key(|cell| (cell.model(), &cell.unit));
+        best
+    }
+
+    /// The parameters in which the cells differ, besides the GPUs and the batch size.
+    pub(crate) fn other_varied_parameters(&self) -> Vec<&str> {
+        let of_cells = || {
+            self.cells
+                .iter()
+                .map(|cell| &cell.configuration.parameters.values)
+        };
+        let varies = |key: &str| {
+            let values: BTreeSet<_> = of_cells().map(|values| values.get(key)).collect();
+            values.len() > 1
+        };
+        let keys: BTreeSet<&String> = of_cells().flat_map(BTreeMap::keys).collect();
+        keys.into_iter()
+            .map(String::as_str)
+            .filter(|key| ![GPUS, BATCH_SIZE].contains(key) && varies(key))
+            .collect()
+    }
+}
+
+impl SweepCell {
+    fn new(
+        configuration: &Arc<Configuration>,
+        method: SweepMethod,
+        runs: &Runs,
+        health: &Health,
+    ) -> Self {
+        let has_failed = configuration.status == Status::Failed;
+        let CellRate {
+            rate,
+            unit,
+            devices,
+        } = if method == SweepMethod::Classic && !has_failed {
+            classic::cell_rate(configuration, runs, health)
+        } else {
+            CellRate {
+                rate: configuration.rate().filter(|_| !has_failed),
+                unit: configuration.unit.clone(),
+                devices: configuration.devices(),
+            }
+        };
+        Self {
+            configuration: Arc::clone(configuration),
+            rate,
+            unit,
+            total: rate.zip(devices).map(|(rate, devices)| rate.times(devices)),
+            efficiency: None,
+            is_best: false,
+        }
+    }
+
+    pub(crate) fn model(&self) -> &str {
+        &self.configuration.parameters.model
+    }
+
+    pub(crate) fn batch_size(&self) -> Option<u64> {
+        self.configuration.parameters.batch_size()
+    }
+
+    /// The GPUs, or the nodes where only they are known.
     pub(crate) fn size(&self) -> Option<u64> {
         self.configuration
             .gpus
-            .or(self.configuration.parameters.number(NODES))
+            .or(self.configuration.parameters.nodes())
     }
 
-    /// The same for cells that differ only in size.
-    pub(crate) fn scaling_name(&self) -> String {
+    /// The parameters that it shares with the cells that differ from it only in size.
+    pub(crate) fn scaling_group(&self) -> Parameters {
         let mut parameters = self.configuration.parameters.clone();
+        parameters.values.remove(GPUS);
+        parameters.values.remove(NODES);
         parameters
-            .values
-            .retain(|key, _| key != GPUS && key != NODES);
-        parameters.spelled()
+    }
+
+    /// The figure by which cells are ranked: the total, or else the rate as logged.
+    pub(crate) fn total_or_rate(&self) -> Option<Estimate> {
+        self.total.or(self.rate)
     }
 }
 
-impl Parameters {
-    pub(crate) fn spelled(&self) -> String {
-        let values = self
-            .values
-            .iter()
-            .map(|(key, value)| format!("{key}={value}"));
-        [self.model.clone()]
-            .into_iter()
-            .chain(values)
-            .collect::<Vec<_>>()
-            .join(" ")
-            .trim()
-            .into()
-    }
-}
-
-impl<'a> Sweep<'a> {
-    /// Empty unless a method was asked for, or one model comes in two sizes or batch sizes.
-    pub(crate) fn of(configurations: &'a [Configuration<'a>], settings: &Settings) -> Self {
-        let method = settings.compare.sweep_method;
-        let is_cell = |configuration: &&Configuration| {
-            [GPUS, NODES, BATCH_SIZE]
-                .iter()
-                .any(|key| configuration.parameters.number(key).is_some())
-        };
-        let named: Vec<&Configuration> = configurations.iter().filter(is_cell).collect();
-        let has_sibling = |cell: &&Configuration| {
-            named
-                .iter()
-                .filter(|other| other.parameters.model == cell.parameters.model)
-                .count()
-                > 1
-        };
-        let members = match method {
-            Some(_) if named.is_empty() => configurations.iter().collect(),
-            Some(_) => named,
-            None if named.iter().any(has_sibling) && settings.runs.sides.is_empty() => named,
-            None => Vec::new(),
-        };
-        let is_classic = method == Some(joblens_report::settings::SweepMethod::Classic);
-        let mut cells: Vec<SweepCell> = members
-            .into_iter()
-            .map(|configuration| cell(configuration, is_classic))
-            .collect();
-        cells.sort_by(|a, b| {
-            natural_order(
-                &a.configuration.parameters.model,
-                &b.configuration.parameters.model,
-            )
-            .then((a.batch_size(), a.size()).cmp(&(b.batch_size(), b.size())))
-        });
-        let mut smallest: BTreeMap<(String, String), (f64, usize)> = BTreeMap::new();
-        let per_device = |cell: &SweepCell| Some(cell.total?.value / cell.size()? as f64);
-        for cell in &cells {
-            per_device(cell).inspect(|rate| {
-                smallest
-                    .entry((cell.scaling_name(), cell.unit.clone()))
-                    .or_insert((*rate, 0))
-                    .1 += 1
-            });
-        }
-        for cell in &mut cells {
-            let ideal = smallest
-                .get(&(cell.scaling_name(), cell.unit.clone()))
-                .filter(|(_, count)| *count > 1);
-            cell.efficiency = per_device(cell)
-                .zip(ideal)
-                .map(|(rate, (ideal, _))| rate / ideal);
-        }
-        Self { cells, is_classic }
-    }
-
-    /// The cells, among all combinations of the values that occur, that have no log at all. A failed or empty log is one.
-    pub(crate) fn pending(&self) -> Vec<Parameters> {
-        let present: Vec<&Parameters> = self
-            .cells
-            .iter()
-            .map(|cell| &cell.configuration.parameters)
-            .collect();
-        // Names of another form are another experiment. The nodes follow from the GPUs.
-        let keys = |parameters: &Parameters| parameters.values.keys().cloned().collect::<Vec<_>>();
-        let Some(form) = present
-            .first()
-            .map(|first| keys(first))
-            .filter(|form| present.iter().all(|other| keys(other) == *form))
-        else {
-            return Vec::new();
-        };
-        let mut models: Vec<&String> = present.iter().map(|parameters| &parameters.model).collect();
-        models.dedup();
-        let mut grid: Vec<Parameters> = models
-            .into_iter()
-            .map(|model| Parameters {
-                model: model.clone(),
-                ..Parameters::default()
-            })
-            .collect();
-        for key in form
-            .iter()
-            .filter(|key| *key != NODES || !form.iter().any(|key| key == GPUS))
-        {
-            let mut values: Vec<&String> = present
-                .iter()
-                .map(|parameters| &parameters.values[key])
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .collect();
-            values.sort_by(|a, b| natural_order(a, b));
-            let with = |cell: &Parameters, value: &String| {
-                let mut cell = cell.clone();
-                cell.values.insert(key.clone(), value.clone());
-                cell
-            };
-            grid = grid
-                .iter()
-                .flat_map(|cell| values.iter().map(|value| with(cell, value)))
-                .take(LARGEST_GRID)
-                .collect();
-        }
-        grid.retain(|cell| {
-            !present.iter().any(|run| {
-                run.model == cell.model
-                    && cell
-                        .values
-                        .iter()
-                        .all(|(key, value)| run.values[key] == *value)
-            })
-        });
-        grid
-    }
-}
-
-fn cell<'a>(configuration: &'a Configuration<'a>, is_classic: bool) -> SweepCell<'a> {
-    let mut cell = SweepCell {
-        configuration,
-        rate: None,
-        unit: configuration.unit().unwrap_or_default().into(),
-        total: None,
-        efficiency: None,
-    };
-    if configuration.status() == Status::Failed {
-        return cell;
-    }
-    let mut devices = configuration.devices();
-    cell.rate = configuration.rate();
-    if is_classic {
-        let runs = configuration
-            .runs
-            .iter()
-            .filter(|run| configuration.verdict(run).status != Status::Failed);
-        let samples: Vec<(&Metric, Vec<f64>)> =
-            runs.filter_map(|run| classic_values(run)).collect();
-        cell.rate = classic_estimate(
-            &samples
-                .iter()
-                .flat_map(|(_, values)| values)
-                .copied()
-                .collect::<Vec<_>>(),
-        );
-        match samples.first().map(|(metric, _)| &metric.measure) {
-            Some(Measure::Rate {
-                unit,
-                work: Work::Flops,
-            }) => (cell.unit, devices) = (unit.clone(), configuration.gpus.map(|gpus| gpus as f64)),
-            Some(Measure::Rate { .. }) => {}
-            // The mean of a step time is no rate.
-            _ => {
-                (cell.unit, devices) = (
-                    samples
-                        .first()
-                        .map(|(metric, _)| metric.title.clone())
-                        .unwrap_or_default(),
-                    None,
-                )
-            }
-        }
-    }
-    cell.total = cell
-        .rate
-        .zip(devices)
-        .map(|(rate, devices)| rate.times(devices));
-    cell
-}
-
-/// As PatrickStar's process_logs.py takes them: the Tflops, without warm-up lines, the first and the last.
-fn classic_values<'a>(run: &'a Run) -> Option<(&'a Metric, Vec<f64>)> {
-    let log = run.timed_log()?;
-    let metric = log
-        .metrics
+/// The configurations that make up the sweep.
+fn members<'a>(
+    configurations: &'a [Arc<Configuration>],
+    settings: &Settings,
+) -> Vec<&'a Arc<Configuration>> {
+    let with_sizes: Vec<&Arc<Configuration>> = configurations
         .iter()
-        .filter(|metric| metric.name.label.starts_with("Tflops"))
-        .max_by_key(|metric| metric.total.count)
-        .or(log.metrics.get(log.speed.as_ref()?.metric))?;
-    let warm_until = log
-        .log
-        .events
-        .meaning(&[EventKind::WarmUp])
-        .iter()
-        .map(|event| event.offset)
-        .max();
-    let values: Vec<f64> = metric
-        .main()
-        .samples
-        .iter()
-        .filter(|(point, _)| Some(point.offset) > warm_until)
-        .map(|(_, pool)| pool.mean())
+        .filter(|configuration| configuration.parameters.has_size())
         .collect();
-    Some((metric, values.get(1..values.len().checked_sub(1)?)?.into()))
+    let models: BTreeSet<&String> = with_sizes.iter().map(|one| &one.parameters.model).collect();
+    let has_model_twice = models.len() < with_sizes.len();
+    let is_asked = settings.compare.sweep_method.is_some();
+    if is_asked && with_sizes.is_empty() {
+        configurations.iter().collect()
+    } else if is_asked || (has_model_twice && settings.runs.sides.is_empty()) {
+        with_sizes
+    } else {
+        Vec::new()
+    }
 }
 
-/// The t interval with the population's deviation, which is too narrow twice over.
-fn classic_estimate(values: &[f64]) -> Option<Estimate> {
-    let (count, value) = (values.len() as f64, stats::mean(values));
-    let margin =
-        stats::t_95(count - 1.0) * (stats::variance(values) * (count - 1.0)).sqrt() / count;
-    value.is_finite().then(|| Estimate {
-        value,
-        interval: margin
-            .is_finite()
-            .then_some([value - margin, value + margin]),
-    })
+/// Holds each cell against the first, and so the smallest, of those that differ only in size.
+fn set_efficiencies(cells: &mut [SweepCell]) {
+    let mut groups: BTreeMap<_, Vec<(&mut SweepCell, f64)>> = BTreeMap::new();
+    for cell in cells {
+        if let (Some(total), Some(size)) = (cell.total, cell.size()) {
+            let group = groups
+                .entry((cell.scaling_group(), cell.unit.clone()))
+                .or_default();
+            group.push((cell, total.value / size as f64));
+        }
+    }
+    for group in groups.into_values().filter(|group| group.len() > 1) {
+        let (_, ideal_per_device) = group[0];
+        for (cell, per_device) in group {
+            cell.efficiency = Some(per_device / ideal_per_device);
+        }
+    }
+}
+
+/// The position of the fastest cell of each model and unit. Totals of different models or units say
+/// nothing about each other, and a model's only cell is not its best.
+fn best_positions(cells: &[SweepCell]) -> Vec<usize> {
+    let mut cells_of_model: BTreeMap<&str, usize> = BTreeMap::new();
+    let mut fastest = BTreeMap::new();
+    for (position, cell) in cells.iter().enumerate() {
+        *cells_of_model.entry(cell.model()).or_default() += 1;
+        let Some(Estimate { value, .. }) = cell.total_or_rate() else {
+            continue;
+        };
+        let (best_position, best_value) = fastest
+            .entry((cell.model(), &cell.unit))
+            .or_insert((position, value));
+        if value > *best_value {
+            *best_position = position;
+            *best_value = value;
+        }
+    }
+    fastest
+        .into_values()
+        .map(|(position, _)| position)
+        .filter(|position| cells_of_model[cells[*position].model()] > 1)
+        .collect()
+}
+
+fn pending(cells: &[SweepCell]) -> Vec<Parameters> {
+    let mut present: Vec<Parameters> = cells
+        .iter()
+        .map(|cell| cell.configuration.parameters.clone())
+        .collect();
+    // Names with other parameters belong to another experiment.
+    if !present
+        .windows(2)
+        .all(|pair| pair[0].values.keys().eq(pair[1].values.keys()))
+    {
+        return Vec::new();
+    }
+    // The nodes follow from the GPUs.
+    for parameters in &mut present {
+        if parameters.values.contains_key(GPUS) {
+            parameters.values.remove(NODES);
+        }
+    }
+    let mut grid = combinations(&present);
+    let present: BTreeSet<Parameters> = present.into_iter().collect();
+    grid.retain(|cell| !present.contains(cell));
+    grid
+}
+
+/// All combinations of the models and values that occur. Each of `present` has the same keys.
+fn combinations(present: &[Parameters]) -> Vec<Parameters> {
+    let Some(first) = present.first() else {
+        return Vec::new();
+    };
+    let mut grid: Vec<Parameters> = present
+        .iter()
+        .map(|one| Parameters {
+            model: one.model.clone(),
+            values: BTreeMap::new(),
+        })
+        .collect();
+    grid.dedup();
+    for key in first.values.keys() {
+        let distinct: BTreeSet<&String> = present.iter().map(|one| &one.values[key]).collect();
+        let mut values: Vec<&String> = distinct.into_iter().collect();
+        values.sort_by(|a, b| natural_order(a, b));
+        grid = grid
+            .iter()
+            .flat_map(|cell| values.iter().map(|value| cell.with_value(key, value)))
+            .take(MAX_GRID_SIZE)
+            .collect();
+    }
+    grid
 }

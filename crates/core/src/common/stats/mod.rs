@@ -1,4 +1,7 @@
-//! Mathematics that knows nothing of logs or reports. docs/statistics.md gives the methods and their reasons.
+//! Statistics that know nothing of logs or reports.
+//!
+//! Plain numbers go in. Means, medians, [`Estimate`]s and positions in a series come out.
+//! docs/statistics.md gives the methods and their reasons.
 
 mod interval;
 mod shifts;
@@ -6,14 +9,17 @@ mod warmup;
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-pub(crate) use self::interval::total_ratio;
-pub(crate) use self::shifts::{drift, shifts};
+pub(crate) use self::interval::{RatioTerm, total_ratio};
+pub(crate) use self::shifts::{Drift, drift, shifts};
 pub(crate) use self::warmup::warmup;
 
 /// The normal distribution's 97.5% point.
 pub(crate) const Z_95: f64 = 1.959_963_984_540_054;
 
-/// A value, with its 95% interval where one is honest.
+/// Turns a median absolute deviation into the standard deviation of a normal distribution.
+const MAD_TO_STANDARD_DEVIATION: f64 = 1.4826;
+
+/// A value, with its 95% interval if the data supports one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Estimate {
     pub value: f64,
@@ -21,14 +27,14 @@ pub(crate) struct Estimate {
 }
 
 impl Estimate {
-    pub(crate) fn bare(value: f64) -> Self {
+    pub(crate) fn without_interval(value: f64) -> Self {
         Self {
             value,
             interval: None,
         }
     }
 
-    /// For a positive value whose logarithm is known to within `margin`.
+    /// The estimate of a positive value whose logarithm is known to within `margin`.
     pub(crate) fn within_log_margin(value: f64, margin: Option<f64>) -> Self {
         let margin = margin.filter(|margin| margin.exp().is_finite());
         Self {
@@ -37,30 +43,15 @@ impl Estimate {
         }
     }
 
+    /// Half the width of the interval, in logarithms.
     pub(crate) fn log_margin(&self) -> Option<f64> {
         self.interval.map(|[low, high]| (high / low).ln() / 2.0)
     }
 
+    /// Whether there is an interval, and `value` lies outside it.
     pub(crate) fn excludes(&self, value: f64) -> bool {
         self.interval
             .is_some_and(|[low, high]| value < low || value > high)
-    }
-
-    /// A ratio of rates as "6.1% faster (95% CI 4.8% to 7.4%)".
-    pub(crate) fn as_change(&self) -> String {
-        let (sign, word) = if self.value >= 1.0 {
-            (1.0, "faster")
-        } else {
-            (-1.0, "slower")
-        };
-        let percent = |ratio: f64| joblens_report::number::percent(sign * (ratio - 1.0));
-        let ends = self
-            .interval
-            .map(|[low, high]| if sign > 0.0 { [low, high] } else { [high, low] });
-        let interval = ends.map_or(String::new(), |[least, most]| {
-            format!(" (95% CI {} to {})", percent(least), percent(most))
-        });
-        format!("{} {word}{interval}", percent(self.value))
     }
 
     pub(crate) fn times(self, factor: f64) -> Self {
@@ -78,7 +69,7 @@ impl Estimate {
     }
 }
 
-/// Student's t at 97.5%.
+/// The 97.5% point of Student's t distribution with these degrees of freedom.
 pub(crate) fn t_95(freedom: f64) -> f64 {
     StudentsT::new(0.0, 1.0, freedom).map_or(f64::INFINITY, |t| t.inverse_cdf(0.975))
 }
@@ -87,44 +78,44 @@ pub(crate) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
-/// Of a sample; NaN for one value.
+/// The variance of a sample. It is NaN for one value.
 pub(crate) fn variance(values: &[f64]) -> f64 {
     let mean = mean(values);
-    values
-        .iter()
-        .map(|value| (value - mean).powi(2))
-        .sum::<f64>()
-        / (values.len() as f64 - 1.0)
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    squares / (values.len() as f64 - 1.0)
 }
 
-/// NaN for no values.
+/// The middle value, or NaN if there are no values.
 pub(crate) fn median(values: &[f64]) -> f64 {
-    if values.is_empty() {
+    median_of(values.iter().copied())
+}
+
+/// The same as [`median`], for values that are not in a slice.
+pub(crate) fn median_of(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    let count = values.len();
+    if count == 0 {
         return f64::NAN;
     }
-    let mut values = values.to_vec();
-    let count = values.len();
-    let (lower, &mut upper, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
+    let (lower_half, &mut middle, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
     if count % 2 == 1 {
-        upper
-    } else {
-        upper.midpoint(lower.iter().copied().fold(f64::NEG_INFINITY, f64::max))
+        return middle;
     }
+    let below_middle = lower_half.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    middle.midpoint(below_middle)
 }
 
-/// The median, and a standard deviation that outliers do not move (the scaled median absolute deviation).
+/// The median, and the spread: a standard deviation that outliers do not move, which is the scaled
+/// median absolute deviation.
 pub(crate) fn centre_and_spread(values: &[f64]) -> (f64, f64) {
     let centre = median(values);
-    (
-        centre,
-        1.4826
-            * median(
-                &values
-                    .iter()
-                    .map(|value| (value - centre).abs())
-                    .collect::<Vec<_>>(),
-            ),
-    )
+    let deviation = median_of(values.iter().map(|value| (value - centre).abs()));
+    (centre, MAD_TO_STANDARD_DEVIATION * deviation)
+}
+
+/// Each value less the one before it.
+pub(crate) fn differences(values: &[f64]) -> impl Iterator<Item = f64> {
+    values.windows(2).map(|pair| pair[1] - pair[0])
 }
 
 #[cfg(test)]
@@ -140,9 +131,7 @@ mod tests {
 
     #[test]
     fn medians_of_odd_and_even_counts() {
-        assert_eq!(
-            (median(&[9.0, 1.0, 2.0]), median(&[9.0, 1.0, 2.0, 4.0])),
-            (2.0, 3.0)
-        );
+        assert_eq!(median(&[9.0, 1.0, 2.0]), 2.0);
+        assert_eq!(median(&[9.0, 1.0, 2.0, 4.0]), 3.0);
     }
 }

@@ -1,75 +1,159 @@
-//! The JSON's `configurations`.
+//! The JSON's `configurations`, `comparisons`, `sweep` and `pending`.
 
-use super::legacy::{each, moved, object};
-use super::throughput::ends;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::throughput::Interval;
 use crate::Analysis;
-use crate::analysis::compare::comparison::Comparison;
-use crate::analysis::compare::configuration::Configuration;
-use crate::analysis::compare::sweep::SweepCell;
-use serde_json::Value;
+use crate::analysis::compare;
+use crate::log_facts::Status;
+use crate::output::report::compare::changes::{change_name, change_values};
+use crate::output::report::compare::wording::{format_no_ratio, format_unit, outcome_name};
+use crate::runs::Runs;
 
-// TEMPORARY: each value needs a type.
-#[derive(serde::Serialize)]
+#[derive(Serialize)]
 pub(super) struct Fields<'a> {
-    configurations: Value,
-    comparisons: Value,
-    sweep: Value,
-    pending: Value,
-    #[serde(skip)]
-    borrows: std::marker::PhantomData<&'a ()>,
+    configurations: Vec<Configuration<'a>>,
+    comparisons: Vec<Comparison<'a>>,
+    sweep: Vec<SweepCell<'a>>,
+    pending: Vec<PendingCell<'a>>,
+}
+
+#[derive(Serialize)]
+struct Configuration<'a> {
+    name: &'a str,
+    runs: Vec<&'a str>,
+    history: Option<History<'a>>,
+}
+
+#[derive(Serialize)]
+struct History<'a> {
+    nights: usize,
+    trend: f64,
+    noise_floor: f64,
+    first_bad: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Comparison<'a> {
+    base: &'a str,
+    other: &'a str,
+    ratio: Option<f64>,
+    #[serde(flatten)]
+    interval: Interval,
+    verdict: &'static str,
+    reason: Option<String>,
+    repeats_needed: Option<u64>,
+    changes: Vec<Change<'a>>,
+}
+
+#[derive(Serialize)]
+struct Change<'a> {
+    name: &'a str,
+    base: String,
+    other: String,
+}
+
+#[derive(Serialize)]
+struct SweepCell<'a> {
+    model: &'a str,
+    batch_size: Option<u64>,
+    gpus: Option<u64>,
+    status: Status,
+    mean: Option<f64>,
+    #[serde(flatten)]
+    interval: Interval,
+    unit: String,
+    total: Option<f64>,
+    efficiency: Option<f64>,
+    runs: usize,
+    parameters: &'a BTreeMap<String, String>,
+}
+
+#[derive(Serialize)]
+struct PendingCell<'a> {
+    model: &'a str,
+    parameters: &'a BTreeMap<String, String>,
 }
 
 pub(super) fn fields(analysis: &Analysis) -> Fields<'_> {
+    let found = &analysis.comparisons;
+    let configurations = found.configurations.iter();
     Fields {
-        configurations: (each(analysis.comparisons.configurations, configuration)).into(),
-        comparisons: (each(&analysis.comparisons.comparisons, comparison)).into(),
-        sweep: (each(&analysis.comparisons.sweep.cells, sweep_cell)).into(),
-        pending: (each(
-            analysis.comparisons.sweep.pending(),
-            |cell| object! {"model": cell.model, "parameters": cell.values},
-        ))
-        .into(),
-        borrows: std::marker::PhantomData,
+        configurations: configurations
+            .map(|one| configuration(one, &analysis.runs))
+            .collect(),
+        comparisons: found.comparisons.iter().map(comparison).collect(),
+        sweep: found.sweep.cells.iter().map(sweep_cell).collect(),
+        pending: found.sweep.pending.iter().map(pending_cell).collect(),
     }
 }
 
-fn configuration(configuration: &Configuration) -> Value {
-    let history = configuration.history.as_ref().map(|history| {
-        let first_bad = history.first_bad.map(|night| &history.nights[night].0);
-        object!{"nights": history.nights.len(), "trend": history.trend.value, "noise_floor": history.noise_floor, "first_bad": first_bad}
-    });
-    object! {"name": configuration.name, "runs": each(&configuration.runs, |run| run.name.as_str().into()), "history": history}
+fn configuration<'a>(found: &'a compare::Configuration, runs: &'a Runs) -> Configuration<'a> {
+    Configuration {
+        name: &found.name,
+        runs: found
+            .runs
+            .iter()
+            .map(|id| runs[*id].name.as_str())
+            .collect(),
+        history: found.history.as_ref().map(history),
+    }
 }
 
-fn comparison(
+fn history(found: &compare::History) -> History<'_> {
+    History {
+        nights: found.nights.len(),
+        trend: found.trend.value,
+        noise_floor: found.noise_floor,
+        first_bad: found.first_bad_night().map(|night| night.date.as_str()),
+    }
+}
+
+fn comparison(found: &compare::Comparison) -> Comparison<'_> {
+    let ratio = found.ratio.as_ref().ok();
     Comparison {
-        base,
-        other,
-        ratio,
-        outcome,
-        repeats_needed,
-        ..
-    }: &Comparison,
-) -> Value {
-    let [low, high] = ends(ratio.clone().ok());
-    object! {
-        "base": base.name, "other": other.name, "ratio": ratio.as_ref().ok().map(|ratio| ratio.value), "low": low, "high": high,
-        "verdict": outcome,
-        "reason": ratio.as_ref().err(),
-        "repeats_needed": repeats_needed,
-        "changes": each(crate::analysis::compare::changes::changes(base, other), |change| object!{"name": change.name, "base": change.values[0].0, "other": change.values[1].0}),
+        base: &found.base.name,
+        other: &found.other.name,
+        ratio: ratio.map(|ratio| ratio.estimate.value),
+        interval: Interval::new(ratio.map(|ratio| ratio.estimate)),
+        verdict: outcome_name(found.outcome()),
+        reason: found.ratio.as_ref().err().map(format_no_ratio),
+        repeats_needed: ratio.and_then(|ratio| ratio.repeats_needed),
+        changes: found.changes.iter().map(change).collect(),
     }
 }
 
-fn sweep_cell(cell: &SweepCell) -> Value {
-    let ([low, high], configuration) = (ends(cell.rate), cell.configuration);
-    object! {
-        "model": configuration.parameters.model, "batch_size": cell.batch_size(), "gpus": configuration.gpus, "status": configuration.status(),
-        "mean": cell.rate.map(|rate| rate.value), "low": low, "high": high,
-        "unit": cell.unit,
-        "total": cell.total.map(|total| total.value),
-        "efficiency": cell.efficiency,
-        "runs": configuration.runs.len(),
-        "parameters": configuration.parameters.values,
+fn change(found: &compare::Change) -> Change<'_> {
+    let values = change_values(found);
+    Change {
+        name: change_name(found),
+        base: values.base.as_str().into(),
+        other: values.other.as_str().into(),
+    }
+}
+
+fn sweep_cell(cell: &compare::SweepCell) -> SweepCell<'_> {
+    let configuration = &cell.configuration;
+    SweepCell {
+        model: cell.model(),
+        batch_size: cell.batch_size(),
+        gpus: configuration.gpus,
+        status: configuration.status,
+        mean: cell.rate.map(|rate| rate.value),
+        interval: Interval::new(cell.rate),
+        unit: format_unit(cell.unit.as_ref()),
+        total: cell.total.map(|total| total.value),
+        efficiency: cell.efficiency,
+        runs: configuration.runs.len(),
+        parameters: &configuration.parameters.values,
+    }
+}
+
+fn pending_cell(parameters: &compare::Parameters) -> PendingCell<'_> {
+    PendingCell {
+        model: &parameters.model,
+        parameters: &parameters.values,
     }
 }

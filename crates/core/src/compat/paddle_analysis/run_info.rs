@@ -1,0 +1,135 @@
+//! The JSON line that analysis.py ends with.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
+
+use crate::log_facts::speed::paddle::{ProfiledPart, ProfilerRow};
+
+/// The script's `run_info`, with its fields in the script's order.
+#[derive(Serialize)]
+pub(super) struct RunInfo<'a> {
+    pub log_file: Option<&'a str>,
+    pub model_name: OrZero<&'a str>,
+    pub mission_name: OrZero<&'a str>,
+    pub direction_id: i64,
+    pub run_mode: &'a str,
+    pub index: i64,
+    pub gpu_num: i64,
+    #[serde(rename = "FINAL_RESULT")]
+    pub final_result: OrZero<FinalResult>,
+    #[serde(rename = "JOB_FAIL_FLAG")]
+    pub job_fail_flag: u8,
+    #[serde(flatten)]
+    pub profiler_files: Option<ProfilerFiles<'a>>,
+    #[serde(rename = "UNIT", skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
+}
+
+#[derive(Serialize)]
+pub(super) struct ProfilerFiles<'a> {
+    pub log_with_profiler: Option<&'a str>,
+    pub profiler_path: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum FinalResult {
+    Speed(f64),
+    Profile(Profile),
+    /// The log of the profiler could not be read.
+    EmptyProfile {},
+}
+
+#[derive(Serialize)]
+pub(super) struct Profile {
+    #[serde(rename = "Framework_Total")]
+    framework_total: OrZero<f64>,
+    #[serde(rename = "Framework_Ratio")]
+    framework_percent: OrZero<f64>,
+    #[serde(rename = "ComputationTime_Total")]
+    computation_total: OrZero<f64>,
+    #[serde(rename = "GpuMemcpy_Total")]
+    copy_total: OrZero<f64>,
+    #[serde(rename = "GpuMemcpy_Ratio")]
+    copy_percent: OrZero<f64>,
+    #[serde(rename = "GpuMemcpyAsync_Total")]
+    async_copy_total: OrZero<f64>,
+    #[serde(rename = "GpuMemcpySync_Total")]
+    sync_copy_total: OrZero<f64>,
+}
+
+impl Profile {
+    pub(super) fn new(rows: &BTreeMap<ProfiledPart, ProfilerRow>) -> Self {
+        let total = |part| OrZero(rows.get(&part).map(|row| row.total));
+        let percent = |part| OrZero(rows.get(&part).and_then(|row| row.percent));
+        Self {
+            framework_total: total(ProfiledPart::FrameworkOverhead),
+            framework_percent: percent(ProfiledPart::FrameworkOverhead),
+            computation_total: total(ProfiledPart::ComputationTime),
+            copy_total: total(ProfiledPart::GpuMemcpy),
+            copy_percent: percent(ProfiledPart::GpuMemcpy),
+            async_copy_total: total(ProfiledPart::GpuMemcpyAsync),
+            sync_copy_total: total(ProfiledPart::GpuMemcpySync),
+        }
+    }
+}
+
+/// The script writes the integer 0 for a value that it does not have.
+pub(super) struct OrZero<T>(pub Option<T>);
+
+impl<T: Serialize> Serialize for OrZero<T> {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match &self.0 {
+            Some(value) => value.serialize(out),
+            None => out.serialize_u8(0),
+        }
+    }
+}
+
+impl RunInfo<'_> {
+    /// The line as Python's `json.dumps` writes it, since other scripts cut it up as text.
+    pub(super) fn to_line(&self) -> String {
+        let mut line = Vec::new();
+        self.serialize(&mut Serializer::with_formatter(&mut line, PythonStyle))
+            .expect("every key is a string");
+        String::from_utf8_lossy(&line).into()
+    }
+}
+
+/// Puts a space after each comma and colon of an object, and escapes all but printable ASCII.
+struct PythonStyle;
+
+impl Formatter for PythonStyle {
+    fn begin_object_key<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        is_first: bool,
+    ) -> io::Result<()> {
+        if is_first {
+            Ok(())
+        } else {
+            out.write_all(b", ")
+        }
+    }
+
+    fn begin_object_value<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        out.write_all(b": ")
+    }
+
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        for unit in text.encode_utf16() {
+            match u8::try_from(unit) {
+                Ok(byte @ b' '..=b'~') => out.write_all(&[byte])?,
+                _ => write!(out, "\\u{unit:04x}")?,
+            }
+        }
+        Ok(())
+    }
+}
