@@ -1,22 +1,35 @@
-use joblens_report::{SettingKey, Settings};
+use joblens_report::{Block, Report, SettingKey, Settings};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use serde_json::{Value, json};
 
-use crate::log_facts::speed::tests::drifting_times;
+use crate::log_facts::speed::tests::correlated_times;
+use crate::output::Gate;
+use crate::output::tables::CHANGES;
 use crate::testing::{assert_near, job_of, json_of, lines, report};
 
-fn steady(rate: f64) -> String {
+fn steady_log(rate: f64) -> String {
     lines(1..=40, |step| {
-        format!(
-            "step {step} loss 1.0 ips: {}",
-            rate * [0.999, 1.001][step % 2]
-        )
+        let noise = [0.999, 1.001][step % 2];
+        format!("step {step} loss 1.0 ips: {}", rate * noise)
     })
 }
 
-fn comparison(files: &[(&str, String)]) -> Value {
-    report(files)["comparisons"][0].clone()
+fn first_comparison(files: &[(impl AsRef<str>, String)]) -> Value {
+    report(files)["comparisons"][0].take()
+}
+
+fn report_for_people(files: &[(&str, String)]) -> Report {
+    let settings = Settings::default();
+    job_of(files, &settings).analyse(&settings)
+}
+
+/// For each object of a list, the values of these fields.
+fn columns(list: &Value, fields: [&str; 3]) -> Value {
+    let objects = list.as_array().unwrap().iter();
+    objects
+        .map(|object| json!(fields.map(|field| &object[field])))
+        .collect()
 }
 
 #[test]
@@ -27,15 +40,13 @@ fn single_runs_are_widened_by_the_noise_floor() {
         (100.2, "same"),
         (98.4, "unclear"),
     ] {
-        let found = comparison(&[("new.log", steady(rate)), ("old.log", steady(100.0))]);
-        assert_eq!(
-            json!([
-                found["base"],
-                found["verdict"],
-                found["repeats_needed"].is_u64()
-            ]),
-            json!(["old", verdict, verdict == "unclear"])
-        );
+        let found = first_comparison(&[
+            ("new.log", steady_log(rate)),
+            ("old.log", steady_log(100.0)),
+        ]);
+        assert_eq!(found["base"], "old");
+        assert_eq!(found["verdict"], verdict);
+        assert_eq!(found["repeats_needed"].is_u64(), verdict == "unclear");
         assert_near(&found["ratio"], rate / 100.0, 1e-9);
         assert_near(&found["high"], rate / 100.0 * 1.02, 0.001);
     }
@@ -43,114 +54,89 @@ fn single_runs_are_widened_by_the_noise_floor() {
 
 #[test]
 fn repeats_are_the_unit_of_the_interval() {
-    let side = |name: &str, level: f64| {
-        [-1, 0, 1].map(|run| {
-            (
-                format!("{name}-run{}.log", run + 2),
-                steady(level * (0.01 * f64::from(run)).exp()),
-            )
-        })
-    };
-    let found = &report(&[side("a", 100.0), side("b", 95.0)].concat())["comparisons"][0];
+    let mut files = Vec::new();
+    for (name, level) in [("a", 100.0), ("b", 95.0)] {
+        for (run, deviation) in [(1, -0.01), (2, 0.0), (3, 0.01)] {
+            let rate = level * f64::exp(deviation);
+            files.push((format!("{name}-run{run}.log"), steady_log(rate)));
+        }
+    }
+    let found = first_comparison(&files);
     // Each side's logarithms have a deviation of 0.01, and t is 2.776 at 4 degrees of freedom.
-    assert_near(
-        &found["low"],
-        0.95 / (2.776 * 0.01 * (2.0f64 / 3.0).sqrt()).exp(),
-        1e-4,
-    );
+    let margin = 2.776 * 0.01 * f64::sqrt(2.0 / 3.0);
+    assert_near(&found["low"], 0.95 / margin.exp(), 1e-4);
     assert_eq!(found["verdict"], "slower");
+}
+
+/// Whether four noisy runs on each side show a difference, where one side is slower by a factor.
+fn finds_difference(random: &mut SmallRng, slowdown: f64) -> bool {
+    let mut files = Vec::new();
+    for (name, usual_seconds) in [("a", 1.0), ("b", slowdown)] {
+        for run in 0..4 {
+            let seconds = usual_seconds * random.random_range(0.985..1.015);
+            let times = correlated_times(random, 60, seconds, 0.3);
+            let text = lines(0..60, |step| {
+                format!("step {step} ips: {:.3}", 64.0 / times[step])
+            });
+            files.push((format!("{name}/run{run}.log"), text));
+        }
+    }
+    let verdict = &first_comparison(&files)["verdict"];
+    verdict == "faster" || verdict == "slower"
 }
 
 #[test]
 fn false_alarms_are_rare_and_a_true_change_is_found() {
     let mut random = SmallRng::seed_from_u64(5);
-    let mut alarms = |slowdown: f64| {
-        let trial = |_: &u32| {
-            let files = [("a", 1.0), ("b", slowdown)]
-                .into_iter()
-                .flat_map(|side| (0..4).map(move |run| (side, run)))
-                .map(|((name, scale), run)| {
-                    let seconds = scale * random.random_range(0.985..1.015);
-                    let times = drifting_times(&mut random, 60, seconds, 0.3);
-                    (
-                        format!("{name}/run{run}.log"),
-                        lines(0..60, |step| {
-                            format!("step {step} ips: {:.3}", 64.0 / times[step])
-                        }),
-                    )
-                });
-            let verdict = report(&files.collect::<Vec<_>>())["comparisons"][0]["verdict"].clone();
-            verdict == "faster" || verdict == "slower"
-        };
-        (0..60).filter(trial).count()
+    let mut alarms_in_60 = |slowdown| {
+        (0..60)
+            .filter(|_| finds_difference(&mut random, slowdown))
+            .count()
     };
-    let (false_alarms, found) = (alarms(1.0), alarms(1.05));
-    assert!(
-        false_alarms <= 5 && found >= 54,
-        "{false_alarms} and {found} of 60"
-    );
+    let false_alarms = alarms_in_60(1.0);
+    assert!(false_alarms <= 5, "{false_alarms}");
+    let true_alarms = alarms_in_60(1.05);
+    assert!(true_alarms >= 54, "{true_alarms}");
 }
 
 #[test]
 fn unlike_units_are_never_compared() {
-    assert_eq!(
-        comparison(&[
-            ("a.log", steady(100.0)),
-            ("b.log", steady(100.0).replace("ips", "tps"))
-        ]),
-        Value::Null
-    );
+    let in_samples = steady_log(100.0);
+    let in_tokens = in_samples.replace("ips", "tps");
+    let found = first_comparison(&[("a.log", in_samples), ("b.log", in_tokens)]);
+    assert_eq!(found, Value::Null);
 }
 
 #[test]
 fn runs_that_follow_one_schedule_are_compared_step_by_step() {
     let run = |scale: f64| {
         lines(1..=200, |step| {
-            format!(
-                "step {step} ips: {}",
-                scale * if step <= 100 { 200.0 } else { 100.0 } + f64::from(step % 2)
-            )
+            let level = if step <= 100 { 200.0 } else { 100.0 };
+            format!("step {step} ips: {}", scale * level + f64::from(step % 2))
         })
     };
-    let found = comparison(&[("a.log", run(1.0)), ("b.log", run(0.9))]);
+    let found = first_comparison(&[("a.log", run(1.0)), ("b.log", run(0.9))]);
     assert_eq!(found["verdict"], "slower");
 }
 
 #[test]
 fn what_changed_is_said_and_diverging_losses_are_flagged() {
     let log = |arguments: &str, wait: f64, loss: f64| {
-        format!(
-            "{arguments}\n{}accuracy: {loss}\n",
-            lines(1..=40, |step| format!(
-                "step {step} | loss {loss} | step_time {} s | data_time {wait} s",
-                0.2 + wait
-            ))
-        )
+        let time = 0.2 + wait;
+        let steps = lines(1..=40, |step| {
+            format!("step {step} | loss {loss} | step_time {time} s | data_time {wait} s")
+        });
+        format!("{arguments}\n{steps}accuracy: {loss}\n")
     };
+    let before = "Namespace(amp=False, lr=0.1, port=1, hf_token='aaaaaaaa')\n\
+        NCCL version 2.18.1\nworld size: 8";
+    let after = "Namespace(amp=True, lr=0.1, port=2, hf_token='bbbbbbbb')\n\
+        NCCL version 2.21.5\nworld size: 16";
     let files = [
-        (
-            "a.log",
-            log(
-                "Namespace(amp=False, lr=0.1, port=1, hf_token='aaaaaaaa')\nNCCL version 2.18.1\nworld size: 8",
-                0.01,
-                1.0,
-            ),
-        ),
-        (
-            "b.log",
-            log(
-                "Namespace(amp=True, lr=0.1, port=2, hf_token='bbbbbbbb')\nNCCL version 2.21.5\nworld size: 16",
-                0.1,
-                2.0,
-            ),
-        ),
+        ("a.log", log(before, 0.01, 1.0)),
+        ("b.log", log(after, 0.1, 2.0)),
     ];
-    let changes: Value = comparison(&files)["changes"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|change| json!([change["name"], change["base"], change["other"]]))
-        .collect();
+    let changes = &first_comparison(&files)["changes"];
     let expected = json!([
         ["world size", "8", "16"],
         ["data wait in a step", "10.0 ms", "100 ms"],
@@ -158,65 +144,81 @@ fn what_changed_is_said_and_diverging_losses_are_flagged() {
         ["NCCL version", "2.18.1", "2.21.5"],
         ["amp", "False", "True"],
     ]);
-    assert_eq!(changes, expected);
-    let findings = job_of(&files, &Settings::default())
-        .analyse(&Settings::default())
-        .findings;
-    assert!(findings.iter().any(|finding| {
-        finding
-            .text
-            .starts_with("The losses diverge: by step 40, b is at 2.00")
-    }));
-}
+    assert_eq!(columns(changes, ["name", "base", "other"]), expected);
 
-fn nights(rate: impl Fn(i32) -> f64) -> Vec<(String, String)> {
-    let noise = [0.002, -0.001, 0.0, -0.002, 0.001];
-    (1..=12)
-        .map(|night| {
-            (
-                format!("nightly/2025-01-{night:02}/bert.log"),
-                steady(rate(night) * (1.0 + noise[night as usize % 5])),
-            )
-        })
-        .collect()
+    let findings = report_for_people(&files).findings;
+    let divergence = "The losses diverge: by step 40, b is at 2.00";
+    assert!(
+        findings
+            .iter()
+            .any(|finding| finding.text.starts_with(divergence))
+    );
 }
 
 #[test]
-fn a_history_catches_a_creep_and_names_the_first_bad_night() {
+fn only_the_values_of_arguments_are_quoted_and_each_table_of_changes_has_its_own_id() {
+    let log = |mode: &str| format!("Namespace(mode='{mode}', lr=0.1)\n{}", steady_log(100.0));
+    let report = report_for_people(&[
+        ("a.log", log("x")),
+        ("b.log", log("y")),
+        ("c.log", log("z")),
+    ]);
+    let mut details = report
+        .findings
+        .iter()
+        .map(|finding| finding.detail.without_quotes("…"));
+    assert!(details.any(|detail| detail.ends_with("Changed: mode from … to ….")));
+
+    let blocks = report.sections.iter().flat_map(|section| &section.blocks);
+    let ids: Vec<_> = blocks
+        .filter_map(|block| match block {
+            Block::Table(table) if table.is(&CHANGES) => table.id.clone(),
+            _ => None,
+        })
+        .collect();
+    assert_eq!(ids, [CHANGES.numbered(0), CHANGES.numbered(1)]);
+}
+
+/// The logs of twelve nights, with a little noise on the rate of each.
+fn nights(rate: impl Fn(i32) -> f64) -> Vec<(String, String)> {
+    let noise = [0.002, -0.001, 0.0, -0.002, 0.001];
+    let file = |night: i32| {
+        let path = format!("nightly/2025-01-{night:02}/bert.log");
+        let noisy_rate = rate(night) * (1.0 + noise[night as usize % noise.len()]);
+        (path, steady_log(noisy_rate))
+    };
+    (1..=12).map(file).collect()
+}
+
+fn one_percent_slower_each_night(night: i32) -> f64 {
+    100.0 * 0.99f64.powi(night)
+}
+
+#[test]
+fn a_history_catches_a_slow_decline_and_names_the_first_bad_night() {
     let history =
-        |rate: fn(i32) -> f64| report(&nights(rate))["configurations"][0]["history"].clone();
+        |rate: fn(i32) -> f64| report(&nights(rate))["configurations"][0]["history"].take();
     assert_eq!(history(|_| 100.0)["first_bad"], Value::Null);
-    assert_eq!(
-        history(|night| if night < 8 { 100.0 } else { 97.0 })["first_bad"],
-        "2025-01-08"
-    );
-    let creep = history(|night| 100.0 * 0.99f64.powi(night));
-    assert_near(&creep["trend"], 0.99, 0.0005);
-    assert!(
-        creep["first_bad"]
-            .as_str()
-            .is_some_and(|night| night <= "2025-01-04"),
-        "{creep}"
-    );
+
+    let sudden = history(|night| if night < 8 { 100.0 } else { 97.0 });
+    assert_eq!(sudden["first_bad"], "2025-01-08");
+
+    let gradual = history(one_percent_slower_each_night);
+    assert_near(&gradual["trend"], 0.99, 0.0005);
+    let first_bad = gradual["first_bad"].as_str().unwrap();
+    assert!(first_bad <= "2025-01-04", "{first_bad}");
 }
 
 #[test]
 fn a_candidate_is_held_against_the_first_nights_of_a_history() {
     let mut settings = Settings::default();
-    [("nightly", "base"), ("today.log", "today")]
-        .into_iter()
-        .for_each(|(path, side)| {
-            _ = settings
-                .runs
-                .sides
-                .insert(path.to_string(), side.to_string())
-        });
-    let files = [
-        nights(|night| 100.0 * 0.99f64.powi(night)),
-        vec![("today.log".into(), steady(100.0 * 0.99f64.powi(13)))],
-    ]
-    .concat();
-    let gate = crate::output::Gate::Slower {
+    let sides = &mut settings.runs.sides;
+    sides.insert("nightly".into(), "base".into());
+    sides.insert("today.log".into(), "today".into());
+    let mut files = nights(one_percent_slower_each_night);
+    let today = steady_log(one_percent_slower_each_night(13));
+    files.push(("today.log".into(), today));
+    let gate = Gate::Slower {
         allowed: Some(3.0),
         is_strict: false,
     };
@@ -227,92 +229,68 @@ fn a_candidate_is_held_against_the_first_nights_of_a_history() {
 #[test]
 fn the_user_can_regroup_and_rename() {
     let mut settings = Settings::default();
-    settings
-        .set(SettingKey::RunOfLog("b.log".to_string()), "a.log")
-        .unwrap();
-    settings
-        .set(SettingKey::RunName("a.log".to_string()), "first")
-        .unwrap();
-    settings
-        .set(SettingKey::Configuration("c.log".to_string()), "first")
-        .unwrap();
-    let found = json_of(
-        &job_of(
-            &["a.log", "b.log", "c.log"].map(|name| (name, steady(1.0))),
-            &settings,
-        ),
-        &settings,
-    );
+    for (key, value) in [
+        (SettingKey::RunOfLog("b.log".into()), "a.log"),
+        (SettingKey::RunName("a.log".into()), "first"),
+        (SettingKey::Configuration("c.log".into()), "first"),
+    ] {
+        settings.set(key, value).unwrap();
+    }
+    let files = ["a.log", "b.log", "c.log"].map(|name| (name, steady_log(1.0)));
+    let found = json_of(&job_of(&files, &settings), &settings);
+    assert_eq!(found["runs"][0]["files"], json!(["a.log", "b.log"]));
     assert_eq!(
-        json!([
-            found["runs"][0]["files"],
-            found["configurations"][0]["runs"]
-        ]),
-        json!([["a.log", "b.log"], ["first", "c.log"]])
+        found["configurations"][0]["runs"],
+        json!(["first", "c.log"])
     );
 }
 
 #[test]
-fn a_sweep_multiplies_only_per_device_figures_and_shows_failed_and_missing_cells() {
+fn a_sweep_multiplies_per_device_figures_and_shows_failed_and_missing_cells() {
     let per_gpu = |rate: u32| lines(1..=9, |step| format!("step {step} | tokens/s/gpu: {rate}"));
-    let files = [
+    let out_of_memory = "RuntimeError: CUDA out of memory.\n".into();
+    let found = report(&[
         ("log.m_gpu_16_bs_8", per_gpu(80)),
         ("log.m_gpu_2_bs_8", per_gpu(100)),
-        (
-            "log.m_gpu_2_bs_16",
-            "RuntimeError: CUDA out of memory.\n".into(),
-        ),
-    ];
-    let found = report(&files);
-    let cells: Vec<Value> = found["sweep"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|cell| json!([cell["batch_size"], cell["gpus"], cell["status"]]))
-        .collect();
-    assert_eq!(
-        json!(cells),
-        json!([
-            [8, 2, "incomplete"],
-            [8, 16, "incomplete"],
-            [16, 2, "failed"]
-        ])
-    );
+        ("log.m_gpu_2_bs_16", out_of_memory),
+    ]);
+    let cells = columns(&found["sweep"], ["batch_size", "gpus", "status"]);
+    let expected = json!([
+        [8, 2, "incomplete"],
+        [8, 16, "incomplete"],
+        [16, 2, "failed"]
+    ]);
+    assert_eq!(cells, expected);
     assert_near(&found["sweep"][1]["total"], 1280.0, 1e-9);
     assert_near(&found["sweep"][1]["efficiency"], 0.8, 1e-9);
-    assert_eq!(
-        found["pending"],
-        json!([{"model": "m", "parameters": {"batch_size": "16", "gpus": "16"}}])
-    );
-    let global = report(&[("m-1n1g.log", steady(100.0)), ("m-1n8g.log", steady(600.0))]);
-    assert_near(&global["sweep"][1]["efficiency"], 0.75, 1e-6);
+    let missing = json!([{"model": "m", "parameters": {"batch_size": "16", "gpus": "16"}}]);
+    assert_eq!(found["pending"], missing);
+}
+
+#[test]
+fn a_sweep_does_not_multiply_other_figures() {
+    let found = report(&[
+        ("m-1n1g.log", steady_log(100.0)),
+        ("m-1n8g.log", steady_log(600.0)),
+    ]);
+    assert_near(&found["sweep"][1]["efficiency"], 0.75, 1e-6);
 }
 
 #[test]
 fn the_classic_method_pools_repeats_without_their_ends() {
-    let log = |middle: [u32; 2]| {
-        format!(
-            "[WARM UP] Step 0 elaspe 9 s, 1 Tflops\n{}",
-            lines(
-                (1..).zip([5, middle[0], middle[1], 99]),
-                |(step, rate)| format!(
-                    "Step {step} elaspe 2 s, {rate} Tflops Per GPU 7 SamplesPerSec"
-                )
-            )
-        )
+    let log = |rates: [u32; 4]| {
+        let steps = lines((1..).zip(rates), |(step, rate)| {
+            format!("Step {step} elaspe 2 s, {rate} Tflops Per GPU 7 SamplesPerSec")
+        });
+        format!("[WARM UP] Step 0 elaspe 9 s, 1 Tflops\n{steps}")
     };
+    let files = [
+        ("run1/log.m_gpu_1_bs_8", log([5, 39, 41, 99])),
+        ("run2/log.m_gpu_1_bs_8", log([5, 41, 39, 99])),
+    ];
     let mut settings = Settings::default();
     settings.set(SettingKey::SweepMethod, "classic").unwrap();
-    let found = json_of(
-        &job_of(
-            &[
-                ("run1/log.m_gpu_1_bs_8", log([39, 41])),
-                ("run2/log.m_gpu_1_bs_8", log([41, 39])),
-            ],
-            &settings,
-        ),
-        &settings,
-    );
-    // Four values with a population deviation of 1; t is 3.1824 at 3 degrees of freedom.
+    let found = json_of(&job_of(&files, &settings), &settings);
+    // The four values have a population deviation of 1, and t is 3.1824 at 3 degrees of freedom.
     assert_near(&found["sweep"][0]["high"], 40.0 + 3.1824 / 2.0, 1e-5);
 }
