@@ -8,10 +8,16 @@ use crate::seal;
 type Mutator = fn(&[u8], &mut Rng) -> Option<Vec<u8>>;
 
 /// The edges of the integer types, of times in each unit, and of floats.
-const EDGES: &str = "0 1 -1 2 3 63 64 255 65535 65536 1000000 99999999 99991231 2147483647 -2147483648 4294967295 \
-    4294967296 3999999999999999 -3999999999999999 9007199254740993 3999999999999999999 -3999999999999999999 \
-    4611686018427387903 9223372036854775807 -9223372036854775808 18446744073709551615 0.5 -0.0 1e-9 1e-300 5e-324 \
-    1e18 1e38 1e300 1.7e308 -1.7e308 1e999 nan inf -inf";
+const EDGES: &str = "0 1 -1 2 3 63 64 255 65535 65536 1000000 99999999 99991231 2147483647 \
+    -2147483648 4294967295 4294967296 3999999999999999 -3999999999999999 9007199254740993 \
+    3999999999999999999 -3999999999999999999 4611686018427387903 9223372036854775807 \
+    -9223372036854775808 18446744073709551615 0.5 -0.0 1e-9 1e-300 5e-324 1e18 1e38 1e300 \
+    1.7e308 -1.7e308 1e999 nan inf -inf";
+
+const STRINGS: [&str; 7] = ["", "?", "é/é", "0", "a/b.log", "images/s", "“"];
+
+/// The most times that an item is repeated.
+const MAX_REPEATS: usize = 40;
 
 /// Where the mutator gives nothing, libFuzzer changes bytes.
 pub fn with(mutator: Mutator, buffer: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
@@ -25,18 +31,26 @@ pub fn with(mutator: Mutator, buffer: &mut [u8], size: usize, most: usize, seed:
     }
 }
 
+fn one_in(times: u8, random: &mut Rng) -> bool {
+    random.u8(..times) == 0
+}
+
 fn edge(random: &mut Rng) -> &'static str {
     random.choice(EDGES.split(' ').collect::<Vec<_>>()).unwrap()
 }
 
 /// Drops, repeats or swaps items.
 fn rearrange<T: Clone>(items: &mut Vec<T>, random: &mut Rng) -> Option<()> {
-    let [at, other] = [random.choice(0..items.len())?, random.choice(0..items.len())?];
+    let at = random.choice(0..items.len())?;
+    let other = random.choice(0..items.len())?;
     match random.u8(..6) {
         0 => items.truncate(at),
         1 => drop(items.remove(at)),
         2 => items.swap(at, other),
-        3 => drop(items.splice(at..at, vec![items[at].clone(); random.usize(..40)])),
+        3 => {
+            let copies = vec![items[at].clone(); random.usize(..MAX_REPEATS)];
+            items.splice(at..at, copies);
+        }
         _ => items.insert(other, items[at].clone()),
     }
     Some(())
@@ -46,21 +60,30 @@ fn rearrange<T: Clone>(items: &mut Vec<T>, random: &mut Rng) -> Option<()> {
 pub fn text(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
     if random.bool() {
         return None;
-    } else if random.u8(..4) == 0 {
+    } else if one_in(4, random) {
         let mut lines: Vec<&[u8]> = input.split_inclusive(|byte| *byte == b'\n').collect();
         return rearrange(&mut lines, random).map(|()| lines.concat());
     }
     let is_in_number = |byte: &u8| byte.is_ascii_digit() || *byte == b'.';
-    let mut runs: Vec<&[u8]> = input.chunk_by(|a, b| is_in_number(a) == is_in_number(b)).collect();
-    let at = random.choice((0..runs.len()).filter(|at| runs[*at][0].is_ascii_digit()).collect::<Vec<_>>())?;
+    let mut runs: Vec<&[u8]> = input
+        .chunk_by(|a, b| is_in_number(a) == is_in_number(b))
+        .collect();
+    let numbers = (0..runs.len()).filter(|at| runs[*at][0].is_ascii_digit());
+    let at = random.choice(numbers.collect::<Vec<_>>())?;
     runs[at] = edge(random).as_bytes();
     Some(runs.concat())
 }
 
 /// Changes one value in the JSON of one line.
 pub fn records(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
-    (random.u8(..8) > 0).then_some(())?;
-    let mut lines: Vec<String> = str::from_utf8(input).ok()?.lines().map(String::from).collect();
+    if one_in(8, random) {
+        return None;
+    }
+    let mut lines: Vec<String> = str::from_utf8(input)
+        .ok()?
+        .lines()
+        .map(String::from)
+        .collect();
     let line = random.choice(&mut lines)?;
     let (tag, json) = line.split_once(' ')?;
     let mut value = serde_json::from_str(json).ok()?;
@@ -71,26 +94,35 @@ pub fn records(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
 
 /// Changes one value in one record, and seldom in the header.
 pub fn message_pack(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
-    (random.u8(..16) > 0).then_some(())?;
-    let (mut records, mut changed) = (seal::message_pack_values(input), Vec::new());
-    let first = usize::from(random.u8(..20) > 0);
+    if one_in(16, random) {
+        return None;
+    }
+    let (version, values) = input.split_at_checked(1)?;
+    let mut records = seal::message_pack_values(values);
+    let mut changed = Vec::new();
+    let first = if one_in(20, random) { 0 } else { 1 };
     let at = random.choice(first..records.len())?;
     let mut value = rmpv::decode::read_value(&mut records[at]).ok()?;
     change_within(&mut value, random)?;
     rmpv::encode::write_value(&mut changed, &value).ok()?;
     records[at] = &changed;
-    if random.u8(..20) == 0 {
+    if one_in(20, random) {
         rearrange(&mut records, random)?;
     }
-    Some(records.concat())
+    Some([version, &records.concat()].concat())
 }
 
-/// Every field, but of each list only one item, so that a long list does not draw all changes to itself.
+/// Finds every field, but of each list only one item, so that a long list does not draw all changes
+/// to itself.
 fn candidates<'a>(value: &'a mut Value, random: &mut Rng, found: &mut Vec<&'a mut Value>) {
-    let takes_whole_list = value.as_array().is_some_and(|items| items.is_empty() || random.u8(..6) == 0);
+    let takes_whole_list = value
+        .as_array()
+        .is_some_and(|items| items.is_empty() || one_in(6, random));
     match value {
         _ if takes_whole_list => found.push(value),
-        Value::Map(fields) => fields.iter_mut().for_each(|(_, field)| candidates(field, random, found)),
+        Value::Map(fields) => fields
+            .iter_mut()
+            .for_each(|(_, field)| candidates(field, random, found)),
         Value::Array(items) => candidates(random.choice(items).unwrap(), random, found),
         _ => found.push(value),
     }
@@ -102,18 +134,25 @@ fn change_within(whole: &mut Value, random: &mut Rng) -> Option<()> {
     let value = random.choice(found)?;
     match value {
         Value::Array(items) => rearrange(items, random).unwrap_or_default(),
-        _ if random.u8(..16) == 0 => *value = Value::Nil,
+        _ if one_in(16, random) => *value = Value::Nil,
         Value::Boolean(flag) => *flag = !*flag,
-        Value::String(_) => *value = random.choice(["", "?", "é/é", "0", "a/b.log", "images/s", "“"])?.into(),
-        Value::Binary(bytes) if bytes.len() < 8 || random.u8(..4) == 0 => bytes.truncate(random.usize(..=bytes.len())),
+        Value::String(_) => *value = random.choice(STRINGS)?.into(),
+        Value::Binary(bytes) if bytes.len() < 8 || one_in(4, random) => {
+            bytes.truncate(random.usize(..=bytes.len()))
+        }
         Value::Binary(bytes) => {
-            *random.choice(bytes.as_chunks_mut().0)? = edge(random).parse::<f64>().ok()?.to_le_bytes()
+            *random.choice(bytes.as_chunks_mut().0)? =
+                edge(random).parse::<f64>().ok()?.to_le_bytes()
         }
         Value::F32(_) | Value::F64(_) => *value = edge(random).parse::<f64>().ok()?.into(),
         _ => {
-            let whole = |edge: &str| edge.parse::<u64>().map(Value::from).or(edge.parse::<i64>().map(Value::from)).ok();
-            *value = std::iter::repeat_with(|| edge(random)).find_map(whole)?;
+            *value = std::iter::repeat_with(|| edge(random)).find_map(integer)?;
         }
     }
     Some(())
+}
+
+fn integer(text: &str) -> Option<Value> {
+    let unsigned = text.parse::<u64>().map(Value::from);
+    unsigned.or(text.parse::<i64>().map(Value::from)).ok()
 }

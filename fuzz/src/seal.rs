@@ -1,25 +1,39 @@
-//! Packs a payload with a right checksum, by docs/formats.md. A fuzzer that had to guess one would get no further.
+//! Packs a payload with a right checksum, as docs/formats.md describes. A fuzzer that had to guess
+//! one would get no further.
 
 use std::io::Write;
 
 use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use flate2::Compression;
 use flate2::write::{DeflateEncoder, GzEncoder};
 
-pub(crate) const DIGEST_HEAD: &[u8] = b"\x89JLD\r\n\x1a\n\x01\0\0\0";
+/// The versions of links, report files and digests that can be opened.
+pub(crate) const VERSIONS: [u8; 2] = [1, 2];
 
-pub(crate) fn link(records: &[u8]) -> String {
+pub(crate) const DIGEST_MAGIC: &[u8] = b"\x89JLD\r\n\x1a\n";
+
+pub(crate) fn link(version: u8, records: &[u8]) -> String {
     let mut packer = DeflateEncoder::new(Vec::new(), Compression::none());
     packer.write_all(records).unwrap();
-    let data = base64::engine::general_purpose::URL_SAFE_NO_PAD.encode(packer.finish().unwrap());
-    format!("1.{}.{:08x}.{data}", data.len(), crc32fast::hash(data.as_bytes()))
+    let data = URL_SAFE_NO_PAD.encode(packer.finish().unwrap());
+    let mut checksum = crc32fast::Hasher::new_with_initial(u32::from(version) - 1);
+    checksum.update(data.as_bytes());
+    let checksum = checksum.finalize();
+    format!("{version}.{}.{checksum:08x}.{data}", data.len())
 }
 
-/// Each MessagePack value becomes a record, and so does a broken rest.
-pub(crate) fn digest(values: &[u8]) -> Vec<u8> {
-    let mut packer = GzEncoder::new(DIGEST_HEAD.to_vec(), Compression::none());
-    for record in message_pack_values(values).into_iter().chain([&[][..]]) {
-        packer.write_all(&[&(record.len() as u64).to_le_bytes(), record].concat()).unwrap();
+/// The first byte is the version. Each MessagePack value after it becomes a record, and so does a
+/// broken rest.
+pub(crate) fn digest(input: &[u8]) -> Vec<u8> {
+    let (version, values) = input.split_first().unwrap_or((&0, &[]));
+    let head = [DIGEST_MAGIC, &u32::from(*version).to_le_bytes()].concat();
+    let mut packer = GzEncoder::new(head, Compression::none());
+    let end_mark: &[u8] = &[];
+    for record in message_pack_values(values).into_iter().chain([end_mark]) {
+        let length = record.len() as u64;
+        packer.write_all(&length.to_le_bytes()).unwrap();
+        packer.write_all(record).unwrap();
     }
     packer.finish().unwrap()
 }

@@ -1,9 +1,11 @@
-//! Each target's first inputs, from `seeds/`, the tests' fixtures and the samples of the log formats.
+//! Each target's first inputs. They come from `seeds/`, the tests' fixtures and the samples of the
+//! log formats.
 
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use flate2::read::GzDecoder;
 use joblens_core::scan::{Header, Task, Writer};
 use joblens_report::{Section, link};
 
@@ -12,12 +14,23 @@ use crate::{seal, user};
 
 type Seeds = Vec<Vec<u8>>;
 
+/// libFuzzer is told to make no longer input than this.
+const MAX_SEED_BYTES: usize = 32 << 10;
+const SAMPLE_LINES_PER_LOG: usize = 4;
+/// With more, most of each digest of predictions would be empty buckets.
+const BUCKETS: usize = 8;
+
 fn path(within_repository: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(within_repository)
+    let fuzz = Path::new(env!("CARGO_MANIFEST_DIR"));
+    fuzz.join("..").join(within_repository)
 }
 
-/// Puts them where cargo-fuzz keeps the target's corpus.
-pub fn plant(target: &str, seeds: Seeds) {
+fn fixture(name: &str) -> Vec<u8> {
+    fs::read(path("tests/fixtures").join(name)).unwrap()
+}
+
+/// Puts the seeds where cargo-fuzz keeps the target's corpus.
+pub fn write(target: &str, seeds: Seeds) {
     let corpus = path("fuzz/corpus").join(target);
     fs::create_dir_all(&corpus).unwrap();
     for (number, seed) in seeds.iter().enumerate() {
@@ -27,120 +40,210 @@ pub fn plant(target: &str, seeds: Seeds) {
 
 /// The file, or those under the folder.
 fn files(path: PathBuf) -> Vec<PathBuf> {
-    let Ok(entries) = fs::read_dir(&path) else { return vec![path] };
-    let mut found: Vec<PathBuf> = entries.flat_map(|entry| files(entry.unwrap().path())).collect();
+    let Ok(entries) = fs::read_dir(&path) else {
+        return vec![path];
+    };
+    let children = entries.map(|entry| entry.unwrap().path());
+    let mut found: Vec<PathBuf> = children.flat_map(files).collect();
     found.sort();
     found
 }
 
 /// The bundles in a file of `seeds/`, which has a line of dashes between them.
 fn written(name: &str) -> Seeds {
-    let text = fs::read_to_string(path(&format!("fuzz/seeds/{name}.txt"))).unwrap().replace("\r\n", "\n");
-    text.split("----\n").map(|bundle| format!("\n{bundle}").into()).collect()
+    let text = fs::read_to_string(path(&format!("fuzz/seeds/{name}.txt"))).unwrap();
+    let text = text.replace("\r\n", "\n");
+    let bundles = text.split("----\n");
+    bundles.map(|bundle| format!("\n{bundle}").into()).collect()
 }
 
-/// A bundle for each file.
-fn each(fixtures: &str) -> Seeds {
+/// A bundle for each file of these fixtures.
+fn each(fixtures: &[&str]) -> Seeds {
     let root = path("tests/fixtures");
-    let part =
-        |file: PathBuf| bundle::part(&file.strip_prefix(&root).unwrap().to_string_lossy(), &fs::read(&file).unwrap());
-    fixtures.split(' ').flat_map(|fixture| files(root.join(fixture))).map(part).collect()
+    let part = |file: PathBuf| {
+        let name = file.strip_prefix(&root).unwrap().to_string_lossy();
+        bundle::part(&name, &fs::read(&file).unwrap())
+    };
+    let found = fixtures.iter().flat_map(|name| files(root.join(name)));
+    found.map(part).collect()
 }
 
-/// One bundle of all.
-fn joined(fixtures: &str) -> Seeds {
+/// One bundle with all files of these fixtures.
+fn joined(fixtures: &[&str]) -> Seeds {
     vec![each(fixtures).concat()]
 }
 
-/// Each format's sample log, and its cues' sample lines, a few at a time.
+/// The sample log of each format, and the sample lines of the events, a few at a time.
 fn samples() -> Seeds {
-    let mut logs = Vec::new();
+    let mut logs: Vec<String> = Vec::new();
     for file in files(path("crates/core/knowledge")) {
         let text = fs::read_to_string(file).unwrap();
-        logs.extend(text.split("log = '''").skip(1).filter_map(|rest| rest.split("'''").next()).map(String::from));
-        let cues: Vec<&str> = text.lines().filter_map(|line| line.strip_prefix("sample = ")).collect();
-        logs.extend(
-            cues.chunks(4).map(|cues| cues.iter().map(|cue| cue.trim_matches(['"', '\'']).to_owned() + "\n").collect()),
-        );
+        for rest in text.split("log = '''").skip(1) {
+            logs.extend(rest.split("'''").next().map(String::from));
+        }
+        let lines: Vec<String> = text
+            .lines()
+            .filter_map(|line| line.strip_prefix("sample = "))
+            .map(|sample| format!("{}\n", sample.trim_matches(['"', '\''])))
+            .collect();
+        logs.extend(lines.chunks(SAMPLE_LINES_PER_LOG).map(<[String]>::concat));
     }
-    logs.iter().map(|log| bundle::part("train.log", log.as_bytes())).collect()
+    let as_bundle = |log: &String| bundle::part("train.log", log.as_bytes());
+    logs.iter().map(as_bundle).collect()
 }
 
 pub fn lines() -> Seeds {
-    let rules = bundle::part("rules", &fs::read(path("tests/fixtures/rules-v1.json")).unwrap());
-    let taught = vec![[each("job/logs/slow.log").concat(), rules].concat()];
-    [written("lines"), samples(), each("job/logs profiler.log"), joined("job/logs"), joined("sweep"), taught].concat()
+    let mut with_rules = each(&["job/logs/slow.log"]).concat();
+    with_rules.extend(bundle::part("rules", &fixture("rules-v1.json")));
+    [
+        written("lines"),
+        samples(),
+        each(&["job/logs", "profiler.log"]),
+        joined(&["job/logs"]),
+        joined(&["sweep"]),
+        vec![with_rules],
+    ]
+    .concat()
 }
 
 pub fn traces() -> Seeds {
-    [written("traces"), each("job/net/net.0"), joined("job/net")].concat()
+    [
+        written("traces"),
+        each(&["job/net/net.0"]),
+        joined(&["job/net"]),
+    ]
+    .concat()
 }
 
 pub fn tables() -> Seeds {
-    [written("tables"), each("ctr/worker-0.npz"), joined("job/predictions")].concat()
+    [
+        written("tables"),
+        each(&["ctr/worker-0.npz"]),
+        joined(&["job/predictions"]),
+    ]
+    .concat()
 }
 
 pub fn donefiles() -> Seeds {
-    [written("donefiles"), each("job/output"), joined("job/output")].concat()
+    [
+        written("donefiles"),
+        each(&["job/output"]),
+        joined(&["job/output"]),
+    ]
+    .concat()
 }
 
 pub fn rdb() -> Seeds {
-    [written("rdb"), each("state/redis-7.0.rdb state/redis-8.8.rdb state/valkey-9.1.rdb")].concat()
+    let dumps = [
+        "state/redis-7.0.rdb",
+        "state/redis-8.8.rdb",
+        "state/valkey-9.1.rdb",
+    ];
+    [written("rdb"), each(&dumps)].concat()
 }
 
 pub fn protobuf() -> Seeds {
-    let programs = "programs/inference/model.pdmodel programs/expected/model.pbtxt programs/json/model.json";
-    [each(programs), each("events.out.tfevents.1"), joined("programs/inference"), joined("programs/json")].concat()
+    let alone = [
+        "programs/inference/model.pdmodel",
+        "programs/expected/model.pbtxt",
+        "programs/json/model.json",
+        "events.out.tfevents.1",
+    ];
+    [
+        each(&alone),
+        joined(&["programs/inference"]),
+        joined(&["programs/json"]),
+    ]
+    .concat()
 }
 
 pub fn tensors() -> Seeds {
     let saved = "programs/job/persistables";
-    let with_program = joined(&format!("programs/job/main_program {saved}"));
-    [each("programs/types"), each(saved), joined(saved), joined("programs/inference"), with_program].concat()
+    [
+        each(&["programs/types", saved]),
+        joined(&[saved]),
+        joined(&["programs/inference"]),
+        joined(&["programs/job/main_program", saved]),
+    ]
+    .concat()
 }
 
-/// The frozen link and its records, with each block in a section of its own so that a change costs little to try.
+/// The records of the frozen links and report files, one at a time.
 pub fn links() -> Seeds {
-    let [payload, file] =
-        ["link-v1.txt", "report-v1.joblens"].map(|name| fs::read_to_string(path("tests/fixtures").join(name)).unwrap());
-    let sections = link::decode(payload.trim()).unwrap().sections;
-    let alone = sections
-        .into_iter()
-        .flat_map(|Section { tab, blocks }| blocks.into_iter().map(move |block| Section { tab, blocks: vec![block] }));
-    let zoom = r#"zooms {"charts":[["a",[1.0,2.0]]]}"#;
-    let alone = alone.map(|section| format!("section {}\n{zoom}", serde_json::to_string(&section).unwrap()));
-    let others = file.lines().filter(|line| !line.starts_with("section ")).map(String::from);
-    let whole = [format!("r={}&tab=ctr", seal::link(b"cover {}")), "joblens report 1\ncover {}\nend\n".into()];
-    alone.chain(others).chain(whole).map(Vec::from).collect()
+    let text = |name: String| String::from_utf8(fixture(&name)).unwrap();
+    let mut seeds: Vec<String> = Vec::new();
+    for version in seal::VERSIONS {
+        let payload = text(format!("link-v{version}.txt"));
+        for section in link::decode(payload.trim()).unwrap().sections {
+            seeds.extend(one_for_each_block(section));
+        }
+        let file = text(format!("report-v{version}.joblens"));
+        let others = file.lines().filter(|line| !line.starts_with("section "));
+        seeds.extend(others.map(String::from));
+        seeds.push(format!("r={}&tab=ctr", seal::link(version, b"cover {}")));
+        seeds.push(format!("joblens report {version}\ncover {{}}\nend\n"));
+    }
+    seeds.into_iter().map(Vec::from).collect()
 }
 
-fn records(digest: &[u8]) -> Seeds {
-    let (mut unpacked, mut records) = (Vec::new(), Vec::new());
-    flate2::read::GzDecoder::new(&digest[seal::DIGEST_HEAD.len()..]).read_to_end(&mut unpacked).unwrap();
+/// Each block in a section of its own, so that a change to it costs little to try.
+fn one_for_each_block(Section { tab, blocks }: Section) -> impl Iterator<Item = String> {
+    let zooms = r#"zooms {"charts":[["a",[1.0,2.0]]]}"#;
+    blocks.into_iter().map(move |block| {
+        let blocks = vec![block];
+        let section = serde_json::to_string(&Section { tab, blocks }).unwrap();
+        format!("section {section}\n{zooms}")
+    })
+}
+
+/// The version of a digest in one byte, and then its records.
+fn unsealed(digest: &[u8]) -> Seeds {
+    let after_magic = &digest[seal::DIGEST_MAGIC.len()..];
+    let (version, packed) = after_magic.split_at(size_of::<u32>());
+    let mut unpacked = Vec::new();
+    GzDecoder::new(packed).read_to_end(&mut unpacked).unwrap();
+    let mut pieces = vec![vec![version[0]]];
     let mut rest = &unpacked[..];
     while let Some((length, after)) = rest.split_first_chunk() {
         let (record, after) = after.split_at(u64::from_le_bytes(*length) as usize);
-        records.push(record.to_vec());
+        pieces.push(record.to_vec());
         rest = after;
     }
-    records
+    pieces
 }
 
 fn scanned(bundle: &[u8]) -> Vec<u8> {
-    let (mut bundle, task) = (Bundle::of(bundle), Task { number: 0, count: 1, host: "ash".into() });
-    // Or most of each digest of predictions would be empty buckets.
-    bundle.settings.ctr.buckets = Some(8);
+    let mut bundle = Bundle::parse(bundle);
+    bundle.settings.ctr.buckets = Some(BUCKETS);
+    let task = Task {
+        number: 0,
+        count: 1,
+        host: "ash".into(),
+    };
     let header = Header::new(task, Vec::new(), None, Vec::new(), &bundle.settings);
     let mut writer = Writer::new(Vec::new(), &header).unwrap();
-    user::parts(&bundle).into_iter().for_each(|part| writer.add(part));
-    records(&writer.finish().unwrap()).concat()
+    for part in user::parts(&bundle) {
+        writer.add(part);
+    }
+    unsealed(&writer.finish().unwrap()).concat()
 }
 
-/// Each file of the frozen digest, and scans of other targets' seeds.
+/// Each file of the frozen digest of version 1, and scans of other targets' seeds.
 pub fn digests() -> Seeds {
-    let frozen = records(&fs::read(path("tests/fixtures/digest-v1.digest")).unwrap());
-    let alone = frozen[1..].iter().map(|record| [&frozen[0][..], record].concat());
-    let written = ["lines", "traces", "tables", "donefiles", "rdb"].map(written).concat();
-    let bundles = [written, joined("job/net"), joined("programs/inference"), joined("programs/job/persistables")];
-    alone.chain(bundles.concat().iter().map(|bundle| scanned(bundle))).filter(|seed| seed.len() < 32 << 10).collect()
+    let frozen = unsealed(&fixture("digest-v1.digest"));
+    let (version_and_header, files) = frozen.split_at(2);
+    let start = version_and_header.concat();
+    let alone = files.iter().map(|file| [&start[..], file].concat());
+
+    let mut bundles = ["lines", "traces", "tables", "donefiles", "rdb"]
+        .map(written)
+        .concat();
+    for folder in ["job/net", "programs/inference", "programs/job/persistables"] {
+        bundles.extend(joined(&[folder]));
+    }
+    let scans = bundles.iter().map(|bundle| scanned(bundle));
+    alone
+        .chain(scans)
+        .filter(|seed| seed.len() < MAX_SEED_BYTES)
+        .collect()
 }

@@ -1,82 +1,133 @@
-//! What each target does with one input: what every file goes through, and then what is special to its kind.
+//! What each target does with one input: what every file goes through, and then what is special to
+//! its kind. Where there is a choice, the input's length makes it.
 
 use std::io;
 
-use joblens_core::donefile::{Addition, Entry, Product};
-use joblens_core::{Input, FileStore, PaddleGroup, ProgramFiles, StateQuery, StateStore};
+use joblens_core::Input;
+use joblens_core::compat::donefile::{self, Addition, Entry, Product};
+use joblens_core::compat::net_file_reader::{PaddleGroup, write_paddle_trace};
+use joblens_core::compat::program_files::ProgramFiles;
+use joblens_core::compat::session::{self, Query};
+use joblens_core::output::{trace_export, viewer};
 use joblens_report::link::{self, Route};
-use joblens_report::protocol::{Reply, Selection};
+use joblens_report::protocol::Selection;
 use joblens_report::share::Privacy;
-use joblens_report::{Block, Settings, Tab, file};
+use joblens_report::{Block, Report, Tab, file};
 
-use crate::bundle::Bundle;
+use crate::bundle::{Bundle, File};
 use crate::{seal, user};
 
-fn dropped(input: &[u8]) -> (FileStore, Bundle) {
-    let bundle = Bundle::of(input);
-    (user::drop_files(&bundle), bundle)
-}
+/// The bytes of an input that are tried as a URL's fragment.
+const FRAGMENT_BYTES: usize = 2000;
+/// Fitting a short link packs it many times over, so only one input in this many is tried.
+const INPUTS_PER_SHORT_LINK: usize = 61;
+
+/// The log that is compared with a baseline.
+const CANDIDATE_LOG: &[u8] =
+    b"step 1 | 90 images/s\nstep 2 | 91 images/s\nstep 3 | 90 images/s\nstep 4 | 92 images/s\n";
 
 pub fn lines(input: &[u8]) {
-    let (job, Bundle { files, settings }) = dropped(input);
-    let Some((path, file)) = files.first() else { return };
-    let Some(place) = job.locate(path, 3) else { return };
-    _ = joblens_core::excerpt(file, &place, 5);
-    if let Ok(lines) = joblens_core::timed_excerpt(file, &place, 0.0, 5) {
-        user::send(&Reply::TimedLines(lines));
-    }
-    if let Some(rule) = settings.rules.first() {
-        _ = joblens_core::preview(file, &place, Some(rule));
+    let bundle = Bundle::parse(input);
+    let analysis = user::drop_files(&bundle);
+    let Some(File { path, bytes }) = bundle.files.first() else {
+        return;
+    };
+    let Some(place) = viewer::locate(&analysis, path, 3) else {
+        return;
+    };
+    _ = viewer::excerpt(bytes, &place, 5);
+    user::send(&viewer::timed_excerpt(bytes, &place, 0.0, 5));
+    if let Some(rule) = bundle.settings.rules.first() {
+        _ = viewer::preview(bytes, &place, Some(rule));
     }
 }
 
 pub fn traces(input: &[u8]) {
-    let (job, Bundle { files, settings }) = dropped(input);
-    let file_at = |path: &str| files.iter().rfind(|file| file.0 == path).map(|file| &file.1).unwrap();
-    let selection = Selection { span: input.len().is_multiple_of(2).then_some([1e-5, 1e-3]), ..Selection::default() };
-    for part in job.export_plan(&settings, &selection).iter().flat_map(|plan| &plan.parts) {
-        _ = joblens_core::export_part(file_at(&part.input), part, &mut io::sink());
+    let bundle = Bundle::parse(input);
+    let analysis = user::drop_files(&bundle);
+    let selection = Selection {
+        span: input.len().is_multiple_of(2).then_some([1e-5, 1e-3]),
+        ..Selection::default()
+    };
+    let plan = trace_export::export_plan(&analysis, &selection);
+    for part in plan.iter().flat_map(|plan| &plan.parts) {
+        let file = bundle.files.iter().rfind(|file| file.path == part.input);
+        _ = trace_export::export_part(&file.unwrap().bytes, part, &mut io::sink());
     }
-    let Some((path, file)) = files.first() else { return };
-    _ = joblens_core::arguments_at(file, path, path, 1);
-    let group = PaddleGroup { group: 0, group_size: 8, display_size: 8, min_timestamp: 0 };
-    _ = joblens_core::write_paddle_trace(&[path], |_| Ok(file.clone()), &group, &mut io::sink());
+    let Some(File { path, bytes }) = bundle.files.first() else {
+        return;
+    };
+    _ = trace_export::arguments_at(bytes, path, path, 1);
+    let group = PaddleGroup {
+        group: 0,
+        group_size: 8,
+        display_size: 8,
+        min_timestamp: 0,
+    };
+    _ = write_paddle_trace(&[path], |_| Ok(bytes.clone()), &group, &mut io::sink());
 }
 
 pub fn tables(input: &[u8]) {
-    dropped(input);
+    user::drop_files(&Bundle::parse(input));
 }
 
 pub fn donefiles(input: &[u8]) {
-    let (job, Bundle { files, settings }) = dropped(input);
-    _ = job.last_saved(&settings, Product::Model, input.len().is_multiple_of(2), 0);
-    _ = job.check_donefiles(&settings);
-    let addition = Addition { day: 20250102, pass: 3, output: "out", entry: Entry::Model { key: 1 } };
-    _ = addition.to(files.first().map(|file| &file.1[..]));
+    let bundle = Bundle::parse(input);
+    let analysis = user::drop_files(&bundle);
+    let only_healthy = input.len().is_multiple_of(2);
+    _ = donefile::last_saved(&analysis, Product::Model, only_healthy, 0);
+    _ = donefile::check_donefiles(&analysis);
+    let addition = Addition {
+        day: 20250102,
+        pass: 3,
+        output: "out",
+        entry: Entry::Model { key: 1 },
+    };
+    _ = addition.to(bundle.files.first().map(|file| &file.bytes[..]));
 }
 
 pub fn rdb(input: &[u8]) {
-    let (_, Bundle { files, .. }) = dropped(input);
-    let Some((path, file)) = files.first() else { return };
-    let session = || Some("sess1".into());
-    for query in [
-        StateQuery { keys: true, edges: true, ..StateQuery::default() },
-        StateQuery { session: session(), minimal: true, size: true, ..StateQuery::default() },
-        StateQuery { session: session(), properties: true, ..StateQuery::default() },
-    ] {
-        if let Ok((store, problems)) = StateStore::load(path, Input::File(file), &query)
-            && let Ok(answer) = query.answer(&store)
+    let bundle = Bundle::parse(input);
+    user::drop_files(&bundle);
+    let Some(File { path, bytes }) = bundle.files.first() else {
+        return;
+    };
+    let of_keys = Query {
+        keys: true,
+        edges: true,
+        ..Query::default()
+    };
+    let of_size = Query {
+        session: Some("sess1".into()),
+        minimal: true,
+        size: true,
+        ..Query::default()
+    };
+    let of_properties = Query {
+        session: Some("sess1".into()),
+        properties: true,
+        ..Query::default()
+    };
+    for query in [of_keys, of_size, of_properties] {
+        if let Ok(loaded) = session::load(path, Input::File(bytes), &query)
+            && let Ok(answer) = query.answer(&loaded.keyspace)
         {
-            _ = (answer.text(), answer.json(&problems));
+            answer.text();
+            answer.json(&loaded.problems);
         }
     }
 }
 
 pub fn protobuf(input: &[u8]) {
-    let (_, Bundle { files, settings }) = dropped(input);
-    let mut shelf = ProgramFiles::default();
-    files.iter().for_each(|(path, file)| _ = shelf.add(path, Input::File(file), true));
-    _ = (shelf.contents(&shelf.program_paths(), &settings), shelf.json(&settings));
+    let bundle = Bundle::parse(input);
+    user::drop_files(&bundle);
+    let mut files = ProgramFiles::default();
+    for File { path, bytes } in &bundle.files {
+        _ = files.add(path, Input::File(bytes), true);
+    }
+    let check = files.check(&bundle.settings);
+    check.contents(&files.program_paths());
+    check.json();
 }
 
 /// The command that lists a program lists saved tensors too.
@@ -84,46 +135,70 @@ pub fn tensors(input: &[u8]) {
     protobuf(input);
 }
 
-/// The input is the records, and also a URL's fragment and a report file as they are.
+/// The input is the records of each version, and also a URL's fragment and a report file as it is.
 pub fn links(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
-    _ = Route::parse(&text[..text.floor_char_boundary(2000)]).report.map(|payload| link::decode(&payload));
+    let fragment = &text[..text.floor_char_boundary(FRAGMENT_BYTES)];
+    if let Some(payload) = Route::parse(fragment).report {
+        _ = link::decode(&payload);
+    }
     _ = file::read(&text);
-    let Ok(report) = link::decode(&seal::link(input)) else { return };
-    user::look_at(&report);
-    for block in user::blocks(&report) {
+    for version in seal::VERSIONS {
+        if let Ok(report) = link::decode(&seal::link(version, input)) {
+            user::look_at(&report);
+            use_blocks(&report);
+            share(&report, input.len());
+            compare_with(report);
+        }
+    }
+}
+
+/// Sorts, zooms and exports.
+fn use_blocks(report: &Report) {
+    for block in user::blocks(report) {
         match block {
             Block::Table(table) => {
-                table.rows.iter().flatten().collect::<Vec<_>>().sort_by(|a, b| a.compare(b));
-                _ = (table.to_csv(), table.to_markdown());
+                let mut cells: Vec<_> = table.rows.iter().flatten().collect();
+                cells.sort_by(|a, b| a.compare(b));
+                table.to_csv();
+                table.to_markdown();
             }
             Block::Chart(chart) => {
-                let zooms = report.zooms.charts.iter().take(1);
-                zooms.for_each(|(_, span)| _ = chart.window(Some(*span), 2).draw(600.0));
+                if let Some((_, span)) = report.zooms.charts.first() {
+                    chart.window(Some(*span), 2).draw(user::CHART_WIDTH);
+                }
                 chart.to_csv();
             }
             _ => {}
         }
     }
-    let shared = report.for_sharing(Privacy { masks_places: input.len() & 1 > 0, drops_log_text: input.len() & 2 > 0 });
-    _ = (shared.to_html(), shared.to_markdown(Tab::Overview), file::write(&shared));
-    // Fitting a short link packs it many times over.
-    if input.len().is_multiple_of(61) {
+}
+
+fn share(report: &Report, choice: usize) {
+    let shared = report.for_sharing(Privacy {
+        masks_places: choice & 1 != 0,
+        drops_log_text: choice & 2 != 0,
+    });
+    shared.to_html();
+    shared.to_markdown(Tab::Overview);
+    file::write(&shared);
+    if choice.is_multiple_of(INPUTS_PER_SHORT_LINK) {
         link::short(&shared, "", Tab::Overview);
     }
-    if let Ok(baselines) = file::baselines("old.joblens", report) {
-        let log = b"step 1 | 90 images/s\nstep 2 | 91 images/s\nstep 3 | 90 images/s\nstep 4 | 92 images/s\n";
-        let mut bundle = Bundle { files: vec![("train.log".into(), log.into())], ..Bundle::default() };
+}
+
+fn compare_with(baseline: Report) {
+    if let Ok(baselines) = file::baselines("old.joblens", baseline) {
+        let mut bundle = Bundle::of_one_file("train.log", CANDIDATE_LOG);
         bundle.settings.baselines = baselines;
         user::drop_files(&bundle);
     }
 }
 
-/// The input is the records' MessagePack, one after another.
+/// The input is the version in one byte, and then the records' MessagePack.
 pub fn digests(input: &[u8]) {
-    let settings = Settings::default();
-    let job = user::drop_files(&Bundle { files: vec![("task.digest".into(), seal::digest(input))], settings });
-    if let Some(log) = job.files_of("log").first() {
-        job.merge(&Settings::default(), &log.path, 2, None);
+    let analysis = user::drop_files(&Bundle::of_one_file("task.digest", &seal::digest(input)));
+    if let Some(log) = viewer::logs(&analysis).first() {
+        viewer::merge(&analysis, &log.path, 2, None);
     }
 }

@@ -1,44 +1,76 @@
 //! What the page and its workers do with files and with a report.
 
-use joblens_core::{Input, FileStore, Opened, Options, Part, Scene, from_bytes, open, read_range, to_bytes};
-use joblens_report::protocol::Reply;
-use joblens_report::{Block, Report, Settings, Timeline, Viewport};
+use joblens_core::output::{self, program_export, timeline, viewer};
+use joblens_core::{Analysis, FileStore, Input, Opened, Options, Part};
+use joblens_report::{Block, Report, Timeline, Viewport, Zoom};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use crate::bundle::Bundle;
+use crate::bundle::{Bundle, File};
 
-pub(crate) fn parts(Bundle { files, settings }: &Bundle) -> Vec<Part> {
-    let read = |(path, file): &(String, Vec<u8>)| match open(path, Input::File(file), Options::new(settings)) {
-        Opened::Read(part) => vec![part],
-        Opened::Split(ranges) => ranges.iter().rev().map(|range| read_range(path, file, range)).collect(),
-    };
-    files.iter().flat_map(read).collect()
+pub(crate) const CHART_WIDTH: f64 = 600.0;
+const ROW_HEIGHT: usize = 16;
+/// The bytes of a reply that are shown when it cannot be read.
+const CONTEXT_BYTES: usize = 200;
+
+/// Panics if a reply would not reach the page, as one with a NaN would not: JSON has no NaN.
+pub(crate) fn send<Reply: Serialize + DeserializeOwned>(reply: &Reply) {
+    let json = serde_json::to_string(reply).unwrap();
+    if let Err(error) = serde_json::from_str::<Reply>(&json) {
+        let start = error.column().saturating_sub(CONTEXT_BYTES);
+        let before = String::from_utf8_lossy(&json.as_bytes()[start..error.column()]);
+        panic!("the page cannot read a reply ({error}): …{before}");
+    }
+}
+
+/// Reads every file, and gives the ranges of a split one in reverse order.
+pub(crate) fn parts(bundle: &Bundle) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for File { path, bytes } in &bundle.files {
+        match joblens_core::open(path, Input::File(bytes), Options::new(&bundle.settings)) {
+            Opened::Read(part) => parts.push(part),
+            Opened::Split(ranges) => {
+                let read = |range| joblens_core::read_range(path, bytes, range);
+                parts.extend(ranges.iter().rev().map(read));
+            }
+        }
+    }
+    parts
 }
 
 /// Drops the files, and looks at all that the report offers.
-pub(crate) fn drop_files(bundle: &Bundle) -> FileStore {
-    let (mut job, settings) = (FileStore::default(), &bundle.settings);
-    parts(bundle).iter().for_each(|part| job.add(from_bytes(&to_bytes(part)).unwrap()));
-    let report = job.analyse(settings).coarse();
+pub(crate) fn drop_files(bundle: &Bundle) -> Analysis {
+    let mut store = FileStore::default();
+    for part in parts(bundle) {
+        #[cfg(fuzzing)]
+        part.assert_can_be_stored();
+        let transferred = joblens_core::to_bytes(&part);
+        store.add(joblens_core::from_bytes(&transferred).unwrap());
+    }
+    let analysis = Analysis::new(&store, &bundle.settings);
+    output::json(&analysis);
+    let report = output::report(&analysis).coarse();
     look_at(&report);
-    download_all(&job, &report, settings);
-    if let Some(evidence) = report.findings.iter().find_map(|finding| finding.evidence.as_ref()) {
-        job.locate(&evidence.path, evidence.line);
-        job.map_of(&evidence.path);
+    let mut findings = report.findings.iter();
+    if let Some(evidence) = findings.find_map(|finding| finding.evidence.as_ref()) {
+        viewer::locate(&analysis, &evidence.path, evidence.line);
+        viewer::map_of(&analysis, &evidence.path);
     }
-    if blocks(&report).any(|block| matches!(block, Block::Timeline(_))) {
-        job.scenes(settings).iter().for_each(explore);
+    for block in blocks(&report) {
+        match block {
+            Block::Timeline(shown) => explore(&analysis, shown.id),
+            Block::Controls(controls) => {
+                for control in controls {
+                    if let joblens_report::Input::Download { path, name } = &control.input {
+                        _ = program_export::download(&analysis, path, name);
+                    }
+                }
+            }
+            _ => {}
+        }
     }
-    send(&Reply::Report(Report { json: None, ..report }));
-    job
-}
-
-/// JSON has no NaN, so a reply that holds one would not arrive.
-pub(crate) fn send(reply: &Reply) {
-    let json = serde_json::to_string(reply).unwrap();
-    if let Err(error) = serde_json::from_str::<Reply>(&json) {
-        let before = &json.as_bytes()[error.column().saturating_sub(200)..error.column()];
-        panic!("the page cannot read a reply ({error}): …{}", String::from_utf8_lossy(before));
-    }
+    send(&report);
+    analysis
 }
 
 pub(crate) fn blocks(report: &Report) -> impl Iterator<Item = &Block> {
@@ -48,7 +80,7 @@ pub(crate) fn blocks(report: &Report) -> impl Iterator<Item = &Block> {
 pub(crate) fn look_at(report: &Report) {
     for block in blocks(report) {
         match block {
-            Block::Chart(chart) => drop(chart.draw(600.0)),
+            Block::Chart(chart) => drop(chart.draw(CHART_WIDTH)),
             Block::Timeline(timeline) => paint(timeline),
             _ => {}
         }
@@ -56,34 +88,45 @@ pub(crate) fn look_at(report: &Report) {
 }
 
 fn paint(timeline: &Timeline) {
+    let columns = timeline.columns();
+    let [from, to] = timeline.span;
     for (index, row) in timeline.rows.iter().enumerate() {
-        row.lane.paint(timeline.columns(), 16, &mut |column, lines, _| {
-            assert!(column < timeline.columns() && lines.end <= 16, "painted outside of the bitmap");
-        });
-        timeline.read_out(index, timeline.span[0].midpoint(timeline.span[1]), false);
-    }
-}
-
-fn download_all(job: &FileStore, report: &Report, settings: &Settings) {
-    let controls = blocks(report).flat_map(|block| if let Block::Controls(all) = block { &all[..] } else { &[] });
-    for control in controls.filter(|control| control.input == joblens_report::Input::Download) {
-        _ = job.download(settings, &control.field, &control.value);
+        row.lane
+            .paint(columns, ROW_HEIGHT, &mut |column, lines, _| {
+                let is_inside = column < columns && lines.end <= ROW_HEIGHT;
+                assert!(is_inside, "painted outside of the bitmap");
+            });
+        timeline.read_out(index, from.midpoint(to), false);
     }
 }
 
 /// Unfolds every row, zooms, points and searches.
-fn explore(scene: &Scene) {
-    let folded = Viewport { columns: 50, rows: 20, search: "e".into(), ..Viewport::default() };
-    let Timeline { rows, bounds: [from, to], .. } = scene.frame(&folded);
-    let open: Vec<String> = rows.into_iter().filter_map(|row| Some(row.fold?.0)).collect();
+fn explore(analysis: &Analysis, id: usize) {
+    let folded = Viewport {
+        id,
+        columns: 50,
+        rows: 20,
+        search: "e".into(),
+        ..Viewport::default()
+    };
+    let whole = timeline::frame(analysis, &folded).unwrap();
+    let folds = whole.rows.into_iter().filter_map(|row| row.fold);
+    let open: Vec<String> = folds.map(|(key, _)| key).collect();
+    let [from, to] = whole.bounds;
     let middle = from.midpoint(to);
     for span in [[from - 1.0, to + 1.0], [middle, middle.midpoint(to)]] {
-        let view = Viewport { span, open: open.clone(), ..folded.clone() };
-        let frame = scene.frame(&view);
+        let view = Viewport {
+            span,
+            open: open.clone(),
+            ..folded.clone()
+        };
+        let frame = timeline::frame(analysis, &view).unwrap();
         paint(&frame);
-        (0..frame.rows.len()).for_each(|row| send(&Reply::Picked(scene.pick(&view, row, middle))));
-        send(&Reply::Timeline(frame));
-        send(&Reply::SearchHit(scene.find(&view, 1)));
-        send(&Reply::Tables(scene.summary(span)));
+        for row in 0..frame.rows.len() {
+            send(&timeline::pick(analysis, &view, row, middle));
+        }
+        send(&frame);
+        send(&timeline::find(analysis, &view, 1));
+        send(&timeline::summary(analysis, Zoom { id, span }));
     }
 }
