@@ -176,7 +176,7 @@ fn use_blocks(report: &Report) {
 
 fn share(report: &Report, choice: usize) {
     let shared = report.for_sharing(Privacy {
-        masks_places: choice & 1 != 0,
+        masks_hosts: choice & 1 != 0,
         drops_log_text: choice & 2 != 0,
     });
     shared.to_html();

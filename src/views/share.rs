@@ -28,7 +28,7 @@ pub(super) fn share_dialog(state: State) -> AnyView {
     let tab = state.route.get_untracked().tab;
     let title = RwSignal::new(report.cover.title.clone());
     let note = RwSignal::new(report.cover.note.clone());
-    let masks_places = RwSignal::new(false);
+    let masks_hosts = RwSignal::new(false);
     let drops_log_text = RwSignal::new(false);
     let is_full = RwSignal::new(false);
     let shared = Memo::new(move |_| {
@@ -38,7 +38,7 @@ pub(super) fn share_dialog(state: State) -> AnyView {
             ..Report::clone(&report)
         };
         Arc::new(with_cover.for_sharing(Privacy {
-            masks_places: masks_places.get(),
+            masks_hosts: masks_places.get(),
             drops_log_text: drops_log_text.get(),
         }))
     });
@@ -60,7 +60,7 @@ pub(super) fn share_dialog(state: State) -> AnyView {
         </div>
         <div class="switches">
             {switch("Full link, with every table and chart (mail and chat may cut it)", is_full)}
-            {switch("Mask host names, addresses and home folders", masks_places)}
+            {switch("Mask host names, addresses and home folders", masks_hosts)}
             {switch("Leave out all log text", drops_log_text)}
         </div>
         <p class="note">"Tokens, keys, passwords and e-mail addresses are always redacted."</p>

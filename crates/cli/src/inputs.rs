@@ -139,23 +139,7 @@ pub(crate) fn is_standard_stream(path: &Path) -> bool {
 pub(crate) fn name_of(path: &Path) -> String {
     let bytes = path.as_os_str().as_encoded_bytes();
     let parts = bytes.split(|byte| char::from(*byte) == MAIN_SEPARATOR);
-    parts.map(name_as_text).collect::<Vec<_>>().join("/")
-}
-
-/// Writes each byte that is not UTF-8 as `%XX`. A name with such bytes has its own `%` written as
-/// `%25`, so that no two of them become the same text.
-fn name_as_text(name: &[u8]) -> String {
-    if let Ok(text) = str::from_utf8(name) {
-        return text.into();
-    }
-    let mut text = String::new();
-    for chunk in name.utf8_chunks() {
-        text += &chunk.valid().replace('%', "%25");
-        for byte in chunk.invalid() {
-            text += &format!("%{byte:02X}");
-        }
-    }
-    text
+    parts.map(joblens_core::escaped_name).collect::<Vec<_>>().join("/")
 }
 
 /// The error of a command that has no usable input, with the first problem if there is one.

@@ -67,9 +67,6 @@ pub(crate) fn store_of(
     store
 }
 
-// TEMPORARY
-pub(crate) use store_of as job_of;
-
 /// The scan file of a task. Files of over 500 bytes are read in ranges.
 pub(crate) fn scan_with(header: &Header, files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Vec<u8> {
     let settings = Settings::default();

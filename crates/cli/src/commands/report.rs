@@ -164,7 +164,7 @@ impl Sharing {
             self.note.as_ref().unwrap_or(&report.cover.note),
         );
         let shared = report.for_sharing(Privacy {
-            masks_places: self.mask_hosts,
+            masks_hosts: self.mask_hosts,
             drops_log_text: self.no_log_text,
         });
         if let Some(path) = &self.html {

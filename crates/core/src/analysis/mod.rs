@@ -10,7 +10,6 @@ pub(crate) mod checkpoints;
 pub(crate) mod compare;
 pub(crate) mod ctr;
 pub(crate) mod health;
-pub(crate) mod legacy;
 pub(crate) mod passes;
 pub(crate) mod programs;
 pub(crate) mod trace;

@@ -34,11 +34,15 @@ pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(bytes)
 }
 
-/// A file's name with `%XX` for each byte that is not UTF-8, so that different names stay apart.
+/// A file's name with `%XX` for each byte that is not UTF-8. A name with such bytes has `%25` for
+/// its own `%`, so that no two of them become the same text.
 pub fn escaped_name(bytes: &[u8]) -> String {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.into();
+    }
     let mut name = String::new();
     for chunk in bytes.utf8_chunks() {
-        name += chunk.valid();
+        name += &chunk.valid().replace('%', "%25");
         name.extend(chunk.invalid().iter().map(|byte| format!("%{byte:02X}")));
     }
     name

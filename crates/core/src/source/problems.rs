@@ -100,20 +100,6 @@ impl From<Problem> for String {
     }
 }
 
-// TEMPORARY
-impl From<String> for Problem {
-    fn from(message: String) -> Self {
-        Self::new(ProblemKind::Other, message)
-    }
-}
-
-// TEMPORARY
-impl From<&str> for Problem {
-    fn from(message: &str) -> Self {
-        Self::new(ProblemKind::Other, message)
-    }
-}
-
 /// The characters of a file that could not be decoded.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Undecodable {

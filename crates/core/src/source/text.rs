@@ -7,7 +7,7 @@ use joblens_report::text::{printable, shortened};
 use super::lossy;
 
 /// How many bytes of a text are looked at for quoting it.
-pub(crate) const LONGEST_SOURCE: usize = 4096;
+pub(crate) const MAX_REPORTED_BYTES: usize = 4096;
 /// The characters of a file's text that a message quotes.
 const MAX_QUOTED: usize = 120;
 
@@ -24,18 +24,13 @@ const BELL: u8 = 0x07;
 /// A file's words as a report may hold them: printable, without credentials, and at most `limit`
 /// characters long.
 pub(crate) fn for_report(bytes: &[u8], limit: usize) -> String {
-    let start = lossy(&bytes[..bytes.len().min(LONGEST_SOURCE)]);
+    let start = lossy(&bytes[..bytes.len().min(MAX_REPORTED_BYTES)]);
     shortened(printable(&redacted(&start)).trim(), limit)
 }
 
 /// The same as a quoted part, to stand in a message.
 pub(crate) fn quoted(bytes: &[u8]) -> Text {
     Text::quoted(&for_report(bytes, MAX_QUOTED))
-}
-
-// TEMPORARY
-pub(crate) fn quoted_string(bytes: &[u8]) -> String {
-    format!("“{}”", for_report(bytes, 120))
 }
 
 /// Zero bytes do not count against a text, because a crashed node leaves runs of them in its logs.

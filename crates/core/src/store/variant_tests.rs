@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::compat::program_files::ProgramFiles;
 use crate::compat::session::{self, Query as StateQuery};
-use crate::testing::{job_of, lines, report};
+use crate::testing::{store_of, lines, report};
 use crate::{Input, read_text};
 
 /// Each form allows the variants of those before it.
@@ -57,7 +57,7 @@ fn buckets(name: &str, bytes: Vec<u8>) -> Value {
 
 /// The values of the exported counters that are not 0, and the file's problems.
 fn counters(name: &str, bytes: Vec<u8>) -> Value {
-    let job = job_of(&[(name, bytes)], &Settings::default());
+    let job = store_of(&[(name, bytes)], &Settings::default());
     let Ok(plan) = job.export_plan(&Settings::default(), &Default::default()) else {
         return json!(job.problems());
     };
@@ -74,7 +74,7 @@ fn counters(name: &str, bytes: Vec<u8>) -> Value {
 }
 
 fn trace(name: &str, bytes: Vec<u8>) -> Value {
-    let job = job_of(&[(name, bytes)], &Settings::default());
+    let job = store_of(&[(name, bytes)], &Settings::default());
     let report = job.analyse(&Settings::default());
     let mut cells = report
         .tables()

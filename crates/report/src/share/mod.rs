@@ -28,7 +28,7 @@ const NO_LOG_TEXT: &str = "[log text left out]";
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Privacy {
     /// Host names, addresses and home folders are masked.
-    pub masks_places: bool,
+    pub masks_hosts: bool,
     /// The quoted parts of all texts, and the lines of evidence, are left out.
     pub drops_log_text: bool,
 }
@@ -83,7 +83,7 @@ impl Report {
                 }
             }
         }
-        let places = privacy.masks_places.then(|| Places::new(self.host_names()));
+        let places = privacy.masks_hosts.then(|| Places::new(self.host_names()));
         edit::every_text(&mut report, &|text| {
             secrets::redact(text);
             if let Some(places) = &places {

@@ -35,9 +35,9 @@ fn every_quoted_part_is_left_out_and_every_plain_one_stays() {
     report.json = Some(r#"{"error": "a line"}"#.into());
     // The text is dropped also from a report that was stored and opened again.
     let reopened = file::read(&file::write(&report)).unwrap();
-    for masks_places in [false, true] {
+    for masks_hosts in [false, true] {
         let privacy = Privacy {
-            masks_places,
+            masks_hosts,
             drops_log_text: true,
         };
         assert_eq!(report.for_sharing(privacy), report_with(&expected, ""));
@@ -63,7 +63,7 @@ fn a_secret_is_redacted_when_its_name_is_plain_and_its_value_quoted() {
 fn a_quoted_part_stays_quoted_when_a_place_in_it_is_masked() {
     let text = text!["It said ", Text::quoted("lost 10.1.2.3 again"), "."];
     let privacy = Privacy {
-        masks_places: true,
+        masks_hosts: true,
         ..Privacy::default()
     };
     let expected = text!["It said ", Text::quoted("lost [address] again"), "."];

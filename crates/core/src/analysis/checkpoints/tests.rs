@@ -2,7 +2,7 @@ use joblens_report::{Finding, Report, Settings};
 use serde_json::{Value, json};
 
 use crate::analysis::passes::tests::WELL;
-use crate::testing::{job_of, lines, report};
+use crate::testing::{store_of, lines, report};
 
 fn models(passes: &[i32]) -> String {
     lines(passes, |pass| {
@@ -74,7 +74,7 @@ fn saving_every_third_pass_is_no_gap() {
 }
 
 fn analysed(files: &[(&str, String)], settings: &Settings) -> Report {
-    job_of(files, settings).analyse(settings)
+    store_of(files, settings).analyse(settings)
 }
 
 /// The first finding, whose table must exist.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::log_facts::speed::tests::correlated_times;
 use crate::output::Gate;
 use crate::output::tables::CHANGES;
-use crate::testing::{assert_near, job_of, json_of, lines, report};
+use crate::testing::{assert_near, store_of, json_of, lines, report};
 
 fn steady_log(rate: f64) -> String {
     lines(1..=40, |step| {
@@ -21,7 +21,7 @@ fn first_comparison(files: &[(impl AsRef<str>, String)]) -> Value {
 
 fn report_for_people(files: &[(&str, String)]) -> Report {
     let settings = Settings::default();
-    job_of(files, &settings).analyse(&settings)
+    store_of(files, &settings).analyse(&settings)
 }
 
 /// For each object of a list, the values of these fields.
@@ -222,7 +222,7 @@ fn a_candidate_is_held_against_the_first_nights_of_a_history() {
         allowed: Some(3.0),
         is_strict: false,
     };
-    let breach = job_of(&files, &settings).breach(&settings, gate);
+    let breach = store_of(&files, &settings).breach(&settings, gate);
     assert!(breach.is_some_and(|reason| reason.contains("slower")));
 }
 
@@ -237,7 +237,7 @@ fn the_user_can_regroup_and_rename() {
         settings.set(key, value).unwrap();
     }
     let files = ["a.log", "b.log", "c.log"].map(|name| (name, steady_log(1.0)));
-    let found = json_of(&job_of(&files, &settings), &settings);
+    let found = json_of(&store_of(&files, &settings), &settings);
     assert_eq!(found["runs"][0]["files"], json!(["a.log", "b.log"]));
     assert_eq!(
         found["configurations"][0]["runs"],
@@ -290,7 +290,7 @@ fn the_classic_method_pools_repeats_without_their_ends() {
     ];
     let mut settings = Settings::default();
     settings.set(SettingKey::SweepMethod, "classic").unwrap();
-    let found = json_of(&job_of(&files, &settings), &settings);
+    let found = json_of(&store_of(&files, &settings), &settings);
     // The four values have a population deviation of 1, and t is 3.1824 at 3 degrees of freedom.
     assert_near(&found["sweep"][0]["high"], 40.0 + 3.1824 / 2.0, 1e-5);
 }

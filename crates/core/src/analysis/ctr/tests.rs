@@ -6,7 +6,7 @@ use rand::{Rng, SeedableRng};
 use serde_json::Value;
 
 use crate::common::stats::{mean, variance};
-use crate::testing::{add, assert_near, assert_same, job_of, json_of, lines, report, seeded};
+use crate::testing::{add, assert_near, assert_same, store_of, json_of, lines, report, seeded};
 use crate::{FileStore, Options};
 
 /// The JSON of a file's first model, without what depends on how the rows were written down.
@@ -23,7 +23,7 @@ fn only_metrics(model: &Value) -> Value {
 }
 
 fn report_with(text: &str, settings: &Settings) -> Value {
-    json_of(&job_of(&[("p.csv", text)], settings), settings)
+    json_of(&store_of(&[("p.csv", text)], settings), settings)
 }
 
 fn choosing(columns: &[(Role, &str)]) -> Settings {

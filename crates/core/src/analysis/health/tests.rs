@@ -1,7 +1,7 @@
 use joblens_report::{Block, RankState, Report, Settings, Tab};
 use serde_json::{Value, json};
 
-use crate::testing::{job_of, lines, log, report};
+use crate::testing::{store_of, lines, log, report};
 
 fn steps(range: std::ops::RangeInclusive<u32>) -> String {
     lines(range, |step| {
@@ -160,7 +160,7 @@ fn a_killed_rank_is_named_by_its_global_rank() {
 }
 
 fn page(files: &[(String, String)]) -> Report {
-    job_of(files, &Settings::default()).analyse(&Settings::default())
+    store_of(files, &Settings::default()).analyse(&Settings::default())
 }
 
 fn said(report: &Report) -> String {

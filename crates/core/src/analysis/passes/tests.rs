@@ -7,7 +7,7 @@ use rand_distr::StandardNormal;
 use serde_json::{Value, json};
 
 use crate::output::Gate;
-use crate::testing::{job_of, lines, report};
+use crate::testing::{store_of, lines, report};
 
 const PASSES_PER_DAY: u32 = 12;
 const CTR: f64 = 0.05;
@@ -91,7 +91,7 @@ fn flags(log: &str) -> Vec<String> {
 
 fn gate(log: &str) -> Option<String> {
     let settings = Settings::default();
-    job_of(&[("train.log", log)], &settings).breach(&settings, Gate::Drift)
+    store_of(&[("train.log", log)], &settings).breach(&settings, Gate::Drift)
 }
 
 #[test]
@@ -141,7 +141,7 @@ fn each_trouble_is_called_by_its_name_and_its_neighbours_are_left_alone() {
     assert_eq!(flags(&log), expected);
 
     let settings = Settings::default();
-    let findings = job_of(&[("train.log", &log)], &settings)
+    let findings = store_of(&[("train.log", &log)], &settings)
         .analyse(&settings)
         .findings;
     assert_eq!(

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use joblens_report::{Evidence, number};
+use joblens_report::Evidence;
 
-use super::scene::{Mark, MarkRow, Scene, joined};
+use super::scene::{AssumedZone, Mark, MarkKind, MarkRow, MarkRowKind, Scene};
 use crate::analysis::health::{Health, RunHealth};
 use crate::common::clock;
 use crate::formats::log::Point;
+use crate::formats::trace::joined;
 use crate::log_facts::incident::Incident;
 use crate::log_facts::saves::Save;
 use crate::log_facts::{AnalysedLog, Progress};
@@ -22,11 +23,6 @@ const MAX_ZONE_STEPS: i32 = 56;
 const OVERLAP_SLACK: f64 = 1.0;
 /// The Unix times, from 2001 to 2096, that a mark may have.
 const PLAUSIBLE_TIMES: Range<f64> = 1e9..4e9;
-
-// The colours of the three rows, as positions in the palette.
-const STEP_COLOR: usize = 5;
-const SAVE_COLOR: usize = 2;
-const FAILURE_COLOR: usize = 4;
 
 /// Adds the rows of each run that went on while the scene was recorded.
 pub(super) fn add(scene: &mut Scene, runs: &Runs, health: &Health) {
@@ -58,20 +54,17 @@ fn add_run(scene: &mut Scene, run: &Run, health: &RunHealth) {
     let steps = (1..progress.points().len())
         .filter_map(|index| step_mark(log, progress, index, &clock))
         .collect();
-    add_row(scene, format!("steps of {}", run.name), STEP_COLOR, steps);
+    add_row(scene, run, MarkRowKind::Steps, steps);
     let saves = health.saves.all.iter();
     let saves = saves.filter_map(|save| save_mark(save, &clock)).collect();
-    add_row(scene, format!("saves of {}", run.name), SAVE_COLOR, saves);
+    add_row(scene, run, MarkRowKind::Saves, saves);
     if let Some(cause) = &health.verdict.cause
         && let Some(mark) = failure_mark(cause, progress, &clock)
     {
-        let name = format!("failure of {}", run.name);
-        add_row(scene, name, FAILURE_COLOR, vec![mark]);
+        add_row(scene, run, MarkRowKind::Failure, vec![mark]);
     }
     if clock.zone != 0.0 {
-        let hours = clock.zone / 3600.0;
-        let note = format!("The times of {} were taken to be UTC{hours:+}.", run.name);
-        scene.notes.push(note);
+scene.assumed_zones.push(AssumedZone { run: run.name.clone(), seconds_ahead: clock.zone });
     }
 }
 
@@ -85,11 +78,11 @@ fn log_with_steps(run: &Run) -> Option<(&AnalysedLog, &Progress)> {
     (!progress.is_bar()).then_some((log, progress))
 }
 
-fn add_row(scene: &mut Scene, name: String, color: usize, mut marks: Vec<Mark>) {
+fn add_row(scene: &mut Scene, run: &Run, kind: MarkRowKind, mut marks: Vec<Mark>) {
     marks.sort_by_key(|mark| mark.span);
     if let Some(span) = joined(marks.iter().map(|mark| mark.span)) {
         scene.include(span);
-        scene.mark_rows.push(MarkRow { name, color, marks });
+        scene.mark_rows.push(MarkRow { run: run.name.clone(), kind, marks });
     }
 }
 
@@ -103,24 +96,18 @@ fn step_mark(
     let points = progress.points();
     let start = clock.scene_time(points[index - 1].time)?;
     let end = clock.scene_time(points[index].time)?;
-    let noun = progress.step_axis.unit.noun();
     (start <= end).then(|| Mark {
         span: [start, end],
-        text: format!("{noun} {}", number::plain(progress.step_axis.steps[index])),
+        kind: MarkKind::Step { unit: progress.step_axis.unit, number: progress.step_axis.steps[index] },
         evidence: Evidence::new(&log.path, points[index].line),
     })
 }
 
 fn save_mark(save: &Save, clock: &LogClock) -> Option<Mark> {
     let time = clock.scene_time(save.time?)?;
-    let text = if save.is_complete {
-        "checkpoint"
-    } else {
-        "checkpoint, not finished"
-    };
     Some(Mark {
         span: [time, time],
-        text: text.into(),
+        kind: MarkKind::Save { is_complete: save.is_complete },
         evidence: Evidence::new(&save.path, save.line),
     })
 }
@@ -129,14 +116,9 @@ fn save_mark(save: &Save, clock: &LogClock) -> Option<Mark> {
 fn failure_mark(cause: &Incident, progress: &Progress, clock: &LogClock) -> Option<Mark> {
     let last_step_time = progress.points().last()?.time;
     let time = clock.scene_time(cause.time.unwrap_or(last_step_time))?;
-    let lead = match cause.time {
-        Some(_) => "failed",
-        None => "failed after this",
-    };
-    let words = cause.message().unwrap_or("the loss is NaN from here on");
     Some(Mark {
         span: [time, time],
-        text: format!("{lead}: “{words}”"),
+        kind: MarkKind::Failure { message: cause.message().map(String::from), has_own_time: cause.time.is_some() },
         evidence: Evidence::new(&cause.path, cause.line),
     })
 }

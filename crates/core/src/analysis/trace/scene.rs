@@ -11,8 +11,8 @@ use super::traffic::{Network, TrainerName};
 use crate::formats::counter::Curve;
 use crate::formats::dcgm::GpuCounters;
 use crate::formats::net::ByDirection;
-use crate::formats::trace::Interval;
-pub(super) use crate::formats::trace::joined;
+use crate::formats::trace::{Interval, joined};
+use crate::log_facts::step_axis::StepUnit;
 
 /// Nanoseconds that are later than this are Unix time.
 const YEAR_2000: i64 = 946_684_800_000_000_000;
@@ -31,7 +31,13 @@ pub(crate) struct Scene {
     pub home: Interval,
     /// The time that anything on it covers.
     pub bounds: Interval,
-    pub notes: Vec<String>,
+    pub assumed_zones: Vec<AssumedZone>,
+}
+
+/// A run whose logs fit the scene only in another zone than UTC.
+pub(crate) struct AssumedZone {
+    pub run: String,
+    pub seconds_ahead: f64,
 }
 
 /// What a scene was made for.
@@ -58,13 +64,31 @@ pub(crate) enum Panel {
 /// A step, a save or a failure from a log.
 pub(crate) struct Mark {
     pub span: [i64; 2],
-    pub text: String,
+    pub kind: MarkKind,
     pub evidence: Evidence,
 }
 
+pub(crate) enum MarkKind {
+    Step { unit: StepUnit, number: f64 },
+    Save { is_complete: bool },
+    Failure {
+        /// The log's words. A loss that stays NaN has none.
+        message: Option<String>,
+        /// Without a time of its own, a failure stands at the last step.
+        has_own_time: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum MarkRowKind {
+    Steps,
+    Saves,
+    Failure,
+}
+
 pub(crate) struct MarkRow {
-    pub name: String,
-    pub color: usize,
+    pub run: String,
+    pub kind: MarkRowKind,
     /// In order.
     pub marks: Vec<Mark>,
 }
@@ -90,7 +114,7 @@ impl Scene {
             mark_rows: Vec::new(),
             home,
             bounds: home,
-            notes: Vec::new(),
+            assumed_zones: Vec::new(),
         }
     }
 

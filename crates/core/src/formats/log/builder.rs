@@ -21,7 +21,7 @@ use super::series::{Cadence, MetricKey, Role, Series};
 use super::shapes::{Shape, TemplateUse};
 use super::templates::{LineTemplates, template_of};
 use crate::formats::pass_metrics::MetricLines;
-use crate::source::{LONGEST_SOURCE, Line, Problems, for_report, lossy};
+use crate::source::{MAX_REPORTED_BYTES, Line, Problems, for_report, lossy};
 
 /// This much of a line is kept for quoting.
 const MAX_QUOTE_LENGTH: usize = 400;
@@ -335,7 +335,7 @@ impl<'a> LogBuilder<'a> {
             offset: context.line.offset,
             line: context.line.number,
             time: context.time,
-            text: lossy(start_of(text, LONGEST_SOURCE)).into(),
+            text: lossy(start_of(text, MAX_REPORTED_BYTES)).into(),
             rank: None,
             number: None,
             host: None,

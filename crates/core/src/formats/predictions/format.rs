@@ -117,13 +117,13 @@ fn is_too_wide(head: &Head) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::job_of;
+    use crate::testing::store_of;
     use crate::{Analysis, formats};
 
     #[test]
     fn finishing_and_cloning_copy_no_rows() {
         let settings = Settings::default();
-        let store = job_of(&[("p.csv", "label,score\n1,0.75\n0,0.5\n")], &settings);
+        let store = store_of(&[("p.csv", "label,score\n1,0.75\n0,0.5\n")], &settings);
         let analysis = Analysis::new(&store, &settings);
         let open = formats::files_of::<PredictionsFormat>(&analysis.files)
             .remove(0)

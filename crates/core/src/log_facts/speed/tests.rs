@@ -5,7 +5,7 @@ use rand::rngs::SmallRng;
 use rand_distr::{Distribution, StandardNormal};
 use serde_json::{Value, json};
 
-use crate::testing::{assert_near, job_of, json_of, lines, log, report};
+use crate::testing::{assert_near, store_of, json_of, lines, log, report};
 
 fn throughput(text: &str) -> Value {
     log(text)["throughput"].take()
@@ -72,7 +72,7 @@ fn the_warm_up_is_found_and_can_be_overridden_as_can_the_series() {
     assert_eq!(assert_rate(&text, 200.0, "samples/s")["warmup"], 10);
 
     let mut settings = Settings::default();
-    let job = job_of(&[("a.log", text)], &settings);
+    let job = store_of(&[("a.log", text)], &settings);
     let throughput_with =
         |settings: &Settings| json_of(&job, settings)["logs"][0]["throughput"].take();
     let scope = LogScope::Log("a.log".into());

@@ -5,7 +5,6 @@
 pub(crate) mod checkpoints;
 mod compare;
 mod ctr;
-pub(crate) mod legacy;
 mod logs;
 mod passes;
 pub(crate) mod programs;

@@ -127,10 +127,3 @@ fn goodput(goodput: speed::Goodput) -> Goodput {
         repeated_s: goodput.repeated,
     }
 }
-
-// TEMPORARY: until `logs` has types of its own.
-impl From<Throughput> for serde_json::Value {
-    fn from(throughput: Throughput) -> Self {
-        serde_json::to_value(throughput).unwrap_or_default()
-    }
-}

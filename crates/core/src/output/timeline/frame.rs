@@ -12,7 +12,7 @@ use crate::common::clock;
 use crate::formats::counter::Curve;
 use crate::formats::net::Direction;
 use crate::formats::trace::IntervalSet;
-use crate::source::{LONGEST_SOURCE, for_report};
+use crate::source::{MAX_REPORTED_BYTES, for_report};
 
 /// One frame has at most this many rows.
 const MAX_ROWS: usize = 256;
@@ -64,7 +64,10 @@ fn note(scene: &Scene, id: usize) -> String {
     if scene.members.is_empty() && id > 0 {
         sentences.push("These are from another time than the timeline above.".into());
     }
-    sentences.extend(scene.notes.iter().cloned());
+    for zone in &scene.assumed_zones {
+        let hours = zone.seconds_ahead / 3600.0;
+        sentences.push(format!("The times of {} were taken to be UTC{hours:+}.", zone.run));
+    }
     sentences.join(" ")
 }
 
@@ -179,7 +182,7 @@ impl<'a> Painter<'a> {
             let is_parted = width >= MIN_PARTED_WIDTH && end < right_edge;
             colors[first..past - usize::from(is_parted)].fill(self.color_digit(bars, index));
             if width >= MIN_NAMED_WIDTH {
-                let name = for_report(bars.name(index).as_bytes(), LONGEST_SOURCE);
+                let name = for_report(bars.name(index).as_bytes(), MAX_REPORTED_BYTES);
                 let span = self.scene.span([start, end]);
                 names.push((span, shortened(&name, MAX_BAR_NAME)));
             }

@@ -4,7 +4,7 @@ use joblens_report::chart::Span;
 use joblens_report::protocol::{Picked, SearchHit};
 use joblens_report::{Cell, Table, Viewport};
 
-use super::names::{counter_name, format_nanoseconds, panel_name, rank_name};
+use super::names::{mark_name, counter_name, format_nanoseconds, panel_name, rank_name};
 use super::rows::{Bars, RowContent, member_key, visible_rows};
 use super::tables::{breakdown_table, usage_table};
 use crate::analysis::trace::range::RangeSummary;
@@ -70,7 +70,7 @@ fn picked_slice(scene: &Scene, member: &RankTrace, slice: &Slice) -> Picked {
 fn picked_mark(scene: &Scene, mark: &Mark) -> Picked {
     let [start, end] = mark.span;
     Picked {
-        name: mark.text.clone(),
+        name: mark_name(mark),
         facts: if start < end {
             format_length(mark.span)
         } else {

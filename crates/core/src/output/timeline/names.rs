@@ -2,7 +2,7 @@
 
 use joblens_report::number;
 
-use crate::analysis::trace::scene::{Panel, Scene, SceneKind};
+use crate::analysis::trace::scene::{Mark, MarkKind, MarkRow, MarkRowKind, Panel, Scene, SceneKind};
 use crate::analysis::trace::sets::RankTrace;
 use crate::analysis::trace::traffic::TrainerName;
 use crate::formats::counter::Counter;
@@ -79,6 +79,31 @@ impl RateUnit {
         match self {
             Self::Mbit => mbit_per_second,
             Self::Gbit => mbit_per_second / 1e3,
+        }
+    }
+}
+
+pub(super) fn mark_row_name(row: &MarkRow) -> String {
+    let content = match row.kind {
+        MarkRowKind::Steps => "steps",
+        MarkRowKind::Saves => "saves",
+        MarkRowKind::Failure => "failure",
+    };
+    format!("{content} of {}", row.run)
+}
+
+/// A failure's name quotes the log. Its mark has no length, so no picture in a report shows that.
+pub(super) fn mark_name(mark: &Mark) -> String {
+    match &mark.kind {
+        MarkKind::Step { unit, number } => format!("{} {}", unit.noun(), number::plain(*number)),
+        MarkKind::Save { is_complete: true } => "checkpoint".into(),
+        MarkKind::Save { is_complete: false } => "checkpoint, not finished".into(),
+        MarkKind::Failure { message, has_own_time } => {
+            let lead = if *has_own_time { "failed" } else { "failed after this" };
+            match message {
+                Some(words) => format!("{lead}: “{words}”"),
+                None => format!("{lead}: the loss is NaN from here on"),
+            }
         }
     }
 }

@@ -1,9 +1,11 @@
 //! The rows of a scene from the top down, and what each of them shows.
 
+use std::borrow::Cow;
+
 use joblens_report::Lane;
 
-use super::names::{counter_name, panel_name, rank_name};
-use crate::analysis::trace::scene::{MarkRow, Panel, Scene};
+use super::names::{counter_name, mark_name, mark_row_name, panel_name, rank_name};
+use crate::analysis::trace::scene::{MarkRow, MarkRowKind, Panel, Scene};
 use crate::analysis::trace::sets::RankTrace;
 use crate::formats::counter::Curve;
 use crate::formats::net::Direction;
@@ -11,6 +13,11 @@ use crate::formats::trace::{Class, Device, Interval, Slice};
 
 /// The colours of slices that are neither kernels nor communication. A name always gets the same.
 const OTHER_COLORS: [usize; 5] = [2, 3, 5, 6, 7];
+
+// The colours of the marks from logs, as positions in the palette.
+const STEP_COLOR: usize = 5;
+const SAVE_COLOR: usize = 2;
+const FAILURE_COLOR: usize = 4;
 
 pub(super) struct SceneRow<'a> {
     pub name: String,
@@ -57,17 +64,21 @@ impl Bars<'_> {
         }
     }
 
-    pub(super) fn name(&self, index: usize) -> &str {
+    pub(super) fn name(&self, index: usize) -> Cow<'_, str> {
         match self {
-            Self::Slices(member, slices) => &member.trace.label(&slices[index]).name,
-            Self::Marks(row) => &row.marks[index].text,
+            Self::Slices(member, slices) => Cow::Borrowed(&member.trace.label(&slices[index]).name),
+            Self::Marks(row) => mark_name(&row.marks[index]).into(),
         }
     }
 
     pub(super) fn color(&self, index: usize) -> usize {
         match self {
             Self::Slices(member, slices) => slice_color(member, &slices[index]),
-            Self::Marks(row) => row.color,
+            Self::Marks(row) => match row.kind {
+MarkRowKind::Steps => STEP_COLOR,
+MarkRowKind::Saves => SAVE_COLOR,
+MarkRowKind::Failure => FAILURE_COLOR,
+},
         }
     }
 
@@ -126,7 +137,7 @@ pub(super) fn visible_rows<'a>(scene: &'a Scene, open: &[String]) -> Vec<SceneRo
     let mut rows = Vec::new();
     for row in &scene.mark_rows {
         let marks = RowContent::Bars(Bars::Marks(row));
-        rows.push(SceneRow::new(row.name.clone(), 0, marks));
+        rows.push(SceneRow::new(mark_row_name(row), 0, marks));
     }
     for (position, member) in scene.members.iter().enumerate() {
         let key = member_key(position);

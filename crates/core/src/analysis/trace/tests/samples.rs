@@ -4,7 +4,7 @@ use joblens_report::Settings;
 use serde_json::{Value, json};
 
 use crate::Analysis;
-use crate::testing::{job_of, lines};
+use crate::testing::{store_of, lines};
 
 pub(crate) const ALL_REDUCE: &str = "ncclDevKernel_AllReduce_Sum_f32";
 /// The base time of all traces, which is 2025-01-02 03:04:00 UTC.
@@ -86,7 +86,7 @@ pub(crate) fn gpu_counters() -> TextFile {
 }
 
 pub(crate) fn analysis_of(files: &[TextFile], settings: &Settings) -> Analysis {
-    Analysis::new(&job_of(files, settings), settings)
+    Analysis::new(&store_of(files, settings), settings)
 }
 
 /// One field of each item of a JSON array.
