@@ -38,7 +38,7 @@ pub(super) fn share_dialog(state: State) -> AnyView {
             ..Report::clone(&report)
         };
         Arc::new(with_cover.for_sharing(Privacy {
-            masks_hosts: masks_places.get(),
+            masks_hosts: masks_hosts.get(),
             drops_log_text: drops_log_text.get(),
         }))
     });

@@ -139,7 +139,10 @@ pub(crate) fn is_standard_stream(path: &Path) -> bool {
 pub(crate) fn name_of(path: &Path) -> String {
     let bytes = path.as_os_str().as_encoded_bytes();
     let parts = bytes.split(|byte| char::from(*byte) == MAIN_SEPARATOR);
-    parts.map(joblens_core::escaped_name).collect::<Vec<_>>().join("/")
+    parts
+        .map(joblens_core::escaped_name)
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
 /// The error of a command that has no usable input, with the first problem if there is one.

@@ -37,7 +37,7 @@ pub(super) fn planned_end_line(metrics: &[Metric], progress: &Progress) -> Optio
     let series = &*progress.series;
     let first = series.samples.first()?;
     let last = series.samples.last()?;
-    let slack = step_slack(progress, &first);
+    let slack = step_slack(progress, first);
     let is_at_setting = setting_values(metrics, &STEP_SETTINGS)
         .reduce(f64::max)
         .is_some_and(|planned| reaches(last.step, planned, slack));

@@ -76,7 +76,7 @@ fn new_run(id: RunId, key: Key, members: &[Member], chain_positions: &ChainPosit
 }
 
 fn group_by_path<'a>(logs: &'a [Arc<AnalysedLog>], settings: &'a Settings) -> Vec<Job<'a>> {
-    let sole_jobs = sole_job_of_each_folder(logs);
+    let sole_jobs = sole_store_of_each_folder(logs);
     let keyed = logs.iter().map(|log| {
         // A launcher's log, which has no steps, joins the one job of many files in its folder.
         let name = match sole_jobs.get(log.naming.folder.as_str()) {
@@ -93,7 +93,7 @@ fn group_by_path<'a>(logs: &'a [Arc<AnalysedLog>], settings: &'a Settings) -> Ve
 }
 
 /// For each folder that holds exactly one job of many files, that job's name.
-fn sole_job_of_each_folder(logs: &[Arc<AnalysedLog>]) -> FxHashMap<&str, &str> {
+fn sole_store_of_each_folder(logs: &[Arc<AnalysedLog>]) -> FxHashMap<&str, &str> {
     let parts = logs
         .iter()
         .filter(|log| log.naming.is_part)

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::compat::program_files::ProgramFiles;
 use crate::compat::session::{self, Query as StateQuery};
-use crate::testing::{store_of, lines, report};
+use crate::testing::{lines, report, store_of};
 use crate::{Input, read_text};
 
 /// Each form allows the variants of those before it.

@@ -2,7 +2,7 @@ use joblens_report::{Finding, Report, Settings};
 use serde_json::{Value, json};
 
 use crate::analysis::passes::tests::WELL;
-use crate::testing::{store_of, lines, report};
+use crate::testing::{lines, report, store_of};
 
 fn models(passes: &[i32]) -> String {
     lines(passes, |pass| {

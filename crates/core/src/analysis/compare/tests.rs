@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::log_facts::speed::tests::correlated_times;
 use crate::output::Gate;
 use crate::output::tables::CHANGES;
-use crate::testing::{assert_near, store_of, json_of, lines, report};
+use crate::testing::{assert_near, json_of, lines, report, store_of};
 
 fn steady_log(rate: f64) -> String {
     lines(1..=40, |step| {

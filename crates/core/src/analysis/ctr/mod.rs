@@ -23,7 +23,7 @@ use joblens_report::Settings;
 
 pub(crate) use self::breakdown::{Breakdown, Dimension, OutlierMetric, Part};
 pub(crate) use self::calibration::{Calibration, CalibrationVerdict};
-pub(crate) use self::distribution::{Decile, HistogramBin};
+pub(crate) use self::distribution::HistogramBin;
 pub(crate) use self::metrics::{BucketError, Metrics, Resolution};
 pub(crate) use self::paired::{Pair, PairVerdict};
 pub(crate) use self::sets::{Remark, Set};

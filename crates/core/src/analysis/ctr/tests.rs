@@ -6,7 +6,7 @@ use rand::{Rng, SeedableRng};
 use serde_json::Value;
 
 use crate::common::stats::{mean, variance};
-use crate::testing::{add, assert_near, assert_same, store_of, json_of, lines, report, seeded};
+use crate::testing::{add, assert_near, assert_same, json_of, lines, report, seeded, store_of};
 use crate::{FileStore, Options};
 
 /// The JSON of a file's first model, without what depends on how the rows were written down.

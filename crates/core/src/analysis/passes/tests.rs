@@ -7,7 +7,7 @@ use rand_distr::StandardNormal;
 use serde_json::{Value, json};
 
 use crate::output::Gate;
-use crate::testing::{store_of, lines, report};
+use crate::testing::{lines, report, store_of};
 
 const PASSES_PER_DAY: u32 = 12;
 const CTR: f64 = 0.05;

@@ -64,7 +64,10 @@ fn add_run(scene: &mut Scene, run: &Run, health: &RunHealth) {
         add_row(scene, run, MarkRowKind::Failure, vec![mark]);
     }
     if clock.zone != 0.0 {
-scene.assumed_zones.push(AssumedZone { run: run.name.clone(), seconds_ahead: clock.zone });
+        scene.assumed_zones.push(AssumedZone {
+            run: run.name.clone(),
+            seconds_ahead: clock.zone,
+        });
     }
 }
 
@@ -82,7 +85,11 @@ fn add_row(scene: &mut Scene, run: &Run, kind: MarkRowKind, mut marks: Vec<Mark>
     marks.sort_by_key(|mark| mark.span);
     if let Some(span) = joined(marks.iter().map(|mark| mark.span)) {
         scene.include(span);
-        scene.mark_rows.push(MarkRow { run: run.name.clone(), kind, marks });
+        scene.mark_rows.push(MarkRow {
+            run: run.name.clone(),
+            kind,
+            marks,
+        });
     }
 }
 
@@ -98,7 +105,10 @@ fn step_mark(
     let end = clock.scene_time(points[index].time)?;
     (start <= end).then(|| Mark {
         span: [start, end],
-        kind: MarkKind::Step { unit: progress.step_axis.unit, number: progress.step_axis.steps[index] },
+        kind: MarkKind::Step {
+            unit: progress.step_axis.unit,
+            number: progress.step_axis.steps[index],
+        },
         evidence: Evidence::new(&log.path, points[index].line),
     })
 }
@@ -107,7 +117,9 @@ fn save_mark(save: &Save, clock: &LogClock) -> Option<Mark> {
     let time = clock.scene_time(save.time?)?;
     Some(Mark {
         span: [time, time],
-        kind: MarkKind::Save { is_complete: save.is_complete },
+        kind: MarkKind::Save {
+            is_complete: save.is_complete,
+        },
         evidence: Evidence::new(&save.path, save.line),
     })
 }
@@ -118,7 +130,10 @@ fn failure_mark(cause: &Incident, progress: &Progress, clock: &LogClock) -> Opti
     let time = clock.scene_time(cause.time.unwrap_or(last_step_time))?;
     Some(Mark {
         span: [time, time],
-        kind: MarkKind::Failure { message: cause.message().map(String::from), has_own_time: cause.time.is_some() },
+        kind: MarkKind::Failure {
+            message: cause.message().map(String::from),
+            has_own_time: cause.time.is_some(),
+        },
         evidence: Evidence::new(&cause.path, cause.line),
     })
 }

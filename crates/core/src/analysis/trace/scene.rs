@@ -69,8 +69,13 @@ pub(crate) struct Mark {
 }
 
 pub(crate) enum MarkKind {
-    Step { unit: StepUnit, number: f64 },
-    Save { is_complete: bool },
+    Step {
+        unit: StepUnit,
+        number: f64,
+    },
+    Save {
+        is_complete: bool,
+    },
     Failure {
         /// The log's words. A loss that stays NaN has none.
         message: Option<String>,

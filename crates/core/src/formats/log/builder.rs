@@ -21,7 +21,7 @@ use super::series::{Cadence, MetricKey, Role, Series};
 use super::shapes::{Shape, TemplateUse};
 use super::templates::{LineTemplates, template_of};
 use crate::formats::pass_metrics::MetricLines;
-use crate::source::{MAX_REPORTED_BYTES, Line, Problems, for_report, lossy};
+use crate::source::{Line, MAX_REPORTED_BYTES, Problems, for_report, lossy};
 
 /// This much of a line is kept for quoting.
 const MAX_QUOTE_LENGTH: usize = 400;

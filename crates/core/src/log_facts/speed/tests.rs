@@ -5,7 +5,7 @@ use rand::rngs::SmallRng;
 use rand_distr::{Distribution, StandardNormal};
 use serde_json::{Value, json};
 
-use crate::testing::{assert_near, store_of, json_of, lines, log, report};
+use crate::testing::{assert_near, json_of, lines, log, report, store_of};
 
 fn throughput(text: &str) -> Value {
     log(text)["throughput"].take()

@@ -66,7 +66,10 @@ fn note(scene: &Scene, id: usize) -> String {
     }
     for zone in &scene.assumed_zones {
         let hours = zone.seconds_ahead / 3600.0;
-        sentences.push(format!("The times of {} were taken to be UTC{hours:+}.", zone.run));
+        sentences.push(format!(
+            "The times of {} were taken to be UTC{hours:+}.",
+            zone.run
+        ));
     }
     sentences.join(" ")
 }

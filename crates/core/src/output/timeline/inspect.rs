@@ -4,7 +4,7 @@ use joblens_report::chart::Span;
 use joblens_report::protocol::{Picked, SearchHit};
 use joblens_report::{Cell, Table, Viewport};
 
-use super::names::{mark_name, counter_name, format_nanoseconds, panel_name, rank_name};
+use super::names::{counter_name, format_nanoseconds, mark_name, panel_name, rank_name};
 use super::rows::{Bars, RowContent, member_key, visible_rows};
 use super::tables::{breakdown_table, usage_table};
 use crate::analysis::trace::range::RangeSummary;

@@ -2,7 +2,9 @@
 
 use joblens_report::number;
 
-use crate::analysis::trace::scene::{Mark, MarkKind, MarkRow, MarkRowKind, Panel, Scene, SceneKind};
+use crate::analysis::trace::scene::{
+    Mark, MarkKind, MarkRow, MarkRowKind, Panel, Scene, SceneKind,
+};
 use crate::analysis::trace::sets::RankTrace;
 use crate::analysis::trace::traffic::TrainerName;
 use crate::formats::counter::Counter;
@@ -98,8 +100,15 @@ pub(super) fn mark_name(mark: &Mark) -> String {
         MarkKind::Step { unit, number } => format!("{} {}", unit.noun(), number::plain(*number)),
         MarkKind::Save { is_complete: true } => "checkpoint".into(),
         MarkKind::Save { is_complete: false } => "checkpoint, not finished".into(),
-        MarkKind::Failure { message, has_own_time } => {
-            let lead = if *has_own_time { "failed" } else { "failed after this" };
+        MarkKind::Failure {
+            message,
+            has_own_time,
+        } => {
+            let lead = if *has_own_time {
+                "failed"
+            } else {
+                "failed after this"
+            };
             match message {
                 Some(words) => format!("{lead}: “{words}”"),
                 None => format!("{lead}: the loss is NaN from here on"),

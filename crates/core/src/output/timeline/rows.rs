@@ -75,10 +75,10 @@ impl Bars<'_> {
         match self {
             Self::Slices(member, slices) => slice_color(member, &slices[index]),
             Self::Marks(row) => match row.kind {
-MarkRowKind::Steps => STEP_COLOR,
-MarkRowKind::Saves => SAVE_COLOR,
-MarkRowKind::Failure => FAILURE_COLOR,
-},
+                MarkRowKind::Steps => STEP_COLOR,
+                MarkRowKind::Saves => SAVE_COLOR,
+                MarkRowKind::Failure => FAILURE_COLOR,
+            },
         }
     }
 

@@ -11,7 +11,7 @@ use std::ops::RangeInclusive;
 use joblens_report::{Report, Settings};
 use serde_json::Value;
 
-use crate::testing::{job_of, lines, report};
+use crate::testing::{lines, report, store_of};
 
 fn steps(range: RangeInclusive<u32>) -> String {
     lines(range, |step| {
@@ -35,7 +35,7 @@ const PEER_GONE: &str =
 const TIMED_OUT: &str = "RuntimeError: Timed out waiting 60000ms for recv operation to complete";
 
 fn report_of(files: &[(String, String)]) -> Report {
-    job_of(files, &Settings::default()).analyse(&Settings::default())
+    store_of(files, &Settings::default()).analyse(&Settings::default())
 }
 
 /// The text and the detail of every finding.

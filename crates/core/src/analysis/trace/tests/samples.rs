@@ -4,7 +4,7 @@ use joblens_report::Settings;
 use serde_json::{Value, json};
 
 use crate::Analysis;
-use crate::testing::{store_of, lines};
+use crate::testing::{lines, store_of};
 
 pub(crate) const ALL_REDUCE: &str = "ncclDevKernel_AllReduce_Sum_f32";
 /// The base time of all traces, which is 2025-01-02 03:04:00 UTC.
