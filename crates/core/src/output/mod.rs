@@ -1,4 +1,4 @@
-//! The last stage of a report: from an [`Analysis`](crate::Analysis) to what people and programs
+//! The last stage of a report: from an [`Analysis`] to what people and programs
 //! read.
 //!
 //! [`json`] fills in the types of the public JSON. [`report`] writes the findings, tables and
@@ -16,14 +16,29 @@ pub mod timeline;
 pub mod trace_export;
 pub mod viewer;
 
+use joblens_report::Report;
+
 pub use self::gates::{Gate, breach};
 pub use self::json::json;
 pub use self::report::health::completion::invalid_logs;
-pub use self::report::{report, report_with_json};
+pub use self::report::report;
+use crate::Analysis;
+
+/// The JSON of more files than this is slow to make, and is made only when it is asked for.
+const MAX_FILES_WITH_JSON: usize = 100;
 
 /// The tables that a command prints by themselves.
 pub mod tables {
     pub use super::report::compare::sweep::{PENDING, SWEEP};
     pub use super::report::compare::{CHANGES, COMPARISON};
     pub use super::report::health::completion::COMPLETION;
+}
+
+/// The report, with the JSON inside unless there are many files.
+pub fn report_with_json(analysis: &Analysis) -> Report {
+    let mut report = report(analysis);
+    if analysis.files.len() <= MAX_FILES_WITH_JSON {
+        report.json = Some(json(analysis));
+    }
+    report
 }

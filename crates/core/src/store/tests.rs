@@ -235,9 +235,9 @@ fn what_is_not_understood_has_a_reason_and_the_rest_loads() {
         ),
         (
             "people.csv",
-            b"name,age\na,31\nb,45\n",
+            b"name,age,height\na,31,170\nb,45,182\n",
             "unsupported",
-            "name, age",
+            "name, age, height",
         ),
         ("broken.zip", b"PK\x03\x04nothing", "damaged", "damaged"),
         ("deep.gz", &nested, "over-limit", "8 levels"),

@@ -16,7 +16,7 @@ fn steady_log(rate: f64) -> String {
 }
 
 fn first_comparison(files: &[(impl AsRef<str>, String)]) -> Value {
-    report(files)["comparisons"][0].take()
+    report(files)["comparisons"][0].clone()
 }
 
 fn report_for_people(files: &[(&str, String)]) -> Report {

@@ -16,13 +16,10 @@ mod tests;
 pub(crate) mod throughput;
 pub(crate) mod timeline;
 
-use joblens_report::{Report, Section, Tab};
+use joblens_report::{Finding, Report, Section, Tab};
 
 use self::tab::TabContent;
 use crate::Analysis;
-
-/// The JSON of more files than this is slow to make, and is made only when it is asked for.
-const MAX_FILES_WITH_JSON: usize = 100;
 
 /// The report, with its curves at full resolution and without the JSON.
 pub fn report(analysis: &Analysis) -> Report {
@@ -57,16 +54,16 @@ pub fn report(analysis: &Analysis) -> Report {
     report
         .findings
         .splice(..0, scans::findings(&analysis.scan_faults));
+    debug_assert_eq!(finding_without_its_table(&report), None);
     report
 }
 
-/// The report, with the JSON inside unless there are many files.
-pub fn report_with_json(analysis: &Analysis) -> Report {
-    let mut report = report(analysis);
-    if analysis.files.len() <= MAX_FILES_WITH_JSON {
-        report.json = Some(super::json(analysis));
-    }
-    report
+/// A finding that points at a table which the report lacks. Every test of a report checks this.
+fn finding_without_its_table(report: &Report) -> Option<&Finding> {
+    report.findings.iter().find(|finding| {
+        let table = finding.table.as_ref();
+        table.is_some_and(|id| report.table(id).is_none())
+    })
 }
 
 /// Subjects that share a tab follow each other in it.
