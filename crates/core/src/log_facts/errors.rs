@@ -11,11 +11,11 @@ const MAX_LINES_TO_HANDLER: u64 = 2;
 /// the next in a chain of exceptions.
 pub(super) fn fatal_errors<'a>(events: &[&'a Event], from: u64) -> Vec<&'a Event> {
     let mut events = events.to_vec();
-    events.retain(|event| event.cue().means != EventKind::Frame);
+    events.retain(|event| event.pattern().means != EventKind::Frame);
     let mut errors = Vec::new();
     let mut uncaught = Vec::new();
     for (index, &event) in events.iter().enumerate() {
-        if event.cue().kind.is_none() || event.offset < from {
+        if event.pattern().kind.is_none() || event.offset < from {
             continue;
         }
         errors.push(event);
@@ -32,12 +32,12 @@ pub(super) fn fatal_errors<'a>(events: &[&'a Event], from: u64) -> Vec<&'a Event
 }
 
 pub(super) fn is_exit(event: &Event) -> bool {
-    event.cue().means == EventKind::Exit
+    event.pattern().means == EventKind::Exit
 }
 
 fn is_caught(error: &Event, above: &[&Event], below: &[&Event]) -> bool {
     let can_be_caught = matches!(
-        error.cue().means,
+        error.pattern().means,
         EventKind::Exception | EventKind::Cause | EventKind::Consequence
     );
     can_be_caught && (is_announced(error, above) || is_passed_on(error, below))
@@ -52,10 +52,10 @@ fn is_announced(error: &Event, above: &[&Event]) -> bool {
         .filter(|event| event.process_id == error.process_id)
         .peekable();
     let first_line = earlier
-        .next_if(|event| event.cue().means == EventKind::Traceback)
+        .next_if(|event| event.pattern().means == EventKind::Traceback)
         .map_or(error.line, |traceback| traceback.line);
     earlier.next().is_some_and(|event| {
-        event.cue().means == EventKind::Handled && event.line + 1 >= first_line
+        event.pattern().means == EventKind::Handled && event.line + 1 >= first_line
     })
 }
 
@@ -66,8 +66,8 @@ fn is_passed_on(error: &Event, below: &[&Event]) -> bool {
         .take(MAX_NEIGHBOURS)
         .find(|event| event.process_id == error.process_id)
         .filter(|event| event.line <= error.line + MAX_LINES_TO_HANDLER);
-    next.is_some_and(|next| match next.cue().means {
-        EventKind::Chained => error.cue().means == EventKind::Exception,
+    next.is_some_and(|next| match next.pattern().means {
+        EventKind::Chained => error.pattern().means == EventKind::Exception,
         EventKind::Handled => true,
         _ => false,
     })

@@ -58,7 +58,7 @@ pub(crate) enum Symptom {
 impl Incident {
     /// Gives `None` for an event that is no error. `events` are those of its log, in order.
     pub(super) fn from_event(event: &Event, events: &[&Event], origin: Origin) -> Option<Self> {
-        let pattern = event.cue();
+        let pattern = event.pattern();
         let summary = match pattern.means {
             EventKind::Exit => SummaryEntry::find(event, events),
             _ => None,
@@ -149,7 +149,7 @@ impl<'a> SummaryEntry<'a> {
         let position = events.partition_point(|event| event.offset < exit.offset);
         let is_rank_line = |index: &usize| {
             let event = events[*index];
-            event.cue().means == EventKind::SummaryRank && event.process_id == exit.process_id
+            event.pattern().means == EventKind::SummaryRank && event.process_id == exit.process_id
         };
         let rank_line = match exit.rank {
             Some(local_rank) => (position..events.len())
@@ -170,7 +170,7 @@ impl<'a> SummaryEntry<'a> {
 
 /// The last line of the error's traceback that is in the job's own code.
 fn innermost_frame<'a>(error: &Event, events: &[&'a Event]) -> Option<&'a Event> {
-    if matches!(error.cue().means, EventKind::Exit | EventKind::Stop) {
+    if matches!(error.pattern().means, EventKind::Exit | EventKind::Stop) {
         return None;
     }
     let position = events.partition_point(|event| event.offset < error.offset);
@@ -179,9 +179,9 @@ fn innermost_frame<'a>(error: &Event, events: &[&'a Event]) -> Option<&'a Event>
     let nearest = above
         .filter(|event| event.process_id.best_rank() == error.process_id.best_rank())
         .find(|event| {
-            let pattern = event.cue();
+            let pattern = event.pattern();
             pattern.kind.is_some()
                 || matches!(pattern.means, EventKind::Frame | EventKind::Traceback)
         })?;
-    (nearest.cue().means == EventKind::Frame).then_some(nearest)
+    (nearest.pattern().means == EventKind::Frame).then_some(nearest)
 }

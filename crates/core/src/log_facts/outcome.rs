@@ -141,7 +141,8 @@ fn final_errors<'a>(events: &[&'a Event], offsets: Offsets) -> Vec<&'a Event> {
         // cause is kept if they do.
         let fails_again = errors.iter().any(|error| error.offset > launch.offset);
         errors.retain(|error| {
-            error.offset > launch.offset || (fails_again && error.cue().means == EventKind::Cause)
+            error.offset > launch.offset
+                || (fails_again && error.pattern().means == EventKind::Cause)
         });
     }
     errors
@@ -153,15 +154,15 @@ fn end_marker<'a>(
     role: Option<ProcessRole>,
 ) -> Option<&'a Event> {
     events.iter().copied().find(|event| match role {
-        Some(role) => event.cue().means == role.end_marker(),
-        None => event.cue().means == EventKind::End && event.offset >= offsets.ending(),
+        Some(role) => event.pattern().means == role.end_marker(),
+        None => event.pattern().means == EventKind::End && event.offset >= offsets.ending(),
     })
 }
 
 fn died_before(end_marker: &Event, errors: &[&Event]) -> bool {
     errors.iter().any(|error| {
         error.offset < end_marker.offset
-            && matches!(error.cue().means, EventKind::Exit | EventKind::Stop)
+            && matches!(error.pattern().means, EventKind::Exit | EventKind::Stop)
     })
 }
 
@@ -183,5 +184,5 @@ fn last_event<'a>(events: &[&'a Event], kind: EventKind, from: u64) -> Option<&'
     events
         .iter()
         .copied()
-        .rfind(|event| event.cue().means == kind && event.offset >= from)
+        .rfind(|event| event.pattern().means == kind && event.offset >= from)
 }

@@ -39,7 +39,7 @@ pub(crate) struct Load {
 
 pub(super) fn find_loads(log: &Log) -> Vec<Load> {
     let to_load = |event: &Event| {
-        let is_found = event.cue().means == EventKind::Resume;
+        let is_found = event.pattern().means == EventKind::Resume;
         Load {
             line: event.line,
             is_found,
@@ -184,7 +184,7 @@ impl SaveFinder<'_> {
 }
 
 fn is_save_end(event: &Event) -> bool {
-    event.cue().means == EventKind::SaveEnd
+    event.pattern().means == EventKind::SaveEnd
 }
 
 /// The step that a line about a checkpoint names.

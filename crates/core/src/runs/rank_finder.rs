@@ -173,7 +173,7 @@ fn stated_hosts(logs: &[Arc<AnalysedLog>], world_size: Option<u32>) -> FxHashMap
         ]);
         for (index, event) in events.iter().enumerate() {
             // NCCL also numbers the ranks of each smaller group from 0.
-            let is_in_subgroup = event.cue().means == EventKind::Identity
+            let is_in_subgroup = event.pattern().means == EventKind::Identity
                 && event.number != world_size.map(f64::from);
             // torchrun gives the host on the line above the rank.
             let host_above = events[..index]

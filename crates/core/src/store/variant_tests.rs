@@ -57,9 +57,9 @@ fn buckets(name: &str, bytes: Vec<u8>) -> Value {
 
 /// The values of the exported counters that are not 0, and the file's problems.
 fn counters(name: &str, bytes: Vec<u8>) -> Value {
-    let job = store_of(&[(name, bytes)], &Settings::default());
-    let Ok(plan) = job.export_plan(&Settings::default(), &Default::default()) else {
-        return json!(job.problems());
+    let store = store_of(&[(name, bytes)], &Settings::default());
+    let Ok(plan) = store.export_plan(&Settings::default(), &Default::default()) else {
+        return json!(store.problems());
     };
     let trace: Value = serde_json::from_str(&(plan.head + &plan.tail)).unwrap();
     let events = trace["traceEvents"]
@@ -70,34 +70,34 @@ fn counters(name: &str, bytes: Vec<u8>) -> Value {
     let values = events
         .flat_map(|event| event["args"].as_object().unwrap().values())
         .filter(|value| **value != 0);
-    json!([values.collect::<Vec<_>>(), job.problems()])
+    json!([values.collect::<Vec<_>>(), store.problems()])
 }
 
 fn trace(name: &str, bytes: Vec<u8>) -> Value {
-    let job = store_of(&[(name, bytes)], &Settings::default());
-    let report = job.analyse(&Settings::default());
+    let store = store_of(&[(name, bytes)], &Settings::default());
+    let report = store.analyse(&Settings::default());
     let mut cells = report
         .tables()
         .flat_map(|table| table.rows.iter().flatten());
     let kernel = cells
         .find(|cell| cell.text.starts_with("kernel "))
         .map(|cell| &cell.text);
-    let found: Value = serde_json::from_str(&job.json(&Settings::default())).unwrap();
+    let found: Value = serde_json::from_str(&store.json(&Settings::default())).unwrap();
     json!([
         kernel,
         found["timeline"]["ranks"][0]["compute_us"],
-        job.problems()
+        store.problems()
     ])
 }
 
 fn program(name: &str, bytes: Vec<u8>) -> Value {
-    let mut shelf = ProgramFiles::default();
-    if let Err(reason) = shelf.add(name, Input::File(&bytes), true) {
+    let mut files = ProgramFiles::default();
+    if let Err(reason) = files.add(name, Input::File(&bytes), true) {
         return reason.into();
     }
-    let found: Value = serde_json::from_str(&shelf.check(&Settings::default()).json()).unwrap();
+    let found: Value = serde_json::from_str(&files.check(&Settings::default()).json()).unwrap();
     let metric = &found["programs"][0]["variables"][0];
-    json!([metric["name"], metric["shape"], shelf.problems])
+    json!([metric["name"], metric["shape"], files.problems])
 }
 
 fn state(name: &str, bytes: Vec<u8>) -> Value {

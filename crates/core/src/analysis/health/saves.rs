@@ -247,7 +247,7 @@ impl KnownCheckpoints<'_> {
             .into_iter()
             .rfind(|event| event.offset < first.offset);
         // After a job has ended, the next one in the same file is a new one.
-        if before_launch.is_some_and(|event| event.cue().means == EventKind::End) {
+        if before_launch.is_some_and(|event| event.pattern().means == EventKind::End) {
             return None;
         }
         let loaded_step = before_launch.and_then(|resume| step_in(&resume.text));

@@ -35,12 +35,14 @@ pub(crate) struct Event {
 
 impl Event {
     /// The pattern that the line matched.
-    pub(crate) fn cue(&self) -> &'static EventPattern {
+    pub(crate) fn pattern(&self) -> &'static EventPattern {
         &catalog().events[self.pattern]
     }
 
     fn group_key(&self) -> GroupKey {
-        let signal = self.number.filter(|_| self.cue().means == EventKind::Exit);
+        let signal = self
+            .number
+            .filter(|_| self.pattern().means == EventKind::Exit);
         GroupKey {
             pattern: self.pattern,
             process_id: self.process_id.clone(),
