@@ -195,36 +195,38 @@ test("markup in every string of a link stays text, and absurd counts do no harm"
   }
 });
 
-test("a link, a report file and a stored report of version 1 open whole", async ({ page }) => {
-  const frozen = (name: string) => join(fixtures, name);
-  const ways = [
-    () => page.goto(`#r=${readFileSync(frozen("link-v1.txt"), "utf8").trim()}`),
-    () => page.locator("#files").setInputFiles(frozen("report-v1.joblens")),
-    async () => {
-      await page.evaluate(
-        (entry) => localStorage.setItem("joblens.report.1700000000000", entry),
-        readFileSync(frozen("recent-v1.txt"), "utf8"),
-      );
-      await page.reload();
-      await page.getByRole("link", { name: "A frozen report" }).last().click();
-    },
-  ];
-  for (const open of ways) {
-    await page.goto(".");
-    await open();
-    await expect(page.getByRole("tabpanel")).toContainText("slow.log failed at step 30");
-    await expect(page.getByText("Left out")).toHaveCount(0);
-    await expect(page.getByRole("tab")).toContainText([
-      "Overview",
-      "Throughput",
-      "Health",
-      "Timeline",
-      "CTR",
-      "Checkpoints",
-      "Files",
-    ]);
-    await expect(
-      (await openTab(page, "CTR")).getByRole("row", { name: /^Bucketed AUC/ }),
-    ).toContainText("0.916667");
-  }
-});
+for (const version of [1, 2]) {
+  test(`a link, a report file and a kept report of version ${version} open`, async ({ page }) => {
+    const frozen = (name: string) => join(fixtures, name);
+    const ways = [
+      () => page.goto(`#r=${readFileSync(frozen(`link-v${version}.txt`), "utf8").trim()}`),
+      () => page.locator("#files").setInputFiles(frozen(`report-v${version}.joblens`)),
+      async () => {
+        await page.evaluate(
+          (entry) => localStorage.setItem("joblens.report.1700000000000", entry),
+          readFileSync(frozen(`recent-v${version}.txt`), "utf8"),
+        );
+        await page.reload();
+        await page.getByRole("link", { name: "A frozen report" }).last().click();
+      },
+    ];
+    for (const open of ways) {
+      await page.goto(".");
+      await open();
+      await expect(page.getByRole("tabpanel")).toContainText("slow.log failed at step 30");
+      await expect(page.getByText("Left out")).toHaveCount(0);
+      await expect(page.getByRole("tab")).toContainText([
+        "Overview",
+        "Throughput",
+        "Health",
+        "Timeline",
+        "CTR",
+        "Checkpoints",
+        "Files",
+      ]);
+      await expect(
+        (await openTab(page, "CTR")).getByRole("row", { name: /^Bucketed AUC/ }),
+      ).toContainText("0.916667");
+    }
+  });
+}

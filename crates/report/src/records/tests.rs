@@ -1,4 +1,4 @@
-//! What version 1 stored still opens, and damaged records cost only themselves.
+//! What each version stored still opens, and damaged records cost only themselves.
 
 use serde_json::{Value, json};
 
@@ -30,6 +30,28 @@ fn the_frozen_samples_open_whole() {
         assert_eq!(report.findings.len(), 9);
         assert_eq!(report.sections.len(), 7);
         assert_eq!(report.measurements.len(), 2);
+        assert!(report.json.is_some());
+        assert_eq!(file::read(&file::write(&report)), Ok(report));
+    }
+}
+
+#[test]
+fn the_frozen_samples_of_version_2_open_whole() {
+    let link = include_str!("../../../../tests/fixtures/link-v2.txt");
+    let file = include_str!("../../../../tests/fixtures/report-v2.joblens");
+    let kept = include_str!("../../../../tests/fixtures/recent-v2.txt");
+    for report in [
+        link::decode(link.trim()).unwrap(),
+        file::read(file).unwrap(),
+        link::decode(kept.lines().next().unwrap()).unwrap(),
+    ] {
+        assert_eq!(report.left_out, LeftOut::default());
+        assert_eq!(report.title(), "A frozen report");
+        assert_eq!(report.findings.len(), 9);
+        assert_eq!(report.sections.len(), 7);
+        assert_eq!(report.measurements.len(), 2);
+        let errors = report.findings[0].table.as_ref().unwrap();
+        assert_eq!(report.table(errors).unwrap().title, "Errors in slow.log");
         assert!(report.json.is_some());
         assert_eq!(file::read(&file::write(&report)), Ok(report));
     }

@@ -269,11 +269,8 @@ fn assert_has_every_first_kind(found: &Value) {
     assert_eq!(found["scan_problems"], json!([]));
 }
 
-/// Never write this sample again: users have scan files like it.
-#[test]
-fn version_1_opens() {
-    let found = report(&[("scan", fixture("digest-v1.digest"))]);
-    assert_has_every_first_kind(&found);
+/// What the frozen samples of all versions have in common.
+fn assert_has_the_first_results(found: &Value) {
     let named = |list: &str, name: &str| {
         let mut entries = found[list].as_array().unwrap().iter();
         entries.find(|entry| entry["name"] == name).unwrap()
@@ -286,11 +283,26 @@ fn version_1_opens() {
     assert_near(&named("runs", "crowd")["throughput"]["value"], 50.0, 1e-9);
     // With clicks at 0.9 and 0.7 and others at 0.8 and 0.1, three pairs of four are in order.
     assert_eq!(named("ctr", "rows.csv")["auc"], 0.75);
-    assert_eq!(found["timeline"]["ranks"][0]["compute_us"], 600.0);
-    assert_eq!(found["timeline"]["ranks"][0]["communication_us"], 200.0);
     assert_eq!(found["passes"][0]["count"], 400_000);
     assert_eq!(found["checkpoints"]["last_patch"]["pass"], 2);
     assert_eq!(found["programs"]["saved"][0]["tensor_count"], 4);
+}
+
+/// Never write these samples again: users have scan files like them.
+#[test]
+fn every_version_opens() {
+    // The first has one step of a trace, and the second has all of `kinds/trace.json`.
+    for (sample, compute_us, communication_us) in [
+        ("digest-v1.digest", 600.0, 200.0),
+        ("digest-v2.digest", 1800.0, 900.0),
+    ] {
+        let found = report(&[("scan", fixture(sample))]);
+        assert_has_every_first_kind(&found);
+        assert_has_the_first_results(&found);
+        let rank = &found["timeline"]["ranks"][0];
+        assert_eq!(rank["compute_us"], compute_us);
+        assert_eq!(rank["communication_us"], communication_us);
+    }
 }
 
 #[test]
