@@ -154,6 +154,37 @@ fn a_scan_is_done_again_for_another_encoding_and_keeps_the_decoded_text() {
 }
 
 #[test]
+fn the_stand_in_for_paddles_script_finds_a_keyword_only_in_its_encoding() {
+    for Sample {
+        encoding,
+        word,
+        bytes,
+    } in &SAMPLES
+    {
+        let folder = folder_with_log(&[bytes, b" 250\n"]);
+        let command = format!(
+            "paddle-analysis --filename a.log --keyword {word} --base_batch_size 1 --ips_unit a/s"
+        );
+        let text = printed(&folder, &format!("{command} --encoding {encoding}"), 0);
+        assert!(text.contains(r#""FINAL_RESULT": 250"#), "{text}");
+        let (_, warning) = run(&mut joblens_in(&folder, &command), 0);
+        assert!(warning.contains("could not be decoded"), "{warning}");
+    }
+}
+
+#[test]
+fn a_path_to_resume_from_is_decoded_or_refused() {
+    for sample in &SAMPLES {
+        let folder = folder_with_log(&[b"20250102\t17\t/", sample.bytes, b"/20250102/1/\t1\t0\n"]);
+        let at = |name| folder.path().join(name);
+        fs::rename(at("a.log"), at("donefile.txt")).unwrap();
+        let command = format!("donefile last . --encoding {}", sample.encoding);
+        assert!(printed(&folder, &command, 0).contains(sample.word));
+        assert_eq!(printed(&folder, "donefile last .", 2), "");
+    }
+}
+
+#[test]
 fn a_byte_order_mark_wins_over_the_flag() {
     let log = format!("\u{feff}{}ValueError: 학습\n", steps());
     let utf16: Vec<u8> = log.encode_utf16().flat_map(u16::to_le_bytes).collect();

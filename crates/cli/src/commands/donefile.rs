@@ -15,6 +15,7 @@ use joblens_report::{SettingKey, Settings};
 use walkdir::{DirEntry, WalkDir};
 
 pub(crate) use self::locked::LOCK_FILE;
+use super::flags::Encoding;
 use super::{exit_code, given, now};
 use crate::{inputs, load, output, warn};
 
@@ -74,6 +75,8 @@ pub(crate) struct Reading {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     timing: Timing,
+    #[command(flatten)]
+    encoding: Encoding,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -157,7 +160,8 @@ impl Reading {
                 files.push(path.clone());
             }
         }
-        let settings = self.timing.settings()?;
+        let mut settings = self.timing.settings()?;
+        self.encoding.add_to(&mut settings);
         let answer = ask(&load::analyse(&inputs::list(&files), &settings)).map_err(Error::msg)?;
         print_answer(&answer, self.json)
     }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use joblens_core::compat::paddle_analysis::PaddleAnalysis;
 use joblens_report::rules::Rule;
 
+use super::flags::Encoding;
 use crate::inputs::Input;
 use crate::{output, warn};
 
@@ -76,6 +77,8 @@ pub(crate) struct Arguments {
     /// How many GPUs trained
     #[arg(long, default_value_t = 1)]
     gpu_num: i64,
+    #[command(flatten)]
+    encoding: Encoding,
 }
 
 impl Arguments {
@@ -108,6 +111,7 @@ impl Arguments {
             index: self.index,
             gpu_num: self.gpu_num,
             job_fail_flag: job_fail_flag.trim().parse().ok(),
+            encoding: self.encoding.label,
         }
     }
 }

@@ -43,6 +43,14 @@ pub(super) fn is_binary(head: &[u8]) -> bool {
     is_only_zeros || (controls > ALLOWED_CONTROLS && controls * MIN_BYTES_PER_CONTROL > length)
 }
 
+/// Whether most pairs of bytes have one zero. Each zero would end a line, and hide all words.
+pub(super) fn has_alternate_zeros(head: &[u8]) -> bool {
+    let pairs = head[..head.len().min(BYTES_JUDGED)].chunks_exact(2);
+    let count = pairs.len();
+    let with_one_zero = pairs.filter(|pair| (pair[0] == 0) != (pair[1] == 0));
+    with_one_zero.count() * 2 > count
+}
+
 pub(super) fn has_escape(bytes: &[u8]) -> bool {
     memchr::memchr(ESCAPE, bytes).is_some()
 }

@@ -9,7 +9,7 @@ use joblens_report::text::file_name;
 
 use super::limits::{Budget, ExpansionLimit, OverLimit, PipeBudget, TOO_EXPANDED, TarEntryLimit};
 use super::zstd::ZstdFrames;
-use super::{Cursor, Input, Opener, Problem, encoding, parquet, tensorboard, text};
+use super::{Cursor, Input, Opener, Problem, ProblemKind, encoding, parquet, tensorboard, text};
 
 /// The bytes of a file that are enough to tell its kind.
 const HEAD_BYTES: usize = 64 << 10;
@@ -275,6 +275,13 @@ impl Walker<'_> {
         if text::is_binary(member.head) {
             return Err(Problem::unsupported(
                 "it is binary, in no format that joblens reads",
+            ));
+        }
+        if text::has_alternate_zeros(member.head) {
+            return Err(Problem::new(
+                ProblemKind::Undecodable,
+                "every other byte is 0; if it is UTF-16, give utf-16le or utf-16be with \
+                 --encoding or in the Files tab",
             ));
         }
         (self.visit)(Ok(member));

@@ -157,6 +157,31 @@ fn undecodable_bytes_cost_only_their_letters_and_are_counted() {
 }
 
 #[test]
+fn an_unfinished_line_is_forgiven_only_its_last_character() {
+    let problems = |bytes: &[u8]| store_of(&[("a.log", bytes)], &Settings::default()).problems();
+    assert!(problems(b"RuntimeError: \xe5\xad").is_empty());
+    assert_eq!(problems(b"RuntimeError: \xed\xe5\xf2 \xef").len(), 1);
+}
+
+#[test]
+fn utf16_without_a_mark_is_refused_until_it_is_named() {
+    let unmarked = &utf16(&clean_log(), u16::to_le_bytes)[2..];
+    let found = report(&[("a.log", unmarked)]);
+    assert_eq!(found["files"][0]["kind"], "unknown");
+    assert!(first_message(&found).contains("utf-16le"));
+
+    let settings = with_encoding("utf-16le");
+    let found = json_of(&store_of(&[("a.log", unmarked)], &settings), &settings);
+    assert_eq!(found["logs"], report(&[("a.log", clean_log())])["logs"]);
+}
+
+#[test]
+fn a_line_without_ascii_letters_has_words() {
+    let found = report(&[("a.log", "step 1 loss 0.5\n开始训练\n")]);
+    assert_eq!(found["logs"][0]["last_line"], 2);
+}
+
+#[test]
 fn a_named_encoding_leaves_marked_texts_and_binary_formats_alone() {
     let marked = utf16("RuntimeError: Größe\n", u16::to_le_bytes);
     let mut files = vec![

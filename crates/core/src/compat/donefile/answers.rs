@@ -69,6 +69,12 @@ pub fn last_saved(
             is_yes: false,
         });
     };
+    if save.record.path.contains(char::REPLACEMENT_CHARACTER) {
+        return Err(format!(
+            "{}:{}: the path could not be decoded; name the file's encoding with --encoding",
+            save.donefile, save.record.line
+        ));
+    }
     let fields = [
         save.record.day.to_string(),
         save.record.pass.to_string(),

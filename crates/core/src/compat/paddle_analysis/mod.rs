@@ -6,17 +6,16 @@
 mod run_info;
 
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
 
 use joblens_report::rules::{PaddleMode, Rule};
 use joblens_report::text;
 
 use self::run_info::{FinalResult, OrZero, Profile, ProfilerFiles, RunInfo};
 use crate::formats::log::Extractor;
-use crate::formats::opener;
+use crate::formats::{Source, opener};
 use crate::log_facts::speed::paddle::{ProfilerRow, ScriptResult};
 use crate::output::report::paddle_benchmark::format_no_result;
-use crate::source::{Extent, Input, Line, Problem, Problems, for_each_line, quoted};
+use crate::source::{Input, Line, Problem, Problems, quoted};
 
 /// The value of `--index` that asks for the speed.
 const SPEED_INDEX: i64 = 1;
@@ -41,6 +40,8 @@ pub struct PaddleAnalysis {
     pub gpu_num: i64,
     /// The environment's `job_fail_flag`, if it is a number.
     pub job_fail_flag: Option<i64>,
+    /// The label of the log's encoding, if that is not UTF-8.
+    pub encoding: Option<String>,
 }
 
 /// What the command prints.
@@ -79,7 +80,7 @@ impl PaddleAnalysis {
                 Err(problem) => messages.problems.of_file(problem),
             },
             PROFILER_INDEX => {
-                let result = match profile(file, &mut messages.problems) {
+                let result = match self.profile(file, &mut messages.problems) {
                     Ok(profile) => FinalResult::Profile(profile),
                     Err(problem) => {
                         messages.problems.of_file(problem);
@@ -182,7 +183,7 @@ impl PaddleAnalysis {
             min: f64::INFINITY,
             max: f64::NEG_INFINITY,
         };
-        read_lines(file, problems, |line, problems| {
+        self.read_lines(file, problems, |line, problems| {
             if let Some(value) = extractor.value(line.text) {
                 records.count += 1;
                 if records.count > self.skip_steps {
@@ -199,41 +200,38 @@ impl PaddleAnalysis {
         })?;
         Ok(records)
     }
-}
 
-/// The profiler's summary, from the first line that the log has for each part.
-fn profile(file: Result<Input, Problem>, problems: &mut Problems) -> Result<Profile, Problem> {
-    let mut rows = BTreeMap::new();
-    read_lines(file?, problems, |line, _| {
-        if let Some(row) = ProfilerRow::from_line(line.text) {
-            rows.entry(row.part).or_insert(row);
-        }
-    })?;
-    Ok(Profile::new(&rows))
-}
+    /// The profiler's summary, from the first line that the log has for each part.
+    fn profile(
+        &self,
+        file: Result<Input, Problem>,
+        problems: &mut Problems,
+    ) -> Result<Profile, Problem> {
+        let mut rows = BTreeMap::new();
+        self.read_lines(file?, problems, |line, _| {
+            if let Some(row) = ProfilerRow::from_line(line.text) {
+                rows.entry(row.part).or_insert(row);
+            }
+        })?;
+        Ok(Profile::new(&rows))
+    }
 
-/// Visits the lines of a file, or those of each file in an archive.
-fn read_lines(
-    file: Input,
-    problems: &mut Problems,
-    mut visit: impl FnMut(Line, &mut Problems),
-) -> Result<(), Problem> {
-    let mut outcome = Ok(());
-    opener(None).walk("", file, &mut |found| match found {
-        Ok(member) => {
-            let size = member.plain_size;
-            for_each_line(
-                member.stream,
-                Extent::ALL,
-                size,
-                problems,
-                |line, problems| {
-                    visit(line, problems);
-                    ControlFlow::Continue(())
-                },
-            );
-        }
-        Err((_, problem)) => outcome = Err(problem),
-    });
-    outcome
+    /// Visits the lines of a file, or those of each file in an archive.
+    fn read_lines(
+        &self,
+        file: Input,
+        problems: &mut Problems,
+        mut visit: impl FnMut(Line, &mut Problems),
+    ) -> Result<(), Problem> {
+        let mut outcome = Ok(());
+        opener(self.encoding.as_deref()).walk("", file, &mut |found| match found {
+            Ok(member) => {
+                let mut source = Source::whole(member);
+                source.for_each_line(&mut visit);
+                problems.append(source.problems, 0);
+            }
+            Err((_, problem)) => outcome = Err(problem),
+        });
+        outcome
+    }
 }

@@ -9,6 +9,7 @@ use super::layout::{self, Layout};
 use super::tokens;
 use super::trie::Trie;
 use crate::common::pattern::pattern;
+use crate::source::lossy;
 
 /// Past this many bytes all shapes are forgotten, so that ever new lines cannot fill the memory.
 const MAX_BYTES: usize = 4 << 20;
@@ -105,7 +106,7 @@ impl Shapes {
             skeleton: skeleton.into(),
             layout: layout::discover(skeleton, &known_lines),
             event_patterns,
-            has_words: skeleton.iter().any(u8::is_ascii_alphabetic),
+            has_words: lossy(skeleton).contains(char::is_alphabetic),
             is_searched: false,
             template: None,
             series: FxHashMap::default(),

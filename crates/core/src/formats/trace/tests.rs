@@ -68,7 +68,8 @@ fn bytes_that_are_not_utf8_are_counted_once_for_each_name() {
     assert_eq!(problem["kind"], "undecodable");
     assert_eq!(problem["line"], 2);
     let message = problem["message"].as_str().unwrap();
-    assert!(message.starts_with("3 characters"), "{message}");
+    assert!(message.ends_with("loses 2 characters"), "{message}");
+    assert_eq!(found["files"][0]["problems"][1]["line"], 4);
 }
 
 #[test]

@@ -9,11 +9,13 @@ mod window;
 
 use std::io::Read;
 
+use joblens_report::text::counted;
+
 pub(crate) use self::event::{Event, Outcome, SkipReason};
 use self::window::Window;
 use crate::common::pattern::pattern;
 use crate::source::json::{self, Fault};
-use crate::source::{LineIndex, Problem, Problems};
+use crate::source::{LineIndex, Problem, ProblemKind, Problems};
 
 /// An event or a top-level value may be this long.
 const MAX_VALUE_LENGTH: usize = 64 << 20;
@@ -51,7 +53,7 @@ pub(crate) fn walk(
                     problems.at_line(window.line(), || reason.problem());
                 }
                 if outcome.undecodable > 0 {
-                    problems.undecodable(window.line(), outcome.undecodable);
+                    problems.at_line(window.line(), || not_utf8(outcome.undecodable));
                 }
                 window.advance(length);
             }
@@ -78,6 +80,13 @@ pub(crate) fn walk(
         expect_end(&mut window, problems);
     }
     window.into_index()
+}
+
+/// No encoding can be named for a trace, since JSON is UTF-8.
+fn not_utf8(characters: u64) -> Problem {
+    let lost = counted(characters, "character");
+    let message = format!("a name is not UTF-8, as JSON must be, and loses {lost}");
+    Problem::new(ProblemKind::Undecodable, message)
 }
 
 fn can_read_more(window: &Window) -> bool {
