@@ -214,7 +214,7 @@ fn unsealed(digest: &[u8]) -> Seeds {
 
 fn scanned(bundle: &[u8]) -> Vec<u8> {
     let mut bundle = Bundle::parse(bundle);
-    bundle.settings.ctr.buckets = Some(BUCKETS);
+    bundle.settings.ctr.buckets = Some(BUCKETS as u64);
     let task = Task {
         number: 0,
         count: 1,

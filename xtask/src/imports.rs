@@ -66,7 +66,10 @@ fn read_path<'a>(
         }
         [TokenTree::Group(list), after @ ..] if list.delimiter() == Delimiter::Brace => {
             let inner: Vec<TokenTree> = list.stream().into_iter().collect();
-            let is_comma = |token: &TokenTree| matches!(token, TokenTree::Punct(mark) if mark.as_char() == ',');
+            let is_comma = |token: &TokenTree| match token {
+                TokenTree::Punct(mark) => mark.as_char() == ',',
+                _ => false,
+            };
             for branch in inner.split(is_comma).filter(|branch| !branch.is_empty()) {
                 read_path(branch, path.clone(), paths);
             }

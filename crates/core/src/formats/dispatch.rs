@@ -110,7 +110,9 @@ macro_rules! table_of_formats {
 
             fn read(&self, source: &mut Source) -> Result<Content, Problem> {
                 match self {
-                    $(Self::$kind(plan) => Ok(Content::$kind(<$format>::read(plan, source)?.into()))),+
+                    $(Self::$kind(plan) => {
+                        Ok(Content::$kind(<$format>::read(plan, source)?.into()))
+                    })+
                 }
             }
         }
@@ -151,7 +153,9 @@ macro_rules! table_of_formats {
 
             fn finish(&self, index: &LineIndex, problems: &mut Problems) -> Result<Self, Problem> {
                 match self {
-                    $(Self::$kind(open) => <$format>::finish(open, index, problems).map(Self::$kind)),+
+                    $(Self::$kind(open) => {
+                        <$format>::finish(open, index, problems).map(Self::$kind)
+                    })+
                 }
             }
         }

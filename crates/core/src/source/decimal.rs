@@ -42,7 +42,7 @@ pub(crate) fn bytes_within(word: u64, low: u8, high: u8) -> u64 {
 #[inline(always)]
 fn leading_digits(word: u64) -> (u64, usize) {
     let count = (bytes_within(word, b'0', b'9') ^ (0x80 * EACH_BYTE)).trailing_zeros() / 8;
-    // The digits move to the top of the word. With none, that is by 64 bits, which takes two shifts.
+    // The digits move to the top of the word. With none, 64 bits take two shifts.
     let digits = (word & (0x0f * EACH_BYTE)) << (32 - 4 * count) << (32 - 4 * count);
     // Neighbours are joined three times: into numbers of two, four and eight digits.
     let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;

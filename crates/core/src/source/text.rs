@@ -1,4 +1,4 @@
-//! Tells text from binary data, takes terminal codes out, and makes a file's words fit for a report.
+//! Tells text from binary data, takes terminal codes out, and fits a file's words for a report.
 
 use joblens_report::Text;
 use joblens_report::share::redacted;

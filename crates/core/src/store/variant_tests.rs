@@ -166,7 +166,8 @@ fn samples() -> Vec<Sample> {
             "predictions.csv",
             Form::Table,
             // Of the weights' 4,000 by 4,000 pairs, 1,000 by 1,000 are in the wrong order.
-            "label\tscore\tweight\tsegment\n1\t0.875\t3000\tWORD\n0\t0.625\t1000\tWORD\n1\t0.5\t1000\tWORD\n0\t0.125\t3000\tWORD 2\n",
+            "label\tscore\tweight\tsegment\n1\t0.875\t3000\tWORD\n0\t0.625\t1000\tWORD\n\
+             1\t0.5\t1000\tWORD\n0\t0.125\t3000\tWORD 2\n",
             |name, bytes| {
                 at(
                     name,
@@ -220,7 +221,10 @@ fn samples() -> Vec<Sample> {
                     &["/checkpoints/last_model", "/checkpoints/problems"],
                 )
             },
-            json!([{"day": 20250102, "pass": 3, "path": "/WORD/20250102/3/", "key": 1735776001}, []]),
+            json!([
+                {"day": 20250102, "pass": 3, "path": "/WORD/20250102/3/", "key": 1735776001},
+                []
+            ]),
         ),
         sample(
             "xbox_base_done.txt",
@@ -234,7 +238,8 @@ fn samples() -> Vec<Sample> {
         sample(
             "dcgm.0",
             Form::Table,
-            "#Entity SMACT PCITX TIMESTAMP\nID\nGPU 0\t0.25\t1500\t1735787039.5\nGPU 0\t0.5\t2500\t1735787040.5\n",
+            "#Entity SMACT PCITX TIMESTAMP\nID\n\
+             GPU 0\t0.25\t1500\t1735787039.5\nGPU 0\t0.5\t2500\t1735787040.5\n",
             counters,
             json!([[0.25, 0.5, 1500, 2500], []]),
         ),
@@ -242,9 +247,9 @@ fn samples() -> Vec<Sample> {
             "net.0",
             Form::Strict,
             &lines(1..=2, |second| {
-                format!(
-                    r#"{{"name": "tx", "cat": "WORD", "ts": 170000000{second}000, "args": {{"0": "{second},000.5"}}}}"#
-                )
+                let time = format!("170000000{second}000");
+                let rates = format!(r#"{{"0": "{second},000.5"}}"#);
+                format!(r#"{{"name": "tx", "cat": "WORD", "ts": {time}, "args": {rates}}}"#)
             }),
             counters,
             json!([[1000.5, 2000.5], []]),
@@ -254,7 +259,7 @@ fn samples() -> Vec<Sample> {
             Form::Strict,
             &format!(
                 "{{\"traceEvents\": [\n{0}\"ts\": 0}},\n{0}\"ts\": 2000}}\n]}}\n",
-                r#"{"ph": "X", "cat": "kernel", "name": "kernel WORD", "pid": 0, "tid": 7, "dur": 1250, "#
+                r#"{"ph":"X","cat":"kernel","name":"kernel WORD","pid":0,"tid":7,"dur":1250,"#
             ),
             trace,
             json!(["kernel WORD", 2500.0, []]),
@@ -433,11 +438,11 @@ fn every_reader_gives_the_clean_result_for_every_variant() {
                 continue;
             }
             let word = "学习率";
-            let found = read(name, save(&text.replace("WORD", word)));
+            let found = read(name, save(&text.replace("WORD", word))).to_string();
             let expected = expected.to_string().replace("WORD", word);
             let is_right = match *variant {
-                "upper case" => found.to_string().eq_ignore_ascii_case(&expected),
-                _ => found.to_string() == expected,
+                "upper case" => found.eq_ignore_ascii_case(&expected),
+                _ => found == expected,
             };
             if !is_right {
                 misread.push(format!("{name}, {variant}: {found}"));

@@ -107,7 +107,8 @@ fn of_scan(scan: &IncompleteScan) -> [Fault; 2] {
                 "The tasks that scanned {roots} did not all have the same files and options"
             ),
             names: scan.differing.clone(),
-            advice: "The report may lack files. Run the scan again, with --local if each node has its own.",
+            advice: "The report may lack files. Run the scan again, \
+                with --local if each node has its own.",
         },
     ]
 }

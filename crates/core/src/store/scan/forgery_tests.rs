@@ -23,7 +23,7 @@ fn with_value(record: &[u8], anchor: &str, field: &str, value: &Value) -> Option
     Some([&record[..start], &value, rest].concat())
 }
 
-/// The frozen scan file of version 1, cut down to its first file with such a field, which is changed.
+/// The frozen scan file of version 1, cut down to its first file with the field, changed.
 fn forged(anchor: &str, field: &str, value: &Value) -> Vec<u8> {
     let frozen = fixture("digest-v1.digest");
     let mut frozen = frozen.as_slice();

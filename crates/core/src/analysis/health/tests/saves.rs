@@ -32,7 +32,8 @@ fn each_frameworks_last_whole_save_is_named_and_never_an_interrupted_one() {
             json!(null),
         ),
         (
-            "Saving model checkpoint to o/checkpoint-<step>\nModel weights saved in o/checkpoint-<step>/m.bin",
+            "Saving model checkpoint to o/checkpoint-<step>\n\
+             Model weights saved in o/checkpoint-<step>/m.bin",
             "",
             json!("o/checkpoint-20"),
         ),
