@@ -206,7 +206,7 @@ impl<'a> Source<'a> {
     pub(crate) fn for_each_line(&mut self, mut visit: impl FnMut(Line, &mut Problems)) {
         let is_decoded = self.is_decoded;
         let visit = |line: Line, problems: &mut Problems| {
-            if !line.text.is_ascii() {
+            if !line.is_amid_ascii {
                 // A writer that was stopped inside a line may also have been inside a character.
                 let cut_characters = u64::from(!line.ended);
                 let lost = undecodable_in(line.text, is_decoded);

@@ -33,6 +33,8 @@ pub(crate) struct Line<'a> {
     pub offset: u64,
     /// It is false if the writer may have been stopped inside this line.
     pub ended: bool,
+    /// The line and all around it are ASCII, so no character needs a check.
+    pub is_amid_ascii: bool,
 }
 
 /// Which lines of a stream to give: those that begin in `start..end`.
@@ -199,6 +201,8 @@ impl Splitter {
         self.index.bytes += new.len() as u64;
         let is_last = new.is_empty();
         let may_have_codes = has_escape(data);
+        // The compiler makes vector instructions of this, which it does not of `is_ascii`.
+        let is_amid_ascii = data.iter().fold(0_u8, |bits, byte| bits | byte).is_ascii();
         let mut line_ends = memchr::memchr3_iter(b'\n', b'\r', 0, new);
         let mut start = 0;
         while let Some(line_end) = if is_last && start == 0 {
@@ -211,6 +215,10 @@ impl Splitter {
             if self.line_offset >= self.extent.start {
                 let terminator = data.get(end).copied().unwrap_or(0);
                 let line = self.clean_line(&data[start..end], terminator, may_have_codes, problems);
+                let line = Line {
+                    is_amid_ascii,
+                    ..line
+                };
                 if !line.text.is_empty() && visit(line, problems).is_break() {
                     return None;
                 }
@@ -254,6 +262,7 @@ impl Splitter {
             number,
             offset: self.line_offset,
             ended: terminator != 0 && !is_cut,
+            is_amid_ascii: false,
         }
     }
 

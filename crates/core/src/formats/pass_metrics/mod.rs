@@ -93,6 +93,7 @@ mod tests {
             number,
             offset: 0,
             ended: true,
+            is_amid_ascii: false,
         };
         let mut range = MetricLines::default();
         range.read(line, &mut Problems::default());
