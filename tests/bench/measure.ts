@@ -59,6 +59,7 @@ export const python = (args: string[], cwd: string) => program(process.env.PEER_
 /** From the drop to `ready`. */
 export async function inPage(page: Page, path: string): Promise<Measured> {
   await page.goto(".");
+  await page.waitForSelector("main");
   const seen = await page.evaluateHandle(() => {
     const seen = { dropped: 0, ready: 0, longestTask: 0 };
     addEventListener("change", () => (seen.dropped = performance.now()), true);
