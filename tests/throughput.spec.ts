@@ -75,6 +75,52 @@ test("a typed rule has a live preview, and Paddle's modes give the script's resu
   );
 });
 
+test("a rule says why it gives no rate, can be edited, and leaves other logs alone", async ({
+  page,
+}) => {
+  await chooseFiles(page, {
+    "own.log": stepLines(20, (step) => `round ${step} vel=${100 + (step % 2)}`),
+    "other.log": stepLines(20, (step) => `step ${step} loss 0.5 wind vel=3 ips: 50`),
+  });
+  const dialog = page.getByRole("dialog");
+  await page.getByRole("button", { name: "Teach a series" }).click();
+  await dialog.getByRole("combobox").first().selectOption({ label: "own.log" });
+  await dialog.getByLabel("Keyword").fill("vel=");
+  await expect(dialog.locator(".found").first()).toHaveText("101");
+  await expect(dialog.getByRole("status")).toContainText("It gives no throughput");
+  await dialog.getByRole("button", { name: "Add this series" }).click();
+
+  await page.getByRole("button", { name: "Teach a series" }).click();
+  await dialog.getByRole("combobox").first().selectOption({ label: "own.log" });
+  await dialog.getByRole("button", { name: "Edit" }).click();
+  await expect(dialog.getByLabel("Keyword")).toHaveValue("vel=");
+  await dialog.getByLabel("Unit").fill("rows/s");
+  await expect(dialog.getByRole("status")).toHaveText("20 matches in the first 2 MiB.");
+  await dialog.getByRole("button", { name: "Change this series" }).click();
+
+  await expect(page.getByRole("tabpanel")).toContainText("One of your rules found the series.");
+  const units = (await downloadJson(page)).logs.map(
+    (log: { throughput: { unit: string } }) => log.throughput.unit,
+  );
+  expect(units).toEqual(["samples/s", "rows/s"]);
+});
+
+test("the training loop and the rate's unit can be overruled", async ({ page }) => {
+  await chooseFiles(page, {
+    "a.log":
+      stepLines(20, (step) => `step ${step} loss 0.5 speed: 40`) +
+      stepLines(7, (step) => `test step ${step} error 0.${step}`),
+  });
+  const tab = await openTab(page, "Throughput");
+  await expect(tab.getByRole("table", { name: "Loops in the logs" })).toContainText("has a loss");
+  await tab.getByLabel("Unit of a.log").fill("tokens");
+  await page.keyboard.press("Enter");
+  await expect(tab).toContainText("tokens/s, as logged");
+  await tab.getByLabel("Training loop of a.log").selectOption("error");
+  await expect(tab).toContainText("you chose it");
+  expect((await downloadJson(page)).logs[0].last_step).toBe(7);
+});
+
 test("rules of version 1 are read from the browser's storage", async ({ page }) => {
   await page.evaluate(
     (rules) => localStorage.setItem("joblens.rules", rules),

@@ -63,6 +63,12 @@ impl State {
         self.show_tab(Tab::Throughput);
     }
 
+    /// Adds a rule, in the place of `old` if there is one.
+    pub(crate) fn replace_rule(self, old: Option<&Rule>, new: Rule) {
+        self.rules.write().retain(|rule| Some(rule) != old);
+        self.add_rules(vec![new]);
+    }
+
     pub(crate) fn forget_rule(self, rule: &Rule) {
         let mut rules = self.rules.get_untracked();
         rules.retain(|other| other != rule);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::is_default;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const MAX_RULES: usize = 100;
 /// The size of the largest rules file that is read.
 pub const MAX_BYTES: usize = 1 << 20;
@@ -35,6 +35,9 @@ pub struct Rule {
     pub range: String,
     #[serde(skip_serializing_if = "is_default")]
     pub paddle: Option<PaddleMode>,
+    /// The words of the line that it was taught on. Without them, it applies to any line.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shape: String,
 }
 
 impl Rule {
@@ -152,12 +155,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn version_1_opens_whole_and_is_what_is_written() {
+    fn version_1_opens_whole() {
         let frozen = include_str!("../../../tests/fixtures/rules-v1.json");
         let rules = from_text(frozen).unwrap();
         assert_eq!(rules[0].regex, r"=> (\d+)");
         assert_eq!(rules[1].position, Some(-2));
         assert_eq!(rules[1].paddle.unwrap().gpus, 8);
+        assert_eq!(to_text(&rules), frozen.replacen(": 1,", ": 2,", 1));
+    }
+
+    #[test]
+    fn version_2_opens_whole_and_is_what_is_written() {
+        let frozen = include_str!("../../../tests/fixtures/rules-v2.json");
+        let rules = from_text(frozen).unwrap();
+        assert_eq!(rules[0].shape, "[round time]");
         assert_eq!(to_text(&rules), frozen);
     }
 
@@ -165,7 +176,7 @@ mod tests {
     fn mistakes_are_named() {
         let misspelt = "{\"version\": 1, \"rules\": [\n{\"regx\": \"a\"}]}";
         assert!(from_text(misspelt).unwrap_err().contains("line 2"));
-        let newer = r#"{"version": 2, "rules": {}}"#;
+        let newer = r#"{"version": 3, "rules": {}}"#;
         assert!(from_text(newer).unwrap_err().contains("newer"));
     }
 

@@ -21,25 +21,62 @@ const DEFAULT_MODE: PaddleMode = PaddleMode {
     skip_steps: 0,
 };
 
+/// One part of a rule, as the text of a field.
+struct Text {
+    get: fn(&Rule) -> String,
+    set: fn(&mut Rule, String),
+}
+
+macro_rules! text {
+    ($part:ident) => {
+        Text {
+            get: |rule| rule.$part.clone(),
+            set: |rule, text| rule.$part = text,
+        }
+    };
+}
+
+macro_rules! mode_number {
+    ($part:ident) => {
+        Text {
+            get: |rule| match rule.paddle {
+                Some(paddle) => paddle.$part.to_string(),
+                None => String::new(),
+            },
+            set: |rule, text| {
+                if let Some(paddle) = &mut rule.paddle {
+                    paddle.$part = text.parse().unwrap_or(DEFAULT_MODE.$part);
+                }
+            },
+        }
+    };
+}
+
+/// The fields show the draft as it is now, and then change it.
 pub(super) fn form(draft: RwSignal<Rule>) -> AnyView {
-    let set_position = |rule: &mut Rule, text: String| rule.position = text.trim().parse().ok();
+    let position = Text {
+        get: |rule| rule.position.map(|at| at.to_string()).unwrap_or_default(),
+        set: |rule, text| rule.position = text.trim().parse().ok(),
+    };
     view! {
         <div class="form">
-            {field(draft, "Keyword", "ips:", |rule, text| rule.keyword = text)}
-            {field(draft, "Or a regex", r"speed=([\d.]+)", |rule, text| rule.regex = text)}
-            {field(draft, "Name", "", |rule, text| rule.label = text)}
-            {field(draft, "Unit", "images/s or ms/step", |rule, text| rule.unit = text)}
+            {field(draft, "Keyword", "ips:", text!(keyword))}
+            {field(draft, "Or a regex", r"speed=([\d.]+)", text!(regex))}
+            {field(draft, "Name", "", text!(label))}
+            {field(draft, "Unit", "images/s or ms/step", text!(unit))}
         </div>
         <details>
             <summary>"Options of Paddle’s analysis.py"</summary>
             <div class="form">
-                {field(draft, "Separator", "blanks", |rule, text| rule.separator = text)}
-                {field(draft, "Position", "after the keyword", set_position)}
-                {field(draft, "Range", "5:-1", |rule, text| rule.range = text)}
+                {field(draft, "Separator", "blanks", text!(separator))}
+                {field(draft, "Position", "after the keyword", position)}
+                {field(draft, "Range", "5:-1", text!(range))}
                 {mode_menu(draft)}
             </div>
             <div class="form" hidden=move || draft.read().paddle.is_none()>
-                {mode_fields(draft)}
+                {field(draft, "Batch size of a GPU", "1", mode_number!(batch_size))}
+                {field(draft, "GPUs", "1", mode_number!(gpus))}
+                {field(draft, "Steps to skip", "0", mode_number!(skip_steps))}
             </div>
         </details>
     }
@@ -53,7 +90,11 @@ fn mode_menu(draft: RwSignal<Rule>) -> AnyView {
         draft.write().paddle = mode.map(|mode| PaddleMode { mode, ..before });
     };
     let options = PADDLE_MODES.map(|(mode, meaning)| {
-        view! { <option value=mode>{format!("{mode}: {meaning}")}</option> }
+        let is_chosen = draft
+            .get_untracked()
+            .paddle
+            .is_some_and(|own| own.mode == i32::from(mode));
+        view! { <option value=mode selected=is_chosen>{format!("{mode}: {meaning}")}</option> }
     });
     view! {
         <label>
@@ -64,37 +105,18 @@ fn mode_menu(draft: RwSignal<Rule>) -> AnyView {
     .into_any()
 }
 
-fn mode_fields(draft: RwSignal<Rule>) -> [AnyView; 3] {
-    [
-        field(draft, "Batch size of a GPU", "1", |rule, text| {
-            if let Some(paddle) = &mut rule.paddle {
-                paddle.batch_size = text.parse().unwrap_or(DEFAULT_MODE.batch_size);
-            }
-        }),
-        field(draft, "GPUs", "1", |rule, text| {
-            if let Some(paddle) = &mut rule.paddle {
-                paddle.gpus = text.parse().unwrap_or(DEFAULT_MODE.gpus);
-            }
-        }),
-        field(draft, "Steps to skip", "0", |rule, text| {
-            if let Some(paddle) = &mut rule.paddle {
-                paddle.skip_steps = text.parse().unwrap_or(DEFAULT_MODE.skip_steps);
-            }
-        }),
-    ]
-}
-
 fn field(
     draft: RwSignal<Rule>,
     label: &'static str,
     hint: &'static str,
-    set: fn(&mut Rule, String),
+    Text { get, set }: Text,
 ) -> AnyView {
+    let value = draft.with_untracked(get);
     let on_input = move |event: Event| set(&mut draft.write(), event_target_value(&event));
     view! {
         <label>
             {label}
-            <input type="text" placeholder=hint spellcheck="false" on:input=on_input />
+            <input type="text" value=value placeholder=hint spellcheck="false" on:input=on_input />
         </label>
     }
     .into_any()

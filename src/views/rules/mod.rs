@@ -21,7 +21,15 @@ const MAX_LOGS: usize = 200;
 
 pub(super) fn rules_dialog(state: State) -> AnyView {
     let draft = RwSignal::new(Rule::default());
-    let rule = Memo::new(move |_| Some(draft.get()).filter(has_pattern));
+    // The remembered rule that the draft will replace.
+    let edited = RwSignal::new(None::<Rule>);
+    let rule = Memo::new(move |_| {
+        let shapeless = Rule {
+            shape: String::new(),
+            ..draft.get()
+        };
+        Some(shapeless).filter(has_pattern)
+    });
     let logs = load_logs(state);
     let chosen = RwSignal::new(0);
     let preview = RwSignal::new(Ok(Preview::default()));
@@ -57,18 +65,37 @@ pub(super) fn rules_dialog(state: State) -> AnyView {
             .collect_view()
     };
     let cannot_add = move || rule.read().is_none() || preview.read().is_err();
-    let add = move |_| state.add_rules(vec![with_label(draft.get())]);
+    let add = move |_| {
+        let mut rule = with_label(draft.get());
+        let found = preview.get().unwrap_or_default();
+        if found.matches > 0 {
+            rule.shape = found.shape;
+        }
+        state.replace_rule(edited.get().as_ref(), rule);
+    };
+    let edit = Callback::new(move |rule: Rule| {
+        draft.set(rule.clone());
+        edited.set(Some(rule));
+    });
+    let form = move || {
+        edited.track();
+        form::form(draft)
+    };
+    let action = move || match *edited.read() {
+        Some(_) => "Change this series",
+        None => "Add this series",
+    };
     let content = view! {
         <div class="controls">
             <label>"Log"<select on:change=choose>{options}</select></label>
         </div>
         <p class="note" role="status">{status}</p>
         <ol class="lines">{lines}</ol>
-        {form::form(draft)}
+        {form}
         <div class="toolbar">
-            <button class="primary" disabled=cannot_add on:click=add>"Add this series"</button>
+            <button class="primary" disabled=cannot_add on:click=add>{action}</button>
         </div>
-        {remembered::remembered(state)}
+        {remembered::remembered(state, edit)}
     };
     let close = move || state.is_teaching.set(false);
     dialog("Teach a series".into(), close, content.into_any())
@@ -102,7 +129,13 @@ fn with_label(rule: Rule) -> Rule {
 fn describe(preview: &Result<Preview, String>, has_rule: bool) -> String {
     match preview {
         Err(reason) => format!("This rule cannot be used: {reason}."),
-        Ok(found) if has_rule => format!("{} in the first 2 MiB.", counted(found.matches, "match")),
+        Ok(found) if has_rule => {
+            let matches = format!("{} in the first 2 MiB.", counted(found.matches, "match"));
+            match &found.why_no_rate {
+                Some(reason) => format!("{matches} It gives no throughput, as {reason}."),
+                None => matches,
+            }
+        }
         Ok(_) => "Click a number to make it a series, or describe one below.".into(),
     }
 }

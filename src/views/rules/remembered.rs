@@ -16,7 +16,7 @@ use crate::{browser, download};
 const MAX_FILE_BYTES: f64 = 1e6;
 const UNREADABLE: &str = "it is unreadable or over 1 MB";
 
-pub(super) fn remembered(state: State) -> AnyView {
+pub(super) fn remembered(state: State, edit: Callback<Rule>) -> AnyView {
     let picker = NodeRef::<html::Input>::new();
     let heading = move || {
         let count = counted(state.rules.read().len(), "rule");
@@ -36,7 +36,7 @@ pub(super) fn remembered(state: State) -> AnyView {
     };
     let items = move || {
         let rules = state.rules.get().into_iter();
-        rules.map(|rule| item(state, rule)).collect_view()
+        rules.map(|rule| item(state, rule, edit)).collect_view()
     };
     view! {
         <div class="title">
@@ -50,13 +50,15 @@ pub(super) fn remembered(state: State) -> AnyView {
     .into_any()
 }
 
-fn item(state: State, rule: Rule) -> impl IntoView {
+fn item(state: State, rule: Rule, edit: Callback<Rule>) -> impl IntoView {
+    let to_edit = rule.clone();
     let label = rule.label.clone();
     let pattern = format!("{}{}", rule.keyword, rule.regex);
     view! {
         <li>
             <strong>{label}</strong>
             <code>{pattern}</code>
+            <button class="link" on:click=move |_| edit.run(to_edit.clone())>"Edit"</button>
             <button class="link" on:click=move |_| state.forget_rule(&rule)>"Forget"</button>
         </li>
     }

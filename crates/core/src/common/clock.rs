@@ -1,11 +1,19 @@
-//! Times as logs give them: seconds since 1970, in no stated zone. A date without a year falls in
-//! 1970, and a time without a date on the first day of that year.
+//! Times as logs give them: seconds since 1970, in UTC if the log states its zone. A date without a
+//! year falls in 1970, and a time without a date on the first day of that year.
+
+use std::ops::Range;
 
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, date};
 
 /// The seconds of a day.
 pub(crate) const DAY: f64 = 86_400.0;
+pub(crate) const HOUR: f64 = 3600.0;
+
+/// The Unix times from 2001 to 2286. Any other number is taken for no time.
+const UNIX_SECONDS: Range<f64> = 1e9..1e10;
+/// How many seconds, milliseconds, microseconds and nanoseconds make a second.
+const UNITS_IN_SECOND: [f64; 4] = [1.0, 1e3, 1e6, 1e9];
 
 /// The year of a date that a log gave without one.
 const NO_YEAR: i16 = 1970;
@@ -17,6 +25,30 @@ pub(crate) fn midnight(year: i16, month: i8, day: i8) -> Option<f64> {
     let is_leap_day = year == NO_YEAR && month == 2 && day == 29;
     let date = Date::new(year, month, if is_leap_day { 28 } else { day }).ok()?;
     Some(date.duration_since(EPOCH).as_secs() as f64)
+}
+
+pub(crate) fn seconds_of(time: DateTime) -> f64 {
+    time.duration_since(EPOCH.into()).as_secs_f64()
+}
+
+/// The seconds of a Unix time, whose size shows its unit.
+pub(crate) fn from_unix_number(number: f64) -> Option<f64> {
+    let mut readings = UNITS_IN_SECOND.iter().map(|units| number / units);
+    readings.find(|seconds| UNIX_SECONDS.contains(seconds))
+}
+
+/// The same time with its day and its month swapped, if that makes a date.
+pub(crate) fn with_day_as_month(seconds: f64) -> Option<f64> {
+    let time = civil(seconds).filter(|_| seconds >= DAY)?;
+    Some(midnight(time.year(), time.day(), time.month())? + seconds.rem_euclid(DAY))
+}
+
+/// The same time with its day and the last two digits of its year swapped, if that makes a date.
+pub(crate) fn with_day_as_year(seconds: f64) -> Option<f64> {
+    let time = civil(seconds).filter(|_| has_year(seconds))?;
+    let short_year = time.year() % 100;
+    let year = time.year() - short_year + i16::from(time.day());
+    Some(midnight(year, time.month(), short_year as i8)? + seconds.rem_euclid(DAY))
 }
 
 pub(crate) fn has_year(seconds: f64) -> bool {

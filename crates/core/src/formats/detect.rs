@@ -1,8 +1,10 @@
 //! Decides which format reads a file: the one that the user chose, or else the surest.
 
 use joblens_report::{Settings, file};
+use serde::de::IgnoredAny;
 
 use super::{Confidence, Detection, Head, Kind, Limits, Plan};
+use crate::common::pattern::pattern;
 use crate::source::{Member, Opener, Problem, head_lines, plain_name};
 
 /// How a scan file begins. It has no row in the table, since it holds files of every kind.
@@ -81,15 +83,23 @@ fn detect(head: &Head) -> Result<Plan, Problem> {
     }
 }
 
-/// Whether the file is one JSON value over many lines, or on one line longer than the head.
+/// Whether the file is one JSON value, as far as its head shows. A log may open with one too, but
+/// then goes on.
 fn is_json_document(head: &Head) -> bool {
     let text = head
         .bytes
         .strip_prefix(b"\xef\xbb\xbf")
         .unwrap_or(head.bytes);
-    match text.trim_ascii_start() {
+    let opens_so = match text.trim_ascii_start() {
         [b'[', rest @ ..] => rest.trim_ascii_start().starts_with(b"{"),
-        [b'{', ..] => head.lines.len() < 2 || !head.lines[0].trim_ascii_end().ends_with(b"}"),
+        [b'{', ..] => true,
         _ => false,
-    }
+    };
+    // Python writes these words into JSON, where they are not allowed.
+    let is_valid = || {
+        let text = pattern!(r"NaN|Infinity").replace_all(text, b"0");
+        let parsed = serde_json::from_slice::<IgnoredAny>(&text);
+        parsed.err().is_none_or(|error| error.is_eof())
+    };
+    opens_so && is_valid()
 }

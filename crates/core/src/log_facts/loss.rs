@@ -4,19 +4,20 @@ use std::sync::Arc;
 
 use super::incident::{Incident, Origin, Symptom};
 use super::metrics::Metric;
-use super::stated;
 use super::step_axis::{StepAxis, StepUnit};
+use super::{SeriesRef, stated};
 use crate::formats::log::measure::Measure;
-use crate::formats::log::{EventKind, FailureKind, Phase, Series};
+use crate::formats::log::{Cadence, EventKind, FailureKind, Phase};
 
 /// A loss has failed if this many of its last values are NaN. One may be a passing overflow.
 const MIN_LASTING_NANS: u64 = 2;
 
 /// The longest series of a loss in training, or the first of several that are as long.
-pub(crate) fn training_loss(metrics: &[Metric]) -> Option<&Series> {
+pub(crate) fn training_loss(metrics: &[Metric]) -> Option<&SeriesRef> {
     metrics
         .iter()
         .filter(|metric| metric.measure == Measure::Loss && metric.name.phase == Phase::Train)
+        .filter(|metric| metric.name.cadence != Cadence::None || metric.total.count > 0)
         .map(Metric::main)
         .rev()
         .max_by_key(|series| series.samples.len())

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::SeriesRef;
 use crate::formats::log::measure::Measure;
 use crate::formats::log::series::MetricKey;
-use crate::formats::log::{Aggregate, Cadence, Log, Phase, Role, Series};
+use crate::formats::log::{Aggregate, Cadence, Phase, Role, Series};
 
 /// A series with this percentage of the longest one's values may stand for its metric.
 const MIN_PERCENT_OF_LONGEST: u64 = 90;
@@ -26,13 +26,13 @@ pub(crate) struct Metric {
 }
 
 impl Metric {
-    /// The series that stands for the metric: that of the lowest rank among the longest ones.
-    pub(crate) fn main(&self) -> &Series {
-        self.main_ref()
+    /// Whether it is the result of nccl-tests, the one rate of bytes that is a job's work.
+    pub(super) fn is_bus_bandwidth(&self) -> bool {
+        self.name.label == "busbw"
     }
 
-    /// The same as [`Self::main`], as a handle that can be kept.
-    pub(crate) fn main_ref(&self) -> &SeriesRef {
+    /// The series that stands for the metric: that of the lowest rank among the longest ones.
+    pub(crate) fn main(&self) -> &SeriesRef {
         let lengths = self.series.iter().map(|series| series.samples.len());
         let longest = lengths.max().unwrap_or(0);
         self.series
@@ -73,30 +73,32 @@ impl Metric {
     }
 }
 
-impl Log {
-    /// The log's metrics, in order of appearance.
-    pub(crate) fn metrics(self: &Arc<Self>) -> Vec<Metric> {
-        let mut metrics: Vec<Metric> = Vec::new();
-        let mut positions: FxHashMap<&MetricKey, usize> = FxHashMap::default();
-        for (index, series) in self.series.iter().enumerate() {
-            let name = &series.name;
-            let position = *positions.entry(name).or_insert(metrics.len());
-            if position == metrics.len() {
-                metrics.push(Metric {
-                    title: String::new(),
-                    name: name.clone(),
-                    measure: name.measure(),
-                    series: Vec::new(),
-                    total: Aggregate::EMPTY,
-                });
-            }
-            let metric = &mut metrics[position];
-            metric.series.push(SeriesRef::new(self, index));
-            metric.total = metric.total.with(series.samples.total());
+/// The metrics of a log's series, in order of appearance. `launches` are the offsets at which the
+/// log was launched again.
+pub(super) fn of(series: Vec<Arc<Series>>, launches: &[u64]) -> Vec<Metric> {
+    let launches: Arc<[u64]> = launches.into();
+    let mut metrics: Vec<Metric> = Vec::new();
+    let mut positions: FxHashMap<&MetricKey, usize> = FxHashMap::default();
+    for series in &series {
+        let name = &series.name;
+        let position = *positions.entry(name).or_insert(metrics.len());
+        if position == metrics.len() {
+            metrics.push(Metric {
+                title: String::new(),
+                name: name.clone(),
+                measure: name.measure(),
+                series: Vec::new(),
+                total: Aggregate::EMPTY,
+            });
         }
-        give_titles(&mut metrics);
-        metrics
+        let metric = &mut metrics[position];
+        metric
+            .series
+            .push(SeriesRef::new(Arc::clone(series), Arc::clone(&launches)));
+        metric.total = metric.total.with(series.samples.total());
     }
+    give_titles(&mut metrics);
+    metrics
 }
 
 /// Of the metrics that share a label, the one with the most training values keeps it as its title.
@@ -125,7 +127,7 @@ fn give_titles(metrics: &mut [Metric]) {
 fn qualifier(name: &MetricKey) -> String {
     match (name.role, name.phase, name.cadence) {
         (Role::UserRule, ..) => "your rule".into(),
-        (Role::Bar, ..) => format!("of {}", name.bar_length),
+        (Role::Bar | Role::Counter, ..) if name.bar_length > 0 => format!("of {}", name.bar_length),
         (_, Phase::Evaluation, _) => "evaluation".into(),
         (_, _, Cadence::Epoch) => "by epoch".into(),
         (_, _, Cadence::None) => "no step".into(),

@@ -2,20 +2,36 @@
 //!
 //! A parsed [`Log`] and the settings go in, and an [`AnalysedLog`] comes out: its metrics, how far
 //! and how fast it trained, the checkpoints that it saved and loaded, its errors, and how it ends.
+//! These are worked out in turn:
+//!
+//! 1. `launches`: where the log was launched again. The verdict is on the last launch.
+//! 2. `counters`: what each counter counts, and `metrics`: the series under their titles.
+//! 3. `loops`: which loop is the training, by evidence. With none, there is no step.
+//! 4. `speed`: which series gives the rate, and what its values mean by the clock.
+//! 5. `outcome`: the errors that count, and whether there is evidence of an end.
+//!
 //! Nothing here looks at a second log. Which logs belong together is decided in `runs`.
 
+mod closing;
+mod counters;
 mod errors;
 pub(crate) mod first_cause;
 pub(crate) mod incident;
+mod launches;
+pub(crate) mod loops;
 pub(crate) mod loss;
 pub(crate) mod metrics;
 pub(crate) mod outcome;
 mod plan;
+mod planned_end;
+mod progress;
 pub(crate) mod role;
 pub(crate) mod saves;
 mod series_ref;
 pub(crate) mod speed;
 pub(crate) mod step_axis;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
@@ -23,16 +39,19 @@ use joblens_report::Settings;
 use joblens_report::text::file_name;
 
 use self::incident::Origin;
+use self::launches::Launches;
+use self::loops::{Context, Loops};
 use self::metrics::Metric;
-use self::outcome::LogOutcome;
 pub(crate) use self::outcome::Status;
+use self::outcome::{Course, LogOutcome};
+use self::plan::Plan;
+pub(crate) use self::progress::{Position, Progress};
 pub(crate) use self::role::ProcessRole;
 use self::saves::{Load, Save};
 pub(crate) use self::series_ref::SeriesRef;
-use self::speed::{Speed, headline};
-use self::step_axis::{StepAxis, StepUnit};
+use self::speed::{Speed, Training};
 use crate::formats::File;
-use crate::formats::log::{Framework, Log, Point, Role};
+use crate::formats::log::{Framework, Log};
 use crate::source::for_report;
 use crate::source::naming::{Naming, naming};
 
@@ -52,6 +71,7 @@ pub(crate) struct AnalysedLog {
     /// The frameworks whose lines it has.
     pub formats: Vec<&'static Framework>,
     pub metrics: Vec<Metric>,
+    pub loops: Loops,
     pub speed: Option<Speed>,
     pub progress: Option<Progress>,
     /// Present only where each process must print an end of its own.
@@ -61,12 +81,6 @@ pub(crate) struct AnalysedLog {
     pub saves: Vec<Save>,
     /// Its attempts to load a checkpoint, in order.
     pub loads: Vec<Load>,
-}
-
-/// The series that shows how far a log got, with the step of each of its points.
-pub(crate) struct Progress {
-    pub series: SeriesRef,
-    pub step_axis: StepAxis,
 }
 
 /// The last line of a log that has words in it.
@@ -80,9 +94,30 @@ impl AnalysedLog {
     pub(crate) fn new(id: LogId, file: &File<Log>, settings: &Settings) -> Self {
         let File { path, content: log } = file;
         let formats = log.formats();
-        let metrics = log.metrics();
-        let speed = Speed::of(path, &metrics, &formats, settings);
-        let progress = Progress::new(&metrics, speed.as_ref());
+        let plan = Plan::new(log);
+        let launches = Launches::new(log);
+        let launch_starts = launches.all();
+        let series = counters::settled_series(log, &plan, &launch_starts);
+        let mut metrics = metrics::of(series, &launches.with_ends(log));
+        let loops = Loops::new(Context {
+            metrics: &metrics,
+            plan: &plan,
+            launch_start: launch_starts.last().copied().unwrap_or(0),
+            chosen: settings
+                .throughput
+                .training_loop
+                .get(path, None)
+                .map(String::as_str),
+        });
+        loops.set_phases(&mut metrics);
+        let progress = Progress::new(&loops, &metrics);
+        let training = Training {
+            log,
+            metrics: &metrics,
+            loops: &loops,
+            progress: progress.as_ref(),
+        };
+        let speed = Speed::of(path, training, &formats, settings);
         let role = ProcessRole::new(file_name(path), log, &formats, settings);
         let mut naming = naming(path);
         if role.is_some() {
@@ -95,7 +130,13 @@ impl AnalysedLog {
             path,
             rank: naming.rank,
         };
-        let outcome = LogOutcome::new(origin, log, &metrics, progress.as_ref(), role);
+        let course = Course {
+            metrics: &metrics,
+            progress: progress.as_ref(),
+            launches: &launches,
+            standing: planned_end::standing(&loops, &metrics, &plan),
+        };
+        let outcome = LogOutcome::new(origin, log, course, role);
         Self {
             id,
             path: Arc::clone(path),
@@ -105,6 +146,7 @@ impl AnalysedLog {
             naming,
             formats,
             metrics,
+            loops,
             speed,
             progress,
             role,
@@ -130,38 +172,6 @@ impl AnalysedLog {
             .filter_map(|process| process.last_time)
             .max_by_key(|(offset, _)| *offset)?;
         Some(time)
-    }
-}
-
-impl Progress {
-    /// Follows the series that gives the speed, or else the best one that counts steps.
-    fn new(metrics: &[Metric], speed: Option<&Speed>) -> Option<Self> {
-        let metric = speed
-            .map(|speed| &metrics[speed.metric])
-            .filter(|metric| metric.is_series())
-            .or_else(|| headline::progress(metrics))?;
-        Some(Self {
-            series: metric.main_ref().clone(),
-            step_axis: StepAxis::of(metric.main()),
-        })
-    }
-
-    pub(crate) fn points(&self) -> &[Point] {
-        self.series.samples.points()
-    }
-
-    /// Whether the axis counts steps, and not epochs or logged values.
-    pub(crate) fn counts_steps(&self) -> bool {
-        self.step_axis.unit == StepUnit::Step
-    }
-
-    /// Whether it is a progress bar, whose counter and clock start at 0 each time it is shown.
-    pub(crate) fn is_bar(&self) -> bool {
-        self.series.name.role == Role::Bar
-    }
-
-    pub(crate) fn first_of_last_launch(&self) -> &Point {
-        &self.points()[self.step_axis.last_launch().start]
     }
 }
 

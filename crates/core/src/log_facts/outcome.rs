@@ -2,17 +2,25 @@
 
 use serde::Serialize;
 
+use super::closing::{end_marker, end_without_marker};
 use super::errors::{fatal_errors, is_exit};
 use super::first_cause::first_cause;
 use super::incident::{Incident, Origin};
+use super::launches::Launches;
 use super::loss::lasting_nan;
 use super::metrics::Metric;
-use super::plan::planned_end_line;
-use super::{ProcessRole, Progress};
+use super::planned_end::Standing;
+use super::saves::step_in;
+use super::{Position, ProcessRole, Progress};
+use crate::common::clock;
+use crate::common::pattern::pattern;
 use crate::formats::log::{Event, EventKind, Log};
 
 /// Python holds back this many bytes of its standard output, and writes them after the traceback.
 const STDOUT_BUFFER_BYTES: u64 = 8192;
+
+/// A scheduler kills a job within this many seconds of telling it to stop.
+const MAX_GRACE_SECONDS: f64 = 300.0;
 
 /// How a log or a run ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -32,24 +40,36 @@ pub(crate) struct LogOutcome {
     pub incidents: Vec<Incident>,
     /// The line that shows it complete.
     pub end_line: Option<u64>,
-    pub last_step: Option<f64>,
+    pub position: Position,
+}
+
+/// What is known of how a log's training went.
+#[derive(Clone, Copy)]
+pub(super) struct Course<'a> {
+    pub metrics: &'a [Metric],
+    pub progress: Option<&'a Progress>,
+    pub launches: &'a Launches,
+    pub standing: Standing,
 }
 
 impl LogOutcome {
     pub(super) fn new(
         origin: Origin,
         log: &Log,
-        metrics: &[Metric],
-        progress: Option<&Progress>,
+        course: Course,
         role: Option<ProcessRole>,
     ) -> Self {
+        let Course {
+            metrics, progress, ..
+        } = course;
         let events = log
             .events
             .of(&|pattern| !matches!(pattern.means, EventKind::Identity | EventKind::WorldSize));
         let offsets = progress.map(Offsets::new).unwrap_or_default();
-        let errors = final_errors(&events, offsets);
-        let end_marker = end_marker(&events, offsets, role).filter(|end| {
-            !died_before(end, &errors) && !failed_while_saving(&events, offsets, &errors)
+        let errors = final_errors(&events, offsets, course.launches);
+        let end_marker = end_marker(&events, offsets, course, role).filter(|end| {
+            !died_before(end, &errors, course.standing)
+                && !failed_while_saving(&events, offsets, &errors)
         });
 
         let nan = lasting_nan(origin, metrics, offsets.last_launch);
@@ -65,22 +85,19 @@ impl LogOutcome {
         let end_line = match (end_marker, role) {
             (Some(marker), _) => Some(marker.line),
             (None, Some(_)) => None,
-            (None, None) => progress.and_then(|progress| planned_end_line(metrics, progress)),
+            (None, None) => end_without_marker(&events, offsets, course),
         };
         let status = match (&failure, end_line) {
             (Some(_), _) => Status::Failed,
             (None, Some(_)) => Status::Complete,
             (None, None) => Status::Incomplete,
         };
-        let last_step = progress
-            .filter(|progress| progress.counts_steps())
-            .and_then(|progress| progress.step_axis.steps.last().copied());
         Self {
             status,
             failure,
             incidents,
             end_line,
-            last_step,
+            position: last_position(&events, offsets, progress),
         }
     }
 }
@@ -94,13 +111,19 @@ impl LogOutcome {
 ///                          ^ last_launch
 /// ```
 #[derive(Clone, Copy, Default)]
-struct Offsets {
+pub(super) struct Offsets {
     /// The first step of the last launch, or 0 if there is one launch. Errors between two
     /// launches belong to the earlier.
     last_launch: u64,
     /// An error before this was followed by enough steps to show that the job got past it.
     recovered_until: u64,
-    last_step: u64,
+    /// The first step of the last launch. No end comes before it.
+    pub first_step: u64,
+    /// The first line that shows the last step.
+    pub last_step_begun: u64,
+    pub last_step: u64,
+    /// The time of the last step.
+    last_time: f64,
 }
 
 impl Offsets {
@@ -110,15 +133,21 @@ impl Offsets {
         } else {
             0
         };
+        let points = progress.points();
+        let steps = &progress.step_axis.steps;
+        let earlier_steps = steps.iter().rposition(|step| Some(step) != steps.last());
         Self {
             last_launch,
+            first_step: progress.first_of_last_launch().offset,
+            last_step_begun: points[earlier_steps.map_or(0, |index| index + 1)].offset,
             recovered_until: progress.series.samples.recovered_until(),
+            last_time: points.last().map_or(f64::NAN, |point| point.time),
             last_step: progress.points().last().map_or(0, |point| point.offset),
         }
     }
 
     /// Where the part of the log begins that decides its outcome.
-    fn ending(self) -> u64 {
+    pub(super) fn ending(self) -> u64 {
         self.recovered_until.max(self.last_launch)
     }
 
@@ -129,41 +158,92 @@ impl Offsets {
     }
 }
 
+/// A log without a counter of steps may still name its last step in its last checkpoint.
+fn last_position(events: &[&Event], offsets: Offsets, progress: Option<&Progress>) -> Position {
+    let Some(position) = progress.map(Progress::position) else {
+        return Position::default();
+    };
+    let named_step = |kind| {
+        let save = last_event(events, kind, offsets.ending())?;
+        let says_step = pattern!(r"(?i)step|iter").is_match(save.text.as_bytes());
+        step_in(&save.text).filter(|_| says_step && save.offset >= offsets.last_step)
+    };
+    let saved = || named_step(EventKind::SaveEnd).or_else(|| named_step(EventKind::SaveStart));
+    match position.step.is_none().then(saved).flatten() {
+        Some(step) => Position {
+            step: Some(step),
+            epoch: None,
+        },
+        None => position,
+    }
+}
+
 /// The errors that the last launch did not get past.
-fn final_errors<'a>(events: &[&'a Event], offsets: Offsets) -> Vec<&'a Event> {
+fn final_errors<'a>(events: &[&'a Event], offsets: Offsets, launches: &Launches) -> Vec<&'a Event> {
     let mut errors = fatal_errors(events, offsets.ending());
     let has_exited = last_event(events, EventKind::Exit, offsets.last_step).is_some();
     if has_exited && errors.iter().copied().all(is_exit) {
         errors = fatal_errors(events, offsets.ending_if_buffered());
     }
-    if let Some(launch) = last_event(events, EventKind::Launch, offsets.recovered_until) {
+    if errors.is_empty() {
+        errors.extend(stop_with_grace(events, offsets));
+    }
+    // The same program began again. Errors that only follow from another are no sign of that: they
+    // come from ranks that were slower to start.
+    let is_own = |error: &&Event| {
+        !matches!(
+            error.pattern().means,
+            EventKind::Exit | EventKind::Consequence
+        )
+    };
+    let last_own = errors
+        .iter()
+        .copied()
+        .rfind(is_own)
+        .map_or(0, |error| error.offset);
+    let last_error = errors.last().map_or(0, |error| error.offset);
+    let mut before_own_error = launches
+        .first_lines
+        .iter()
+        .filter(|start| **start < last_own);
+    let is_sure = |start: &&u64| **start > last_error || **start < offsets.last_step;
+    let sure_start = launches.openings.last().filter(is_sure);
+    if let Some(&start) = sure_start.max(before_own_error.next_back()) {
+        errors.retain(|error| error.offset > start);
+    }
+    if let Some(&start) = launches.banners.last() {
         // A script's later stages fail for want of what the first failed to make, so a stated
         // cause is kept if they do.
-        let fails_again = errors.iter().any(|error| error.offset > launch.offset);
+        let fails_again = errors.iter().any(|error| error.offset > start);
         errors.retain(|error| {
-            error.offset > launch.offset
-                || (fails_again && error.pattern().means == EventKind::Cause)
+            error.offset > start || (fails_again && error.pattern().means == EventKind::Cause)
         });
     }
     errors
 }
 
-fn end_marker<'a>(
-    events: &[&'a Event],
-    offsets: Offsets,
-    role: Option<ProcessRole>,
-) -> Option<&'a Event> {
-    events.iter().copied().find(|event| match role {
-        Some(role) => event.pattern().means == role.end_marker(),
-        None => event.pattern().means == EventKind::End && event.offset >= offsets.ending(),
-    })
+/// A job goes on for some seconds after the scheduler has told it to stop.
+fn stop_with_grace<'a>(events: &[&'a Event], offsets: Offsets) -> Option<&'a Event> {
+    let stop = last_event(events, EventKind::Stop, offsets.ending_if_buffered())?;
+    let is_resumed = [EventKind::Resume, EventKind::Launch]
+        .into_iter()
+        .any(|kind| last_event(events, kind, stop.offset).is_some());
+    let is_soon = clock::between(stop.time, offsets.last_time).abs() < MAX_GRACE_SECONDS;
+    (is_soon && !is_resumed).then_some(stop)
 }
 
-fn died_before(end_marker: &Event, errors: &[&Event]) -> bool {
-    errors.iter().any(|error| {
-        error.offset < end_marker.offset
-            && matches!(error.pattern().means, EventKind::Exit | EventKind::Stop)
-    })
+/// A script may print its end marker after the training has crashed. Short of the plan, any error
+/// shows that. Without a plan it takes a known cause, such as a lack of memory.
+fn died_before(end_marker: &Event, errors: &[&Event], standing: Standing) -> bool {
+    let is_fatal = |error: &Event| match error.pattern().means {
+        EventKind::Exit | EventKind::Stop => true,
+        EventKind::Cause => !matches!(standing, Standing::Reached(_)),
+        EventKind::Exception => standing == Standing::Short,
+        _ => false,
+    };
+    errors
+        .iter()
+        .any(|error| error.offset < end_marker.offset && is_fatal(error))
 }
 
 /// Whether a save began after the last step, and the first error came before it wrote anything.
@@ -180,7 +260,11 @@ fn failed_while_saving(events: &[&Event], offsets: Offsets, errors: &[&Event]) -
 }
 
 /// The last event of a kind, if it is at the byte offset `from` or later.
-fn last_event<'a>(events: &[&'a Event], kind: EventKind, from: u64) -> Option<&'a Event> {
+pub(super) fn last_event<'a>(
+    events: &[&'a Event],
+    kind: EventKind,
+    from: u64,
+) -> Option<&'a Event> {
     events
         .iter()
         .copied()

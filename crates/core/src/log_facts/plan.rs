@@ -1,117 +1,129 @@
-//! Whether a log without an end marker got as far as it planned to.
+//! How many steps and epochs a log says that it will train for.
 
-use super::Progress;
-use super::metrics::Metric;
-use crate::common::words::words;
-use crate::formats::log::{Cadence, Point, Series};
+use super::counters::is_rising;
+use crate::common::words::{has_word, words};
+use crate::formats::log::measure::counts_steps;
+use crate::formats::log::{Cadence, Log};
 
-/// The labels under which frameworks print how many steps they will take.
-const STEP_SETTINGS: [&str; 13] = [
-    "max steps",
-    "max iter",
-    "max iters",
-    "max train steps",
-    "train iters",
-    "train steps",
-    "total steps",
-    "num steps",
+const STEP_NOUNS: [&str; 8] = [
     "steps",
-    "optimization steps",
-    "total optimization steps",
-    "max update",
-    "num iterations",
+    "step",
+    "iters",
+    "iter",
+    "iterations",
+    "iteration",
+    "updates",
+    "update",
+];
+const EPOCH_NOUNS: [&str; 2] = ["epochs", "epoch"];
+
+/// One of these stands before the noun in `max_steps` or `Total optimization steps`.
+const TOTAL_WORDS: [&str; 12] = [
+    "max",
+    "maximum",
+    "total",
+    "num",
+    "n",
+    "nb",
+    "of",
+    "train",
+    "training",
+    "optimization",
+    "end",
+    "param",
 ];
 
-/// The labels under which frameworks print how many epochs they will take.
-const EPOCH_SETTINGS: [&str; 6] = [
-    "epochs",
-    "max epochs",
-    "num epochs",
-    "max epoch",
-    "n epochs",
-    "num train epochs",
+/// With one of these words, a number of steps or epochs is that of something else.
+const OTHER_WORDS: [&str; 22] = [
+    "warmup",
+    "warm",
+    "eval",
+    "val",
+    "valid",
+    "validation",
+    "test",
+    "save",
+    "log",
+    "logging",
+    "per",
+    "accumulation",
+    "decay",
+    "schedule",
+    "scheduler",
+    "lr",
+    "inference",
+    "sampling",
+    "sanity",
+    "ppo",
+    "pretrain",
+    "freeze",
 ];
 
-/// The last step's line, if that step is the last that was planned.
-pub(super) fn planned_end_line(metrics: &[Metric], progress: &Progress) -> Option<u64> {
-    let series = &*progress.series;
-    let first = series.samples.first()?;
-    let last = series.samples.last()?;
-    let slack = step_slack(progress, first);
-    let is_at_setting = setting_values(metrics, &STEP_SETTINGS)
-        .reduce(f64::max)
-        .is_some_and(|planned| reaches(last.step, planned, slack));
-
-    let epoch_series = if last.epoch.is_finite() {
-        Some(series)
-    } else {
-        epoch_counter(metrics)
-    };
-    let is_last_epoch = epoch_series.is_none_or(|epochs| is_in_last_epoch(epochs, metrics));
-    let is_at_total = if series.name.cadence == Cadence::Epoch {
-        epoch_series.is_some() && is_last_epoch
-    } else {
-        // A counter that runs through all epochs has the whole job as its total.
-        let spans_epochs = progress.step_axis.epoch_starts.is_empty() && last.epoch > first.epoch;
-        reaches(last.step, series.steps_planned, slack) && (is_last_epoch || spans_epochs)
-    };
-    (is_at_setting || is_at_total).then_some(last.line)
+/// The numbers that a log's settings give.
+#[derive(Default)]
+pub(crate) struct Plan {
+    /// Settings may disagree, as when one of them is a default that is not used.
+    pub steps: Vec<f64>,
+    pub epochs: Vec<f64>,
+    /// The first `epoch: 30`, with its line. It is the plan only if lower epochs follow it.
+    pub first_epoch: Option<(f64, u64)>,
 }
 
-/// How far the last logged step of a whole job may be from the planned number.
-fn step_slack(progress: &Progress, first: &Point) -> f64 {
-    // The very last step may fall between two logged ones.
-    let spacing = if progress.series.samples.is_pooled() || progress.is_bar() {
-        1.0
-    } else {
-        progress.step_axis.spacing
-    };
-    // A counter that starts at 0 ends one short of the plan.
-    if first.step == 0.0 {
-        spacing
-    } else {
-        spacing - 1.0
+impl Plan {
+    pub(super) fn new(log: &Log) -> Self {
+        let mut plan = Self::default();
+        for series in &log.series {
+            let values = series.samples.total();
+            let is_setting = (series.name.cadence == Cadence::None && !is_rising(series))
+                || values.min == values.max;
+            if is_setting && let Some(last) = series.samples.last() {
+                // The label of `3 epochs = 375 steps` is not what its number counts.
+                let name = &series.name;
+                let label = if counts_steps(&name.unit) && name.label == "epochs" {
+                    &name.unit
+                } else {
+                    &name.label
+                };
+                plan.add(label, last.value);
+            }
+        }
+        // A series has the value of the last launch, and an argument only that of the first.
+        let mut of_arguments = Self::default();
+        for (name, (value, line)) in log.arguments.by_name() {
+            if let Ok(value) = value.parse() {
+                of_arguments.add(name, value);
+                if name.eq_ignore_ascii_case("epoch") {
+                    plan.first_epoch = Some((value, line));
+                }
+            }
+        }
+        if plan.steps.is_empty() {
+            plan.steps = of_arguments.steps;
+        }
+        if plan.epochs.is_empty() {
+            plan.epochs = of_arguments.epochs;
+        }
+        plan
     }
-}
 
-/// A series that is logged once an epoch and states how many there will be.
-fn epoch_counter(metrics: &[Metric]) -> Option<&Series> {
-    metrics
-        .iter()
-        .filter(|metric| metric.name.cadence == Cadence::Epoch)
-        .map(Metric::main)
-        .find(|series| series.epochs_planned > 0.0)
-}
+    fn add(&mut self, label: &str, value: f64) {
+        let words = words(label);
+        let (noun, is_total) = match &words[..] {
+            [noun] => (noun, noun.ends_with('s')),
+            [.., before, noun] => (noun, TOTAL_WORDS.contains(&before.as_str())),
+            [] => return,
+        };
+        if !is_total || !(1.0..f64::INFINITY).contains(&value) || has_word(&words, &OTHER_WORDS) {
+            return;
+        }
+        if STEP_NOUNS.contains(&noun.as_str()) {
+            self.steps.push(value);
+        } else if EPOCH_NOUNS.contains(&noun.as_str()) {
+            self.epochs.push(value);
+        }
+    }
 
-fn is_in_last_epoch(series: &Series, metrics: &[Metric]) -> bool {
-    let (Some(first), Some(last)) = (series.samples.first(), series.samples.last()) else {
-        return true;
-    };
-    let planned = if series.epochs_planned > 0.0 {
-        Some(series.epochs_planned)
-    } else {
-        setting_values(metrics, &EPOCH_SETTINGS).last()
-    };
-    let slack = if first.epoch == 0.0 { 1.0 } else { 0.0 };
-    planned.is_some_and(|planned| reaches(last.epoch.into(), planned, slack))
-}
-
-/// The positive values of the settings that the log prints under one of the labels.
-fn setting_values(metrics: &[Metric], labels: &[&str]) -> impl Iterator<Item = f64> {
-    let has_label = move |metric: &&Metric| {
-        let printed = words(&metric.name.label).join(" ");
-        labels
-            .iter()
-            .any(|label| printed == *label || printed.ends_with(&format!("param {label}")))
-    };
-    metrics
-        .iter()
-        .filter(|metric| !metric.is_series())
-        .filter(has_label)
-        .filter_map(Metric::last)
-        .filter(|value| *value > 0.0)
-}
-
-fn reaches(value: f64, planned: f64, slack: f64) -> bool {
-    value + slack >= planned && value <= planned + slack
+    pub(super) fn most_steps(&self) -> Option<f64> {
+        self.steps.iter().copied().reduce(f64::max)
+    }
 }

@@ -7,7 +7,7 @@ use super::outcome::LogOutcome;
 use super::step_axis::StepUnit;
 use super::{LogId, Progress, Status, stated};
 use crate::common::pattern::pattern;
-use crate::formats::log::{Event, EventKind, Log, Point};
+use crate::formats::log::{Event, EventKind, Log, Point, SaveMark};
 use crate::source::lossy;
 
 /// A checkpoint that a log began to write.
@@ -63,6 +63,7 @@ pub(super) fn find_saves(
         origin,
         progress,
         points: progress.map_or(&[], Progress::points),
+        marks: &log.landmarks.saves,
         outcome,
         announces_ends: events.iter().copied().any(is_save_end),
         saves: Vec::new(),
@@ -88,6 +89,7 @@ struct SaveFinder<'a> {
     origin: Origin<'a>,
     progress: Option<&'a Progress>,
     points: &'a [Point],
+    marks: &'a [SaveMark],
     outcome: &'a LogOutcome,
     /// The framework says when a save is done.
     announces_ends: bool,
@@ -165,13 +167,29 @@ impl SaveFinder<'_> {
         if line.step.is_none() {
             let step_axis = &progress.step_axis;
             if progress.counts_steps() {
-                save.step = step_axis.steps.get(index).copied();
+                let steps_since = self.steps_since(index, line.event.offset);
+                save.step = step_axis.steps.get(index).map(|step| step + steps_since);
             }
             if !step_axis.epoch_starts.is_empty() || step_axis.unit == StepUnit::Epoch {
                 save.epoch = stated(point.epoch.into());
             }
         }
         save
+    }
+
+    /// The steps from the point at `index` to the save at an offset, which pooling has merged.
+    fn steps_since(&self, index: usize, offset: u64) -> f64 {
+        let is_pooled = self
+            .progress
+            .is_some_and(|progress| progress.series.samples.is_pooled());
+        let mark = self.marks.iter().find(|mark| mark.offset == offset);
+        let step = mark.and_then(|mark| mark.step).filter(|_| is_pooled);
+        match (step, &self.points[index..]) {
+            (Some(step), [before, after, ..]) if (before.step..after.step).contains(&step) => {
+                step - before.step
+            }
+            _ => 0.0,
+        }
     }
 
     /// Whether the job takes another step after the line, or ends without an error.

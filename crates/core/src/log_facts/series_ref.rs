@@ -3,22 +3,38 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::formats::log::{Log, Series};
+use crate::formats::log::Series;
 
-/// One series of a log. It keeps the log alive, and is cheap to clone.
+/// One series of a log, with the places at which the log was launched again. It is cheap to clone.
 #[derive(Clone)]
 pub(crate) struct SeriesRef {
-    log: Arc<Log>,
-    index: usize,
+    series: Arc<Series>,
+    /// The byte offsets at which later launches begin, in order.
+    launches: Arc<[u64]>,
 }
 
 impl SeriesRef {
-    pub(super) fn new(log: &Arc<Log>, index: usize) -> Self {
-        Self {
-            log: Arc::clone(log),
-            index,
-        }
+    pub(super) fn new(series: Arc<Series>, launches: Arc<[u64]>) -> Self {
+        Self { series, launches }
     }
+
+    /// The same series, in a log that was also launched again at `offset`.
+    pub(super) fn with_launch_at(&self, offset: u64) -> Self {
+        let mut launches = self.launches.to_vec();
+        launches.insert(launches.partition_point(|other| *other < offset), offset);
+        Self::new(Arc::clone(&self.series), launches.into())
+    }
+
+    /// Whether a launch begins after the offset `from`, and no later than `to`.
+    pub(super) fn has_launch_between(&self, from: u64, to: u64) -> bool {
+        has_offset_between(&self.launches, from, to)
+    }
+}
+
+/// Whether one of some sorted offsets is above `from`, and no more than `to`.
+pub(super) fn has_offset_between(offsets: &[u64], from: u64, to: u64) -> bool {
+    let next = offsets.partition_point(|offset| *offset <= from);
+    offsets.get(next).is_some_and(|offset| *offset <= to)
 }
 
 impl Deref for SeriesRef {
@@ -26,6 +42,6 @@ impl Deref for SeriesRef {
 
     #[inline]
     fn deref(&self) -> &Series {
-        &self.log.series[self.index]
+        &self.series
     }
 }

@@ -39,7 +39,7 @@ pub(super) fn name_host_folders(logs: &mut [AnalysedLog]) {
             continue;
         };
         let folders = families.entry(family).or_default();
-        if log.outcome.last_step.is_some() {
+        if log.outcome.position.step.is_some() {
             folders.with_steps.insert(name.clone());
         }
         folders.all.insert(name);

@@ -9,7 +9,9 @@ use joblens_report::text::file_name;
 
 use super::limits::{Budget, ExpansionLimit, OverLimit, PipeBudget, TOO_EXPANDED, TarEntryLimit};
 use super::zstd::ZstdFrames;
-use super::{Cursor, Input, Opener, Problem, ProblemKind, encoding, parquet, tensorboard, text};
+use super::{
+    Cursor, Input, Opener, Problem, ProblemKind, encoding, notebook, parquet, tensorboard, text,
+};
 
 /// The bytes of a file that are enough to tell its kind.
 const HEAD_BYTES: usize = 64 << 10;
@@ -228,6 +230,10 @@ impl Walker<'_> {
             ),
             Some(Container::Indexed(indexed)) => {
                 self.open_indexed(path, indexed, &mut held_in_memory(whole)?, level)
+            }
+            None if notebook::is_notebook(&head) => {
+                let outputs = notebook::outputs(held_in_memory(whole)?)?;
+                self.open(path, &mut outputs.as_slice(), level.converted())
             }
             None => {
                 let member = Member {

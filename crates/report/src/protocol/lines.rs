@@ -32,6 +32,10 @@ pub struct Preview {
     pub matches: u64,
     /// A few lines, each with the number that the rule found in it.
     pub lines: Vec<(Line, Option<f64>)>,
+    /// The shape of the first line with a match, to which the rule is then confined.
+    pub shape: String,
+    /// A clause that says why the series will give no throughput, if it will not.
+    pub why_no_rate: Option<String>,
 }
 
 /// What the viewer needs to know of a file before it reads any line.

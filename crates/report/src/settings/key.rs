@@ -24,7 +24,11 @@ pub enum SettingKey {
     InspectedRun,
     InspectedRank(String),
 
+    TrainingLoop(LogScope),
     Series(LogScope),
+    Meaning(LogScope),
+    RateUnit(LogScope),
+    RateScope(LogScope),
     Warmup(LogScope),
     BatchSize(LogScope),
     XAxis,
@@ -181,6 +185,10 @@ impl Settings {
             Key::InspectedRank(run) => put(&mut runs.inspected_ranks, run, entered.text()),
 
             Key::Series(scope) => throughput.series.set(scope, entered.text()),
+            Key::TrainingLoop(scope) => throughput.training_loop.set(scope, entered.text()),
+            Key::Meaning(scope) => throughput.meaning.set(scope, entered.choice()?),
+            Key::RateUnit(scope) => throughput.unit.set(scope, entered.text()),
+            Key::RateScope(scope) => throughput.scope.set(scope, entered.choice()?),
             Key::Warmup(scope) => throughput
                 .warmup
                 .set(scope, entered.number("the first steady step")?),

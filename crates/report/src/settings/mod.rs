@@ -61,8 +61,14 @@ pub struct RunSettings {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ThroughputSettings {
+    /// The title of the series that stands for the training loop.
+    pub training_loop: PerLog<String>,
     /// The title of the series that the throughput comes from.
     pub series: PerLog<String>,
+    pub meaning: PerLog<Meaning>,
+    /// What the rate counts in a second, such as `tokens/s`.
+    pub unit: PerLog<String>,
+    pub scope: PerLog<RateScope>,
     /// The first step of the steady state.
     pub warmup: PerLog<f64>,
     /// The samples in one step, on all devices together.
@@ -72,6 +78,39 @@ pub struct ThroughputSettings {
     pub plotted: Option<String>,
     pub smoothing: Smoothing,
     pub has_log_scale: bool,
+}
+
+/// What the values of the series that gives a throughput mean.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames,
+)]
+pub enum Meaning {
+    #[strum(serialize = "as logged")]
+    AsLogged,
+    #[strum(serialize = "average so far")]
+    RunningAverage,
+    #[strum(serialize = "time so far")]
+    TimeSoFar,
+    #[strum(serialize = "time since last line")]
+    TimeSincePreviousLine,
+    /// The values are not used, but the steps and the clock of their lines.
+    #[strum(serialize = "clock only")]
+    ClockOnly,
+}
+
+/// The part of a job whose work a rate counts.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames,
+)]
+pub enum RateScope {
+    #[strum(serialize = "global")]
+    Global,
+    #[strum(serialize = "per device")]
+    PerDevice,
+    #[strum(serialize = "per thread")]
+    PerThread,
+    #[strum(serialize = "as logged")]
+    AsLogged,
 }
 
 /// The logs that a value is set for.

@@ -53,6 +53,7 @@ pub(super) fn cell_rate(configuration: &Configuration, runs: &Runs, health: &Hea
         Measure::Rate {
             unit,
             work: Work::Flops,
+            ..
         } => CellRate {
             rate,
             unit: Some(Unit::from_spelling(unit)),

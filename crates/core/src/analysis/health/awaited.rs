@@ -70,7 +70,7 @@ impl<'a> Waiting<'a> {
             .collect();
         let mut absent = rank_table.absent_numbers();
         absent.retain(|number| must_exist(*number));
-        let has_steps = verdict.last_step.is_some();
+        let has_steps = verdict.position.step.is_some();
         Self {
             first_wait,
             incidents,

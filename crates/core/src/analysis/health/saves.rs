@@ -192,7 +192,7 @@ fn lost_since(save: &Save, attempt: &Attempt) -> Option<Lost> {
     let (log, last_step) = attempt
         .logs
         .iter()
-        .filter_map(|log| Some((log, log.outcome.last_step?)))
+        .filter_map(|log| Some((log, log.progress.as_ref()?.last_on_axis()?)))
         .max_by_key(|(_, last_step)| *last_step as i64)?;
     let steps = Some(last_step - save.step?).filter(|steps| *steps >= 0.0)?;
     let progress = log.progress.as_ref()?;

@@ -7,7 +7,7 @@ use super::awaited::find_awaited;
 use crate::formats::log::EventKind;
 use crate::log_facts::first_cause::first_cause;
 use crate::log_facts::incident::Incident;
-use crate::log_facts::{AnalysedLog, ProcessRole, Status};
+use crate::log_facts::{AnalysedLog, Position, ProcessRole, Status};
 use crate::runs::{Attempt, HostId, RankId, RankTable};
 
 #[derive(Clone)]
@@ -28,7 +28,7 @@ pub(crate) struct Verdict {
     pub unranked_errors: Vec<Incident>,
     /// The end of the first log that has one.
     pub end: Option<End>,
-    pub last_step: Option<f64>,
+    pub position: Position,
 }
 
 /// Why the evidence for a cause is thin.
@@ -68,7 +68,7 @@ impl Verdict {
     pub(super) fn new(attempt: &Attempt) -> Self {
         let rank_table = &*attempt.rank_table;
         let incidents = incidents_in_order(&attempt.logs);
-        let last_steps = attempt.logs.iter().filter_map(|log| log.outcome.last_step);
+        let positions = attempt.logs.iter().map(|log| log.outcome.position);
         let mut verdict = Self {
             status: status(attempt, &incidents),
             cause: None,
@@ -79,7 +79,7 @@ impl Verdict {
             endings: BTreeMap::new(),
             unranked_errors: Vec::new(),
             end: attempt.logs.iter().find_map(|log| End::new(log)),
-            last_step: last_steps.reduce(f64::max),
+            position: positions.reduce(Position::further).unwrap_or_default(),
         };
         verdict.add_errors(&incidents, rank_table);
         if let Some(cause) = first_cause(&incidents) {

@@ -14,6 +14,8 @@ const SLOW_BLOCK_SHARE: f64 = 0.01;
 
 /// At most this many single values are left out after the blocks.
 const MAX_OUTLIERS: usize = 20;
+/// Only the first few may be left out for being fast. More of them show a run that slows down.
+const MAX_FAST_OUTLIERS: usize = 3;
 /// They are held against this many values from there on.
 const OUTLIER_WINDOW: usize = 200;
 /// An outlier is this many spreads from the median of those, and at least this share.
@@ -58,11 +60,11 @@ fn slow_blocks(times: &[f64]) -> usize {
 fn leading_outliers(times: &[f64]) -> usize {
     let (centre, spread) = centre_and_spread(&times[..times.len().min(OUTLIER_WINDOW)]);
     let limit = (OUTLIER_SPREADS * spread).max(OUTLIER_SHARE * centre);
-    times
-        .iter()
-        .take(MAX_OUTLIERS)
-        .take_while(|time| (**time - centre).abs() > limit)
-        .count()
+    let is_outlier = |(position, time): &(usize, &f64)| {
+        **time > centre + limit || (**time < centre - limit && *position < MAX_FAST_OUTLIERS)
+    };
+    let first_times = times.iter().enumerate().take(MAX_OUTLIERS);
+    first_times.take_while(is_outlier).count()
 }
 
 /// The marginal standard error rule: the cut, within the first half, that gives the rest the

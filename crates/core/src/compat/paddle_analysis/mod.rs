@@ -135,7 +135,9 @@ impl PaddleAnalysis {
         file: Result<Input, Problem>,
         Messages { lines, problems }: &mut Messages,
     ) -> Result<Option<ScriptResult>, Problem> {
-        let extractor = Extractor::new(&self.rule).map_err(Problem::unsupported)?;
+        let extractor = Extractor::new(&self.rule)
+            .map_err(Problem::unsupported)?
+            .like_the_script();
         let Records {
             count,
             sum,

@@ -12,6 +12,7 @@ use super::arguments::Arguments;
 use super::catalog::{EventKind, EventMatch, catalog};
 use super::content::{Log, MAX_SERIES, UnfinishedValue};
 use super::events::{Event, Events};
+use super::landmarks::Landmarks;
 use super::layout::value_at;
 use super::plan::Plan;
 use super::prefix::ProcessId;
@@ -54,6 +55,7 @@ impl LineContext<'_> {
             offset: self.line.offset,
             line: self.line.number,
             step,
+            total: f32::NAN,
             epoch: epoch as f32,
             time: self.time,
             value,
@@ -82,6 +84,7 @@ pub(super) struct LogBuilder<'a> {
     has_too_many_series: bool,
     unfinished_values: Vec<UnfinishedValue>,
     events: Events,
+    landmarks: Landmarks,
     passes: MetricLines,
     arguments: Arguments,
     templates: LineTemplates,
@@ -101,6 +104,7 @@ impl<'a> LogBuilder<'a> {
             has_too_many_series: false,
             unfinished_values: Vec::new(),
             events: Events::default(),
+            landmarks: Landmarks::default(),
             passes: MetricLines::default(),
             arguments: Arguments::default(),
             templates: LineTemplates::default(),
@@ -119,9 +123,11 @@ impl<'a> LogBuilder<'a> {
         Log {
             is_certain: self.plan.is_certain,
             is_metrics_table: self.plan.table.is_some(),
+            has_local_dates: self.plan.has_local_dates,
             size: self.size,
             series,
             events: Arc::new(self.events),
+            landmarks: Arc::new(self.landmarks),
             passes: self.passes,
             arguments: Arc::new(self.arguments),
             processes: Arc::new(self.processes),
@@ -188,6 +194,11 @@ impl<'a> LogBuilder<'a> {
         self.templates.find_or_add(&template_of(skeleton))
     }
 
+    /// Records a line that is like the log's opening line at `position`.
+    pub(super) fn add_opening(&mut self, position: usize, context: &LineContext) {
+        self.landmarks.add_opening(position, context.line.offset);
+    }
+
     pub(super) fn add_arguments(&mut self, context: &LineContext) {
         self.arguments.read(context.body, context.line.number);
     }
@@ -225,12 +236,17 @@ impl<'a> LogBuilder<'a> {
         }
     }
 
+    /// The labels of all series so far.
+    pub(super) fn labels(&self) -> impl Iterator<Item = &str> {
+        self.series.iter().map(|series| series.name.label.as_str())
+    }
+
     /// Adds the value of each of the shape's fields. `values` are the numbers of the line.
     pub(super) fn add_values(&mut self, shape: &mut Shape, values: &[f64], context: &LineContext) {
         let layout = &shape.layout;
-        let step = value_at(values, layout.step);
+        let step = value_at(values, layout.step) * layout.step_factor;
         let epoch = value_at(values, layout.epoch);
-        let steps_planned = value_at(values, layout.steps_planned);
+        let steps_planned = value_at(values, layout.steps_planned) * layout.total_factor;
         let epochs_planned = value_at(values, layout.epochs_planned);
         let is_bar = layout.bar_elapsed.is_some();
         let bar_length = if is_bar { steps_planned as u64 } else { 0 };
@@ -239,19 +255,30 @@ impl<'a> LogBuilder<'a> {
         let cached = shape.series.entry((context.process, bar_length));
         let positions = cached.or_insert_with(|| {
             let keys = layout.fields.iter().map(|field| field.key(bar_length));
-            keys.map(|key| self.find_or_add_series(key, context.process))
-                .collect()
+            keys.map(|key| {
+                let position = self.find_or_add_series(key, context.process)?;
+                let wording = &mut self.series[position].wording;
+                *wording = wording.with(layout.wording);
+                Some(position)
+            })
+            .collect()
         });
+        if shape.may_be_training_step {
+            self.landmarks.latest_step = Some(step);
+        }
         for (field, position) in layout.fields.iter().zip(positions) {
             let Some(position) = *position else {
                 continue;
             };
             let series = &mut self.series[position];
             let mut point = context.point(step, epoch, values[field.slot] * field.factor);
+            point.total = steps_planned as f32;
             if field.role == Role::Bar {
                 point.time = value_at(values, layout.bar_elapsed);
                 if field.is_bar_rate {
                     point.value = point.value.recip();
+                } else if field.is_bar_time {
+                    point.value /= step;
                 }
                 if !point.value.is_normal() {
                     continue;
@@ -259,6 +286,7 @@ impl<'a> LogBuilder<'a> {
                 series.rate_unit_lead += if field.is_bar_rate { 1 } else { -1 };
             } else if field.cadence == Cadence::None {
                 point.step = f64::NAN;
+                point.total = f32::NAN;
             }
             if may_be_cut && field.slot + 1 == values.len() {
                 self.unfinished_values.push(UnfinishedValue {
@@ -300,6 +328,9 @@ impl<'a> LogBuilder<'a> {
                     ..context.line
                 };
                 self.passes.read(without_prefixes, problems);
+            }
+            if matches!(pattern.means, EventKind::SaveStart | EventKind::SaveEnd) {
+                self.landmarks.add_save(context.line.offset);
             }
             let event = self.matched_event(position, &found, context);
             self.events.push(event);

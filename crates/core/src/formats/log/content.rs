@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::arguments::Arguments;
 use super::catalog::{Framework, catalog};
 use super::events::Events;
+use super::landmarks::Landmarks;
 use super::measure::Measure;
 use super::plan::Detail;
 use super::prefix::ProcessId;
@@ -32,11 +33,14 @@ pub(crate) struct Log {
     /// The file's name or the user says that this is a log, whatever is found in it.
     pub(super) is_certain: bool,
     pub(super) is_metrics_table: bool,
+    /// Its dates are written so that day and month could be swapped.
+    pub(super) has_local_dates: bool,
     /// The file's size, or 0 if that was not known when it was read.
     pub(super) size: u64,
     /// The series, in order of appearance.
     pub series: Vec<Arc<Series>>,
     pub events: Arc<Events>,
+    pub landmarks: Arc<Landmarks>,
     pub passes: MetricLines,
     pub arguments: Arc<Arguments>,
     /// The processes that printed something, in order of appearance.
@@ -140,6 +144,7 @@ impl Log {
         Arc::make_mut(&mut self.templates).append(&later.templates, &positions, lines_before);
         Arc::make_mut(&mut self.events).append(Arc::unwrap_or_clone(later.events), lines_before);
         Arc::make_mut(&mut self.arguments).append(&later.arguments, lines_before);
+        Arc::make_mut(&mut self.landmarks).append(&later.landmarks);
         self.passes.append(later.passes, lines_before);
         self.first_line = self.first_line.take().or(later.first_line);
         self.frameworks.extend(later.frameworks);
@@ -186,6 +191,7 @@ impl Log {
             }
         }
         log.series.retain(|series| series.samples.len() > 0);
+        log.settle_date_order();
         if log.has_too_many_series {
             problems.of_file(Problem::over_limit(
                 "it has more than 100,000 different series; the later ones were left out",

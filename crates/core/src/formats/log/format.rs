@@ -10,14 +10,19 @@ use super::metrics_table::MetricsTable;
 use super::plan::Plan;
 use super::reader;
 use super::stored::StoredLog;
+use crate::common::pattern::pattern;
 use crate::formats::{Confidence, Detection, Format, Head, Source, setting_line};
 use crate::source::{LineIndex, Problem, Problems, is_named_log};
 
 /// Files with these endings are text with numbers in it, but no logs.
-const DOCUMENT_ENDINGS: [&str; 16] = [
-    "py", "sh", "md", "rst", "yaml", "yml", "toml", "ini", "cfg", "html", "ipynb", "cpp", "cu",
-    "rs", "pbtxt", "sbatch",
+const DOCUMENT_ENDINGS: [&str; 15] = [
+    "py", "sh", "md", "rst", "yaml", "yml", "toml", "ini", "cfg", "html", "cpp", "cu", "rs",
+    "pbtxt", "sbatch",
 ];
+
+/// Notes are a log if this many of their first lines are a log's, and this percentage of them.
+const MIN_LOG_LINES: usize = 10;
+const MIN_PERCENT_LOG_LINES: usize = 30;
 
 /// Training logs, and tables of metrics by step or epoch.
 pub(crate) struct LogFormat;
@@ -33,7 +38,7 @@ impl Format for LogFormat {
     fn detect(head: &Head) -> Option<Detection<Plan>> {
         let detection = if let Some(table) = metrics_table(head) {
             Confidence::Content.with(Plan::new(head, Some(table)))
-        } else if is_named_log(head.name) {
+        } else if is_named_log(head.name) || (is_named_notes(head.name) && has_log_lines(head)) {
             Confidence::Name.with(Plan::new(head, None))
         } else if is_named_document(head.name) {
             Confidence::Fallback.but(Problem::unsupported(
@@ -91,6 +96,23 @@ impl Format for LogFormat {
 
 fn metrics_table(head: &Head) -> Option<MetricsTable> {
     MetricsTable::detect(head.placed_lines, file_name(head.path))
+}
+
+/// People paste logs into such files, so their content decides.
+fn is_named_notes(name: &str) -> bool {
+    name.ends_with(".md") || name.ends_with(".rst")
+}
+
+/// Whether lines with a timestamp, a counter beside a metric, or a bar make up much of the head.
+fn has_log_lines(head: &Head) -> bool {
+    let log_line = pattern!(concat!(
+        r"^\W{0,2}(?:\d{4}-\d\d-\d\d[ T])?\d\d:\d\d:\d\d|\d+%\|.*\| *\d+/\d+ \[",
+        r"|(?i:\b(?:epoch|step|iter\w*)\W{0,3}\d.*(?:loss|acc\w*|/s)\W{0,3}\d)",
+    ));
+    let lines = head.bytes.split(|byte| matches!(byte, b'\n' | b'\r'));
+    let lines = lines.filter(|line| !line.trim_ascii().is_empty());
+    let found = lines.clone().filter(|line| log_line.is_match(line)).count();
+    found >= MIN_LOG_LINES && found * 100 >= lines.count() * MIN_PERCENT_LOG_LINES
 }
 
 fn is_named_document(name: &str) -> bool {

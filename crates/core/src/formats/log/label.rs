@@ -1,7 +1,8 @@
 //! Finds a number's label in the text before it, and its unit in the text after it.
 
-use super::measure::is_unit;
+use super::measure::{self, Measure, is_unit};
 use crate::common::pattern::pattern;
+use crate::source::lossy;
 
 /// A longer text is prose, and no label.
 const MAX_LABEL_BYTES: usize = 80;
@@ -52,14 +53,25 @@ enum Tie {
 }
 
 pub(super) fn label_before(text: &str) -> Label {
+    // A verb ties a label to its number in `the running time is 350`.
+    if let Some(subject) = text.strip_suffix(" is ").or(text.strip_suffix(" was ")) {
+        let label = label_before(&format!("{subject}: "));
+        if measure::of(&label.text, &label.unit) != Measure::Other {
+            return label;
+        }
+    }
     let unsigned = strip_mark(text, '-', &[' ', ':', '=', '(', '[', ',', '"', '\'']);
     // The point of `.25` is in the text.
     let without_point = strip_mark(text, '.', &[' ', ':', '=']);
     let text = strip_opening(unsigned.or(without_point).unwrap_or(text));
     let (text, tie) = split_tie(text);
     let (text, unit) = split_unit(text);
+    let (text, remark) = split_remark(text, tie);
 
-    let label = label_words(last_phrase(text), tie).join(" ");
+    let mut label = label_words(last_phrase(text), tie).join(" ");
+    if !label.is_empty() {
+        label += remark;
+    }
     // In `resnet-50` the number is part of a name.
     let is_in_name = tie == Tie::None && label.ends_with(['-', '/', '.', '@']);
     let text = if is_in_name || label.len() > MAX_LABEL_BYTES {
@@ -119,6 +131,29 @@ fn split_unit(text: &str) -> (&str, &str) {
     }
 }
 
+/// Parts `Loss (Avg)` into its words and the remark, which stays in the label.
+fn split_remark(text: &str, tie: Tie) -> (&str, &str) {
+    let remark = pattern!(r" \([A-Za-z][A-Za-z_ -]{0,15}\)$").find(text.as_bytes());
+    match remark {
+        Some(remark) if tie != Tie::None => text.split_at(remark.start()),
+        _ => (text, ""),
+    }
+}
+
+/// The label of a line such as `| fps | 1464 |`, given the texts around its only number.
+pub(super) fn label_in_box(before: &str, after: &str) -> Option<Label> {
+    let first_cell =
+        pattern!(r"^\s*(?:\||\xe2\x94.)\s*([A-Za-z][\w ./-]*?)\s*(?:\||\xe2\x94.)\s*(-?)$");
+    let found = first_cell.captures(before.as_bytes())?;
+    let is_last_cell = pattern!(r"^\s*(?:\||\xe2\x94.)\s*$").is_match(after.as_bytes());
+    is_last_cell.then(|| Label {
+        text: lossy(&found[1]).into(),
+        unit: String::new(),
+        is_explicit: true,
+        is_negative: !found[2].is_empty(),
+    })
+}
+
 /// The end of a text, from its last separator or its last character that no label has.
 fn last_phrase(text: &str) -> &str {
     let is_in_label = |c: char| c.is_alphanumeric() || " _/.-@".contains(c);
@@ -166,7 +201,7 @@ pub(super) struct Unit<'a> {
 /// The unit at the start of a text.
 pub(super) fn unit_after(text: &str) -> Option<Unit<'_>> {
     let candidate = pattern!(concat!(
-        r"^ {0,2}(?P<word>%|(?:[A-Za-z_]|µ|μ)*(?: ?/ ?[A-Za-z]+)+|(?:[A-Za-z_]|µ|μ)+)",
+        r"^ {0,2}\(?(?P<word>%|(?:[A-Za-z_]|µ|μ)*(?: ?/ ?[A-Za-z]+)+|(?:[A-Za-z_]|µ|μ)+)",
         r"(?: [Pp]er [A-Za-z]+)*",
     ));
     let found = candidate.captures(text.as_bytes())?;
@@ -174,10 +209,15 @@ pub(super) fn unit_after(text: &str) -> Option<Unit<'_>> {
     let unit_until = |end: usize| {
         let unit = text.get(word.start()..end)?;
         let rest = text.get(end..)?;
-        let is_next_label = word.start() > 0 && rest.trim_start().starts_with([':', '=']);
+        // In `900 words/s : gNorm 0.7` the colon parts two fields, and ties no label.
+        let parts_fields = pattern!(r"^ +: +[A-Za-z]").is_match(rest.as_bytes());
+        let is_next_label =
+            word.start() > 0 && rest.trim_start().starts_with([':', '=']) && !parts_fields;
         let goes_on = rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');
         let is_identifier = unit.contains('_') && !rest.is_empty() && rest.trim().is_empty();
-        let is_own_unit = is_unit(unit) && !is_next_label && !goes_on && !is_identifier;
+        let is_closed = rest.starts_with(')') || !text[..word.start()].contains('(');
+        let is_own_unit =
+            is_unit(unit) && is_closed && !is_next_label && !goes_on && !is_identifier;
         is_own_unit.then_some(Unit { text: unit, end })
     };
     // `Tflops per GPU` is tried before `Tflops`.
@@ -190,13 +230,28 @@ pub(super) fn is_interrupted(after: &str) -> bool {
     after.starts_with(|c: char| c.is_ascii_alphabetic())
 }
 
-/// The factor of the one-letter suffix in `12.5k` or `1.2M tokens/s`.
-pub(super) fn multiplier(after: &str) -> Option<f64> {
-    let factor = match after.as_bytes().first()? {
+/// The `k` of `12.5k`, or the ` M` of `1.2 M tokens/s`.
+#[derive(Clone, Copy)]
+pub(super) struct Magnitude {
+    pub factor: f64,
+    /// Its bytes in the text after the number.
+    pub length: usize,
+}
+
+pub(super) fn magnitude(after: &str) -> Option<Magnitude> {
+    let suffix = after.strip_prefix(' ').unwrap_or(after);
+    let factor = match suffix.as_bytes().first()? {
         b'k' | b'K' => 1e3,
         b'M' => 1e6,
         _ => return None,
     };
-    let goes_on = after[1..].starts_with(|c: char| c.is_alphanumeric() || c == '/');
-    (!goes_on).then_some(factor)
+    let rest = &suffix[1..];
+    let is_suffix = if suffix.len() == after.len() {
+        !rest.starts_with(|c: char| c.is_alphanumeric() || c == '/')
+    } else {
+        // A letter on its own is a magnitude only before a unit.
+        rest.starts_with(' ') && unit_after(rest).is_some()
+    };
+    let length = after.len() - rest.len();
+    is_suffix.then_some(Magnitude { factor, length })
 }

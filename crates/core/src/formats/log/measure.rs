@@ -24,8 +24,8 @@ const DEVICE_WORDS: [&str; 9] = [
 ];
 
 /// A label with one of these words is a time even without a unit.
-const TIME_WORDS: [&str; 9] = [
-    "time", "timing", "dt", "took", "elapsed", "duration", "wall", "walltime", "latency",
+const TIME_WORDS: [&str; 10] = [
+    "time", "runtime", "timing", "dt", "took", "elapsed", "duration", "wall", "walltime", "latency",
 ];
 
 /// A time with one of these words is a part of a step, a forecast or a setting.
@@ -53,7 +53,28 @@ const NOT_A_STEP_TIME: [&str; 18] = [
 const DATA_WORDS: [&str; 5] = ["data", "reader", "dataloader", "loading", "load"];
 
 /// With one of these words, "loss" names a setting.
-const NOT_A_LOSS: [&str; 3] = ["scale", "scaler", "weight"];
+const NOT_A_LOSS: [&str; 15] = [
+    "scale",
+    "scaler",
+    "scaling",
+    "weight",
+    "weights",
+    "coef",
+    "coeff",
+    "lambda",
+    "factor",
+    "best",
+    "threshold",
+    "type",
+    "alpha",
+    "beta",
+    "gamma",
+];
+
+/// A time for each of these is a rate upside down.
+const ITEM_WORDS: [&str; 9] = [
+    "sample", "example", "image", "img", "token", "tok", "sequence", "seq", "frame",
+];
 
 /// What a number measures.
 #[derive(Clone, Debug, PartialEq)]
@@ -63,6 +84,10 @@ pub(crate) enum Measure {
         /// The unit in its one spelling, such as `samples/s` or `TFLOP/s/GPU`.
         unit: String,
         work: Work,
+        /// The seconds in the unit of time, which are 60 for `samples/min`.
+        seconds: f64,
+        /// The values are the time for one piece of work, as in `ms/sample`.
+        is_inverse: bool,
     },
     /// The time of one step, or all the time so far. Only the values can tell which.
     Time {
@@ -102,6 +127,8 @@ pub(crate) fn of(label: &str, unit: &str) -> Measure {
         return Measure::Rate {
             unit: format!("{}/s{per_device}", counted.noun),
             work: counted.work,
+            seconds: counted.seconds,
+            is_inverse: counted.is_inverse,
         };
     }
     let seconds = name.stated_seconds();
@@ -120,6 +147,11 @@ pub(crate) fn of(label: &str, unit: &str) -> Measure {
     }
 }
 
+pub(crate) fn is_learning_rate(label: &str) -> bool {
+    let words = words(label);
+    has_word(&words, &["lr", "lrm"]) || words.concat().contains("learningrate")
+}
+
 /// The seconds in a unit of time.
 pub(crate) fn seconds_in(unit: &str) -> Option<f64> {
     Some(match unit {
@@ -135,12 +167,19 @@ pub(crate) fn seconds_in(unit: &str) -> Option<f64> {
 
 /// Whether a text that follows a number is its unit.
 pub(super) fn is_unit(text: &str) -> bool {
-    let other_unit = pattern!(r"(?i)^(%|[kmgt]i?b|bytes|[gtp]flop[s/]*( per \w+)?|[fi]ps|m)$");
+    let other_unit = pattern!(r"(?i)^(%|[kmgt]i?b|bytes|[gtp]flop[s/]*( per \w+)?|[fiw]ps|m)$");
     let words = words(text);
     other_unit.is_match(text.as_bytes())
+        || counts_steps(text)
         || seconds_in(text).is_some()
         || counted_per_second(&words).is_some()
         || seconds_per_step(&words).is_some()
+        || time_per_item(&words).is_some()
+}
+
+/// Whether a unit makes its number a count of steps, as in `took 100 iterations`.
+pub(crate) fn counts_steps(unit: &str) -> bool {
+    matches!(unit, "iters" | "iterations" | "steps" | "batches")
 }
 
 /// The words of a text. `TFLOPs` and `GiB` are one word each, although their case changes.
@@ -185,14 +224,29 @@ impl MetricName<'_> {
         }
         let stated = counted_per_second(&self.unit_words)
             .or_else(|| counted_per_second(&self.label_words))
-            .or_else(|| counted_by_rate_name(&self.unit_words));
+            .or_else(|| counted_by_rate_name(&self.unit_words))
+            .or_else(|| time_per_item(&self.unit_words))
+            .or_else(|| time_per_item(&self.label_words))
+            .or_else(|| self.time_per_named_item());
         // A label such as `speed` names a rate only if the unit does not say otherwise.
-        let has_other_unit = self.unit == "%" || self.stated_seconds().is_some();
+        let has_other_unit =
+            self.unit == "%" || counts_steps(self.unit) || self.stated_seconds().is_some();
         if stated.is_some() || has_other_unit {
             stated
         } else {
             counted_by_rate_name(&self.label_words)
         }
+    }
+
+    /// What `time per sample` counts, unless that is only the time of a part of the work.
+    fn time_per_named_item(&self) -> Option<Counted> {
+        let ratio = ratios(&self.label_words).find(|ratio| ITEM_WORDS.contains(&ratio.per))?;
+        let is_whole = !self.says(&DATA_WORDS) && !self.says(&NOT_A_STEP_TIME);
+        (self.says(&TIME_WORDS) && is_whole).then(|| Counted {
+            seconds: self.stated_seconds().unwrap_or(1.0),
+            is_inverse: true,
+            ..Counted::from_word(ratio.per)
+        })
     }
 
     fn is_per_device(&self) -> bool {
@@ -204,11 +258,13 @@ impl MetricName<'_> {
     fn is_called_a_time(&self) -> bool {
         // Paddle calls its times `batch_cost` and `reader_cost`.
         let is_cost_in_time = self.says(&["cost"]) && self.says(&["batch", "reader"]);
-        is_cost_in_time || (self.unit.is_empty() && self.says(&TIME_WORDS))
+        // Speech synthesis has a `duration loss`.
+        let is_loss = self.label_words.last().is_some_and(|word| word == "loss");
+        is_cost_in_time || (self.unit.is_empty() && self.says(&TIME_WORDS) && !is_loss)
     }
 
     fn is_loss(&self) -> bool {
-        (self.says(&["loss"]) && !self.says(&NOT_A_LOSS)) || self.label_words == ["cost"]
+        (self.says(&["loss", "losses"]) && !self.says(&NOT_A_LOSS)) || self.label_words == ["cost"]
     }
 }
 
@@ -244,6 +300,8 @@ fn seconds_per_step(words: &[String]) -> Option<f64> {
 struct Counted {
     noun: String,
     work: Work,
+    seconds: f64,
+    is_inverse: bool,
 }
 
 impl Counted {
@@ -251,6 +309,8 @@ impl Counted {
         let new = |noun: &str, work| Self {
             noun: noun.into(),
             work,
+            seconds: 1.0,
+            is_inverse: false,
         };
         let items = |noun: &str| new(noun, Work::Items);
         match word {
@@ -273,10 +333,30 @@ impl Counted {
     }
 }
 
-/// What `tokens/s` or `samples per second` counts.
+/// What `tokens/s`, `samples per second` or `images/min` counts.
 fn counted_per_second(words: &[String]) -> Option<Counted> {
-    let ratio = ratios(words).find(|ratio| seconds_in(ratio.per) == Some(1.0))?;
-    Some(Counted::from_word(ratio.amount))
+    ratios(words).find_map(|ratio| {
+        let seconds = seconds_in(ratio.per).filter(|seconds| *seconds >= 1.0)?;
+        // The `min` of `reward/min` is a minimum.
+        let is_work = ITEM_WORDS.contains(&ratio.amount.trim_end_matches('s'))
+            || STEP_WORDS.contains(&ratio.amount);
+        (seconds == 1.0 || is_work).then(|| Counted {
+            seconds,
+            ..Counted::from_word(ratio.amount)
+        })
+    })
+}
+
+/// What `ms/sample` counts.
+fn time_per_item(words: &[String]) -> Option<Counted> {
+    let mut per_item = ratios(words).filter(|ratio| ITEM_WORDS.contains(&ratio.per));
+    per_item.find_map(|ratio| {
+        Some(Counted {
+            seconds: seconds_in(ratio.amount)?,
+            is_inverse: true,
+            ..Counted::from_word(ratio.per)
+        })
+    })
 }
 
 /// What `ips`, `tflops` or `throughput` counts.

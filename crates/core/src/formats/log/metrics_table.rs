@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::table_time::TimeNotation;
+use super::table_time::{TimeNotation, seconds_of_text};
 use crate::common::words::{has_word, words};
 use crate::source::{MAX_TITLES, Notation, fields, lossy, number};
 
@@ -136,9 +136,7 @@ impl MetricsTable {
             .enumerate()
             .map(|(column, notation)| is_numeric(&rows, column, notation).then_some(notation))
             .collect();
-        let time_notation = columns
-            .time
-            .map(|time| TimeNotation::new(&names[time], rows.iter().map(|row| &*row[time])));
+        let time_notation = columns.time.map(|time| TimeNotation::new(&names[time]));
         Some(Self {
             separator,
             header_offset: *header_offset,
@@ -203,7 +201,7 @@ impl MetricsTable {
         let column = self.columns.time?;
         match self.finite_value(cells, Some(column)) {
             Some(number) => Some(self.time_notation.seconds_of_number(number)),
-            None => self.time_notation.seconds_of_text(&cells[column]),
+            None => seconds_of_text(&cells[column]),
         }
     }
 

@@ -5,7 +5,8 @@
 //!
 //! `reader` takes each line through these steps:
 //!
-//! 1. `prefix` takes off what a launcher put before the line, which tells who printed it.
+//! 1. The collector's envelope comes off, and `prefix` takes off what a launcher put before the
+//!    line, which tells who printed it.
 //! 2. `tokens` cuts the rest into its numbers and its *skeleton*: the text, with a placeholder for
 //!    each number. `trie` does the same in one pass for a skeleton that was seen before.
 //! 3. `shapes` works out once what the lines of a skeleton say. `layout` discovers what each number
@@ -16,9 +17,11 @@ mod arguments;
 mod builder;
 mod catalog;
 mod content;
+mod date_order;
 mod events;
 mod format;
 mod label;
+mod landmarks;
 mod layout;
 mod line_times;
 mod markers;
@@ -45,11 +48,12 @@ pub(crate) use self::catalog::{Averaging, EventKind, FailureKind, Framework, Hea
 pub(crate) use self::content::Log;
 pub(crate) use self::events::Event;
 pub(crate) use self::format::LogFormat;
+pub(crate) use self::landmarks::{MAX_LANDMARKS, SaveMark};
 pub(crate) use self::line_times::LineTimes;
 pub(crate) use self::prefix::ProcessId;
 pub(crate) use self::processes::ProcessStats;
 pub(crate) use self::samples::{Aggregate, Point};
-pub(crate) use self::series::{Cadence, Phase, Role, Series};
+pub(crate) use self::series::{Cadence, Phase, Role, Series, Wording};
 pub(crate) use self::templates::{MAX_SEEN_IN, SharedTemplates, template_of};
-pub(crate) use self::user_rules::Extractor;
+pub(crate) use self::user_rules::{Extractor, shape_of};
 pub use self::user_rules::{check_rule, rule_from_example};

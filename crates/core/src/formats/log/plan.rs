@@ -1,16 +1,25 @@
 //! What the head of a log and the settings say about how to read it.
 
+use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::date_order::has_local_date;
+use super::landmarks::OPENING_LINES;
 use super::markers::Markers;
 use super::metrics_table::MetricsTable;
-use super::prefix;
 use super::series::MetricKey;
+use super::templates::template_of;
 use super::user_rules::UserRule;
+use super::{prefix, tokens};
+use crate::common::pattern::pattern;
 use crate::formats::Head;
+use crate::source::Envelope;
 
 /// Fewer leading numbers than this may grow by chance.
 const MIN_GROWING_NUMBERS: usize = 3;
+
+/// Fewer lines with a decimal comma than this may be lists, such as `gpus 0,1`.
+const MIN_DECIMAL_COMMAS: usize = 5;
 
 /// How many values of a series are kept before they are pooled.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -44,6 +53,13 @@ pub(crate) struct Plan {
     pub(super) is_certain: bool,
     /// A leading `2: ` names a task of `srun -l`, and not a step.
     pub(super) has_task_prefixes: bool,
+    pub(super) envelope: Option<Envelope>,
+    /// Its numbers have a comma before their decimals.
+    pub(super) has_decimal_commas: bool,
+    /// Its dates are written so that day and month could be swapped.
+    pub(super) has_local_dates: bool,
+    /// The templates of its first lines. A later launch prints them again.
+    pub(super) openings: Vec<String>,
     pub(super) table: Option<MetricsTable>,
     pub(super) rules: Vec<UserRule>,
     pub(super) markers: Markers,
@@ -53,9 +69,17 @@ pub(crate) struct Plan {
 impl Plan {
     /// The plan for a file that is surely a log.
     pub(super) fn new(head: &Head, table: Option<MetricsTable>) -> Self {
+        let envelope = Envelope::detect(head.bytes).filter(|_| table.is_none());
+        let texts = without_envelope(head.lines, envelope);
+        let lines: Vec<&[u8]> = texts.iter().map(Vec::as_slice).collect();
+        let has_task_prefixes = !leading_numbers_count_steps(&lines);
         Self {
             is_certain: true,
-            has_task_prefixes: !leading_numbers_count_steps(head.lines),
+            has_task_prefixes,
+            envelope,
+            has_decimal_commas: table.is_none() && has_decimal_commas(&lines),
+            has_local_dates: lines.iter().any(|line| has_local_date(line)),
+            openings: openings(&lines, has_task_prefixes),
             table,
             rules: head.settings.rules.iter().map(UserRule::from).collect(),
             markers: Markers::from_settings(head.settings),
@@ -75,12 +99,61 @@ impl Plan {
     }
 }
 
-/// The numbers of tasks repeat, so a leading number that only ever grows counts steps.
+fn without_envelope(lines: &[&[u8]], envelope: Option<Envelope>) -> Vec<Vec<u8>> {
+    let mut buffer = Vec::new();
+    let unwrap = |line: &&[u8]| {
+        let found = envelope.and_then(|envelope| envelope.open(line, &mut buffer));
+        found.map_or(*line, |found| found.text).to_vec()
+    };
+    lines.iter().map(unwrap).collect()
+}
+
+/// The numbers of tasks repeat, so a leading number that only ever grows counts steps. Hundreds of
+/// tasks may also print in order, but those begin at 0, are padded, and print a loss only with a
+/// step of its own.
 fn leading_numbers_count_steps(lines: &[&[u8]]) -> bool {
-    let numbers: Vec<u32> = lines
-        .iter()
-        .filter_map(|line| prefix::task(line))
-        .map(|(number, _)| number)
-        .collect();
-    numbers.len() >= MIN_GROWING_NUMBERS && numbers.is_sorted_by(|a, b| a < b)
+    let found: Vec<(u32, &[u8])> = lines.iter().filter_map(|line| prefix::task(line)).collect();
+    let grows = found.len() >= MIN_GROWING_NUMBERS && found.is_sorted_by(|a, b| a.0 < b.0);
+    let begins_as_tasks = lines.iter().any(|line| pattern!(r"^ +0:").is_match(line));
+    let has_loss = |(_, rest): &(u32, &[u8])| pattern!(r"(?i)loss|cost").is_match(rest);
+    let names_step = |(_, body): &(u32, &[u8])| pattern!(r"(?i)step|iter|epoch").is_match(body);
+    let has_bare_loss = found.iter().any(|line| has_loss(line) && !names_step(line));
+    grows && (!begins_as_tasks || has_bare_loss)
+}
+
+/// Whether numbers such as `817,3` and `0,912` are common, and no number has a point.
+fn has_decimal_commas(lines: &[&[u8]]) -> bool {
+    let with_comma = pattern!(r"[A-Za-z][ :=]+(?:\d+,(?:\d\d?|\d{4,})|0,\d+)(?: |$)");
+    let with_point = pattern!(r"[ :=]\d+\.\d+(?:[ ,]|$)");
+    let count = |form: &Regex| lines.iter().filter(|line| form.is_match(line)).count();
+    count(with_comma) >= MIN_DECIMAL_COMMAS && count(with_point) == 0
+}
+
+/// The templates of the first different lines that have several words.
+fn openings(lines: &[&[u8]], has_task_prefixes: bool) -> Vec<String> {
+    let has_words = pattern!(r"[A-Za-z]{2}[^A-Za-z]+[A-Za-z]{2}");
+    let mut templates = Vec::new();
+    for line in lines {
+        let mut joined = Vec::new();
+        let body = prefix::split(line, has_task_prefixes).dated_body(&mut joined);
+        let mut skeleton = Vec::new();
+        tokens::cut(body, &mut skeleton, &mut Vec::new());
+        let template = opening_template(&skeleton);
+        if has_words.is_match(template.as_bytes()) && !templates.contains(&template) {
+            templates.push(template);
+        }
+        if templates.len() == OPENING_LINES {
+            break;
+        }
+    }
+    templates
+}
+
+/// A line's template without the names of days and months, which differ between launches.
+pub(super) fn opening_template(skeleton: &[u8]) -> String {
+    let name = pattern!(concat!(
+        r"\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun",
+        r"|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|[AP]M)\b",
+    ));
+    template_of(&name.replace_all(skeleton, b""))
 }

@@ -249,7 +249,8 @@ fn looks_like_host(name: &[u8]) -> bool {
         name.get(..word.len())
             .is_some_and(|start| start.eq_ignore_ascii_case(word))
     };
-    let is_address = name.iter().filter(|&&byte| byte == b'.').count() == 3;
+    let is_address = name.iter().filter(|&&byte| byte == b'.').count() == 3
+        && !name.iter().any(u8::is_ascii_alphabetic);
     is_address
         || (name.first().is_some_and(u8::is_ascii_lowercase)
             && name.iter().any(u8::is_ascii_digit)

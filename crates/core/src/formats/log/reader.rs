@@ -1,14 +1,13 @@
 //! The loop over the lines of a log, or of one range of it. Each line is read without the others.
 
-use std::collections::BTreeSet;
-
-use joblens_report::text;
 use joblens_report::text::printable;
+use joblens_report::{number, text};
 
 use super::arguments::MAX_ARGUMENT_OFFSET;
 use super::builder::{LineContext, LogBuilder};
+use super::catalog::{Trigger, catalog};
 use super::content::Log;
-use super::layout::{Layout, says_evaluation, value_at};
+use super::layout::{Layout, MAX_SLOTS, says_evaluation, value_at};
 use super::metrics_table::{MetricsTable, Row};
 use super::plan::Plan;
 use super::prefix::{self, ProcessId};
@@ -16,26 +15,44 @@ use super::processes::Clock;
 use super::series::{MetricKey, Phase, Role};
 use super::shapes::Shapes;
 use super::user_rules::{Extractor, UserRule};
+use crate::common::pattern::pattern;
 use crate::common::words::words;
 use crate::formats::Source;
-use crate::source::{Line, Problem, Problems, quoted};
+use crate::source::{Line, Problem, Problems, Unwrapped, quoted};
 
 pub(super) fn read(plan: &Plan, source: &mut Source) -> Log {
     let mut builder = LogBuilder::new(plan, source.size.unwrap_or(0));
     if let Some(table) = &plan.table {
         source.for_each_line(|line, problems| read_row(table, line, &mut builder, problems));
-        return builder.finish(BTreeSet::new());
+        let frameworks = builder.labels().flat_map(frameworks_of_label).collect();
+        return builder.finish(frameworks);
     }
     let mut reader = LineReader {
         plan,
         rules: compile_rules(&plan.rules, &mut source.problems),
-        shapes: Shapes::default(),
+        shapes: Shapes::new(&plan.openings),
         values: Vec::new(),
         joined: Vec::new(),
         builder,
     };
-    source.for_each_line(|line, problems| reader.read_line(line, problems));
+    if plan.envelope.is_none() && !plan.has_decimal_commas {
+        source.for_each_line(|line, problems| {
+            reader.read_line(line, &Unwrapped::bare(line.text), problems)
+        });
+    } else {
+        let mut buffer = Vec::new();
+        source.for_each_line(|line, problems| reader.read_wrapped(line, &mut buffer, problems));
+    }
     reader.builder.finish(reader.shapes.frameworks)
+}
+
+/// The catalog's positions of the frameworks that a table's label points to.
+fn frameworks_of_label(label: &str) -> impl Iterator<Item = usize> + use<> {
+    let triggers = catalog().triggers(label.as_bytes()).into_iter();
+    triggers.filter_map(|trigger| match trigger {
+        Trigger::Framework(position) => Some(position),
+        Trigger::Line(_) | Trigger::Event(_) => None,
+    })
 }
 
 struct LineReader<'a> {
@@ -50,7 +67,28 @@ struct LineReader<'a> {
 }
 
 impl LineReader<'_> {
-    fn read_line(&mut self, line: Line, problems: &mut Problems) {
+    /// Reads a line that may have an envelope or decimal commas.
+    fn read_wrapped(&mut self, line: Line, buffer: &mut Vec<u8>, problems: &mut Problems) {
+        let envelope = self.plan.envelope;
+        let found = envelope.and_then(|envelope| envelope.open(line.text, buffer));
+        let found = found.unwrap_or(Unwrapped::bare(line.text));
+        // JSON hides the drawings of a bar from the splitting of lines.
+        for text in found.text.split(|&byte| byte == b'\r') {
+            let text = if self.plan.has_decimal_commas {
+                pattern!(r"(\d),(\d)").replace_all(text, b"$1.$2")
+            } else {
+                text.into()
+            };
+            if !text.is_empty() {
+                let text = &text[..];
+                self.read_line(Line { text, ..line }, &found, problems);
+            }
+        }
+    }
+
+    /// `envelope` has the host and the time that a collector gave the line.
+    #[inline(always)]
+    fn read_line(&mut self, line: Line, envelope: &Unwrapped, problems: &mut Problems) {
         let prefixed = prefix::split(line.text, self.plan.has_task_prefixes);
         let body = prefixed.dated_body(&mut self.joined);
         let shape = self.shapes.find_or_add(body, &mut self.values);
@@ -61,18 +99,38 @@ impl LineReader<'_> {
         if let (None, Some(slot)) = (process_id.rank, shape.layout.rank) {
             process_id.rank = Some(values[slot] as u32);
         }
-        let stamp = shape.layout.stamp;
+        if process_id.host.is_empty() {
+            process_id.host = envelope.host;
+        }
+        let own_time = shape
+            .layout
+            .stamp
+            .as_ref()
+            .map(|stamp| (stamp.read(values), stamp.clock()));
+        let (time, clock) = own_time
+            .filter(|(time, _)| !time.is_nan())
+            .unwrap_or((envelope.time, Clock::Unix));
         let context = LineContext {
             line,
             body,
             process: builder.process_position(process_id),
-            time: stamp.map_or(f64::NAN, |stamp| stamp.read(values)),
+            time,
         };
 
         if shape.has_words {
             builder.record_template(shape, &context);
-            let clock = stamp.map_or(Clock::Written, |stamp| stamp.clock());
             builder.record_line(&context, clock);
+        }
+        if let Some(position) = shape.opening {
+            builder.add_opening(position, &context);
+        }
+        if shape.layout.is_cut {
+            problems.at_line(line.number, || {
+                let limit = number::count(MAX_SLOTS as u64);
+                Problem::over_limit(format!(
+                    "only the first {limit} numbers of the line were read"
+                ))
+            });
         }
         if !shape.layout.fields.is_empty() {
             builder.add_values(shape, values, &context);
@@ -110,9 +168,10 @@ impl CompiledRule {
         builder: &mut LogBuilder,
     ) {
         if let Some(value) = self.extractor.value(context.line.text) {
-            let step = value_at(values, layout.step);
+            let step = value_at(values, layout.step) * layout.step_factor;
             let epoch = value_at(values, layout.epoch);
-            let point = context.point(step, epoch, value);
+            let mut point = context.point(step, epoch, value);
+            point.total = (value_at(values, layout.steps_planned) * layout.total_factor) as f32;
             builder.add_point(self.key.clone(), context.process, point);
         }
     }

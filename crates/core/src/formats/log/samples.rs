@@ -3,7 +3,8 @@
 //! A series is kept exactly up to its capacity. Past that it is *pooled*: the file is divided into
 //! buckets of equally many bytes, and each bucket keeps its last point and an [`Aggregate`]. The
 //! width of a bucket follows from the file's size alone, so ranges that are read apart are pooled
-//! exactly as one pass is.
+//! exactly as one pass is. Where the step goes back or the value leaps, the points on both sides
+//! stay apart, so that a restart, a spike or a NaN keeps its step and its line.
 
 use std::mem::take;
 
@@ -12,18 +13,45 @@ use serde::{Deserialize, Serialize};
 /// This many further steps show that a job got past an error. One or two may have been under way.
 pub(super) const STEPS_TO_RECOVER: usize = 3;
 
+/// A value leaps if it is this many times the one before, or the one before is this many times it.
+const LEAP_FACTOR: f64 = 3.0;
+/// A bucket is cut at a leap only while it has fewer points than this.
+const MAX_POINTS_FOR_LEAPS: usize = 4;
+/// The same for a step that goes back or a first NaN, which leaps must leave room for.
+const MAX_POINTS_IN_BUCKET: usize = 8;
+
 /// One value and where it was printed. NaN stands for what the line did not say.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Point {
     pub offset: u64,
     pub line: u64,
     pub step: f64,
+    /// The 100 of `step 5/100`.
+    pub total: f32,
     pub epoch: f32,
     pub time: f64,
     pub value: f64,
 }
 
 impl Point {
+    pub(crate) fn is_at_total(&self) -> bool {
+        self.step as f32 == self.total
+    }
+
+    /// How many points a bucket may have for this point and the next to stay apart.
+    #[inline(always)]
+    fn room_for_cut(&self, next: &Self) -> usize {
+        let turns_nan = self.value.is_finite() && !next.value.is_finite();
+        let (own, other) = (self.value.abs(), next.value.abs());
+        if next.step < self.step || turns_nan {
+            MAX_POINTS_IN_BUCKET
+        } else if other > LEAP_FACTOR * own || own > LEAP_FACTOR * other {
+            MAX_POINTS_FOR_LEAPS
+        } else {
+            0
+        }
+    }
+
     /// The same point, in a file that has this many more lines before it.
     pub(super) fn moved_down(self, lines: u64) -> Self {
         Self {
@@ -91,8 +119,19 @@ impl Aggregate {
         self.sum / self.count as f64
     }
 
+    /// The summary of the values times a positive factor.
+    pub(crate) fn times(self, factor: f64) -> Self {
+        Self {
+            sum: self.sum * factor,
+            min: self.min * factor,
+            max: self.max * factor,
+            inverse_sum: self.inverse_sum / factor,
+            ..self
+        }
+    }
+
     /// The summary of the reciprocals, given that all values are positive.
-    fn inverted(self) -> Self {
+    pub(crate) fn inverted(self) -> Self {
         Self {
             sum: self.inverse_sum,
             inverse_sum: self.sum,
@@ -171,18 +210,43 @@ impl Samples {
 
     #[inline(always)]
     fn add_to_bucket(&mut self, point: Point, aggregate: Aggregate) {
-        match (self.points.last_mut(), self.aggregates.last_mut()) {
-            (Some(last), Some(last_aggregate))
-                if last.offset >> self.bucket_bits == point.offset >> self.bucket_bits =>
-            {
-                *last = point;
-                *last_aggregate = last_aggregate.with(aggregate);
-            }
-            _ => {
-                self.points.push(point);
-                self.aggregates.push(aggregate);
+        let bucket = point.offset >> self.bucket_bits;
+        // The very first point stays apart, since a range cannot know what came before it.
+        if let [.., before, last] = &self.points[..]
+            && last.offset >> self.bucket_bits == bucket
+            && let Some(pool) = self.aggregates.last()
+        {
+            // Only single values show what happened between two lines.
+            let room_after = if aggregate.count <= 1 {
+                last.room_for_cut(&point)
+            } else {
+                0
+            };
+            // The value after a cut stays single, so that a wider bucket finds the same cut.
+            let room_before = match before.room_for_cut(last) {
+                room @ 1.. if pool.count <= 1 => room + 1,
+                _ => 0,
+            };
+            if !self.has_fewer_points(bucket, room_after.max(room_before)) {
+                let at = self.points.len() - 1;
+                self.aggregates[at] = pool.with(aggregate);
+                self.points[at] = point;
+                return;
             }
         }
+        self.points.push(point);
+        self.aggregates.push(aggregate);
+    }
+
+    /// Whether the last bucket has fewer than `count` points.
+    #[inline(always)]
+    fn has_fewer_points(&self, bucket: u64, count: usize) -> bool {
+        if count == 0 {
+            return false;
+        }
+        // The very first point does not count, since it is kept apart for another reason.
+        let earliest = self.points.len().checked_sub(count).filter(|at| *at > 0);
+        earliest.is_none_or(|at| self.points[at].offset >> self.bucket_bits != bucket)
     }
 
     #[inline(always)]
@@ -252,6 +316,34 @@ impl Samples {
             for (point, aggregate) in later.iter() {
                 self.add_to_bucket(moved(point), aggregate);
             }
+        }
+    }
+
+    /// Samples of the same kind with other points, which must be in the order of the file.
+    pub(super) fn with_points(&self, points: impl IntoIterator<Item = (Point, Aggregate)>) -> Self {
+        let mut samples = Self::new(u64::MAX);
+        let mut aggregates = Vec::new();
+        for (point, aggregate) in points {
+            samples.push(point, 0);
+            aggregates.push(aggregate);
+        }
+        if aggregates.iter().any(|aggregate| aggregate.count > 1) {
+            let counts = aggregates.iter().map(|aggregate| aggregate.count.max(1));
+            samples.count = counts.sum();
+            samples.aggregates = aggregates;
+            if samples.latest_offsets[0] == self.latest_offsets[0] {
+                samples.latest_offsets = self.latest_offsets;
+                samples.non_finite_tail = self.non_finite_tail;
+            }
+        }
+        samples
+    }
+
+    /// Changes all but the offset and the value of each point.
+    pub(super) fn change_points(&mut self, change: &mut dyn FnMut(Point) -> Point) {
+        let tail = self.non_finite_tail.as_mut().map(|tail| &mut tail.first);
+        for point in self.first.iter_mut().chain(&mut self.points).chain(tail) {
+            *point = change(*point);
         }
     }
 

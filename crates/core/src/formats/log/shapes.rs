@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::catalog::{Trigger, catalog};
-use super::layout::{self, Layout};
+use super::layout::{self, Field, Layout};
+use super::plan::opening_template;
 use super::tokens;
 use super::trie::Trie;
 use crate::common::pattern::pattern;
@@ -24,6 +25,9 @@ pub(super) struct Shape {
     /// The catalog's positions of the event patterns that such a line may match.
     pub event_patterns: Vec<usize>,
     pub has_words: bool,
+    pub may_be_training_step: bool,
+    /// Which of the log's opening lines it is like.
+    pub opening: Option<usize>,
     /// A line of this shape has been searched for arguments.
     pub is_searched: bool,
     /// It is absent until the first line of this shape has been recorded.
@@ -44,6 +48,8 @@ pub(super) struct TemplateUse {
 /// The shapes of one log.
 #[derive(Default)]
 pub(super) struct Shapes {
+    /// The templates of the log's opening lines.
+    openings: Vec<String>,
     shapes: Vec<Shape>,
     trie: Trie,
     bytes: usize,
@@ -54,6 +60,13 @@ pub(super) struct Shapes {
 }
 
 impl Shapes {
+    pub(super) fn new(openings: &[String]) -> Self {
+        Self {
+            openings: openings.to_vec(),
+            ..Self::default()
+        }
+    }
+
     /// The line's shape. Its numbers go to `values`.
     pub(super) fn find_or_add(&mut self, line: &[u8], values: &mut Vec<f64>) -> &mut Shape {
         let position = match self.trie.find(line, values) {
@@ -102,9 +115,15 @@ impl Shapes {
                 }
             }
         }
+        let layout = layout::discover(skeleton, &known_lines);
+        let has_counter = layout.step.is_some() || layout.epoch.is_some();
+        let template = (!has_counter).then(|| opening_template(skeleton));
+        let is_like = |opening: &String| Some(opening) == template.as_ref();
         self.shapes.push(Shape {
             skeleton: skeleton.into(),
-            layout: layout::discover(skeleton, &known_lines),
+            may_be_training_step: layout.fields.iter().any(Field::may_be_training_step),
+            opening: self.openings.iter().position(is_like),
+            layout,
             event_patterns,
             has_words: lossy(skeleton).contains(char::is_alphabetic),
             is_searched: false,

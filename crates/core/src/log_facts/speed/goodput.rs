@@ -1,8 +1,7 @@
 //! Where the wall clock of a run went.
 
-use super::Speed;
-use super::disturbances::find_stalls;
 use super::intervals::{StepInterval, between_timestamps, times_per_step};
+use super::{Pause, Speed};
 use crate::common::clock;
 use crate::common::stats::{self, median};
 use crate::formats::log::Log;
@@ -12,6 +11,9 @@ const MIN_CLOCK_INTERVALS: usize = 3;
 /// A longer wait before a launch is no start-up: a time without a date has met one with a date.
 const MAX_START_UP_SECONDS: f64 = 30.0 * clock::DAY;
 
+/// Two time zones differ by at least this many seconds, near enough.
+const MIN_ZONE_SECONDS: f64 = 1500.0;
+
 /// The seconds of a run, by what they were spent on.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Goodput {
@@ -19,14 +21,23 @@ pub(crate) struct Goodput {
     pub undisturbed: f64,
     /// The wait before each launch's first step, and the extra time of its warm-up.
     pub start_up: f64,
+    pub evaluation: f64,
+    pub saves: f64,
+    /// Pauses that have both in them.
+    pub evaluation_and_saves: f64,
+    /// Other steps that took far longer than usual.
     pub stalls: f64,
     /// Steps that were done again after a restart.
     pub repeated: f64,
 }
 
 impl Goodput {
+    pub(crate) fn pauses(&self) -> f64 {
+        self.evaluation + self.saves + self.evaluation_and_saves
+    }
+
     pub(crate) fn total(&self) -> f64 {
-        self.undisturbed + self.start_up + self.stalls + self.repeated
+        self.undisturbed + self.start_up + self.pauses() + self.stalls + self.repeated
     }
 }
 
@@ -83,29 +94,33 @@ impl Speed {
         let warmup = stats::warmup(&times_per_step(intervals));
         let steady = &intervals[warmup..];
         let usual = median(&times_per_step(steady));
-        let mut stalls = find_stalls(steady).into_iter().peekable();
+        let mut stalls = self.find_stalls(steady).into_iter().peekable();
         for (position, interval) in intervals.iter().enumerate() {
             let warming_up = if position < warmup {
                 (interval.time - interval.steps * usual).max(0.0)
             } else {
                 0.0
             };
-            let stalled = stalls
-                .next_if(|stall| stall.interval.index == interval.index)
-                .map_or(0.0, |stall| stall.lost_time);
+            let stall = stalls.next_if(|stall| stall.interval.index == interval.index);
+            let stalled = stall.as_ref().map_or(0.0, |stall| stall.lost_time);
             let working = interval.time - warming_up - stalled;
             let steps_behind = reached - self.step_of(interval);
             let repeated_share = (steps_behind / interval.steps + 1.0).clamp(0.0, 1.0);
             goodput.start_up += warming_up;
-            goodput.stalls += stalled;
+            *match stall.and_then(|stall| stall.pause) {
+                Some(Pause::Evaluation) => &mut goodput.evaluation,
+                Some(Pause::Save) => &mut goodput.saves,
+                Some(Pause::EvaluationAndSave) => &mut goodput.evaluation_and_saves,
+                None => &mut goodput.stalls,
+            } += stalled;
             goodput.repeated += working * repeated_share;
             goodput.undisturbed += working * (1.0 - repeated_share);
         }
     }
 }
 
-/// When the log began. It may have two kinds of timestamp, and the first of each is a candidate:
-/// the later one counts, unless it follows the first step.
+/// When the log began. It may have two kinds of timestamp. The earlier counts, unless they are so
+/// far apart that they must be in different time zones; then the one nearer to the first step does.
 fn start_time(log: &Log, first_step_time: f64) -> Option<f64> {
     let first_of_kind = |kind: usize| {
         log.processes
@@ -114,9 +129,13 @@ fn start_time(log: &Log, first_step_time: f64) -> Option<f64> {
             .min_by_key(|(offset, _)| *offset)
             .map(|(_, time)| time)
     };
-    [0, 1]
-        .into_iter()
-        .filter_map(first_of_kind)
-        .filter(|start| *start <= first_step_time)
-        .reduce(f64::max)
+    let starts = [0, 1].into_iter().filter_map(first_of_kind);
+    let starts = starts.filter(|start| clock::between(*start, first_step_time) >= 0.0);
+    starts.reduce(|own, other| {
+        if (own - other).abs() < MIN_ZONE_SECONDS {
+            own.min(other)
+        } else {
+            own.max(other)
+        }
+    })
 }

@@ -3,46 +3,56 @@
 //! The user's choice comes first, then a series of the user's own rule, then the one that the log's
 //! framework is known to print. Otherwise the series with the highest score is taken.
 
-use super::Unit;
+use super::method::{counts_down, is_elapsed_time};
+use super::{Training, Unit};
 use crate::common::words::{has_word, words};
 use crate::formats::log::measure::{self, Measure, Work};
 use crate::formats::log::{Cadence, Framework, Headline, Phase, Role};
 use crate::log_facts::metrics::Metric;
+use crate::log_facts::step_axis::StepUnit;
 
 /// How well each kind of series shows a throughput. Only the order of these scores, and their
-/// distances against the three adjustments, mean anything.
+/// distances against the adjustments, mean anything.
 mod score {
     pub(super) const USER_RULE: i32 = 200;
     /// A rate of samples, tokens or their like.
     pub(super) const NAMED_ITEM_RATE: i32 = 100;
-    /// A "throughput" or "speed" that does not say what it counts.
-    pub(super) const UNNAMED_ITEM_RATE: i32 = 90;
     pub(super) const STEP_RATE: i32 = 80;
     /// A time that is said to be a step's.
     pub(super) const STEP_TIME: i32 = 75;
-    /// Any other time that is printed with the steps.
-    pub(super) const TIME_AT_STEPS: i32 = 62;
     pub(super) const FLOP_RATE: i32 = 60;
-    pub(super) const PROGRESS_BAR: i32 = 55;
+    pub(super) const PROGRESS_BAR: i32 = 58;
+    /// A "throughput" or "speed" that does not say what it counts.
+    pub(super) const UNNAMED_ITEM_RATE: i32 = 54;
+    /// Any other time that is printed with the steps.
+    pub(super) const TIME_AT_STEPS: i32 = 50;
     /// A time whose label suggests the time so far.
     pub(super) const TOTAL_TIME: i32 = 35;
     pub(super) const EPOCH_TIME: i32 = 25;
     pub(super) const LOSS_WITH_TIMESTAMPS: i32 = 12;
     pub(super) const VALUE_WITH_TIMESTAMPS: i32 = 11;
+    /// A rate that is printed once. It may count what the job planned, and not what it did.
+    pub(super) const SUMMARY: i32 = 5;
     /// The result of nccl-tests.
     pub(super) const BUS_BANDWIDTH: i32 = 10;
 
     /// It is added for a series that is printed with the steps.
     pub(super) const STEPS_BONUS: i32 = 6;
+    /// It is added for the mean that stands in brackets behind the time of one step.
+    pub(super) const MEAN_BONUS: i32 = 1;
     /// It is taken off for a series that is labelled as an average, or is not the first number of
     /// its label.
     pub(super) const AVERAGE_PENALTY: i32 = 3;
+    /// It is taken off for the rate of one device, where the line may have that of all too.
+    pub(super) const DEVICE_PENALTY: i32 = 1;
     /// It is taken off for a series that is much shorter than another candidate.
     pub(super) const RARITY_PENALTY: i32 = 45;
 }
 
+/// If this many of the best series give no rate, the log has none.
+const MAX_TRIED: usize = 4;
 /// A series is rare if another candidate is more than this many times as long.
-const RARITY_FACTOR: u64 = 10;
+const RARITY_FACTOR: u64 = 5;
 /// A rate of this many values is preferred to a framework's progress bar.
 const MIN_VALUES_TO_REPLACE_BAR: u64 = 5;
 /// A series that is printed with the steps needs this many values, since the first is a warm-up.
@@ -53,7 +63,7 @@ const MIN_VALUES_IF_DOUBTFUL: u64 = 3;
 const TRAINING_WORDS: [&str; 4] = ["train", "training", "throughput", "total"];
 const NOT_TRAINING_WORDS: [&str; 7] = ["data", "load", "read", "reader", "download", "peak", "max"];
 const TOTAL_TIME_WORDS: [&str; 4] = ["total", "wall", "walltime", "elapsed"];
-const AVERAGE_WORDS: [&str; 6] = ["avg", "average", "mean", "running", "global", "overall"];
+const AVERAGE_WORDS: [&str; 5] = ["avg", "average", "mean", "running", "overall"];
 
 /// The metric that a throughput comes from.
 pub(super) struct Choice {
@@ -63,6 +73,26 @@ pub(super) struct Choice {
     pub known: Headline,
     /// What its values measure, with the framework's unit where the log states none.
     pub measure: Measure,
+    /// The user has chosen the series.
+    pub is_users: bool,
+}
+
+impl Choice {
+    /// Whether the log says only "throughput" or "speed", and not what it counts.
+    pub(super) fn counts_unnamed_items(&self) -> bool {
+        counts_unnamed_items(&self.measure)
+    }
+}
+
+fn counts_unnamed_items(measure: &Measure) -> bool {
+    unit_of(measure).is_some_and(|unit| unit.counts_unnamed_items())
+}
+
+fn unit_of(measure: &Measure) -> Option<Unit> {
+    match measure {
+        Measure::Rate { unit, .. } => Some(Unit::from_spelling(unit)),
+        _ => None,
+    }
 }
 
 /// A metric that can give a throughput.
@@ -74,27 +104,41 @@ struct Candidate<'a> {
     length: u64,
 }
 
-pub(super) fn choose(
-    metrics: &[Metric],
+/// The metrics that may give the throughput, the best first.
+pub(super) fn choices(
+    training: Training,
     formats: &[&Framework],
     chosen_title: Option<&str>,
-) -> Option<Choice> {
-    let position = metrics
-        .iter()
-        .position(|metric| Some(metric.title.as_str()) == chosen_title)
-        .or_else(|| guess(metrics, formats))?;
-    let metric = &metrics[position];
-    let known = formats
-        .iter()
-        .flat_map(|format| &format.headline)
-        .find(|headline| headline.label == metric.name.label)
-        .cloned()
-        .unwrap_or_default();
-    Some(Choice {
-        metric: position,
-        measure: measure_of(metric, &known),
-        known,
-    })
+) -> Vec<Choice> {
+    let metrics = training.metrics;
+    let choice = |position: usize, is_users: bool| {
+        let metric = &metrics[position];
+        let known = formats
+            .iter()
+            .flat_map(|format| &format.headline)
+            .find(|headline| headline.label == metric.name.label)
+            .cloned()
+            .unwrap_or_default();
+        Choice {
+            metric: position,
+            measure: measure_of(metric, &known),
+            known,
+            is_users,
+        }
+    };
+    let is_chosen = |metric: &Metric| Some(metric.title.as_str()) == chosen_title;
+    if let Some(position) = metrics.iter().position(is_chosen) {
+        return vec![choice(position, true)];
+    }
+    let mut candidates = candidates(training);
+    let mut choices = Vec::new();
+    while choices.len() < MAX_TRIED
+        && let Some(position) = guess(&candidates, formats)
+    {
+        candidates.retain(|candidate| candidate.position != position);
+        choices.push(choice(position, false));
+    }
+    choices
 }
 
 fn measure_of(metric: &Metric, known: &Headline) -> Measure {
@@ -111,26 +155,50 @@ fn measure_of(metric: &Metric, known: &Headline) -> Measure {
     }
 }
 
-fn guess(metrics: &[Metric], formats: &[&Framework]) -> Option<usize> {
-    let candidates = metrics.iter().enumerate().filter_map(|(position, metric)| {
-        Some(Candidate {
-            position,
-            metric,
-            score: score(metric)?,
-            length: length(metric),
-        })
-    });
-    let candidates: Vec<Candidate> = candidates.collect();
-    let discovered = best(&candidates, |_| true)?;
-    let of_user_rule = best(&candidates, |candidate| {
+fn candidates<'a>(training: Training<'a>) -> Vec<Candidate<'a>> {
+    // What was printed before the last launch began to train is not its rate.
+    let progress = training
+        .progress
+        .filter(|progress| progress.step_axis.unit != StepUnit::Entry);
+    let first_step = progress.map_or(0, |progress| progress.first_of_last_launch().offset);
+    let from = first_step.max(training.loops.launch_start);
+    let has_steps = training.loops.training().is_some();
+    let candidates = training
+        .metrics
+        .iter()
+        .enumerate()
+        .filter_map(|(position, metric)| {
+            let is_current = metric.main().samples.last()?.offset >= from;
+            let is_users = metric.name.role == Role::UserRule;
+            let score = if is_users || training.loops.may_be_training(position, metric) {
+                score(metric, has_steps)?
+            } else {
+                // Its lines may be all that there is to time.
+                let is_lead = training.loops.training()?.lead == position;
+                (is_lead && has_timestamps(metric)).then_some(score::VALUE_WITH_TIMESTAMPS)?
+            };
+            is_current.then_some(Candidate {
+                position,
+                metric,
+                score,
+                length: length(metric),
+            })
+        });
+    candidates.collect()
+}
+
+fn guess(candidates: &[Candidate], formats: &[&Framework]) -> Option<usize> {
+    let discovered = best(candidates, |_| true)?;
+    let of_user_rule = best(candidates, |candidate| {
         candidate.score >= score::USER_RULE - score::AVERAGE_PENALTY
     });
     // A framework's bar gives way to a rate that the user's own code prints at every step.
     let replaces_bar = discovered.score >= score::NAMED_ITEM_RATE
+        && discovered.metric.name.cadence != Cadence::Epoch
         && discovered.length >= MIN_VALUES_TO_REPLACE_BAR;
     let best_of_format = |format: &&Framework| {
         format.headline.iter().find_map(|headline| {
-            best(&candidates, |candidate| {
+            best(candidates, |candidate| {
                 candidate.metric.name.label == headline.label
             })
         })
@@ -150,7 +218,7 @@ fn best<'a>(
     let longest = candidates.iter().map(|candidate| candidate.length).max()?;
     let order = |candidate: &Candidate| {
         let length = candidate.length;
-        let is_rare = length * RARITY_FACTOR < longest || (length == 1 && longest > 1);
+        let is_rare = length * RARITY_FACTOR < longest;
         let penalty = if is_rare { score::RARITY_PENALTY } else { 0 };
         (candidate.score - penalty, length)
     };
@@ -166,43 +234,55 @@ fn length(metric: &Metric) -> u64 {
     metric.main().samples.len()
 }
 
-/// The longest series of training steps. It shows how far a job got, even if it gives no rate.
-pub(crate) fn progress(metrics: &[Metric]) -> Option<&Metric> {
-    metrics
-        .iter()
-        .rev()
-        .filter(|metric| shows_progress(metric))
-        .max_by_key(|metric| length(metric))
-}
-
-fn shows_progress(metric: &Metric) -> bool {
-    let name = &metric.name;
-    let is_loss_or_rate = matches!(metric.measure, Measure::Loss | Measure::Rate { .. });
-    let min_length = match name.role {
-        Role::Counter => MIN_VALUES_IF_DOUBTFUL,
-        Role::Bar => 0,
-        _ if is_loss_or_rate => 0,
-        // One `3/4 clients joined` is no step.
-        _ => MIN_VALUES,
-    };
-    name.phase == Phase::Train && name.cadence != Cadence::None && length(metric) >= min_length
+fn has_timestamps(metric: &Metric) -> bool {
+    let last_point = metric.main().samples.last();
+    length(metric) >= MIN_VALUES && last_point.is_some_and(|point| point.time.is_finite())
 }
 
 /// The score of a metric that can give a throughput.
-fn score(metric: &Metric) -> Option<i32> {
+fn score(metric: &Metric, log_has_steps: bool) -> Option<i32> {
     let name = &metric.name;
-    if name.phase != Phase::Train || metric.total.positive_count == 0 {
+    // Episodes differ in length, so their number is no measure of work.
+    let times_episodes = name.cadence == Cadence::Epoch
+        && metric.main().wording.has_episodes
+        && !matches!(metric.measure, Measure::Rate { .. });
+    if name.phase != Phase::Train
+        || times_episodes
+        || (log_has_steps && is_bare_time_so_far(metric))
+    {
         return None;
     }
     let label = words(&name.label);
-    let mut score = base_score(metric, &label)?;
+    let of_values = base_score(metric, &label).filter(|_| metric.total.positive_count > 0);
+    let mut score = of_values.or_else(|| score_by_timestamps(metric))?;
+    if length(metric) == 1 && name.role == Role::Value {
+        score = score::SUMMARY + i32::from(score >= score::NAMED_ITEM_RATE);
+    }
+    if name.role == Role::Bar && name.cadence == Cadence::Epoch && log_has_steps {
+        score = score::EPOCH_TIME;
+    }
+    if unit_of(&metric.measure).is_some_and(|unit| unit.is_per_device()) {
+        score -= score::DEVICE_PENALTY;
+    }
     if name.cadence == Cadence::Step {
         score += score::STEPS_BONUS;
     }
-    if has_word(&label, &AVERAGE_WORDS) || name.label.contains('#') {
+    // Without a clock, the few steps that are printed say less than the mean of all.
+    if name.is_meters_mean() && !has_timestamps(metric) {
+        score += score::MEAN_BONUS;
+    } else if has_word(&label, &AVERAGE_WORDS) || name.label.contains('#') {
         score -= score::AVERAGE_PENALTY;
     }
     Some(score)
+}
+
+/// The time so far gives no rate on a line that does not say how much work was done.
+fn is_bare_time_so_far(metric: &Metric) -> bool {
+    let points = metric.main().samples.points().iter();
+    metric.name.cadence == Cadence::None
+        && metric.name.role == Role::Value
+        && matches!(metric.measure, Measure::Time { .. })
+        && is_elapsed_time(&points.map(|point| point.value).collect::<Vec<_>>())
 }
 
 fn base_score(metric: &Metric, label: &[String]) -> Option<i32> {
@@ -215,27 +295,22 @@ fn base_score(metric: &Metric, label: &[String]) -> Option<i32> {
     let length = length(metric);
     let is_short = length < MIN_VALUES_IF_DOUBTFUL;
     if name.role == Role::Bar {
-        return (!is_short).then_some(score::PROGRESS_BAR);
+        let has_run = metric.main().samples.last()?.step >= MIN_VALUES_IF_DOUBTFUL as f64;
+        return (!is_short || has_run).then_some(score::PROGRESS_BAR);
     }
     if has_steps && length < MIN_VALUES {
         return None;
     }
     // Outside the steps, one or two rates may well be a setting or a tokeniser's speed.
     let is_stray = is_short && name.cadence == Cadence::None && !has_word(label, &TRAINING_WORDS);
-    let last_point = metric.main().samples.last();
-    let has_timestamps = last_point.is_some_and(|point| point.time.is_finite());
     Some(match &metric.measure {
         Measure::Rate { .. } if is_stray || has_word(label, &NOT_TRAINING_WORDS) => return None,
-        Measure::Rate {
-            unit,
-            work: Work::Items,
-        } => {
-            if Unit::from_spelling(unit).counts_unnamed_items() {
-                score::UNNAMED_ITEM_RATE
-            } else {
-                score::NAMED_ITEM_RATE
-            }
+        Measure::Rate { .. } if counts_unnamed_items(&metric.measure) => {
+            (has_steps || !is_short).then_some(score::UNNAMED_ITEM_RATE)?
         }
+        Measure::Rate {
+            work: Work::Items, ..
+        } => score::NAMED_ITEM_RATE,
         Measure::Rate {
             work: Work::Steps, ..
         } => score::STEP_RATE,
@@ -244,7 +319,8 @@ fn base_score(metric: &Metric, label: &[String]) -> Option<i32> {
         } if name.cadence != Cadence::None => score::FLOP_RATE,
         Measure::Rate {
             work: Work::Bytes, ..
-        } if has_steps && name.label == "busbw" => score::BUS_BANDWIDTH,
+        } if has_steps && metric.is_bus_bandwidth() => score::BUS_BANDWIDTH,
+        Measure::Time { .. } if counts_down(metric.main().samples.points()) => return None,
         Measure::Time {
             is_explicit: true, ..
         } if metric.is_series() => score::STEP_TIME,
@@ -253,7 +329,16 @@ fn base_score(metric: &Metric, label: &[String]) -> Option<i32> {
         }
         Measure::Time { .. } if has_steps => score::TIME_AT_STEPS,
         Measure::Time { .. } if !is_short && name.cadence == Cadence::Epoch => score::EPOCH_TIME,
-        _ if is_short || !has_steps || !has_timestamps => return None,
+        _ => return None,
+    })
+}
+
+/// Any series with a counter gives a rate if its lines have timestamps.
+fn score_by_timestamps(metric: &Metric) -> Option<i32> {
+    let name = &metric.name;
+    let may_be_timed = name.cadence != Cadence::None && name.role != Role::Bar;
+    let is_long = length(metric) >= MIN_VALUES_IF_DOUBTFUL;
+    (may_be_timed && is_long && has_timestamps(metric)).then_some(match metric.measure {
         Measure::Loss => score::LOSS_WITH_TIMESTAMPS,
         _ => score::VALUE_WITH_TIMESTAMPS,
     })

@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use super::headline::Choice;
-use super::method::{Method, RESET_SHARE, is_elapsed_time, last_launch_values};
+use super::clock::Clock;
+use super::method::{Evidence, Method, RESET_SHARE, Reading, is_elapsed_time, last_launch_values};
 use super::unit::is_in_steps_per_second;
 use crate::common::clock;
 use crate::common::stats::{self, Estimate, RatioTerm, median};
 use crate::formats::log::measure::Measure;
-use crate::formats::log::{Averaging, Series};
+use crate::formats::log::{Averaging, Phase, Point, Role, Series};
 use crate::log_facts::metrics::Metric;
-use crate::log_facts::step_axis::StepAxis;
+use crate::log_facts::step_axis::{StepAxis, StepUnit};
 
 /// A clock that ticks in whole seconds is read over at least this many.
 pub(super) const MIN_COARSE_SECONDS: f64 = 10.0;
@@ -20,6 +20,11 @@ const MIN_FINE_SECONDS: f64 = 0.01;
 const MAX_SPACINGS: f64 = 10.0;
 /// A logged step that takes more than this many times as long as usual has stalled on its own.
 const LONE_STALL_FACTOR: f64 = 2.0;
+
+/// An epoch's time in whole seconds is exact enough from this many on.
+const MIN_EPOCH_SECONDS: f64 = 10.0;
+/// A time is the epoch's if it is between these shares of what the rounded step time gives.
+const STATED_OVER_ROUNDED: Range<f64> = 0.5..2.0;
 
 /// The steps between two logged values.
 #[derive(Clone, Copy, Debug)]
@@ -74,31 +79,39 @@ pub(super) struct RateDerivation<'a> {
     series: &'a Series,
     step_axis: &'a StepAxis,
     method: Method,
-    /// The seconds in one unit of the values, if they are times.
+    /// The seconds in the unit of time that the values have.
     seconds_per_unit: f64,
     /// The values are rates, and not times.
     is_rate: bool,
     /// The time so far, where the same lines give it more exactly than a running average does.
     elapsed: Option<ElapsedSeries<'a>>,
+    metrics: &'a [Metric],
+    clock: Option<&'a Clock>,
 }
 
 impl<'a> RateDerivation<'a> {
-    pub(super) fn new(
-        choice: &Choice,
-        metrics: &'a [Metric],
-        step_axis: &'a StepAxis,
-        method: Method,
-    ) -> Self {
-        let metric = &metrics[choice.metric];
-        let series = metric.main();
-        let time_unit = match choice.measure {
-            Measure::Time { seconds, .. } => Some(seconds.unwrap_or(1.0)),
-            _ => None,
+    pub(super) fn new(evidence: &Evidence<'a>, reading: &Reading) -> Self {
+        let Evidence {
+            series,
+            metrics,
+            step_axis,
+            clock,
+            ..
+        } = *evidence;
+        let (seconds_per_unit, is_rate) = match reading.measure {
+            Measure::Time { seconds, .. } => (seconds.unwrap_or(1.0), false),
+            Measure::Rate {
+                seconds,
+                is_inverse,
+                ..
+            } => (seconds, !is_inverse),
+            _ => (1.0, true),
         };
-        let elapsed = if time_unit.is_some() && method == Method::Logged(Averaging::Running) {
+        let is_step_time = matches!(reading.measure, Measure::Time { .. });
+        let elapsed = if is_step_time && evidence.choice.known.covers == Some(Averaging::Running) {
             metrics
                 .iter()
-                .filter(|other| other.name != metric.name)
+                .filter(|other| other.name != series.name)
                 .find_map(|other| elapsed_beside(series, other, step_axis))
         } else {
             None
@@ -106,10 +119,12 @@ impl<'a> RateDerivation<'a> {
         Self {
             series,
             step_axis,
-            method,
-            seconds_per_unit: time_unit.unwrap_or(1.0),
-            is_rate: time_unit.is_none() || is_in_steps_per_second(series),
+            method: reading.method,
+            seconds_per_unit,
+            is_rate: is_rate || is_in_steps_per_second(series),
             elapsed,
+            metrics,
+            clock,
         }
     }
 
@@ -119,7 +134,7 @@ impl<'a> RateDerivation<'a> {
         launches.map(|launch| self.intervals(launch)).collect()
     }
 
-    fn intervals(&self, launch: Range<usize>) -> Vec<StepInterval> {
+    pub(super) fn intervals(&self, launch: Range<usize>) -> Vec<StepInterval> {
         match self.method {
             Method::Logged(Averaging::Running) => {
                 let source = self
@@ -130,6 +145,7 @@ impl<'a> RateDerivation<'a> {
             Method::Logged(Averaging::OneStep) if !self.series.samples.is_pooled() => {
                 count_stalls_once(self.as_logged(launch))
             }
+            Method::Logged(Averaging::Epoch) => self.by_epoch(launch),
             Method::Logged(_) => self.as_logged(launch),
             Method::Elapsed => {
                 let elapsed = ElapsedSeries {
@@ -146,7 +162,14 @@ impl<'a> RateDerivation<'a> {
                 intervals
             }
             Method::BarClock => self.differenced(launch, TimeSoFar::BarClock),
-            Method::Timestamps => between_timestamps(self.series, self.step_axis, launch),
+            Method::Timestamps => {
+                let stamped = between_timestamps(self.series, self.step_axis, launch.clone());
+                let is_last = launch == self.step_axis.last_launch();
+                match self.clock {
+                    Some(clock) if stamped.is_empty() && is_last => clock.intervals(self.step_axis),
+                    _ => stamped,
+                }
+            }
         }
     }
 
@@ -154,7 +177,10 @@ impl<'a> RateDerivation<'a> {
     fn origin(&self, index: usize) -> f64 {
         let logged_step = self.series.samples.points()[index].step;
         let pooled_values = self.series.samples.pool_at(index).count as f64;
-        let max_steps = self.step_axis.spacing.max(pooled_values);
+        let max_steps = match self.step_axis.unit {
+            StepUnit::Epoch => self.step_axis.spacing,
+            StepUnit::Step | StepUnit::Entry => self.step_axis.spacing.max(pooled_values),
+        };
         let steps = if logged_step.is_finite() {
             logged_step.clamp(1.0, max_steps.max(1.0))
         } else {
@@ -177,7 +203,7 @@ impl<'a> RateDerivation<'a> {
             let follows_gap = advance > MAX_SPACINGS * spacing && values.count <= 1;
             let steps = if follows_gap { spacing } else { advance };
             let time_per_step = if self.is_rate {
-                values.inverse_sum / values.positive_count as f64
+                values.inverse_sum / values.positive_count as f64 * self.seconds_per_unit
             } else {
                 values.mean() * self.seconds_per_unit
             };
@@ -189,6 +215,67 @@ impl<'a> RateDerivation<'a> {
         intervals
     }
 
+    /// Takes the last value of each epoch for all of its steps. An unfinished epoch counts only if
+    /// it is the only one.
+    fn by_epoch(&self, launch: Range<usize>) -> Vec<StepInterval> {
+        let points = self.series.samples.points();
+        let passes = self.step_axis.passes().into_iter();
+        let ends = passes
+            .map(|pass| pass.end - 1)
+            .filter(|index| launch.contains(index));
+        let mut ends: Vec<usize> = ends.collect();
+        if ends.len() > 1 {
+            ends.pop_if(|index| !points[*index].is_at_total());
+        }
+        let interval = |index: usize| {
+            let point = &points[index];
+            let rounded = point.step * point.value * self.seconds_per_unit;
+            let time = self.stated_epoch_time(point, rounded).unwrap_or(rounded);
+            let steps = point.step;
+            time.is_normal()
+                .then_some(StepInterval { index, steps, time })
+        };
+        ends.into_iter().filter_map(interval).collect()
+    }
+
+    /// The seconds of a whole epoch, if its last line has them and they are the more exact.
+    fn stated_epoch_time(&self, last: &Point, rounded: f64) -> Option<f64> {
+        let of_metric = |metric: &Metric| {
+            let Measure::Time {
+                seconds,
+                is_explicit: false,
+            } = metric.measure
+            else {
+                return None;
+            };
+            let points = metric.main().samples.points();
+            let at = points.binary_search_by_key(&last.offset, |point| point.offset);
+            Some(points[at.ok()?].value * seconds?)
+        };
+        let mut times = self.metrics.iter().filter_map(of_metric);
+        let fits = |time: &f64| {
+            *time >= MIN_EPOCH_SECONDS && STATED_OVER_ROUNDED.contains(&(time / rounded))
+        };
+        times.find(fits).filter(|_| last.is_at_total())
+    }
+
+    /// Whether a bar's point was drawn amid an evaluation, whose batches some bars count as steps.
+    fn is_amid_evaluation(&self, index: usize) -> bool {
+        let points = self.series.samples.points();
+        let is_next_to = |evaluation: &[Point]| {
+            let offset = points[index].offset;
+            let after = evaluation.partition_point(|point| point.offset < offset);
+            match after.checked_sub(1).map(|before| &evaluation[before..]) {
+                Some([before, next, ..]) => next.step > before.step,
+                _ => false,
+            }
+        };
+        let mut bars = self.metrics.iter().filter(|metric| {
+            metric.name.role == Role::Bar && metric.name.phase == Phase::Evaluation
+        });
+        bars.any(|bar| is_next_to(bar.main().samples.points()))
+    }
+
     /// The time that the launch or the epoch has taken at `index`, which is `steps` into it.
     fn time_so_far(&self, source: TimeSoFar, index: usize, steps: f64) -> f64 {
         let point = &self.series.samples.points()[index];
@@ -196,7 +283,7 @@ impl<'a> RateDerivation<'a> {
             TimeSoFar::Logged(elapsed) => {
                 elapsed.series.samples.points()[index].value * elapsed.seconds_per_unit
             }
-            TimeSoFar::FromAverage if self.is_rate => steps * point.value.recip(),
+            TimeSoFar::FromAverage if self.is_rate => steps * (self.seconds_per_unit / point.value),
             TimeSoFar::FromAverage => steps * (point.value * self.seconds_per_unit),
             TimeSoFar::BarClock => point.time,
         }
@@ -208,6 +295,7 @@ impl<'a> RateDerivation<'a> {
             TimeSoFar::BarClock => MIN_COARSE_SECONDS,
             TimeSoFar::Logged(_) | TimeSoFar::FromAverage => 0.0,
         };
+        let is_bar = matches!(source, TimeSoFar::BarClock);
         let mut origin = self.origin(launch.start);
         let mut last_step = origin;
         let mut last_time = 0.0;
@@ -233,12 +321,13 @@ impl<'a> RateDerivation<'a> {
                 && logged_step > self.step_axis.spacing;
             let has_advanced = steps > 0.0 && time > 0.0 && time.is_finite();
             let is_long_enough = time >= min_time || index + 1 == launch.end;
-            let ends_interval = !is_resumed && has_advanced && is_long_enough;
+            let is_left_out = is_resumed || (is_bar && self.is_amid_evaluation(index));
+            let ends_interval = !is_left_out && has_advanced && is_long_enough;
             if ends_interval {
                 intervals.push(StepInterval { index, steps, time });
             }
             let was_reset = time_so_far < last_time * RESET_SHARE;
-            if is_resumed || ends_interval || was_reset {
+            if is_left_out || ends_interval || was_reset {
                 last_step = step;
                 last_time = time_so_far;
             }
@@ -293,15 +382,33 @@ pub(super) fn between_timestamps(
     } else {
         MIN_FINE_SECONDS
     };
+    // The first epoch may have a line at its start that the others lack.
+    let mut equal_steps = step_axis.steps[indexes.clone()].chunk_by(|a, b| a == b);
+    let mut lines = || equal_steps.next().map_or(0, <[f64]>::len);
+    let extra_lines = match (lines(), lines()) {
+        (first, second @ 1..) => first.saturating_sub(second),
+        _ => 0,
+    };
+    let indexes = indexes.start + extra_lines..indexes.end;
+    between_times(|index| points[index].time, min_time, step_axis, indexes)
+}
+
+/// The intervals between the times of some indexes. Each but the last lasts `min_time` or longer.
+pub(super) fn between_times(
+    time_at: impl Fn(usize) -> f64,
+    min_time: f64,
+    step_axis: &StepAxis,
+    indexes: Range<usize>,
+) -> Vec<StepInterval> {
     let end = indexes.end;
-    let mut timed = indexes.filter(|&index| points[index].time.is_finite());
+    let mut timed = indexes.filter(|&index| time_at(index).is_finite());
     let Some(mut last) = timed.next() else {
         return Vec::new();
     };
     let mut intervals = Vec::new();
     for index in timed {
         let steps = step_axis.steps[index] - step_axis.steps[last];
-        let time = clock::between(points[last].time, points[index].time);
+        let time = clock::between(time_at(last), time_at(index));
         let is_long_enough = time >= min_time || (index + 1 == end && time > 0.0);
         if steps > 0.0 && is_long_enough {
             intervals.push(StepInterval { index, steps, time });

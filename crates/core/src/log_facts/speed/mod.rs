@@ -5,13 +5,16 @@
 //! time taken. The rate is total work over total time after the warm-up. Stalls, goodput and step
 //! times each take further passes over the series, so they are computed when first asked for.
 
+mod clock;
 mod disturbances;
 mod goodput;
-pub(crate) mod headline;
+mod headline;
 mod intervals;
 mod method;
 mod notes;
 pub(crate) mod paddle;
+mod pauses;
+mod scope;
 mod step_times;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -21,31 +24,48 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use joblens_report::Settings;
+use joblens_report::settings::{Meaning, ThroughputSettings};
 
+use self::clock::Clock;
 pub(crate) use self::disturbances::{Restart, Shift, Stalls};
 pub(crate) use self::goodput::Goodput;
+use self::headline::Choice;
 pub(crate) use self::intervals::StepInterval;
 use self::intervals::{RateDerivation, rate_of, times_per_step};
-use self::method::Method;
+use self::method::{Evidence, Method};
 pub(crate) use self::notes::{Note, Unsteadiness};
+pub(crate) use self::pauses::Pause;
+use self::pauses::Pauses;
 pub(crate) use self::step_times::StepTimes;
 pub(crate) use self::unit::Unit;
-use super::SeriesRef;
+use super::loops::Loops;
 use super::metrics::Metric;
 use super::step_axis::{StepAxis, StepUnit};
+use super::{Progress, SeriesRef};
 use crate::common::stats::{self, Drift, Estimate, RatioTerm};
 use crate::common::words::words;
 use crate::formats::log::measure::{Measure, Work};
-use crate::formats::log::{Averaging, Framework, Role, Scope, Series};
+use crate::formats::log::{Averaging, Cadence, Framework, Log, Role, Scope, Series};
 
 /// The last step is left out if it takes more than this many times as long as any other.
 const SLOW_LAST_STEP: f64 = 2.0;
+/// The same for the last drawing of a bar.
+const SLOW_LAST_DRAWING: f64 = 1.15;
 /// That needs this many other steps to compare it with.
 const MIN_STEPS_BEFORE_SLOW_LAST: usize = 5;
 /// Two runs are compared step by step if they share this percentage of their logged steps.
 const MIN_PERCENT_PAIRED: usize = 97;
 /// A rate from a single value is taken to be off by about this share.
 const SINGLE_VALUE_LOG_MARGIN: f64 = 0.1;
+
+/// What is known of a log's training before its speed is.
+#[derive(Clone, Copy)]
+pub(crate) struct Training<'a> {
+    pub log: &'a Log,
+    pub metrics: &'a [Metric],
+    pub loops: &'a Loops,
+    pub progress: Option<&'a Progress>,
+}
 
 /// The throughput of one log.
 pub(crate) struct Speed {
@@ -60,6 +80,7 @@ pub(crate) struct Speed {
     pub rate: Estimate,
     pub unit: Unit,
     pub scope: Scope,
+    pub meaning: Meaning,
     /// The series counts steps, so the intervals' times are seconds.
     pub is_in_seconds: bool,
     /// The samples in a step, if steps were converted to samples.
@@ -67,6 +88,7 @@ pub(crate) struct Speed {
     pub shifts: Vec<Shift>,
     pub is_steady: bool,
     pub notes: Vec<Note>,
+    pauses: Pauses,
     stalls: OnceLock<Option<Stalls>>,
     goodput: OnceLock<Option<Goodput>>,
     step_times: OnceLock<Option<StepTimes>>,
@@ -82,39 +104,77 @@ impl Speed {
     /// The throughput of the log at `path`, if one of its metrics gives one.
     pub(crate) fn of(
         path: &str,
-        metrics: &[Metric],
+        training: Training,
         formats: &[&Framework],
         settings: &Settings,
     ) -> Option<Self> {
         let settings = &settings.throughput;
         let chosen_title = settings.series.get(path, None).map(String::as_str);
-        let choice = headline::choose(metrics, formats, chosen_title)?;
+        let choices = headline::choices(training, formats, chosen_title);
+        choices
+            .iter()
+            .find_map(|choice| Self::from_choice(path, training, choice, settings))
+    }
+
+    fn from_choice(
+        path: &str,
+        training: Training,
+        choice: &Choice,
+        settings: &ThroughputSettings,
+    ) -> Option<Self> {
+        let metrics = training.metrics;
         let metric = &metrics[choice.metric];
-        let step_axis = StepAxis::of(metric.main());
-        let method = Method::new(&choice, metrics, &step_axis);
-        let launches = RateDerivation::new(&choice, metrics, &step_axis, method).launches();
+        let series = match training.progress {
+            // A series without a counter cannot show by itself that the job began again.
+            Some(progress) if metric.name.cadence == Cadence::None && progress.has_restarted() => {
+                metric
+                    .main()
+                    .with_launch_at(progress.first_of_last_launch().offset)
+            }
+            _ => metric.main().clone(),
+        };
+        let step_axis = StepAxis::of(&series);
+        let clock = Clock::new(&series, &step_axis, metrics);
+        let evidence = Evidence {
+            choice,
+            series: &series,
+            metrics,
+            step_axis: &step_axis,
+            clock: clock.as_ref(),
+        };
+        let reading = evidence.reading(settings.meaning.get(path, None).copied());
+        let method = reading.method;
+        let times_entries = method == Method::Timestamps && step_axis.unit == StepUnit::Entry;
+        if times_entries && !choice.is_users {
+            return None;
+        }
+        let launches = RateDerivation::new(&evidence, &reading).launches();
         if launches.last()?.is_empty() {
             return None;
         }
         let mut speed = Self {
             metric: choice.metric,
-            series: metric.main_ref().clone(),
+            series,
             step_axis,
             launches,
             warmup: 0,
             rate: Estimate::without_interval(0.0),
             unit: Unit::steps(),
             scope: choice.known.scope,
+            meaning: method.meaning(),
             is_in_seconds: false,
             batch_size: None,
             shifts: Vec::new(),
             is_steady: true,
             notes: Vec::new(),
+            pauses: Pauses::new(training.log, metrics),
             stalls: OnceLock::new(),
             goodput: OnceLock::new(),
             step_times: OnceLock::new(),
         };
-        speed.set_unit(metric, &choice.measure, method);
+        speed.set_unit(metric, &reading.measure, method);
+        speed.settle_scope(metrics);
+        speed.apply_users_unit(path, settings);
         if speed.is_in_seconds {
             let given = settings.batch_size.get(path, None).copied();
             let given = given.filter(|size| *size > 0.0);
@@ -129,13 +189,14 @@ impl Speed {
         if method == Method::Logged(Averaging::Smoothed) {
             speed.rate.interval = None;
         }
-        speed.add_notes(method, &choice);
+        speed.add_notes(&reading, choice);
         speed.judge_steadiness();
         speed.rate.value.is_normal().then_some(speed)
     }
 
     fn set_unit(&mut self, metric: &Metric, measure: &Measure, method: Method) {
         let uses_values = method != Method::Timestamps;
+        let is_bar = self.series.name.role == Role::Bar;
         let is_step_time = matches!(
             measure,
             Measure::Time {
@@ -144,7 +205,7 @@ impl Speed {
             }
         );
         match measure {
-            Measure::Rate { unit, work } if uses_values => {
+            Measure::Rate { unit, work, .. } if uses_values => {
                 self.unit = Unit::from_spelling(unit);
                 self.is_in_seconds = *work == Work::Steps;
             }
@@ -152,8 +213,15 @@ impl Speed {
                 self.unit = Unit::unknown(&metric.title);
                 self.notes.push(Note::NotKnownAsRate);
             }
-            _ if self.step_axis.unit == StepUnit::Epoch && !is_step_time => {
+            _ if self.step_axis.unit == StepUnit::Epoch
+                && (!is_step_time || !uses_values || is_bar) =>
+            {
                 self.unit = Unit::epochs();
+            }
+            _ if self.step_axis.counts_samples(&self.series)
+                && !matches!(method, Method::Logged(_)) =>
+            {
+                self.unit = Unit::samples();
             }
             _ => {
                 self.unit = Unit::steps();
@@ -185,7 +253,12 @@ impl Speed {
             Some(first) => intervals
                 .partition_point(|interval| self.step_of(interval) < first)
                 .min(all_but_last),
-            None => stats::warmup(&times_per_step(intervals)),
+            None => {
+                let found = stats::warmup(&times_per_step(intervals));
+                // Nothing takes longer than an epoch to warm up.
+                let counts_epochs = self.step_axis.unit == StepUnit::Epoch;
+                if counts_epochs { found.min(1) } else { found }
+            }
         }
     }
 
@@ -193,9 +266,16 @@ impl Speed {
     /// no recurring stall.
     fn drop_slow_last_step(&mut self) {
         let times = times_per_step(self.steady());
+        // A bar is drawn once more when the job ends, with all the time that the end took.
+        let is_bar = self.series.name.role == Role::Bar;
+        let factor = if is_bar {
+            SLOW_LAST_DRAWING
+        } else {
+            SLOW_LAST_STEP
+        };
         if let [others @ .., last] = &times[..]
             && others.len() >= MIN_STEPS_BEFORE_SLOW_LAST
-            && others.iter().all(|other| *last > SLOW_LAST_STEP * other)
+            && others.iter().all(|other| *last > factor * other)
             && let Some(launch) = self.launches.last_mut()
         {
             launch.pop();
@@ -296,6 +376,9 @@ impl Speed {
 
     /// The intervals between the timestamps of the steady state, in seconds.
     fn steady_by_wall_clock(&self) -> Vec<StepInterval> {
+        if self.series.name.role == Role::Bar {
+            return Vec::new();
+        }
         let indexes = self.first_steady().index..self.step_axis.last_launch().end;
         intervals::between_timestamps(&self.series, &self.step_axis, indexes)
     }

@@ -2,9 +2,9 @@
 
 use super::Speed;
 use super::headline::Choice;
-use super::method::Method;
-use crate::formats::log::Averaging;
+use super::method::{Method, Reading};
 use crate::formats::log::measure::Measure;
+use crate::formats::log::{Averaging, Role};
 
 /// Something that the reader of a rate should know about it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +35,13 @@ pub(crate) enum Note {
         count: usize,
     },
     AssumedSeconds,
+    /// The time has no unit, and the clock shows that one of its units has this many seconds.
+    UnitByClock {
+        seconds: f64,
+    },
+    FromUsersRule,
+    /// The step time is the mean of the epoch so far, so each epoch counts as a whole.
+    ByEpoch,
     /// These values are 0, negative or NaN, and were left out.
     UnusableValues {
         count: u64,
@@ -54,8 +61,9 @@ pub(crate) enum Unsteadiness {
 
 impl Speed {
     /// Adds the notes on how the series was read. The rate must be known by now.
-    pub(super) fn add_notes(&mut self, method: Method, choice: &Choice) {
-        if let Some(note) = self.method_note(method, choice) {
+    pub(super) fn add_notes(&mut self, reading: &Reading, choice: &Choice) {
+        let method = reading.method;
+        if let Some(note) = self.method_note(reading, choice) {
             self.notes.push(note);
         }
         let never_has_interval = matches!(
@@ -67,8 +75,17 @@ impl Speed {
             self.notes.push(Note::TooFewValues { count });
         }
         let is_time_without_unit = matches!(choice.measure, Measure::Time { seconds: None, .. });
-        if is_time_without_unit && choice.known.unit.is_none() {
-            self.notes.push(Note::AssumedSeconds);
+        if is_time_without_unit && choice.known.unit.is_none() && method != Method::Timestamps {
+            self.notes.push(match reading.measure {
+                Measure::Time {
+                    seconds: Some(seconds),
+                    ..
+                } => Note::UnitByClock { seconds },
+                _ => Note::AssumedSeconds,
+            });
+        }
+        if self.series.name.role == Role::UserRule {
+            self.notes.push(Note::FromUsersRule);
         }
         let samples = &self.series.samples;
         let unusable = samples.len() - samples.total().positive_count;
@@ -80,9 +97,11 @@ impl Speed {
         }
     }
 
-    fn method_note(&self, method: Method, choice: &Choice) -> Option<Note> {
+    fn method_note(&self, reading: &Reading, choice: &Choice) -> Option<Note> {
         let skips_steps = self.step_axis.spacing > 1.0;
-        match method {
+        match reading.method {
+            Method::Logged(Averaging::Epoch) => Some(Note::ByEpoch),
+            Method::Logged(Averaging::Window) if reading.is_tested => None,
             Method::Logged(Averaging::Running) => Some(Note::RunningAverage),
             Method::Logged(Averaging::Smoothed) => Some(Note::MovingAverage),
             Method::Logged(Averaging::Unrelated) => Some(Note::RowsAreNotSteps),

@@ -133,16 +133,31 @@ fn a_log_that_prints_no_rate_gets_none() {
 }
 
 #[test]
-fn a_running_average_is_differenced_whatever_it_is_called() {
-    // The first three steps take 2 s each, and the others 0.1 s.
-    let total = |step: u32| f64::from(step.min(3)) * 1.9 + f64::from(step) * 0.1;
-    for label in ["avg step time", "step time"] {
+fn a_running_average_is_differenced_if_its_label_or_the_clock_shows_it() {
+    // The first three steps take 20 s each, and the others 1 s.
+    let total = |step: u32| step.min(3) * 19 + step;
+    for (label, has_clock) in [("avg step time", false), ("step time", true)] {
         let text = lines(1..=300, |step| {
-            let average = total(step) / f64::from(step);
-            format!("step {step}, {label}: {average:.6} s")
+            let average = f64::from(total(step)) / f64::from(step);
+            let time = if has_clock {
+                timestamp(total(step))
+            } else {
+                String::new()
+            };
+            format!("{time} step {step}, {label}: {average:.6} s")
         });
-        assert_rate(&text, 10.0, "steps/s");
+        assert_rate(&text, 1.0, "steps/s");
     }
+}
+
+#[test]
+fn a_run_that_slows_ever_more_gently_is_no_running_average() {
+    let seconds = |step: u32| 3.0 - 200.0 / f64::from(step + 99);
+    let text = lines(1..=400, |step| {
+        format!("step {step} | {:.3} tok/s", 900.0 / seconds(step))
+    });
+    let total: f64 = (1..=400).map(seconds).sum();
+    assert_near(&throughput(&text)["value"], 400.0 * 900.0 / total, 0.01);
 }
 
 #[test]
@@ -274,6 +289,9 @@ fn the_wall_clock_is_split_into_steps_start_up_stalls_and_repeats() {
         "undisturbed_s": 1490.0,
         "start_up_s": 360.0,
         "stalls_s": 700.0,
+        "evaluation_s": 0.0,
+        "saves_s": 0.0,
+        "evaluation_and_saves_s": 0.0,
         "repeated_s": 90.0,
     });
     assert_eq!(found["goodput"], goodput);

@@ -6,6 +6,7 @@
 use std::fmt;
 
 use crate::formats::log::Series;
+use crate::formats::log::measure::{self, Measure};
 
 const PER_SECOND: &str = "/s";
 const PER_DEVICE: &str = "/GPU";
@@ -63,6 +64,18 @@ impl Unit {
             },
             None => Self::unknown(spelling),
         }
+    }
+
+    /// The unit that a user means by `tokens/s`, `tok/sec` or just `tokens`.
+    pub(super) fn from_user(text: &str) -> Self {
+        let per_second = format!("{text}{PER_SECOND}");
+        let known = [text, &per_second]
+            .into_iter()
+            .find_map(|text| match measure::of("", text) {
+                Measure::Rate { unit, .. } => Some(Self::from_spelling(&unit)),
+                _ => None,
+            });
+        known.unwrap_or_else(|| Self::unknown(text))
     }
 
     pub(super) fn is_per_device(&self) -> bool {

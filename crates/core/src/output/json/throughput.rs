@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::common::stats::Estimate;
 use crate::log_facts::AnalysedLog;
-use crate::log_facts::speed;
+use crate::log_facts::speed::{self, Pause};
 use crate::output::report::throughput::notes::format_notes;
 
 #[derive(Serialize)]
@@ -56,6 +56,7 @@ struct Stalls {
     count: usize,
     period: Option<f64>,
     share: f64,
+    during: Option<Pause>,
 }
 
 #[derive(Serialize)]
@@ -69,7 +70,11 @@ struct Restart {
 struct Goodput {
     undisturbed_s: f64,
     start_up_s: f64,
+    /// It includes the next three, so that the four others add up to the whole.
     stalls_s: f64,
+    evaluation_s: f64,
+    saves_s: f64,
+    evaluation_and_saves_s: f64,
     repeated_s: f64,
 }
 
@@ -108,6 +113,7 @@ fn stalls(stalls: &speed::Stalls) -> Stalls {
         count: stalls.count,
         period: stalls.period,
         share: stalls.share,
+        during: stalls.pause,
     }
 }
 
@@ -123,7 +129,10 @@ fn goodput(goodput: speed::Goodput) -> Goodput {
     Goodput {
         undisturbed_s: goodput.undisturbed,
         start_up_s: goodput.start_up,
-        stalls_s: goodput.stalls,
+        stalls_s: goodput.stalls + goodput.pauses(),
+        evaluation_s: goodput.evaluation,
+        saves_s: goodput.saves,
+        evaluation_and_saves_s: goodput.evaluation_and_saves,
         repeated_s: goodput.repeated,
     }
 }

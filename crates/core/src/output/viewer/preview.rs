@@ -10,7 +10,8 @@ use joblens_report::text::{printable, shortened};
 use rustc_hash::FxHashMap;
 
 use crate::formats;
-use crate::formats::log::{Extractor, check_rule};
+use crate::formats::log::measure::{self, Measure};
+use crate::formats::log::{Extractor, check_rule, shape_of};
 use crate::source::{self, Extent, Problems, ReadAt, for_each_line, lossy};
 
 const BYTES_TRIED: u64 = 2 << 20;
@@ -32,12 +33,32 @@ fn try_rule(file: &dyn ReadAt, place: &Place, rule: &Rule) -> Result<Preview, St
     let mut preview = Preview::default();
     read_start(file, place, &mut |line| {
         let value = extractor.value(line.text).filter(|value| value.is_finite());
+        if value.is_some() && preview.matches == 0 {
+            preview.shape = shape_of(line.text);
+        }
         preview.matches += u64::from(value.is_some());
         if preview.lines.len() < LINES_SHOWN && extractor.applies_to(line.text) {
             preview.lines.push((shown(line), value));
         }
     })?;
+    preview.why_no_rate = why_no_rate(rule, preview.matches).map(String::from);
     Ok(preview)
+}
+
+/// A clause that says why the rule's series will not give the throughput, if it will not.
+fn why_no_rate(rule: &Rule, matches: u64) -> Option<&'static str> {
+    let name = if rule.label.is_empty() {
+        &rule.keyword
+    } else {
+        &rule.label
+    };
+    match measure::of(name, rule.series_unit()) {
+        _ if matches == 0 => None,
+        Measure::Rate { .. } | Measure::Time { .. } => None,
+        _ => Some(
+            "its name and unit are no rate's or time's; try a unit such as images/s or ms/step",
+        ),
+    }
 }
 
 /// The last line of each of the commonest forms of line that have numbers.
@@ -62,8 +83,8 @@ fn sample_lines(file: &dyn ReadAt, place: &Place) -> Result<Preview, String> {
         .take(LINES_SHOWN)
         .map(|(_, line)| (line, None));
     Ok(Preview {
-        matches: 0,
         lines: lines.collect(),
+        ..Preview::default()
     })
 }
 

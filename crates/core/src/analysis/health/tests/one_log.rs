@@ -35,7 +35,7 @@ fn healthy_logs_are_not_failed() {
         ),
         (steps(1..=60) + &error + &steps(51..=100), "complete"),
         (
-            steps(1..=40) + "Training finished.\nSegmentation fault\n",
+            steps(1..=100) + "Training finished.\nSegmentation fault\n",
             "complete",
         ),
         (

@@ -23,6 +23,9 @@ pub(crate) struct EventPattern {
     pattern: Option<LazyRegex>,
     /// The line must not match this, which may not depend on numbers.
     unless: Option<LazyRegex>,
+    /// It is a framework's own line, and not a wording that any script may use.
+    #[serde(skip)]
+    pub is_of_framework: bool,
     #[cfg(test)]
     pub sample: String,
 }
@@ -54,6 +57,10 @@ pub(crate) enum EventKind {
     Launch,
     /// The job has finished.
     End,
+    /// Training was ended on purpose before its plan: by early stopping, a target or a budget.
+    EarlyStop,
+    /// A closing summary, which a job may also print when it has failed or has only paused.
+    Summary,
     /// A worker has finished, in a job where each must say so.
     WorkerEnd,
     /// A parameter server has finished, in a job where each must say so.

@@ -64,6 +64,8 @@ pub(crate) enum Averaging {
     OneStep,
     /// All steps since the start of the run or the epoch.
     Running,
+    /// All steps of the epoch so far, rounded so coarsely that only an epoch's last value is used.
+    Epoch,
     /// The latest steps, in a moving average.
     Smoothed,
     /// The lines are not steps at all.
@@ -83,6 +85,9 @@ pub(in crate::formats::log) struct KnownLine {
     pub label: String,
     #[serde(default)]
     pub unit: String,
+    /// Such a line is no training, although its words do not say so.
+    #[serde(default)]
+    pub is_evaluation: bool,
 }
 
 impl KnownLine {

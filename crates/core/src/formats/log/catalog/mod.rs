@@ -20,6 +20,9 @@ pub(crate) use self::framework::{Averaging, Framework, Headline, Scope};
 
 #[cfg(not(test))]
 const KNOWLEDGE: &str = include_str!(concat!(env!("OUT_DIR"), "/knowledge.json"));
+
+/// The name of the knowledge file whose lines are of no one framework.
+const COMMON: &str = "common";
 #[cfg(test)]
 const KNOWLEDGE: &str = include_str!(concat!(env!("OUT_DIR"), "/with_samples.json"));
 
@@ -54,6 +57,9 @@ impl Catalog {
         let mut events = Vec::new();
         let mut lines = Vec::new();
         for framework in &mut frameworks {
+            for event in &mut framework.events {
+                event.is_of_framework = framework.name != COMMON;
+            }
             events.append(&mut framework.events);
             lines.extend(take(&mut framework.lines).into_iter().map(for_skeletons));
         }

@@ -1,12 +1,12 @@
 //! Decides which of a line's remaining numbers are metrics, and what they are called.
 
+use super::bar::says_training;
 use super::numbers::Number;
-use super::{Field, Layout, says_evaluation};
+use super::{Field, Layout, phase_named_in};
 use crate::common::pattern::pattern;
 use crate::formats::log::label::Label;
 use crate::formats::log::measure::{self, Measure};
 use crate::formats::log::series::{Cadence, Phase, Role};
-use crate::formats::log::stamp::Stamp;
 
 /// This stands between a repeated label and its number, as in `loss #2`.
 const REPEAT_MARK: &str = " #";
@@ -24,7 +24,12 @@ impl Layout {
         numbers.retain(|number| !self.has_taken(number.slot));
         numbers.retain_mut(|number| settle_label(&mut number.label, is_tabular));
 
-        let line_phase = self.line_phase(&numbers, gaps);
+        let named_phase = self.named_phase(&numbers, gaps);
+        let line_phase = self.bar_phase.or(named_phase).unwrap_or_default();
+        if self.bar_phase.is_none() {
+            let lead = gaps[..=self.step.unwrap_or(0)].join("0");
+            self.wording.says_training = named_phase == Some(Phase::Train) && says_training(&lead);
+        }
         for field in &mut self.fields {
             if field.role == Role::Value {
                 field.phase = line_phase;
@@ -32,11 +37,8 @@ impl Layout {
             }
         }
         for number in numbers {
-            let phase = if says_evaluation(&number.words.join(" ")) {
-                Phase::Evaluation
-            } else {
-                line_phase
-            };
+            let words = number.words.join(" ").replace('/', " ");
+            let phase = phase_named_in(&words).unwrap_or(line_phase);
             // What another writer printed behind a bar is no part of it.
             let is_behind_bar = bar_end.is_some_and(|end| number.slot >= end);
             let cadence = if is_behind_bar {
@@ -68,22 +70,18 @@ impl Layout {
     }
 
     fn has_taken(&self, slot: usize) -> bool {
-        let time = self.stamp.map(Stamp::slot);
-        [self.step, self.steps_planned, self.epoch, time].contains(&Some(slot))
+        [self.step, self.steps_planned, self.epoch, self.bar_elapsed].contains(&Some(slot))
+            || self.stamp.is_some_and(|stamp| stamp.uses(slot))
             || self.fields.iter().any(|field| field.slot == slot)
     }
 
     /// The phase that the text before the line's first metric names.
-    fn line_phase(&self, numbers: &[Number], gaps: &[&str]) -> Phase {
+    fn named_phase(&self, numbers: &[Number], gaps: &[&str]) -> Option<Phase> {
         let of_numbers = numbers.iter().map(|number| number.slot);
         let of_fields = self.fields.iter().map(|field| field.slot);
         let first = of_numbers.chain(of_fields).min();
         let lead = first.map_or(gaps, |slot| &gaps[..=slot]);
-        if says_evaluation(&lead.join("0")) {
-            Phase::Evaluation
-        } else {
-            Phase::Train
-        }
+        self.known_phase.or_else(|| phase_named_in(&lead.join("0")))
     }
 
     /// The label, with a number after it if earlier fields have the same label and unit.
@@ -100,6 +98,7 @@ impl Layout {
     /// A line with a counter and no metric still shows progress, so the counter becomes a series.
     fn add_counter_field(&mut self, phase: Phase) {
         let counter = match (self.step, self.epoch) {
+            (Some(slot), _) if self.wording.is_unnamed => Field::new(slot, "count", ""),
             (Some(slot), _) => Field::new(slot, "step", ""),
             (None, Some(slot)) => Field::new(slot, "epoch", ""),
             (None, None) => return,
@@ -131,6 +130,7 @@ fn settle_label(label: &mut Label, is_tabular: bool) -> bool {
         Measure::Rate { .. } => label.unit.clone(),
         Measure::Time { is_explicit, .. } if is_explicit => "time per step".into(),
         Measure::Time { .. } if is_tabular => "time".into(),
+        _ if is_tabular && measure::counts_steps(&label.unit) => label.unit.clone(),
         _ => return false,
     };
     true
@@ -142,6 +142,7 @@ fn names_no_metric(label: &str) -> bool {
         r"(?i)\.(py|cc|cpp|cu|h|hpp|c|go)$",
         // These are identifiers. `v_num` is the version of the run in Lightning's bars.
         r"|(^|[ _])(pid|tid|line|lineno|port|v_num|cuda|timestamp",
+        r"|exit_?code|return_?code|local_rank|global_rank|node_rank|date",
         // These are parts of a sentence.
         r"|and|to|of|at|in|on|for|with|is|from|by)$",
     ));

@@ -13,17 +13,17 @@ mod numbers;
 use joblens_report::text::printable;
 
 use super::catalog::KnownLine;
-use super::series::{Cadence, MetricKey, Phase, Role};
+use super::series::{Cadence, MetricKey, Phase, Role, Wording};
 use super::stamp::Stamp;
 use super::tokens::is_placeholder;
 use crate::common::pattern::pattern;
 use crate::source::lossy;
 
-/// Later numbers on a line are a tensor or a table, and not metrics.
-const MAX_SLOTS: usize = 399;
+/// Later numbers on a line are left out.
+pub(super) const MAX_SLOTS: usize = 5000;
 
 /// The slots in which the lines of one skeleton keep their counters, their time and their metrics.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Layout {
     pub fields: Vec<Field>,
     pub step: Option<usize>,
@@ -34,6 +34,38 @@ pub(super) struct Layout {
     pub stamp: Option<Stamp>,
     /// The elapsed time of a progress bar. Bars are redrawn, so their steps repeat.
     pub bar_elapsed: Option<usize>,
+    /// The step is multiplied by this, for a suffix such as `k`.
+    pub step_factor: f64,
+    /// The same for the planned steps.
+    pub total_factor: f64,
+    pub wording: Wording,
+    /// The line has labelled numbers past the last slot.
+    pub is_cut: bool,
+    /// The phase that a bar's title names.
+    bar_phase: Option<Phase>,
+    /// The phase that a knowledge file gives such lines.
+    known_phase: Option<Phase>,
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        Self {
+            fields: Vec::new(),
+            step: None,
+            steps_planned: None,
+            epoch: None,
+            epochs_planned: None,
+            rank: None,
+            stamp: None,
+            bar_elapsed: None,
+            step_factor: 1.0,
+            total_factor: 1.0,
+            wording: Wording::default(),
+            is_cut: false,
+            bar_phase: None,
+            known_phase: None,
+        }
+    }
 }
 
 /// A number that goes into a series.
@@ -49,6 +81,8 @@ pub(super) struct Field {
     pub factor: f64,
     /// It is a bar's `it/s`, and not its `s/it`.
     pub is_bar_rate: bool,
+    /// It is the elapsed time of a bar that shows no speed.
+    pub is_bar_time: bool,
 }
 
 impl Field {
@@ -62,6 +96,7 @@ impl Field {
             cadence: Cadence::None,
             factor: 1.0,
             is_bar_rate: false,
+            is_bar_time: false,
         }
     }
 
@@ -76,6 +111,11 @@ impl Field {
             cadence: self.cadence,
             bar_length: if is_bar { bar_length } else { 0 },
         }
+    }
+
+    /// Whether it is printed with the steps of what may be training.
+    pub(super) fn may_be_training_step(&self) -> bool {
+        self.phase == Phase::Train && self.cadence == Cadence::Step
     }
 }
 
@@ -93,16 +133,15 @@ pub(super) fn discover(skeleton: &[u8], known: &[&KnownLine]) -> Layout {
     }
     // Gap `n` is the text before slot `n`, and one more gap follows the last slot.
     let text = lossy(skeleton);
-    let gaps: Vec<&str> = text
-        .split(|c: char| c.is_ascii() && is_placeholder(c as u8))
-        .take(MAX_SLOTS + 1)
-        .collect();
+    let mut all_gaps = gaps_in(&text);
+    let gaps: Vec<&str> = all_gaps.by_ref().take(MAX_SLOTS + 1).collect();
     let mut numbers = numbers::find(&gaps, &kinds);
     let labels = numbers
         .iter()
         .map(|number| (number.slot, number.label.text.as_str()));
     let mut layout = Layout {
         stamp: Stamp::find(&gaps, &kinds, labels),
+        is_cut: all_gaps.any(|gap| gap.contains([':', '='])),
         ..Layout::default()
     };
     layout.take_counters(&mut numbers);
@@ -110,8 +149,21 @@ pub(super) fn discover(skeleton: &[u8], known: &[&KnownLine]) -> Layout {
         layout.take_known_line(skeleton, line);
     }
     let bar_end = layout.take_bar(skeleton, &mut numbers);
+    layout.wording.has_own_epoch = layout.epoch.is_some();
     layout.take_fields(numbers, &gaps, bar_end);
     layout
+}
+
+/// Where a text that is only a time has it.
+pub(super) fn stamp_of(skeleton: &[u8]) -> Option<Stamp> {
+    let kinds: Vec<u8> = placeholders(skeleton).collect();
+    let text = lossy(skeleton);
+    let gaps: Vec<&str> = gaps_in(&text).collect();
+    Stamp::find(&gaps, &kinds, std::iter::empty())
+}
+
+fn gaps_in(skeleton: &str) -> impl Iterator<Item = &str> {
+    skeleton.split(|c: char| c.is_ascii() && is_placeholder(c as u8))
 }
 
 impl Layout {
@@ -127,6 +179,10 @@ impl Layout {
         if let Some(step) = slot_of("step") {
             self.step = Some(step);
             self.steps_planned = slot_of("total");
+            self.wording.is_unnamed = false;
+        }
+        if line.is_evaluation {
+            self.known_phase = Some(Phase::Evaluation);
         }
         self.epoch = slot_of("epoch").or(self.epoch);
         if let Some(slot) = slot_of("value") {
@@ -135,17 +191,25 @@ impl Layout {
     }
 }
 
-/// Whether the last word of a text that names a phase is one for evaluation.
 pub(super) fn says_evaluation(text: &str) -> bool {
+    phase_named_in(text) == Some(Phase::Evaluation)
+}
+
+/// The phase that the last such word of a text names.
+fn phase_named_in(text: &str) -> Option<Phase> {
     // A word inside the name of a file or a logger does not count.
     let phase_word = pattern!(concat!(
         r"(?i)(?:^|[^\w./-])",
-        r"(?:(?P<train>train(?:ing)?)",
-        r"|val|valid|validation|validating|eval|evaluation|evaluating|test|testing)",
+        r"(?:(?P<train>train(?:ing|ed)?)",
+        r"|val|vali|valid|validat(?:ed?|ion|ing)|eval|evaluat(?:ed?|ion|ing)|test|testing",
+        r"|(?:dev|cv)[ _](?:loss|acc|set|batch))",
         r"(?:$|[^a-z.])",
     ));
-    let last = phase_word.captures_iter(text.as_bytes()).last();
-    last.is_some_and(|found| found.name("train").is_none())
+    let last = phase_word.captures_iter(text.as_bytes()).last()?;
+    Some(match last.name("train") {
+        Some(_) => Phase::Train,
+        None => Phase::Evaluation,
+    })
 }
 
 fn placeholders(skeleton: &[u8]) -> impl Iterator<Item = u8> {

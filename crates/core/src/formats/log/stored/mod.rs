@@ -29,6 +29,31 @@ pub(crate) struct StoredLog {
     pub arguments: Vec<StoredArgument>,
     pub templates: Vec<StoredTemplate>,
     pub has_too_many_templates: bool,
+    /// Its dates are written so that day and month could be swapped.
+    #[serde(default)]
+    pub has_local_dates: bool,
+    #[serde(default)]
+    pub landmarks: StoredLandmarks,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct StoredLandmarks {
+    /// For each of the log's first two lines, the offsets of the lines that are like it.
+    pub openings: [Vec<u64>; 2],
+    /// The offset of each line about a save, and the last step before it.
+    pub saves: Vec<(u64, Option<f64>)>,
+}
+
+/// What the words around a series' counter say of its loop.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct StoredWording {
+    pub is_unnamed: bool,
+    pub counts_batches: bool,
+    pub says_training: bool,
+    pub says_epochs: bool,
+    pub has_episodes: bool,
+    pub has_own_epoch: bool,
+    pub has_epoch_after_step: bool,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -73,6 +98,8 @@ pub(crate) struct StoredSeries {
     pub rate_unit_lead: i64,
     /// The point from a bar's latest drawing, which is not among the samples yet.
     pub pending: Option<StoredPoint>,
+    #[serde(default)]
+    pub wording: StoredWording,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -137,6 +164,9 @@ pub(crate) struct StoredPoint {
     pub offset: u64,
     pub line: u64,
     pub step: f64,
+    /// Where it is absent, the series' planned steps hold for every point.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub total: Option<f32>,
     pub epoch: f32,
     pub time: f64,
     pub value: f64,

@@ -13,11 +13,12 @@ use crate::formats::log::arguments::{Argument, Arguments};
 use crate::formats::log::catalog::catalog;
 use crate::formats::log::content::UnfinishedValue;
 use crate::formats::log::events::{Events, GroupKey, Subject};
+use crate::formats::log::landmarks::{Landmarks, SaveMark};
 use crate::formats::log::samples::{NonFiniteTail, Samples};
 use crate::formats::log::series::MetricKey;
 use crate::formats::log::templates::{LineTemplate, LineTemplates};
 use crate::formats::log::{
-    Aggregate, Cadence, Event, Log, Phase, Point, ProcessId, ProcessStats, Role, Series,
+    Aggregate, Cadence, Event, Log, Phase, Point, ProcessId, ProcessStats, Role, Series, Wording,
 };
 use crate::source::{Problem, Problems, are_counts};
 
@@ -31,6 +32,7 @@ impl StoredLog {
             return None;
         }
         let series = self.series.into_iter().map(Series::from);
+        let saves = self.landmarks.saves.into_iter();
         let arguments = Arguments {
             list: convert_all(self.arguments),
         };
@@ -39,7 +41,15 @@ impl StoredLog {
         Some(Log {
             is_certain: self.is_certain,
             is_metrics_table: self.is_metrics_table,
+            has_local_dates: self.has_local_dates,
             size: self.size,
+            landmarks: Arc::new(Landmarks {
+                openings: self.landmarks.openings,
+                saves: saves
+                    .map(|(offset, step)| SaveMark { offset, step })
+                    .collect(),
+                latest_step: None,
+            }),
             series: series.map(Arc::new).collect(),
             passes: self.passes.restore()?,
             events: Arc::new(restore_events(self.event_groups, problems)),
@@ -197,7 +207,13 @@ impl From<StoredProcess> for ProcessStats {
 }
 
 impl From<StoredSeries> for Series {
-    fn from(series: StoredSeries) -> Self {
+    fn from(mut series: StoredSeries) -> Self {
+        let points = &mut series.samples.points;
+        if points.iter().all(|point| point.total.is_none()) {
+            for point in points.iter_mut().chain(&mut series.pending) {
+                point.total = Some(series.steps_planned as f32);
+            }
+        }
         Self {
             name: series.key.into(),
             process_id: series.process.into(),
@@ -206,6 +222,15 @@ impl From<StoredSeries> for Series {
             epochs_planned: series.epochs_planned,
             rate_unit_lead: series.rate_unit_lead,
             pending: series.pending.map(Into::into),
+            wording: Wording {
+                is_unnamed: series.wording.is_unnamed,
+                counts_batches: series.wording.counts_batches,
+                says_training: series.wording.says_training,
+                says_epochs: series.wording.says_epochs,
+                has_episodes: series.wording.has_episodes,
+                has_own_epoch: series.wording.has_own_epoch,
+                has_epoch_after_step: series.wording.has_epoch_after_step,
+            },
         }
     }
 }
@@ -260,6 +285,7 @@ impl From<StoredPoint> for Point {
             offset: point.offset,
             line: point.line,
             step: point.step,
+            total: point.total.unwrap_or(f32::NAN),
             epoch: point.epoch,
             time: point.time,
             value: point.value,

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{
-    StoredAggregate, StoredArgument, StoredCadence, StoredEvent, StoredEventGroup, StoredLog,
-    StoredMetricKey, StoredPattern, StoredPhase, StoredPoint, StoredProcess, StoredProcessId,
-    StoredRole, StoredSamples, StoredSeries, StoredTail, StoredTemplate, StoredUnfinishedValue,
-    convert_all,
+    StoredAggregate, StoredArgument, StoredCadence, StoredEvent, StoredEventGroup, StoredLandmarks,
+    StoredLog, StoredMetricKey, StoredPattern, StoredPhase, StoredPoint, StoredProcess,
+    StoredProcessId, StoredRole, StoredSamples, StoredSeries, StoredTail, StoredTemplate,
+    StoredUnfinishedValue, StoredWording, convert_all,
 };
 use crate::formats::log::arguments::Argument;
 use crate::formats::log::catalog::catalog;
@@ -23,6 +23,7 @@ impl From<Log> for StoredLog {
     fn from(log: Log) -> Self {
         let name_at = |&position: &usize| catalog().frameworks[position].name.clone();
         let groups = log.events.groups.iter();
+        let saves = log.landmarks.saves.iter();
         Self {
             is_certain: log.is_certain,
             is_metrics_table: log.is_metrics_table,
@@ -38,6 +39,11 @@ impl From<Log> for StoredLog {
             arguments: convert_all(&log.arguments.list),
             templates: convert_all(&log.templates.entries),
             has_too_many_templates: log.templates.is_full,
+            has_local_dates: log.has_local_dates,
+            landmarks: StoredLandmarks {
+                openings: log.landmarks.openings.clone(),
+                saves: saves.map(|save| (save.offset, save.step)).collect(),
+            },
         }
     }
 }
@@ -78,6 +84,15 @@ impl From<&Series> for StoredSeries {
             epochs_planned: series.epochs_planned,
             rate_unit_lead: series.rate_unit_lead,
             pending: series.pending.map(Into::into),
+            wording: StoredWording {
+                is_unnamed: series.wording.is_unnamed,
+                counts_batches: series.wording.counts_batches,
+                says_training: series.wording.says_training,
+                says_epochs: series.wording.says_epochs,
+                has_episodes: series.wording.has_episodes,
+                has_own_epoch: series.wording.has_own_epoch,
+                has_epoch_after_step: series.wording.has_epoch_after_step,
+            },
         }
     }
 }
@@ -132,6 +147,7 @@ impl From<Point> for StoredPoint {
             offset: point.offset,
             line: point.line,
             step: point.step,
+            total: Some(point.total).filter(|total| !total.is_nan()),
             epoch: point.epoch,
             time: point.time,
             value: point.value,

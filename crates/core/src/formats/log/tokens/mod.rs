@@ -12,7 +12,7 @@ mod times;
 
 use self::identifiers::{hash_or_uuid, serial_number};
 use self::numbers::{not_finite, numeric};
-pub(super) use self::times::{NO_YEAR, seconds_of_date_time, seconds_of_day};
+pub(super) use self::times::NO_YEAR;
 use crate::source::decimal::digits_at;
 
 /// The placeholder of a plain number.

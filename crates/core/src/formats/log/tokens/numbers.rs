@@ -1,7 +1,7 @@
 //! Numbers in their spellings, and digits that turn out to be something else.
 
 use super::identifiers::{MIN_HASH_LENGTH, hash_or_uuid};
-use super::times::{date_time, time};
+use super::times::{date_time, spelled_duration, time};
 use super::{NUMBER, Token, digits, is_in_word, run_end};
 use crate::source::decimal::number_at;
 
@@ -51,12 +51,15 @@ fn in_context(line: &[u8], at: usize, number: Token) -> Token {
         },
         // These are parts of `layers.3` and of `127.0.0.1`.
         ([.., before, b'.'], _) if is_in_word(*before) => address(line, at),
-        (_, [b'.', b'0'..=b'9', ..]) => address(line, at),
+        (_, [b'.', b'0'..=b'9', ..]) => date_time(line, at).unwrap_or_else(|| address(line, at)),
         (_, [b':', ..]) if is_whole => time(line, at).unwrap_or(number),
         (_, [b'-' | b'/', ..]) if is_whole => date_time(line, at)
             .or_else(|| hash_or_uuid(line, at))
             .unwrap_or(number),
         _ if let Some(identifier) = hash_or_uuid(line, at) => identifier,
+        (_, [b'd' | b'h' | b'm', ..]) if let Some(duration) = spelled_duration(line, at) => {
+            duration
+        }
         _ if has_hexadecimal_tail(line, number.end) => address(line, at),
         // In `[1,128,256]` the commas separate.
         ([.., b'[' | b'(' | b','], _) => number,

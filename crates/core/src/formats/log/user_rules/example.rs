@@ -4,11 +4,15 @@ use std::ops::Range;
 
 use joblens_report::rules::{Rule, number_spans};
 
+use super::shape_of;
 use crate::common::pattern::compile;
-use crate::formats::log::label::{label_before, unit_after};
+use crate::formats::log::label::{label_before, magnitude, unit_after};
 
 /// A number without its sign, with or without commas between its thousands.
 const NUMBER: &str = r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][-+]?\d+)?";
+
+/// A later line may have `12.5k` where the example has `990`.
+const ANY_MAGNITUDE: &str = "(?: ?[kKM])?";
 
 const ANY_BLANKS: &str = r"\s*";
 
@@ -28,7 +32,7 @@ pub fn rule_from_example(line: &str, start: usize) -> Option<Rule> {
         .trim_end_matches(ANY_BLANKS);
 
     let before = label_before(example.gap(example.chosen));
-    let unit = match unit_after(example.gap(example.chosen + 1)) {
+    let unit = match unit_after(example.after()) {
         Some(unit) => unit.text.into(),
         None => before.unit,
     };
@@ -43,6 +47,7 @@ pub fn rule_from_example(line: &str, start: usize) -> Option<Rule> {
         label,
         unit,
         regex: regex.into(),
+        shape: shape_of(line.as_bytes()),
         ..Rule::default()
     })
 }
@@ -64,9 +69,15 @@ impl Example<'_> {
         &self.line[start..end]
     }
 
+    /// The text after the chosen number and its magnitude.
+    fn after(&self) -> &str {
+        let after = self.gap(self.chosen + 1);
+        &after[magnitude(after).map_or(0, |found| found.length)..]
+    }
+
     /// The word after the chosen number.
     fn next_word(&self) -> &str {
-        let mut words = self.gap(self.chosen + 1).split_whitespace();
+        let mut words = self.after().split_whitespace();
         words.next().unwrap_or_default()
     }
 
@@ -77,7 +88,8 @@ impl Example<'_> {
             candidates.push(self.with_number(&self.lead_from(self.chosen)));
         }
         if has_letters(self.next_word()) {
-            candidates.push(self.with_number("") + &with_any_spacing(self.next_word()));
+            candidates
+                .push(self.with_number("") + ANY_MAGNITUDE + &with_any_spacing(self.next_word()));
         }
         candidates.push(format!("^{}", self.with_number(&self.lead_from(0))));
         candidates
@@ -94,7 +106,12 @@ impl Example<'_> {
     /// Appends the group for the number, which takes over the sign if `lead` ends in one.
     fn with_number(&self, lead: &str) -> String {
         let before = self.gap(self.chosen);
-        let is_negative = before.ends_with(" -") || before.ends_with("=-");
+        let is_in_name = |rest: &str| {
+            rest.ends_with(char::is_alphanumeric) || (rest.is_empty() && self.chosen > 0)
+        };
+        let is_negative = before
+            .strip_suffix('-')
+            .is_some_and(|rest| !is_in_name(rest));
         let lead = if is_negative {
             lead.trim_end_matches(r"\-\s*")
         } else {
@@ -153,10 +170,30 @@ mod tests {
             ),
             ("x 1 / 250 rows", "250", "x 12 / 3e2 rows", 300.0),
             ("gain 4 gain=-2.5", "2.5", "gain 4 gain=3", 3.0),
+            ("reward:-2.1", "2.1", "reward:-2.1", -2.1),
+            ("reward:-2.1", "2.1", "reward:0.5", 0.5),
+            ("7 | 12.56k tok/s", "12.56", "8 | 12.5k tok/s", 12_500.0),
+            ("7 | 12.56k tok/s", "12.56", "8 | 990 tok/s", 990.0),
         ] {
             let rule = rule_from_example(example, example.find(number).unwrap()).unwrap();
             let value = Extractor::new(&rule).unwrap().value(other.as_bytes());
             assert_eq!(value, Some(expected), "{}", rule.regex);
         }
+    }
+
+    #[test]
+    fn a_number_keeps_its_unit_behind_a_magnitude() {
+        assert_eq!(
+            rule_from_example("pace 12.56k tok/s", 5).unwrap().unit,
+            "tok/s"
+        );
+    }
+
+    #[test]
+    fn a_rule_applies_only_to_lines_like_its_example() {
+        let rule = rule_from_example("round 7 time 0.5", 13).unwrap();
+        let extractor = Extractor::new(&rule).unwrap();
+        assert_eq!(extractor.value(b"round 80 time 0.25"), Some(0.25));
+        assert_eq!(extractor.value(b"step 3 loss 1.5 data time 0.01"), None);
     }
 }

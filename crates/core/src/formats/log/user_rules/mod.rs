@@ -4,8 +4,9 @@
 //! from a number that the user pointed at.
 
 mod example;
+mod shape;
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use joblens_report::rules::Rule;
 use memchr::memmem;
@@ -13,7 +14,10 @@ use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 pub use self::example::rule_from_example;
-use crate::common::pattern::compile_typed;
+use self::shape::has_shape;
+pub(crate) use self::shape::shape_of;
+use super::label::magnitude;
+use crate::common::pattern::{compile_typed, pattern};
 use crate::source::lossy;
 
 /// A longer regex is refused, since it may come from someone else's file.
@@ -33,6 +37,7 @@ pub(super) struct UserRule {
     separator: String,
     position: Option<i64>,
     range: String,
+    shape: String,
 }
 
 impl From<&Rule> for UserRule {
@@ -45,6 +50,7 @@ impl From<&Rule> for UserRule {
             separator: rule.separator.clone(),
             position: rule.position,
             range: rule.range.clone(),
+            shape: rule.shape.clone(),
         }
     }
 }
@@ -67,6 +73,9 @@ impl UserRule {
                 separator: self.separator.clone(),
                 position: self.position,
                 slice: slice?,
+                takes_tied_number: self.position.is_none()
+                    && self.separator.is_empty()
+                    && self.range.is_empty(),
             })
         } else {
             let regex = compile_typed(&self.regex)?;
@@ -74,7 +83,10 @@ impl UserRule {
             slice?;
             Method::Regex(regex)
         };
-        Ok(Extractor(method))
+        Ok(Extractor {
+            method,
+            shape: self.shape.clone(),
+        })
     }
 }
 
@@ -90,7 +102,11 @@ pub fn check_rule(rule: &Rule) -> Result<(), String> {
 }
 
 /// Finds one rule's number in lines.
-pub(crate) struct Extractor(Method);
+pub(crate) struct Extractor {
+    method: Method,
+    /// The shape of the lines that it applies to. If it is empty, any line will do.
+    shape: String,
+}
 
 enum Method {
     Regex(Regex),
@@ -103,25 +119,46 @@ impl Extractor {
         UserRule::from(rule).compile()
     }
 
+    /// The same rule as Paddle's analysis.py takes it, for which a keyword is a whole word.
+    pub(crate) fn like_the_script(mut self) -> Self {
+        if let Method::Keyword(rule) = &mut self.method {
+            rule.takes_tied_number = false;
+        }
+        self
+    }
+
     /// Whether the line has the keyword or matches the regex, even if it gives no number.
     pub(crate) fn applies_to(&self, line: &[u8]) -> bool {
-        match &self.0 {
+        match &self.method {
             Method::Regex(regex) => regex.is_match(line),
             Method::Keyword(rule) => memmem::find(line, rule.keyword.as_bytes()).is_some(),
         }
     }
 
     pub(crate) fn value(&self, line: &[u8]) -> Option<f64> {
-        match &self.0 {
+        let value = self.value_in_any_shape(line)?;
+        (self.shape.is_empty() || has_shape(line, &self.shape)).then_some(value)
+    }
+
+    fn value_in_any_shape(&self, line: &[u8]) -> Option<f64> {
+        match &self.method {
             Method::Regex(regex) => {
                 let found = regex.captures(line)?;
                 let number = found.get(1).or(found.get(0))?;
-                parse_with_commas(&lossy(number.as_bytes()))
+                number_at(line, number.range())
             }
-            Method::Keyword(rule) if self.applies_to(line) => rule.value(lossy(line).trim()),
+            Method::Keyword(rule) if self.applies_to(line) => rule
+                .value(lossy(line).trim())
+                .or_else(|| rule.tied_value(line)),
             Method::Keyword(_) => None,
         }
     }
+}
+
+/// The number in a part of a line, times the `k` or `M` that may follow it.
+fn number_at(line: &[u8], span: Range<usize>) -> Option<f64> {
+    let factor = magnitude(&lossy(&line[span.end..])).map_or(1.0, |found| found.factor);
+    Some(parse_with_commas(&lossy(&line[span]))? * factor)
 }
 
 /// Commas group thousands if each stands before exactly three digits. Otherwise they mark decimals.
@@ -140,9 +177,33 @@ struct KeywordRule {
     /// The word to pick. Without it, the one after the keyword is picked.
     position: Option<i64>,
     slice: Slice,
+    /// The number may also touch the keyword, as in `vel=3.2`.
+    takes_tied_number: bool,
 }
 
 impl KeywordRule {
+    fn tied_value(&self, line: &[u8]) -> Option<f64> {
+        let tied_number = pattern!(
+            r#"^['"]?[ \t]*[:=]?[ \t]*['"]?(-?\d+(?:,\d{3})*(?:\.\d+)?(?:[eE][-+]?\d+)?)"#
+        );
+        let is_in_word =
+            |byte: Option<&u8>| byte.is_some_and(|b| b.is_ascii_alphanumeric() || *b == b'_');
+        let value_after = |start: usize| {
+            let end = start + self.keyword.len();
+            let continues_word = is_in_word(line[..start].last()) && is_in_word(line.get(start));
+            let word_goes_on = is_in_word(line[..end].last()) && is_in_word(line.get(end));
+            if continues_word || word_goes_on {
+                return None;
+            }
+            let number = tied_number.captures(&line[end..])?.get(1)?;
+            number_at(line, end + number.start()..end + number.end())
+        };
+        let mut starts = memmem::find_iter(line, self.keyword.as_bytes());
+        starts
+            .find_map(value_after)
+            .filter(|_| self.takes_tied_number)
+    }
+
     fn value(&self, line: &str) -> Option<f64> {
         let words: Vec<&str> = if self.separator.is_empty() {
             line.split_whitespace().collect()
@@ -202,13 +263,28 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_keyword_may_touch_its_number_except_for_the_script() {
+        for keyword in ["vel", "vel=", "vel:"] {
+            let rule = Rule {
+                keyword: keyword.into(),
+                ..Rule::default()
+            };
+            let tie = if keyword == "vel:" { ':' } else { '=' };
+            let line = format!("level{tie}7 vel{tie}-1.5k, loss{tie}2");
+            let extractor = Extractor::new(&rule).unwrap();
+            assert_eq!(extractor.value(line.as_bytes()), Some(-1500.0), "{keyword}");
+            assert_eq!(extractor.like_the_script().value(line.as_bytes()), None);
+        }
+    }
+
+    #[test]
     fn keywords_split_and_slice_as_python_does() {
         for (separator, position, range, expected) in [
             ("", None, "-1", Some(3.25)),
             ("", Some(-1), "", Some(9.0)),
             (",", Some(0), "", Some(7.0)),
             (",", Some(1), "2:-1", Some(12.5)),
-            ("", None, "", None),
+            ("", None, "", Some(3.25)),
             ("", Some(9), "", None),
         ] {
             let rule = Rule {

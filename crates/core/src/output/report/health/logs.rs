@@ -52,7 +52,7 @@ fn row(run: &Run, log: &AnalysedLog, short_name: &str) -> Vec<Cell> {
         Cell::from(short_name),
         Cell::from(&run.name).control(run_control),
         log.outcome.status.cell(),
-        step_cell(log.outcome.last_step),
+        step_cell(log.outcome.position.step),
         last_time.map_or_else(Cell::unknown, Cell::from),
     ];
     cells.extend(line_cells(log));

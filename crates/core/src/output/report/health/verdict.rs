@@ -6,6 +6,7 @@ use joblens_report::{Code, Evidence, Finding, Text, Tone, number, text};
 use super::{advice, errors, ranks, run_finding};
 use crate::analysis::health::verdict::{End, Verdict};
 use crate::formats::log::FailureKind;
+use crate::log_facts::Position;
 use crate::log_facts::incident::Incident;
 use crate::runs::Run;
 use crate::source::for_report;
@@ -30,7 +31,10 @@ pub(super) fn finding(run: &Run, verdict: &Verdict) -> Finding {
 }
 
 fn failed(run: &Run, verdict: &Verdict, cause: &Incident) -> Finding {
-    let at_step = at_step(cause.nan_step().or(verdict.last_step));
+    let at_step = match cause.nan_step() {
+        Some(step) => format!(" at step {}", number::plain(step)),
+        None => at_position(verdict.position),
+    };
     let culprit = ranks::format_culprit(verdict, cause, &run.rank_table);
     let what = advice::what_happened(cause.kind, &culprit, verdict.host.as_deref());
     let log = file_name(&cause.path);
@@ -59,7 +63,7 @@ fn failed(run: &Run, verdict: &Verdict, cause: &Incident) -> Finding {
 }
 
 fn completed(run: &Run, verdict: &Verdict, end: &End) -> Finding {
-    let text = format!("{} completed{}.", run.name, at_step(verdict.last_step));
+    let text = format!("{} completed{}.", run.name, at_position(verdict.position));
     let late_error = end.late_error_line.map(|line| {
         let line = number::count(line);
         format!("An error after the end does not count: line {line}.")
@@ -73,7 +77,7 @@ fn stopped(run: &Run, verdict: &Verdict) -> Finding {
     let text = format!(
         "{} stops{} with no end marker and no cause in the log.",
         run.name,
-        at_step(verdict.last_step)
+        at_position(verdict.position)
     );
     // An online job, which trains pass after pass, is not meant to end.
     let is_online = run.logs.iter().any(|log| !log.log.passes.lines.is_empty());
@@ -91,9 +95,16 @@ fn stopped(run: &Run, verdict: &Verdict) -> Finding {
         .evidence(evidence)
 }
 
-fn at_step(step: Option<f64>) -> String {
-    step.map(|step| format!(" at step {}", number::plain(step)))
-        .unwrap_or_default()
+fn at_position(position: Position) -> String {
+    match (
+        position.step.map(number::plain),
+        position.epoch.map(number::plain),
+    ) {
+        (Some(step), Some(epoch)) => format!(" at step {step} of epoch {epoch}"),
+        (Some(step), None) => format!(" at step {step}"),
+        (None, Some(epoch)) => format!(" at epoch {epoch}"),
+        (None, None) => String::new(),
+    }
 }
 
 /// Says what became of the ranks that are no culprits: "63 other ranks then timed out."

@@ -5,12 +5,14 @@ use joblens_report::{Cell, Code, Evidence, Finding, Tab, Table, Tone, number};
 
 use super::TimedRun;
 use super::estimates::format_change;
-use crate::log_facts::speed::{Goodput, Restart, Shift, Stalls};
+use crate::log_facts::speed::{Goodput, Pause, Restart, Shift, Stalls};
 use crate::output::report::tab::TabContent;
 
 const SLOWDOWN: Code = Code::new("lasting-slowdown");
 const RESTART: Code = Code::new("steps-repeated");
 const STALLS: Code = Code::new("stalls");
+const PAUSES: Code = Code::new("pauses");
+const STEADY_SLOWDOWN: Code = Code::new("steady-slowdown");
 
 /// Further disturbances are only in the table.
 const MAX_FINDINGS: usize = 4;
@@ -41,6 +43,9 @@ pub(super) fn add(timed: &[TimedRun], content: &mut TabContent) {
                 .restarts()
                 .map(|restart| Disturbance::from_restart(one, &restart)),
         );
+        if let Some(ratio) = speed.steady_slowdown() {
+            all.push(Disturbance::from_slowdown(one, ratio));
+        }
         if let Some(stalls) = speed.stalls() {
             all.push(Disturbance::from_stalls(one, stalls));
         }
@@ -67,6 +72,18 @@ impl<'a> Disturbance<'a> {
         }
     }
 
+    /// `ratio` is the rate at the end over that at the start.
+    fn from_slowdown(timed: TimedRun<'a>, ratio: f64) -> Self {
+        let loss = number::percent(1.0 - ratio);
+        Self {
+            timed,
+            text: format!("keeps slowing down, and ends {loss} slower than it began"),
+            line: timed.evidence().line,
+            code: Some(STEADY_SLOWDOWN),
+            has_interval: false,
+        }
+    }
+
     fn from_restart(timed: TimedRun<'a>, restart: &Restart) -> Self {
         let from = number::plain(restart.from);
         let to = number::plain(restart.to);
@@ -83,18 +100,31 @@ impl<'a> Disturbance<'a> {
     fn from_stalls(timed: TimedRun<'a>, stalls: &Stalls) -> Self {
         let times = counted(stalls.count, "time");
         let worst = number::plain(stalls.worst_step);
-        let what = match stalls.period.map(number::plain) {
-            Some(period) => {
+        let period = stalls.period.map(number::plain);
+        let what = match (stalls.pause.map(format_purpose), period) {
+            (Some(purpose), Some(period)) => {
+                format!("pauses {purpose} every {period} steps ({times}), which takes")
+            }
+            (Some(purpose), None) if stalls.count == 1 => {
+                format!("paused {purpose} before step {worst}, which took")
+            }
+            (Some(purpose), None) => format!("paused {times} {purpose}, which took"),
+            (None, Some(period)) => {
                 format!("stalls periodically, every {period} steps ({times}), which takes")
             }
-            None if stalls.count == 1 => format!("stalled at step {worst}, which took"),
-            None => format!("stalled {times}, longest at step {worst}, which took"),
+            (None, None) if stalls.count == 1 => format!("stalled at step {worst}, which took"),
+            (None, None) => format!("stalled {times}, longest at step {worst}, which took"),
+        };
+        let code = if stalls.pause.is_some() {
+            PAUSES
+        } else {
+            STALLS
         };
         Self {
             timed,
             text: format!("{what} {} of its time", number::percent(stalls.share)),
             line: stalls.worst_line,
-            code: stalls.are_costly().then_some(STALLS),
+            code: stalls.are_costly().then_some(code),
             has_interval: false,
         }
     }
@@ -119,6 +149,14 @@ impl<'a> Disturbance<'a> {
     }
 }
 
+fn format_purpose(pause: Pause) -> &'static str {
+    match pause {
+        Pause::Evaluation => "to evaluate",
+        Pause::Save => "to save",
+        Pause::EvaluationAndSave => "to evaluate and save",
+    }
+}
+
 fn time_table(timed: &[TimedRun]) -> Table {
     let columns = [
         "Run",
@@ -127,11 +165,15 @@ fn time_table(timed: &[TimedRun]) -> Table {
         "Wall clock",
         "Goodput",
         "Start-up",
+        "Evaluation",
+        "Saves",
+        "Evaluation with saves",
         "Stalls",
         "Repeated",
     ];
     let note = "Goodput is the share of the wall clock spent on undisturbed steps that were done \
-        for the first time; the rest is start-up, stalls, and steps done again after a restart. \
+        for the first time; the rest is start-up, pauses to evaluate or save, other stalls, \
+        and steps done again after a restart. \
         One step in 100 is slower than p99. \
         Where several steps lie between two log lines, a step's time is their mean.";
     Table::new(
@@ -160,6 +202,11 @@ fn time_row(TimedRun { run, log, speed }: &TimedRun) -> Option<Vec<Cell>> {
         }
         None => Cell::unknown(),
     };
+    // A column for a kind of pause that no run had is left out.
+    let pause_cell = |part: fn(Goodput) -> f64| match goodput.map(part) {
+        Some(seconds) if seconds > 0.0 => share_cell(part),
+        _ => Cell::default(),
+    };
     Some(vec![
         Cell::from(&run.name),
         duration_cell(step_times.map(|times| times.median)),
@@ -167,6 +214,9 @@ fn time_row(TimedRun { run, log, speed }: &TimedRun) -> Option<Vec<Cell>> {
         duration_cell(goodput.map(|goodput| goodput.total())),
         share_cell(|goodput| goodput.undisturbed),
         share_cell(|goodput| goodput.start_up),
+        pause_cell(|goodput| goodput.evaluation),
+        pause_cell(|goodput| goodput.saves),
+        pause_cell(|goodput| goodput.evaluation_and_saves),
         share_cell(|goodput| goodput.stalls),
         share_cell(|goodput| goodput.repeated),
     ])

@@ -1,7 +1,8 @@
 //! The Throughput tab and its findings.
 //!
 //! Each run's [`Speed`] goes in. What comes out is the rates with their charts, then what disturbed
-//! the runs and where their time went, and last a chart of any other series of the logs.
+//! the runs and where their time went, then a chart of any other series of the logs, and last
+//! how the logs were read.
 
 mod axis;
 mod charts;
@@ -11,6 +12,7 @@ pub(crate) mod notes;
 mod other_series;
 pub(super) mod ranking;
 mod rates;
+mod reading;
 
 use joblens_report::{Evidence, Tab};
 
@@ -69,5 +71,7 @@ pub(crate) fn present(analysis: &Analysis) -> TabContent {
         disturbances::add(&timed, &mut content);
     }
     other_series::add(runs, settings, &mut content);
+    content.add_table(reading::meaning_table(&timed));
+    content.add_table(reading::loop_table(runs));
     content
 }

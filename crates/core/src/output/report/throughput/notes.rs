@@ -32,7 +32,7 @@ fn format_note(note: Note) -> String {
             it may be that of all steps since the line before."
             .into(),
         Note::TimeSincePreviousLine => {
-            "By the timestamps, the time is that of all steps since the line before.".into()
+            "The time is that of all steps since the line before.".into()
         }
         Note::ElapsedTime => "The log gives the time so far, which was differenced.".into(),
         Note::FromBarClock => {
@@ -43,6 +43,18 @@ fn format_note(note: Note) -> String {
             format!("{} cannot give an interval.", counted(count, "value"))
         }
         Note::AssumedSeconds => "The time has no unit; seconds were assumed.".into(),
+        Note::UnitByClock { seconds } => {
+            let unit = match seconds {
+                ..1.0 => "milliseconds",
+                1.0 => "seconds",
+                _ => "minutes",
+            };
+            format!("The time has no unit; the clock shows that it is in {unit}.")
+        }
+        Note::FromUsersRule => "One of your rules found the series.".into(),
+        Note::ByEpoch => {
+            "The step time is a mean within the epoch, so each epoch counts as one value.".into()
+        }
         Note::UnusableValues { count } => {
             format!(
                 "Left out, as 0, negative or NaN: {}.",

@@ -7,7 +7,8 @@ use joblens_report::settings::{Smoothing, ThroughputSettings, XAxis};
 use joblens_report::{Block, Chart, Control, SettingKey};
 
 use super::{MAX_CURVES, axis, color_of};
-use crate::formats::log::{Role, Series};
+use crate::formats::log::Role;
+use crate::log_facts::SeriesRef;
 use crate::log_facts::metrics::Metric;
 use crate::log_facts::step_axis::StepAxis;
 use crate::output::report::tab::TabContent;
@@ -54,12 +55,12 @@ fn choose<'a>(plottable: &[&'a Metric], chosen_title: Option<&str>) -> Option<&'
 
 fn chart(shown: &Metric, runs: &[Run], settings: &ThroughputSettings) -> Chart {
     let title = &shown.title;
-    let plotted: Vec<(&Run, &Series)> = runs
+    let plotted: Vec<(&Run, &SeriesRef)> = runs
         .iter()
         .filter_map(|run| Some((run, longest_series(run, title)?)))
         .take(MAX_CURVES)
         .collect();
-    let x_axis = axis::choose(settings, plotted.iter().map(|(_, series)| *series));
+    let x_axis = axis::choose(settings, plotted.iter().map(|(_, series)| &***series));
     let curves = plotted
         .into_iter()
         .map(|(run, series)| curve(run, series, x_axis, settings.smoothing));
@@ -80,7 +81,7 @@ fn chart(shown: &Metric, runs: &[Run], settings: &ThroughputSettings) -> Chart {
     }
 }
 
-fn longest_series<'a>(run: &'a Run, title: &str) -> Option<&'a Series> {
+fn longest_series<'a>(run: &'a Run, title: &str) -> Option<&'a SeriesRef> {
     metrics_of(run)
         .filter(|metric| metric.title == title)
         .map(Metric::main)
@@ -89,7 +90,7 @@ fn longest_series<'a>(run: &'a Run, title: &str) -> Option<&'a Series> {
 }
 
 /// Smooths by an exponential moving average, corrected for its start as TensorBoard's is.
-fn curve(run: &Run, series: &Series, x_axis: XAxis, smoothing: Smoothing) -> Curve {
+fn curve(run: &Run, series: &SeriesRef, x_axis: XAxis, smoothing: Smoothing) -> Curve {
     let decay = match smoothing {
         Smoothing::None => 0.0,
         Smoothing::Light => 0.6,

@@ -9,6 +9,7 @@ use joblens_report::{Block, Cell, Code, Control, Finding, SettingKey, Tab, Table
 use super::charts::{rate_chart, steady_state_chart};
 use super::estimates::FormattedEstimate;
 use super::notes::format_notes;
+use super::reading::rate_scope;
 use super::{MAX_CURVES, TimedRun};
 use crate::formats::log::Scope;
 use crate::output::report::tab::TabContent;
@@ -71,12 +72,7 @@ fn add_charts(group: &[TimedRun], settings: &ThroughputSettings, content: &mut T
 }
 
 fn format_scope(scope: Scope) -> &'static str {
-    match scope {
-        Scope::Global => "global",
-        Scope::Device => "per device",
-        Scope::Thread => "per thread",
-        Scope::Unknown => "as logged",
-    }
+    rate_scope(scope).into()
 }
 
 fn run_finding(timed: &TimedRun) -> Finding {
@@ -167,7 +163,7 @@ fn row(timed: &TimedRun) -> Vec<Cell> {
     ]
 }
 
-fn only_its_log(timed: &TimedRun) -> LogScope {
+pub(super) fn only_its_log(timed: &TimedRun) -> LogScope {
     LogScope::Log(timed.log.path.to_string())
 }
 

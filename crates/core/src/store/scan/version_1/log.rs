@@ -175,6 +175,8 @@ pub(super) fn migrate(log: Log, vocabulary: &Vocabulary, _: &mut Problems) -> Op
         arguments: arguments.collect(),
         templates: convert_all(log.repertoire.entries),
         has_too_many_templates: log.repertoire.is_full,
+        has_local_dates: false,
+        landmarks: Default::default(),
     })
 }
 
@@ -210,6 +212,7 @@ impl From<Series> for StoredSeries {
             epochs_planned: series.epochs_planned,
             rate_unit_lead: series.inverse_votes,
             pending: series.drawn,
+            wording: Default::default(),
         }
     }
 }

@@ -1,0 +1,145 @@
+//! Where a log was launched again, as far as its words show. A counter that begins again shows a
+//! launch too, which `step_axis` finds.
+
+use std::sync::Arc;
+
+use super::series_ref::has_offset_between;
+use crate::formats::log::measure::Measure;
+use crate::formats::log::{Cadence, EventKind, Log, MAX_LANDMARKS, Phase, Point, Series};
+
+/// In a new launch, the log's second line follows its first within this many bytes.
+const MAX_OPENING_BYTES: u64 = 4096;
+
+/// The byte offsets at which launches begin, each list in order.
+#[derive(Default)]
+pub(crate) struct Launches {
+    /// A launcher printed its banner. That may also be the next stage of one script.
+    pub banners: Vec<u64>,
+    /// The log printed its opening lines again.
+    pub openings: Vec<u64>,
+    /// The log printed its first line again. That alone only sets a later error apart from earlier
+    /// ones.
+    pub first_lines: Vec<u64>,
+}
+
+impl Launches {
+    pub(super) fn new(log: &Log) -> Self {
+        let banners = log.events.meaning(&[EventKind::Launch]);
+        let first_lines = repeated_first_lines(log);
+        let [_, second_lines] = &log.landmarks.openings;
+        let is_pair = |&at: &u64| has_offset_between(second_lines, at, at + MAX_OPENING_BYTES);
+        let mut launches = Self {
+            banners: banners.iter().map(|event| event.offset).collect(),
+            openings: first_lines.iter().copied().filter(is_pair).collect(),
+            first_lines,
+        };
+        if let Some(pace) = longest_counter(log) {
+            if repeats_while_training(&launches.openings, pace, log) {
+                launches.openings.clear();
+                launches.first_lines.clear();
+            }
+            launches.leave_out_evaluation(log, pace);
+        }
+        launches
+    }
+
+    /// All launches, and each end marker after which the steps begin again.
+    pub(super) fn with_ends(&self, log: &Log) -> Vec<u64> {
+        let points = longest_counter(log).map_or(&[][..], |pace| pace.samples.points());
+        let begins_again = |&offset: &u64| {
+            let (before, after) = points.split_at(points.partition_point(|at| at.offset < offset));
+            let around = before.last().zip(after.first());
+            around.is_some_and(|(before, after)| after.step < before.step)
+        };
+        let ends = log.events.meaning(&[EventKind::End]);
+        let mut all = self.all();
+        all.extend(ends.iter().map(|end| end.offset).filter(begins_again));
+        all.sort_unstable();
+        all
+    }
+
+    pub(super) fn all(&self) -> Vec<u64> {
+        let mut all = [&self.banners[..], &self.openings].concat();
+        all.sort_unstable();
+        all
+    }
+
+    /// A script may evaluate its model in a program of its own, which is no launch of training.
+    fn leave_out_evaluation(&mut self, log: &Log, pace: &Series) {
+        let last_offset = |series: &Series| series.samples.last().map_or(0, |last| last.offset);
+        let results = log.series.iter().filter(|series| {
+            let is_fraction = |last: &Point| last.value.fract() != 0.0;
+            let is_result = series.name.cadence != Cadence::None || series.samples.len() == 1;
+            series.name.phase == Phase::Evaluation
+                && is_result
+                && series.samples.last().is_some_and(is_fraction)
+        });
+        let evaluated_until = results.map(|series| last_offset(series)).max();
+        let evaluation = last_offset(pace)..evaluated_until.unwrap_or(0);
+        self.openings.retain(|offset| !evaluation.contains(offset));
+        self.banners.retain(|offset| !evaluation.contains(offset));
+    }
+}
+
+fn repeated_first_lines(log: &Log) -> Vec<u64> {
+    let [first, second] = &log.landmarks.openings;
+    // Every rank and the launcher print a traceback of their own.
+    let errors = log.events.of(&|pattern| {
+        pattern.kind.is_some() || matches!(pattern.means, EventKind::Traceback | EventKind::Frame)
+    });
+    let is_error = |offsets: &Vec<u64>| errors.iter().any(|e| Some(&e.offset) == offsets.first());
+    // A log may open with the heading of its first epoch.
+    let is_heading = |series: &Arc<Series>| match series.samples.points() {
+        [own, next, ..] => first.starts_with(&[own.offset, next.offset]) && next.epoch > own.epoch,
+        _ => false,
+    };
+    if log.series.iter().any(is_heading) {
+        return Vec::new();
+    }
+    if first.len() >= MAX_LANDMARKS || is_error(first) || is_error(second) {
+        return Vec::new();
+    }
+    first.iter().copied().skip(1).collect()
+}
+
+/// The series that best shows training going on.
+fn longest_counter(log: &Log) -> Option<&Series> {
+    let shows_training = |series: &&Arc<Series>| {
+        let is_rate_or_loss =
+            || matches!(series.name.measure(), Measure::Loss | Measure::Rate { .. });
+        let has_counter = series.name.cadence != Cadence::None;
+        series.name.phase == Phase::Train && (has_counter || is_rate_or_loss())
+    };
+    let longest = log
+        .series
+        .iter()
+        .filter(shows_training)
+        .max_by_key(|series| {
+            let is_loss = series.samples.len() > 1 && series.name.measure() == Measure::Loss;
+            (is_loss, series.samples.len())
+        });
+    longest.map(|series| &**series)
+}
+
+/// Whether opening lines come again while training goes on without an error or an end, as when
+/// each worker of a data loader prints the warnings of its imports.
+fn repeats_while_training(openings: &[u64], pace: &Series, log: &Log) -> bool {
+    let ends = log
+        .events
+        .of(&|pattern| pattern.kind.is_some() || pattern.means == EventKind::End);
+    let ends: Vec<u64> = ends.iter().map(|end| end.offset).collect();
+    if pace.name.cadence == Cadence::None {
+        // Such a log may print the same table for every step.
+        return openings.len() > 1
+            && openings.len() as u64 * 2 >= pace.samples.len()
+            && ends.is_empty();
+    }
+    pace.samples.points().windows(2).any(|pair| {
+        let (before, after) = (&pair[0], &pair[1]);
+        let is_next_pass = before.is_at_total() && before.epoch.is_nan();
+        let goes_on = after.epoch > before.epoch || after.step > before.step || is_next_pass;
+        goes_on
+            && has_offset_between(openings, before.offset, after.offset)
+            && !has_offset_between(&ends, before.offset.saturating_sub(1), after.offset)
+    })
+}

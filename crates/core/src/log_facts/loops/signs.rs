@@ -1,0 +1,303 @@
+//! What speaks for and against a loop being the training.
+
+use super::{Context, Loop};
+use crate::common::stats::median_of;
+use crate::formats::log::measure::{Measure, Work, is_learning_rate};
+use crate::formats::log::{Cadence, Phase, Point, Role};
+use crate::log_facts::SeriesRef;
+use crate::log_facts::metrics::Metric;
+use crate::log_facts::step_axis::StepUnit;
+
+/// No model takes this many steps in a second.
+const MAX_STEPS_PER_SECOND: f64 = 2000.0;
+/// A counter that says little of itself must be printed this often.
+pub(super) const MIN_POINTS: u64 = 3;
+/// Two times of one stretch of work differ by less than this share.
+const SAME_TIME_SHARE: f64 = 0.02;
+/// A shorter time is that of a bar by chance.
+const MIN_TRAINING_SECONDS: f64 = 5.0;
+/// A host has no more ranks than this.
+const MAX_RANKS: f64 = 16.0;
+/// In a log without a loss, a bare bar that is full before this many seconds may do anything.
+pub(super) const MIN_BARE_SECONDS: f64 = 120.0;
+
+/// Why a loop has its role.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reason {
+    Chosen,
+    CarriesLoss,
+    CarriesLearningRate,
+    /// Its lines have a rate or a step time.
+    CarriesRate,
+    CarriesValues,
+    /// A training loss is printed while it runs.
+    BesideLoss,
+    MatchesPlan,
+    CalledTraining,
+    CalledSteps,
+    RunsEachEpoch,
+    /// Nothing else in the log could be the training.
+    OnlyLoop,
+    /// Its numbers are those of the training loop at the same places.
+    CountsLikeTraining,
+    /// It is evaluation, but names the training step at which it ran.
+    NamesTrainingStep,
+    /// It trained before the stage or launch that the verdict is on.
+    EarlierTraining,
+
+    CalledEvaluation,
+    CalledPreparation,
+    RunsWhileTrainingPauses,
+    FollowedByValidation,
+    EndsBeforeTraining,
+    BeginsAfterTraining,
+    TooFast,
+    TooLittleEvidence,
+}
+
+impl Reason {
+    /// How strongly it speaks for training. Only the sums' order means anything.
+    pub(super) fn weight(self) -> u32 {
+        match self {
+            Self::CarriesLoss => 3,
+            Self::CarriesLearningRate
+            | Self::CarriesRate
+            | Self::BesideLoss
+            | Self::MatchesPlan
+            | Self::CalledTraining
+            | Self::RunsEachEpoch => 2,
+            Self::CalledSteps | Self::CarriesValues => 1,
+            _ => 0,
+        }
+    }
+}
+
+/// The losses and results of one log, against which its loops are held.
+pub(super) struct Surroundings<'a> {
+    context: Context<'a>,
+    epochs: Option<&'a SeriesRef>,
+    /// The offsets of all training losses that are more than settings, in order.
+    losses: Vec<u64>,
+    /// The offsets of all results of evaluation, in order.
+    results: Vec<u64>,
+}
+
+impl<'a> Surroundings<'a> {
+    pub(super) fn new(context: Context<'a>, epochs: Option<&'a SeriesRef>) -> Self {
+        let offsets_of = |is_wanted: fn(&Metric) -> bool| {
+            let wanted = context.metrics.iter().filter(|metric| is_wanted(metric));
+            let points = wanted.flat_map(|metric| metric.main().samples.points());
+            let mut offsets: Vec<u64> = points.map(|point| point.offset).collect();
+            offsets.sort();
+            offsets.dedup();
+            offsets
+        };
+        Self {
+            context,
+            epochs,
+            losses: offsets_of(|metric| {
+                let is_value = metric.is_series() || metric.name.cadence != Cadence::None;
+                metric.is_training_loss() && (is_value || metric.total.sum.fract() != 0.0)
+            }),
+            results: offsets_of(|metric| {
+                metric.name.phase == Phase::Evaluation && metric.name.role == Role::Value
+            }),
+        }
+    }
+
+    pub(super) fn signs_for(&self, one: &Loop) -> Vec<Reason> {
+        let metrics = || {
+            one.metrics
+                .iter()
+                .map(|&position| &self.context.metrics[position])
+        };
+        let is_repeated = one.series.samples.len() > 1;
+        let is_rate = |metric: &Metric| match metric.measure {
+            Measure::Rate { work, .. } => work != Work::Bytes || metric.is_bus_bandwidth(),
+            Measure::Time { is_explicit, .. } => is_explicit,
+            _ => false,
+        };
+        let values = || metrics().filter(|metric| metric.name.role != Role::Bar);
+        let carries_loss = values().any(|metric| metric.measure == Measure::Loss);
+        let carries_rate = is_repeated && values().any(is_rate);
+        let varies = |metric: &Metric| {
+            metric.name.role != Role::Counter && metric.total.min < metric.total.max
+        };
+        let signs = [
+            (Reason::CarriesLoss, carries_loss),
+            (
+                Reason::CarriesLearningRate,
+                is_repeated && values().any(|metric| is_learning_rate(&metric.name.label)),
+            ),
+            (Reason::CarriesRate, carries_rate),
+            (
+                Reason::CarriesValues,
+                !carries_loss && !carries_rate && values().any(varies),
+            ),
+            (
+                Reason::BesideLoss,
+                !carries_loss && self.has_loss_within(one),
+            ),
+            (
+                Reason::MatchesPlan,
+                self.context.plan.steps.contains(&one.series.steps_planned),
+            ),
+            (Reason::CalledTraining, one.series.wording.says_training),
+            (Reason::CalledSteps, !one.series.wording.is_unnamed),
+            (
+                Reason::RunsEachEpoch,
+                one.is_bar() && one.series.wording.has_own_epoch,
+            ),
+        ];
+        let found = signs.into_iter().filter(|(_, holds)| *holds);
+        found.map(|(reason, _)| reason).collect()
+    }
+
+    /// Why a loop cannot be the training, if there is a reason. Its signs must be known.
+    pub(super) fn objection_to(&self, one: &Loop) -> Option<Reason> {
+        let counts = one.step_axis.unit == StepUnit::Step;
+        let trains_itself = [Reason::CarriesLoss, Reason::CarriesLearningRate];
+        let times_steps = one.has(Reason::CarriesRate) && one.has(Reason::CalledSteps);
+        if times_steps || trains_itself.into_iter().any(|sign| one.has(sign)) {
+            return None;
+        }
+        let has_good_sign = one.reasons.iter().any(|reason| reason.weight() > 1);
+        let is_short = !one.is_bar() && one.series.samples.len() < MIN_POINTS;
+        if is_too_fast(one) {
+            Some(Reason::TooFast)
+        } else if self.takes_training_time(one) {
+            None
+        } else if self.ends_before_training(one) {
+            Some(Reason::EndsBeforeTraining)
+        } else if one.has(Reason::CarriesRate) {
+            None
+        } else if !counts || may_name_rank(one) || (is_short && !one.has(Reason::MatchesPlan)) {
+            Some(Reason::TooLittleEvidence)
+        } else if has_good_sign {
+            None
+        } else if self.is_followed_by_validation(one) {
+            Some(Reason::FollowedByValidation)
+        } else if self.begins_after_training(one) {
+            Some(Reason::BeginsAfterTraining)
+        } else {
+            self.is_too_slight(one).then_some(Reason::TooLittleEvidence)
+        }
+    }
+
+    fn losses_before(&self, offset: u64) -> usize {
+        self.losses.partition_point(|loss| *loss < offset)
+    }
+
+    fn has_loss_within(&self, one: &Loop) -> bool {
+        one.passes().into_iter().any(|pass| {
+            // A bar may be drawn full again after what follows it.
+            let unfinished = pass.iter().rfind(|point| !point.is_at_total());
+            unfinished.is_some_and(|last| {
+                self.losses_before(last.offset) > self.losses_before(pass[0].offset)
+            })
+        })
+    }
+
+    /// The only epoch of a job ends before its only loss, too.
+    fn ends_before_training(&self, one: &Loop) -> bool {
+        let last = one.last();
+        let is_unfinished_bar = one.is_bar() && last.step < last.total.into();
+        self.losses.len() > 1 && self.losses_before(last.offset) == 0 && !is_unfinished_bar
+    }
+
+    /// Whether a bar lasts as long as the log says that its training did. A tracker's copy of the
+    /// console has the finished bar above the lines that were printed while it ran.
+    fn takes_training_time(&self, one: &Loop) -> bool {
+        let is_as_long = |time: &Point| {
+            // A bar shows whole seconds.
+            let tolerance = (SAME_TIME_SHARE * time.value).max(1.0);
+            time.value > MIN_TRAINING_SECONDS && (time.value - one.last().time).abs() < tolerance
+        };
+        let is_training_time = |metric: &Metric| {
+            matches!(metric.measure, Measure::Time { .. })
+                && metric.name.label.contains("train")
+                && metric.main().samples.last().is_some_and(is_as_long)
+        };
+        one.is_bar() && self.context.metrics.iter().any(is_training_time)
+    }
+
+    fn begins_after_training(&self, one: &Loop) -> bool {
+        let epoch_lines = self
+            .epochs
+            .map_or(&[][..], |epochs| epochs.samples.points());
+        let last_epoch = epoch_lines.last().filter(|_| epoch_lines.len() > 1);
+        let last_sign = self
+            .losses
+            .last()
+            .copied()
+            .max(last_epoch.map(|line| line.offset));
+        last_sign.is_some_and(|offset| offset < one.first().offset)
+    }
+
+    /// Whether most passes come after a training loss and before a result of evaluation.
+    fn is_followed_by_validation(&self, one: &Loop) -> bool {
+        let epochs = self
+            .epochs
+            .map_or(&[][..], |epochs| epochs.samples.points());
+        let is_evaluation = |pass: &&[Point]| {
+            let (start, end) = (pass[0].offset, pass[pass.len() - 1].offset);
+            let losses = self.losses_before(start);
+            let results = self.results.partition_point(|result| *result < start);
+            let Some(&loss) = self.losses[..losses].last() else {
+                return false;
+            };
+            let headings = &epochs[..epochs.partition_point(|epoch| epoch.offset < start)];
+            let follows_loss = self.results[..results]
+                .last()
+                .is_none_or(|result| *result < loss)
+                && headings.last().is_none_or(|heading| heading.offset <= loss);
+            let next_loss = self.losses.get(self.losses_before(end));
+            let next_result = self.results.get(results);
+            follows_loss && next_result.is_some_and(|at| next_loss.is_none_or(|loss| at < loss))
+        };
+        let passes = one.passes();
+        passes.iter().copied().filter(is_evaluation).count() * 2 > passes.len()
+    }
+
+    /// Whether a loop without a good sign is too small a part of the log to be its training.
+    fn is_too_slight(&self, one: &Loop) -> bool {
+        let passes = one.passes().len();
+        let (first, last) = (one.first(), one.last());
+        let epochs = self
+            .epochs
+            .map_or(&[][..], |epochs| epochs.samples.points());
+        let whole_epochs = epochs
+            .windows(2)
+            .filter(|pair| pair[1].epoch == pair[0].epoch + 1.0);
+        let is_too_rare = (passes + 1) * 2 < whole_epochs.count();
+        if !one.is_bar() {
+            let within = self.losses_before(last.offset) - self.losses_before(first.offset);
+            let is_bare = one.reasons.is_empty() && self.epochs.is_none();
+            return within * 2 < self.losses.len() || is_bare || (passes > 1 && is_too_rare);
+        }
+        let is_brief = one
+            .seconds()
+            .is_some_and(|seconds| seconds < MIN_BARE_SECONDS);
+        let may_do_anything = self.losses.is_empty() && self.epochs.is_none() && is_brief;
+        is_too_rare || (may_do_anything && last.is_at_total())
+    }
+}
+
+/// The `(2/3)` before a line may be its rank.
+fn may_name_rank(one: &Loop) -> bool {
+    let is_bare = !one.is_bar() && one.series.wording.is_unnamed && !one.has(Reason::BesideLoss);
+    is_bare && one.series.steps_planned <= MAX_RANKS
+}
+
+fn is_too_fast(one: &Loop) -> bool {
+    if one.is_bar() {
+        let typical = median_of(one.points().iter().map(|point| point.value));
+        let is_rate = one.series.name.unit == "it/s";
+        return is_rate && typical > MAX_STEPS_PER_SECOND;
+    }
+    let pass_steps = |pass: &[Point]| pass[pass.len() - 1].step - pass[0].step;
+    let steps: f64 = one.passes().into_iter().map(pass_steps).sum();
+    // A timestamp may be in whole seconds.
+    let is_fast = |seconds: f64| steps > MAX_STEPS_PER_SECOND * (seconds + 1.0);
+    one.series.wording.is_unnamed && one.seconds().is_some_and(is_fast)
+}
