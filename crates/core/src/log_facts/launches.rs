@@ -38,6 +38,7 @@ impl Launches {
                 launches.openings.clear();
                 launches.first_lines.clear();
             }
+            launches.add_bare_opening(pace);
             launches.leave_out_evaluation(log, pace);
         }
         launches
@@ -47,9 +48,7 @@ impl Launches {
     pub(super) fn with_ends(&self, log: &Log) -> Vec<u64> {
         let points = longest_counter(log).map_or(&[][..], |pace| pace.samples.points());
         let begins_again = |&offset: &u64| {
-            let (before, after) = points.split_at(points.partition_point(|at| at.offset < offset));
-            let around = before.last().zip(after.first());
-            around.is_some_and(|(before, after)| after.step < before.step)
+            around(points, offset).is_some_and(|(before, after)| after.step < before.step)
         };
         let ends = log.events.meaning(&[EventKind::End]);
         let mut all = self.all();
@@ -62,6 +61,25 @@ impl Launches {
         let mut all = [&self.banners[..], &self.openings].concat();
         all.sort_unstable();
         all
+    }
+
+    /// A last launch may have printed only its first line. That line alone shows a launch if the
+    /// counter began again each time that it came amid training.
+    fn add_bare_opening(&mut self, pace: &Series) {
+        let points = pace.samples.points();
+        let begins_again = |&offset: &u64| {
+            let (before, after) = around(points, offset)?;
+            Some(after.step < before.step || after.epoch < before.epoch)
+        };
+        let amid_training: Vec<bool> = self.first_lines.iter().filter_map(begins_again).collect();
+        let is_reliable = !amid_training.is_empty() && !amid_training.contains(&false);
+        let known_until = points
+            .last()
+            .map(|last| last.offset)
+            .max(self.openings.last().copied());
+        let last = self.first_lines.last().copied();
+        self.openings
+            .extend(last.filter(|_| is_reliable && last > known_until));
     }
 
     /// A script may evaluate its model in a program of its own, which is no launch of training.
@@ -79,6 +97,12 @@ impl Launches {
         self.openings.retain(|offset| !evaluation.contains(offset));
         self.banners.retain(|offset| !evaluation.contains(offset));
     }
+}
+
+/// The points on the two sides of an offset.
+fn around(points: &[Point], offset: u64) -> Option<(&Point, &Point)> {
+    let (before, after) = points.split_at(points.partition_point(|point| point.offset < offset));
+    before.last().zip(after.first())
 }
 
 fn repeated_first_lines(log: &Log) -> Vec<u64> {

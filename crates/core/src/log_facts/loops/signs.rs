@@ -16,6 +16,8 @@ pub(super) const MIN_POINTS: u64 = 3;
 const SAME_TIME_SHARE: f64 = 0.02;
 /// A shorter time is that of a bar by chance.
 const MIN_TRAINING_SECONDS: f64 = 5.0;
+/// A script has no more stages than this.
+const MAX_STAGES: f64 = 10.0;
 /// A host has no more ranks than this.
 const MAX_RANKS: f64 = 16.0;
 /// In a log without a loss, a bare bar that is full before this many seconds may do anything.
@@ -175,6 +177,8 @@ impl<'a> Surroundings<'a> {
             Some(Reason::TooLittleEvidence)
         } else if has_good_sign {
             None
+        } else if numbers_stages(one) {
+            Some(Reason::TooLittleEvidence)
         } else if self.is_followed_by_validation(one) {
             Some(Reason::FollowedByValidation)
         } else if self.begins_after_training(one) {
@@ -287,6 +291,12 @@ impl<'a> Surroundings<'a> {
 fn may_name_rank(one: &Loop) -> bool {
     let is_bare = !one.is_bar() && one.series.wording.is_unnamed && !one.has(Reason::BesideLoss);
     is_bare && one.series.steps_planned <= MAX_RANKS
+}
+
+/// A script may number its stages, as in `Step 2: clean the data`.
+fn numbers_stages(one: &Loop) -> bool {
+    let is_bare = one.metrics.len() == 1 && one.series.name.role == Role::Counter;
+    is_bare && one.points().iter().all(|point| point.step <= MAX_STAGES)
 }
 
 fn is_too_fast(one: &Loop) -> bool {

@@ -128,3 +128,13 @@ fn a_frameworks_own_end_marker_needs_no_support() {
     let of_script = steps(30, "/50") + "Training finished.\n";
     assert_end(&log(&of_script), "incomplete", Some(30));
 }
+
+#[test]
+fn a_first_line_that_began_each_launch_begins_the_last() {
+    let launch = |last| format!("Loaded the encoder\n{}", steps(last, ""));
+    assert_end(
+        &log(&(launch(30) + &launch(20) + &launch(0))),
+        "incomplete",
+        None,
+    );
+}

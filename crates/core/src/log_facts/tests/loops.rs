@@ -170,3 +170,11 @@ fn samples_are_not_called_steps() {
     assert_end(&found, "incomplete", None);
     assert_rate(&found, 320.0, "samples/s");
 }
+
+#[test]
+fn the_stages_of_a_script_are_no_steps() {
+    let line = |stage: u32| logged(stage * 60, &format!("Step {stage}: work on the model"));
+    let found = log(&lines(1..=6, line));
+    assert_end(&found, "incomplete", None);
+    assert!(found["throughput"].is_null());
+}
