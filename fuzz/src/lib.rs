@@ -1,23 +1,29 @@
-//! What the fuzz targets share. docs/fuzzing.md says how to run them.
+//! Two programs for libFuzzer, each with a table of targets: `parsers` and `pipeline`.
+//!
+//! They are apart because a run costs more the more code is linked. `cargo xtask fuzz` builds and
+//! starts them, as docs/contributing/fuzzing.md describes.
 
 mod bundle;
-pub mod mutate;
+mod mutate;
+pub mod parsers;
+pub mod pipeline;
 mod seal;
-pub mod seeds;
-pub mod targets;
+mod seeds;
+mod target;
 mod user;
 
-/// The program that fuzzes the function of this name in `targets`. Its first inputs come from the
-/// function of this name in `seeds`.
+pub use self::target::Target;
+
+/// The program that fuzzes one row of a table of targets.
 #[macro_export]
-macro_rules! target {
-    ($name:ident, mutate::$mutator:ident) => {
-        libfuzzer_sys::fuzz_target!(
-            init: $crate::seeds::write(stringify!($name), $crate::seeds::$name()),
-            |input: &[u8]| $crate::targets::$name(input)
-        );
+macro_rules! program {
+    ($targets:expr) => {
+        static TARGET: std::sync::LazyLock<&$crate::Target> =
+            std::sync::LazyLock::new(|| $crate::Target::chosen($targets));
+
+        libfuzzer_sys::fuzz_target!(init: TARGET.prepare(), |input: &[u8]| TARGET.run(input));
         libfuzzer_sys::fuzz_mutator!(|buffer: &mut [u8], size: usize, most: usize, seed: u32| {
-            $crate::mutate::with($crate::mutate::$mutator, buffer, size, most, seed)
+            TARGET.mutate(buffer, size, most, seed)
         });
     };
 }

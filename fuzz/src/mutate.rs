@@ -5,7 +5,7 @@ use rmpv::Value;
 
 use crate::seal;
 
-type Mutator = fn(&[u8], &mut Rng) -> Option<Vec<u8>>;
+pub(crate) type Mutator = fn(&[u8], &mut Rng) -> Option<Vec<u8>>;
 
 /// The edges of the integer types, of times in each unit, and of floats.
 const EDGES: &str = "0 1 -1 2 3 63 64 255 65535 65536 1000000 99999999 99991231 2147483647 \
@@ -20,7 +20,7 @@ const STRINGS: [&str; 7] = ["", "?", "é/é", "0", "a/b.log", "images/s", "“"]
 const MAX_REPEATS: usize = 40;
 
 /// Where the mutator gives nothing, libFuzzer changes bytes.
-pub fn with(mutator: Mutator, buffer: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
+pub(crate) fn with(mutator: Mutator, buffer: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
     let mut random = Rng::with_seed(seed.into());
     match mutator(&buffer[..size], &mut random) {
         Some(changed) if changed.len() <= most => {
@@ -56,8 +56,13 @@ fn rearrange<T: Clone>(items: &mut Vec<T>, random: &mut Rng) -> Option<()> {
     Some(())
 }
 
+/// Leaves all changes to libFuzzer.
+pub(crate) fn bytes(_: &[u8], _: &mut Rng) -> Option<Vec<u8>> {
+    None
+}
+
 /// Rearranges lines, or puts an edge in the place of a number.
-pub fn text(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
+pub(crate) fn text(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
     if random.bool() {
         return None;
     } else if one_in(4, random) {
@@ -75,7 +80,7 @@ pub fn text(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
 }
 
 /// Changes one value in the JSON of one line.
-pub fn records(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
+pub(crate) fn records(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
     if one_in(8, random) {
         return None;
     }
@@ -93,7 +98,7 @@ pub fn records(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
 }
 
 /// Changes one value in one record, and seldom in the header.
-pub fn message_pack(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
+pub(crate) fn message_pack(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
     if one_in(16, random) {
         return None;
     }

@@ -1,7 +1,8 @@
-//! Packs a payload with a right checksum, as docs/formats.md describes. A fuzzer that had to guess
-//! one would get no further.
+//! Gives a payload the checksum that its format asks for. A fuzzer that had to guess one would get
+//! no further.
 
 use std::io::Write;
+use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -12,6 +13,22 @@ use flate2::write::{DeflateEncoder, GzEncoder};
 pub(crate) const VERSIONS: [u8; 2] = [1, 2];
 
 pub(crate) const DIGEST_MAGIC: &[u8] = b"\x89JLD\r\n\x1a\n";
+
+const TAR_BLOCK_BYTES: usize = 512;
+const TAR_CHECKSUM: Range<usize> = 148..156;
+const TAR_MAGIC_AT: usize = 257;
+
+/// A header's checksum is the sum of its bytes, with blanks in the checksum's own place.
+pub(crate) fn tar(input: &[u8]) -> Vec<u8> {
+    let mut archive = input.to_vec();
+    let blocks = archive.chunks_exact_mut(TAR_BLOCK_BYTES);
+    for header in blocks.filter(|block| block[TAR_MAGIC_AT..].starts_with(b"ustar")) {
+        header[TAR_CHECKSUM].fill(b' ');
+        let sum: u32 = header.iter().copied().map(u32::from).sum();
+        header[TAR_CHECKSUM].copy_from_slice(format!("{sum:07o}\0").as_bytes());
+    }
+    archive
+}
 
 pub(crate) fn link(version: u8, records: &[u8]) -> String {
     let mut packer = DeflateEncoder::new(Vec::new(), Compression::none());

@@ -7,15 +7,19 @@ use std::path::{Path, PathBuf};
 
 use flate2::read::GzDecoder;
 use joblens_core::scan::{Header, Task, Writer};
+use joblens_core::{FileStore, Input};
 use joblens_report::{Section, link};
 
-use crate::bundle::{self, Bundle};
+use crate::bundle::{self, Bundle, File};
 use crate::{seal, user};
 
-type Seeds = Vec<Vec<u8>>;
+pub(crate) type Seeds = Vec<Vec<u8>>;
 
-/// libFuzzer is told to make no longer input than this.
-const MAX_SEED_BYTES: usize = 32 << 10;
+/// Longer seeds would make every run slow.
+const MAX_PARSER_SEED_BYTES: usize = 2 << 10;
+const MAX_DIGEST_BYTES: usize = 32 << 10;
+/// The files of bundles in `seeds/`, but for that of the trackers.
+const WRITTEN: [&str; 5] = ["lines", "traces", "tables", "donefiles", "rdb"];
 const SAMPLE_LINES_PER_LOG: usize = 4;
 /// With more, most of each digest of predictions would be empty buckets.
 const BUCKETS: usize = 8;
@@ -27,15 +31,6 @@ fn path(within_repository: &str) -> PathBuf {
 
 fn fixture(name: &str) -> Vec<u8> {
     fs::read(path("tests/fixtures").join(name)).unwrap()
-}
-
-/// Puts the seeds where cargo-fuzz keeps the target's corpus.
-pub fn write(target: &str, seeds: Seeds) {
-    let corpus = path("fuzz/corpus").join(target);
-    fs::create_dir_all(&corpus).unwrap();
-    for (number, seed) in seeds.iter().enumerate() {
-        fs::write(corpus.join(format!("seed-{number}")), seed).unwrap();
-    }
 }
 
 /// The file, or those under the folder.
@@ -92,7 +87,55 @@ fn samples() -> Seeds {
     logs.iter().map(as_bundle).collect()
 }
 
-pub fn lines() -> Seeds {
+pub(crate) fn fixtures(names: &[&str]) -> Seeds {
+    names.iter().map(|name| fixture(name)).collect()
+}
+
+/// The files in the target's own folder of `seeds/`, if it has one.
+pub(crate) fn in_folder(target: &str) -> Seeds {
+    let found = files(path("fuzz/seeds").join(target));
+    found.iter().flat_map(fs::read).collect()
+}
+
+/// The short ones among some seeds.
+pub(crate) fn short(mut seeds: Seeds) -> Seeds {
+    seeds.retain(|seed| seed.len() <= MAX_PARSER_SEED_BYTES);
+    seeds
+}
+
+/// The short files that are of this kind, among the fixtures and the seeds of the pipeline.
+pub(crate) fn of_kind(kind: &str) -> Seeds {
+    let mut bundles = WRITTEN.map(written).concat();
+    bundles.extend(samples());
+    bundles.extend(each(&["kinds", "job", "programs", "state"]));
+    let is_of_kind = |file: &File| {
+        let mut store = FileStore::default();
+        for part in user::parts(&Bundle::of_one_file(&file.path, &file.bytes)) {
+            store.add(part);
+        }
+        store.kinds() == [kind]
+    };
+    let all = bundles.iter().flat_map(|own| Bundle::parse(own).files);
+    short(all.filter(is_of_kind).map(|file| file.bytes).collect())
+}
+
+/// The files in `seeds/trackers.txt` whose paths end so.
+pub(crate) fn of_trackers(ending: &str) -> Seeds {
+    let bundles = written("trackers");
+    let all = bundles.iter().flat_map(|own| Bundle::parse(own).files);
+    let named = all.filter(|file| file.path.ends_with(ending));
+    named.map(|file| file.bytes).collect()
+}
+
+/// The texts that trackers' files are turned into.
+pub(crate) fn listings() -> Seeds {
+    let mut originals = fixtures(&["trackers/run.wandb", "trackers/mlflow.db"]);
+    originals.extend(of_trackers("trainer_state.json"));
+    let list = |file| joblens_core::read_text(Input::File(file), usize::MAX).unwrap();
+    originals.iter().map(list).map(Vec::from).collect()
+}
+
+pub(crate) fn lines() -> Seeds {
     let mut with_rules = each(&["job/logs/slow.log"]).concat();
     with_rules.extend(bundle::part("rules", &fixture("rules-v1.json")));
     [
@@ -106,7 +149,7 @@ pub fn lines() -> Seeds {
     .concat()
 }
 
-pub fn traces() -> Seeds {
+pub(crate) fn traces() -> Seeds {
     [
         written("traces"),
         each(&["job/net/net.0"]),
@@ -115,7 +158,7 @@ pub fn traces() -> Seeds {
     .concat()
 }
 
-pub fn tables() -> Seeds {
+pub(crate) fn tables() -> Seeds {
     [
         written("tables"),
         each(&["ctr/worker-0.npz"]),
@@ -124,7 +167,7 @@ pub fn tables() -> Seeds {
     .concat()
 }
 
-pub fn donefiles() -> Seeds {
+pub(crate) fn donefiles() -> Seeds {
     [
         written("donefiles"),
         each(&["job/output"]),
@@ -133,7 +176,7 @@ pub fn donefiles() -> Seeds {
     .concat()
 }
 
-pub fn rdb() -> Seeds {
+pub(crate) fn rdb() -> Seeds {
     let dumps = [
         "state/redis-7.0.rdb",
         "state/redis-8.8.rdb",
@@ -143,7 +186,7 @@ pub fn rdb() -> Seeds {
 }
 
 /// Each sample as the file of two ranks.
-pub fn hangs() -> Seeds {
+pub(crate) fn hangs() -> Seeds {
     let samples = [
         "kinds/flight-recorder.pickle",
         "kinds/flight-recorder.json",
@@ -158,7 +201,7 @@ pub fn hangs() -> Seeds {
 }
 
 /// The texts of each tracker, and each binary file beside a log that gives it a run.
-pub fn trackers() -> Seeds {
+pub(crate) fn trackers() -> Seeds {
     let samples = [
         "run.wandb",
         "mlflow.db",
@@ -175,7 +218,7 @@ pub fn trackers() -> Seeds {
     [written("trackers"), samples.map(beside_a_log).into()].concat()
 }
 
-pub fn protobuf() -> Seeds {
+pub(crate) fn protobuf() -> Seeds {
     let alone = [
         "programs/inference/model.pdmodel",
         "programs/expected/model.pbtxt",
@@ -190,7 +233,7 @@ pub fn protobuf() -> Seeds {
     .concat()
 }
 
-pub fn tensors() -> Seeds {
+pub(crate) fn tensors() -> Seeds {
     let saved = "programs/job/persistables";
     [
         each(&["programs/types", saved]),
@@ -202,7 +245,7 @@ pub fn tensors() -> Seeds {
 }
 
 /// The records of the frozen links and report files, one at a time.
-pub fn links() -> Seeds {
+pub(crate) fn links() -> Seeds {
     let text = |name: String| String::from_utf8(fixture(&name)).unwrap();
     let mut seeds: Vec<String> = Vec::new();
     for version in seal::VERSIONS {
@@ -262,15 +305,13 @@ fn scanned(bundle: &[u8]) -> Vec<u8> {
 }
 
 /// Each file of the frozen digest of version 1, and scans of other targets' seeds.
-pub fn digests() -> Seeds {
+pub(crate) fn digests() -> Seeds {
     let frozen = unsealed(&fixture("digest-v1.digest"));
     let (version_and_header, files) = frozen.split_at(2);
     let start = version_and_header.concat();
     let alone = files.iter().map(|file| [&start[..], file].concat());
 
-    let mut bundles = ["lines", "traces", "tables", "donefiles", "rdb"]
-        .map(written)
-        .concat();
+    let mut bundles = WRITTEN.map(written).concat();
     for folder in ["job/net", "programs/inference", "programs/job/persistables"] {
         bundles.extend(joined(&[folder]));
     }
@@ -278,6 +319,6 @@ pub fn digests() -> Seeds {
     let scans = bundles.iter().map(|bundle| scanned(bundle));
     alone
         .chain(scans)
-        .filter(|seed| seed.len() < MAX_SEED_BYTES)
+        .filter(|seed| seed.len() < MAX_DIGEST_BYTES)
         .collect()
 }

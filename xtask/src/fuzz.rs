@@ -1,41 +1,96 @@
-//! Runs and lints the fuzz targets, which are a workspace of their own. See docs/fuzzing.md.
+//! Runs and lints the fuzz targets, which are a workspace of their own. See
+//! docs/contributing/fuzzing.md.
 
 use std::fs;
+use std::path::{self, Path};
+use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use crate::{command, run, tools};
+use crate::{command, run};
 
-pub(crate) const TARGETS: [&str; 11] = [
-    "lines",
-    "traces",
-    "tables",
-    "donefiles",
-    "rdb",
-    "hangs",
-    "trackers",
-    "protobuf",
-    "tensors",
-    "links",
-    "digests",
-];
+/// Inputs grow slowly and quick ones are preferred, which keeps the runs short.
+const FLAGS: &str = "-len_control=100 -entropic_scale_per_exec_time=1 -reload=0 -timeout=10 \
+                     -verbosity=0 -print_final_stats=1";
 
-/// Runs the targets one after another, and stops at the first find.
-pub(crate) fn fuzz(only: Option<&str>, seconds: u32) -> Result<()> {
-    tools::cargo_fuzz()?;
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Only this target
+    target: Option<String>,
+    /// Take the targets that run the whole pipeline, and not one parser
+    #[arg(long)]
+    pipeline: bool,
+    /// For each target
+    #[arg(long, default_value_t = 1_000_000)]
+    runs: u32,
+    /// Stop a target after this time, even if it has runs left
+    #[arg(long)]
+    seconds: Option<u32>,
+}
+
+/// Runs the targets one after another, and fails if any has a find.
+pub(crate) fn fuzz(arguments: &Arguments) -> Result<()> {
+    let program = match arguments.pipeline {
+        true => "pipeline",
+        false => "parsers",
+    };
     share_lock_file()?;
-    for target in TARGETS
-        .into_iter()
-        .filter(|target| only.is_none_or(|only| only == *target))
-    {
-        // Sanitizers need a nightly compiler, and joblens has no unsafe code for them to watch.
-        run(&mut command(&format!(
-            "cargo fuzz run --sanitizer none --codegen-units 256 {target} -- \
-             -max_total_time={seconds} -entropic=0 -max_len=32768 -timeout=10 \
-             -malloc_limit_mb=512 -rss_limit_mb=2048 -print_final_stats=1"
-        )))?;
+    run(&mut cargo("build", program)?)?;
+    // A program that is given no target lists them.
+    let listing = String::from_utf8(cargo("run", program)?.output()?.stdout)?;
+    let mut targets: Vec<&str> = listing.lines().collect();
+    if let Some(only) = arguments.target.as_deref() {
+        ensure!(targets.contains(&only), "the targets are:\n{listing}");
+        targets = vec![only];
     }
+    let mut failed = Vec::new();
+    for target in targets {
+        if !is_sound(program, target, arguments)? {
+            failed.push(target);
+        }
+    }
+    ensure!(
+        failed.is_empty(),
+        "fuzz/artifacts/{program} has finds of: {}",
+        failed.join(", ")
+    );
     Ok(())
+}
+
+/// Sanitizers need a nightly compiler, and joblens has no unsafe code for them to watch.
+fn cargo(action: &str, program: &str) -> Result<Command> {
+    let mut cargo = command(&format!(
+        "cargo {action} --release --manifest-path fuzz/Cargo.toml --target host-tuple \
+         --bin {program}"
+    ));
+    cargo.env("RUSTC_WRAPPER", path::absolute("fuzz/instrument.sh")?);
+    cargo.env("RUSTFLAGS", "--cfg fuzzing");
+    Ok(cargo)
+}
+
+/// Fuzzes one target, and tells whether it has no find. It tries the finds of earlier runs again.
+fn is_sound(program: &str, target: &str, arguments: &Arguments) -> Result<bool> {
+    let corpus = format!("fuzz/corpus/{program}/{target}");
+    let finds = format!("fuzz/artifacts/{program}/{target}");
+    fs::create_dir_all(&corpus)?;
+    fs::create_dir_all(&finds)?;
+    for find in fs::read_dir(&finds)? {
+        let find = find?;
+        fs::rename(find.path(), Path::new(&corpus).join(find.file_name()))?;
+    }
+    let mut fuzzer = cargo("run", program)?;
+    fuzzer
+        .env("FUZZ_TARGET", target)
+        .env("FUZZ_CORPUS", &corpus)
+        .env("FUZZ_FINDS", &finds)
+        .args(["--", &corpus])
+        .args(FLAGS.split(' '))
+        .arg(format!("-artifact_prefix={finds}/"))
+        .arg(format!("-runs={}", arguments.runs))
+        .args(arguments.seconds.map(|own| format!("-max_total_time={own}")));
+    eprintln!("Fuzzing {target}");
+    let has_ended_well = run(&mut fuzzer).is_ok();
+    Ok(has_ended_well && fs::read_dir(&finds)?.next().is_none())
 }
 
 pub(crate) fn lint() -> Result<()> {

@@ -10,7 +10,7 @@ use crate::{command, fuzz, run, rust_files, stages, tools};
 /// rustfmt keeps code within this, but leaves comments, strings and macros as they are.
 const MAX_COLUMNS: usize = 100;
 
-const RUST_FOLDERS: [&str; 5] = ["crates", "src", "xtask", "fuzz/src", "fuzz/targets"];
+const RUST_FOLDERS: [&str; 4] = ["crates", "src", "xtask", "fuzz/src"];
 
 pub(crate) fn lint() -> Result<()> {
     stages::check()?;

@@ -1,5 +1,5 @@
-//! What each target does with one input: what every file goes through, and then what is special to
-//! its kind. Where there is a choice, the input's length makes it.
+//! The targets that run the whole pipeline: what every file goes through, and then what is special
+//! to its kind. Where there is a choice, the input's length makes it.
 
 use std::io;
 
@@ -17,7 +17,24 @@ use joblens_report::share::Privacy;
 use joblens_report::{Block, Order, Report, Tab, file};
 
 use crate::bundle::{Bundle, File};
-use crate::{seal, user};
+use crate::mutate::{bytes, message_pack, records, text};
+use crate::{Target, seal, seeds, user};
+
+pub const TARGETS: &[Target] = &[
+    Target::new("lines", lines, seeds::lines, text),
+    Target::new("traces", traces, seeds::traces, text),
+    Target::new("tables", tables, seeds::tables, text),
+    Target::new("donefiles", donefiles, seeds::donefiles, text),
+    Target::new("rdb", rdb, seeds::rdb, text),
+    // The viewer lists a dump or a tracker's file, and shows it as it does a log.
+    Target::new("hangs", lines, seeds::hangs, text),
+    Target::new("trackers", lines, seeds::trackers, text),
+    Target::new("protobuf", programs, seeds::protobuf, text),
+    // The command that lists a program lists saved tensors too.
+    Target::new("tensors", programs, seeds::tensors, bytes),
+    Target::new("links", links, seeds::links, records),
+    Target::new("digests", digests, seeds::digests, message_pack),
+];
 
 /// The bytes of an input that are tried as a URL's fragment.
 const FRAGMENT_BYTES: usize = 2000;
@@ -28,7 +45,7 @@ const INPUTS_PER_SHORT_LINK: usize = 61;
 const CANDIDATE_LOG: &[u8] =
     b"step 1 | 90 images/s\nstep 2 | 91 images/s\nstep 3 | 90 images/s\nstep 4 | 92 images/s\n";
 
-pub fn lines(input: &[u8]) {
+fn lines(input: &[u8]) {
     let bundle = Bundle::parse(input);
     let analysis = user::drop_files(&bundle);
     let Some(File { path, bytes }) = bundle.files.first() else {
@@ -67,7 +84,7 @@ pub fn lines(input: &[u8]) {
     }
 }
 
-pub fn traces(input: &[u8]) {
+fn traces(input: &[u8]) {
     let bundle = Bundle::parse(input);
     let analysis = user::drop_files(&bundle);
     let selection = Selection {
@@ -92,11 +109,11 @@ pub fn traces(input: &[u8]) {
     _ = write_paddle_trace(&[path], |_| Ok(bytes.clone()), &group, &mut io::sink());
 }
 
-pub fn tables(input: &[u8]) {
+fn tables(input: &[u8]) {
     user::drop_files(&Bundle::parse(input));
 }
 
-pub fn donefiles(input: &[u8]) {
+fn donefiles(input: &[u8]) {
     let bundle = Bundle::parse(input);
     let analysis = user::drop_files(&bundle);
     let only_healthy = input.len().is_multiple_of(2);
@@ -111,7 +128,7 @@ pub fn donefiles(input: &[u8]) {
     _ = addition.to(bundle.files.first().map(|file| &file.bytes[..]));
 }
 
-pub fn rdb(input: &[u8]) {
+fn rdb(input: &[u8]) {
     let bundle = Bundle::parse(input);
     user::drop_files(&bundle);
     let Some(File { path, bytes }) = bundle.files.first() else {
@@ -143,17 +160,7 @@ pub fn rdb(input: &[u8]) {
     }
 }
 
-/// The viewer reads a dump again to list it, so this tries what the target for logs does.
-pub fn hangs(input: &[u8]) {
-    lines(input);
-}
-
-/// The viewer lists a tracker's file again, so this too tries what the target for logs does.
-pub fn trackers(input: &[u8]) {
-    lines(input);
-}
-
-pub fn protobuf(input: &[u8]) {
+fn programs(input: &[u8]) {
     let bundle = Bundle::parse(input);
     user::drop_files(&bundle);
     let mut files = ProgramFiles::default();
@@ -165,13 +172,8 @@ pub fn protobuf(input: &[u8]) {
     check.json();
 }
 
-/// The command that lists a program lists saved tensors too.
-pub fn tensors(input: &[u8]) {
-    protobuf(input);
-}
-
 /// The input is the records of each version, and also a URL's fragment and a report file as it is.
-pub fn links(input: &[u8]) {
+fn links(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let fragment = &text[..text.floor_char_boundary(FRAGMENT_BYTES)];
     if let Some(payload) = Route::parse(fragment).report {
@@ -236,7 +238,7 @@ fn compare_with(baseline: Report) {
 }
 
 /// The input is the version in one byte, and then the records' MessagePack.
-pub fn digests(input: &[u8]) {
+fn digests(input: &[u8]) {
     let analysis = user::drop_files(&Bundle::of_one_file("task.digest", &seal::digest(input)));
     if let Some(log) = viewer::logs(&analysis).first() {
         viewer::merge(&analysis, &log.path, 2, None);

@@ -1,0 +1,3 @@
+#![no_main]
+
+joblens_fuzz::program!(joblens_fuzz::parsers::TARGETS);

@@ -1,0 +1,106 @@
+//! The targets that run one parser alone, with no detection, analysis or report.
+
+use joblens_core::{FileStore, Input};
+use joblens_report::{file, link};
+
+use crate::bundle::Bundle;
+use crate::mutate::{bytes, message_pack, records, text};
+use crate::seeds::{self, fixtures, of_kind, of_trackers, short};
+use crate::{Target, seal, user};
+
+/// Unpacking stops here, as more output of the same input shows nothing new.
+const MAX_UNPACKED_BYTES: usize = 64 << 10;
+
+/// A row for a kind of file that the Files tab offers.
+macro_rules! kind {
+    ($kind:literal, $mutator:ident) => {
+        Target::new($kind, |own| read_as($kind, own), || of_kind($kind), $mutator)
+    };
+}
+
+#[rustfmt::skip]
+pub const TARGETS: &[Target] = &[
+    Target::new("pickle", dump, || fixtures(&["kinds/flight-recorder.pickle"]), bytes),
+    Target::new("dump-json", dump, || fixtures(&["kinds/flight-recorder.json"]), text),
+    kind!("stacks", text),
+    kind!("dcgm", text),
+    kind!("sacct", text),
+    Target::new("wandb", unpack, || fixtures(&["trackers/run.wandb"]), bytes),
+    Target::new("mlflow", unpack, Vec::new, bytes),
+    Target::new("tensorboard", unpack, || fixtures(&EVENT_FILES), bytes),
+    Target::new("trainer-state", unpack, || of_trackers("trainer_state.json"), text),
+    Target::new("listing", |own| read_as("log", own), seeds::listings, text),
+    Target::new("yaml", |own| read_named("meta.yaml", own), || of_trackers(".yaml"), text),
+    Target::new("json", |own| read_named("config.json", own), || of_trackers("config.json"), text),
+    Target::new("training-args", |own| read_named("training_args.bin", own), Vec::new, bytes),
+    Target::new("checkpoint", |own| read_named("last.ckpt", own), || fixtures(&CHECKPOINTS), bytes),
+    Target::new("numpy", numpy, Vec::new, text),
+    Target::new("parquet", unpack, Vec::new, bytes),
+    Target::new("tar", |own| unpack(&seal::tar(own)), Vec::new, bytes),
+    Target::new("zip", unpack, Vec::new, bytes),
+    Target::new("gzip", unpack, Vec::new, bytes),
+    Target::new("zstd", unpack, Vec::new, bytes),
+    Target::new("xz", unpack, Vec::new, bytes),
+    Target::new("bzip2", unpack, Vec::new, bytes),
+    Target::new("notebook", unpack, Vec::new, text),
+    kind!("log", text),
+    kind!("trace", text),
+    kind!("net", text),
+    kind!("predictions", text),
+    kind!("prediction-arrays", text),
+    kind!("buckets", text),
+    kind!("donefile", text),
+    kind!("state", bytes),
+    kind!("program", bytes),
+    kind!("tensors", bytes),
+    Target::new("links", links, || short(seeds::links()), records),
+    Target::new("digests", digests, || short(seeds::digests()), message_pack),
+];
+
+const EVENT_FILES: [&str; 2] = ["events.out.tfevents.1", "trackers/hparams.tfevents"];
+const CHECKPOINTS: [&str; 2] = ["trackers/last.ckpt", "trackers/model.safetensors"];
+
+/// Turns a packed file, a table or a tracker's file into text.
+fn unpack(input: &[u8]) {
+    _ = joblens_core::read_text(Input::File(&input.to_vec()), MAX_UNPACKED_BYTES);
+}
+
+/// Reads and finishes the files.
+fn read(bundle: &Bundle) {
+    let mut store = FileStore::default();
+    for part in user::parts(bundle) {
+        store.add(part);
+    }
+}
+
+/// Reads a file whose name decides what it is.
+fn read_named(name: &str, input: &[u8]) {
+    read(&Bundle::of_one_file(name, input));
+}
+
+/// Reads a file as if the user had chosen its kind.
+fn read_as(kind: &str, input: &[u8]) {
+    let mut bundle = Bundle::of_one_file(kind, input);
+    bundle.settings.files.kinds.insert(kind.into(), kind.into());
+    read(&bundle);
+}
+
+fn dump(input: &[u8]) {
+    read_as("flight-recorder", input);
+}
+
+fn numpy(input: &[u8]) {
+    read_as("prediction-arrays", input);
+    read_as("buckets", input);
+}
+
+/// The input is a report file, and also the records of a link. Its length chooses the version.
+fn links(input: &[u8]) {
+    _ = file::read(&String::from_utf8_lossy(input));
+    let version = seal::VERSIONS[input.len() % seal::VERSIONS.len()];
+    _ = link::decode(&seal::link(version, input));
+}
+
+fn digests(input: &[u8]) {
+    read_named("task.digest", &seal::digest(input));
+}

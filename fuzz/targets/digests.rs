@@ -1,3 +1,0 @@
-#![no_main]
-
-joblens_fuzz::target!(digests, mutate::message_pack);

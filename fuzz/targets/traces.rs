@@ -1,3 +1,0 @@
-#![no_main]
-
-joblens_fuzz::target!(traces, mutate::text);
