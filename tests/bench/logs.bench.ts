@@ -1,8 +1,8 @@
 import { appendFileSync, mkdirSync, readFileSync, rmSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { differences, downloadJson, expect, test } from "../helpers.js";
 import { fill, folder, made, seeded, stepWriter } from "./inputs.js";
-import { inPage, joblens, justReading, type Measured, program, python, race } from "./measure.js";
+import { clis, inPage, justReading, pages, program, type Programs, python, race } from "./measure.js";
 
 const steps = () => made("steps.log", (path) => fill(path, 1e9, stepWriter(1)));
 const headline = (report: { logs: { series: { headline: boolean; count: number; mean: number }[] }[] }) => report.logs[0].series.find((series) => series.headline)!;
@@ -11,12 +11,12 @@ test("a 1 GB log of steps", async ({ page }) => {
   const path = steps();
   const script = process.env.ANALYSIS_PY;
   const flags = "--keyword ips: --skip_steps 0 --model_mode -1 --index 1 --ips_unit images/s --base_batch_size 1".split(" ");
-  const peer: Record<string, () => Promise<Measured>> = script ? { "analysis.py": () => python([script, "--filename", path, ...flags], folder) } : {};
-  const { awk, CLI: cli, "analysis.py": paddle } = await race<string>("1 GB of steps", [path], {
+  const peer: Programs = script ? { "analysis.py": () => python([script, "--filename", path, ...flags], folder) } : {};
+  const { awk, CLI: cli, "analysis.py": paddle } = await race("1 GB of steps", [path], {
     ...peer,
     awk: () => program("awk", ['{ sum += $(NF - 1) } END { printf "%.6f", sum / NR }', path], folder),
-    CLI: () => joblens(["report", "steps.log", "--json"], folder),
-    page: () => inPage(page, path),
+    ...clis(path),
+    ...pages(page, path),
   });
 
   const report = await downloadJson(page);
@@ -51,9 +51,9 @@ test("a 1 GB log of chatter", async ({ page }) => {
   const literals = ["out of memory", "Traceback", "Watchdog caught", "Segmentation fault", "CUDA error", "DUE TO TIME LIMIT", "No space left"];
   const { "rg -c": ripgrep, CLI: cli } = await race("1 GB of chatter", [path], {
     "rg -c": () => program("rg", ["-c", "-F", ...literals.flatMap((literal) => ["-e", literal]), path], folder),
-    CLI: () => joblens(["report", "chatter.log", "--json"], folder),
+    ...clis(path),
   });
-  await race("1 GB of chatter", [path], { "just reading": () => justReading(page, path, 1), page: () => inPage(page, path) });
+  await race("1 GB of chatter", [path], { "just reading": () => justReading(page, path, 1), ...pages(page, path) });
 
   const report = await downloadJson(page);
   expect(differences(report, JSON.parse(cli.output))).toEqual([]);
@@ -67,12 +67,11 @@ test("4,096 logs of 250 kB", async ({ page }) => {
     for (let rank = 0; rank < 4096; rank++) fill(name(path, rank), 1, stepWriter(rank), 1140);
   });
   const joined = made("joined.log", (path) => Array.from({ length: 4096 }, (_, rank) => appendFileSync(path, readFileSync(name(ranks, rank)))));
-  const report = (path: string) => () => joblens(["report", basename(path), "--json"], folder);
-  const { CLI: cli } = await race("4,096 logs", [joined, ranks], { "CLI, as one file": report(joined), CLI: report(ranks) });
+  const { CLI: cli } = await race("4,096 logs", [joined, ranks], { ...clis(joined, "CLI, as one file"), ...clis(ranks) });
   await race("4,096 logs", [joined, ranks], {
-    "page, as one file": () => inPage(page, joined),
+    ...pages(page, joined, "page, as one file"),
     "just reading": () => justReading(page, ranks, 8),
-    page: () => inPage(page, ranks),
+    ...pages(page, ranks),
   });
   expect(JSON.parse(cli.output).runs).toHaveLength(1);
   expect(differences(await downloadJson(page), JSON.parse(cli.output))).toEqual([]);
@@ -82,7 +81,7 @@ test("growth to a 10 GB log", async ({ page }) => {
   await inPage(page, steps());
   const once = headline(await downloadJson(page));
   const path = made("tenfold.log", (path) => Array.from({ length: 10 }, () => appendFileSync(path, readFileSync(steps()))));
-  await race("Growth", [steps(), path], { "page, 1 GB": () => inPage(page, steps()), "page, 10 GB": () => inPage(page, path) });
+  await race("Growth", [steps(), path], { "page, 1 GB": () => inPage(page, steps()), "page, 10 GB": () => inPage(page, path) }, 1);
   rmSync(path);
   const tenfold = headline(await downloadJson(page));
   expect(tenfold.count).toBe(10 * once.count);

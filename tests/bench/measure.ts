@@ -1,8 +1,10 @@
 // Times programs and the page, and finds their peak memory. Memory is read from /proc, so it needs Linux.
 import { spawn, spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { Page } from "@playwright/test";
-import { cliPath } from "../helpers.js";
+import { cliPath, expect } from "../helpers.js";
+import { baseline } from "../playwright.config.js";
 
 export interface Measured {
   seconds: number;
@@ -10,7 +12,12 @@ export interface Measured {
   output: string;
   /** On the page's thread, in milliseconds. */
   longestTask?: number;
+  /** The same while *Share* opens. */
+  shareTask?: number;
 }
+
+/** Ways to do one piece of work, by their names. */
+export type Programs = Record<string, () => Promise<Measured>>;
 
 const read = (path: string) => {
   try {
@@ -31,10 +38,10 @@ function descendants(pid: number): number[] {
 export const used = () => descendants(process.pid).reduce((sum, pid) => sum + Number(/RssAnon:\s+(\d+)/.exec(read(`/proc/${pid}/status`))?.[1] ?? 0), 0);
 
 /** The time of some work, and the memory that it adds. */
-async function measure(work: () => Promise<unknown>): Promise<Measured> {
+async function measure(millisecondsBetweenLooks: number, work: () => Promise<unknown>): Promise<Measured> {
   const before = used();
   let peak = before;
-  const watch = setInterval(() => (peak = Math.max(peak, used())), 100);
+  const watch = setInterval(() => (peak = Math.max(peak, used())), millisecondsBetweenLooks);
   const start = performance.now();
   await work();
   const seconds = (performance.now() - start) / 1000;
@@ -45,6 +52,7 @@ async function measure(work: () => Promise<unknown>): Promise<Measured> {
 export async function program(command: string, args: string[], cwd: string): Promise<Measured> {
   const chunks: Buffer[] = [];
   const measured = await measure(
+    40,
     () =>
       new Promise((resolve, reject) => {
         const child = spawn(command, args, { cwd, stdio: ["ignore", "pipe", "ignore"] });
@@ -55,12 +63,24 @@ export async function program(command: string, args: string[], cwd: string): Pro
   return { ...measured, output: String(Buffer.concat(chunks)) };
 }
 
-export const joblens = (args: string[], cwd: string) => program(cliPath, args, cwd);
+export const cliReport = (path: string, cli = cliPath) => program(cli, ["report", basename(path), "--json"], dirname(path));
 export const python = (args: string[], cwd: string) => program(process.env.PEER_PYTHON!, args, cwd);
 
+/** The CLI of the earlier commit, if one takes part, and today's. */
+export const clis = (path: string, name = "CLI"): Programs => ({
+  ...(baseline && { [`${name}, ${basename(baseline.folder)}`]: () => cliReport(path, join(baseline!.folder, "target/release/joblens")) }),
+  [name]: () => cliReport(path),
+});
+
+/** The same for the page. Today's comes last, so that its report stays open. */
+export const pages = (page: Page, path: string, name = "page"): Programs => ({
+  ...(baseline && { [`${name}, ${basename(baseline.folder)}`]: () => inPage(page, path, baseline!.url) }),
+  [name]: () => inPage(page, path),
+});
+
 /** From the drop to `ready`. */
-export async function inPage(page: Page, path: string): Promise<Measured> {
-  await page.goto(".");
+export async function inPage(page: Page, path: string, url = "."): Promise<Measured> {
+  await page.goto(url);
   await page.waitForSelector("main");
   const seen = await page.evaluateHandle(() => {
     const seen = { dropped: 0, ready: 0, longestTask: 0 };
@@ -73,13 +93,19 @@ export async function inPage(page: Page, path: string): Promise<Measured> {
     new PerformanceObserver(onTasks).observe({ entryTypes: ["longtask"] });
     return seen;
   });
-  const { megabytes } = await measure(async () => {
+  const { megabytes } = await measure(200, async () => {
     await page.locator(statSync(path).isDirectory() ? "#folder" : "#files").setInputFiles(path, { timeout: 300_000 });
     await page.waitForFunction((seen) => seen.ready > 0, seen, { timeout: 300_000, polling: 200 });
   });
   await page.waitForTimeout(500);
   const { dropped, ready, longestTask } = await seen.jsonValue();
-  return { seconds: (ready - dropped) / 1000, megabytes, longestTask, output: "" };
+  await seen.evaluate((seen) => (seen.longestTask = 0));
+  await page.getByRole("button", { name: "Share" }).click();
+  await expect(page.locator("#share-link")).toHaveValue(/#/);
+  await page.waitForTimeout(200);
+  const shareTask = (await seen.jsonValue()).longestTask;
+  await page.getByRole("button", { name: "Close" }).click();
+  return { seconds: (ready - dropped) / 1000, megabytes, longestTask, shareTask, output: "" };
 }
 
 /** The floor for any page: the bytes, through so many workers, and nothing done with them. */
@@ -106,12 +132,12 @@ export async function justReading(page: Page, path: string, workers: number): Pr
 }
 
 /**
- * Runs the programs in turn, three times over, and prints each one's median against that of the first. Before each
+ * Runs the programs in turn, some rounds over, and prints each one's median against that of the first. Before each
  * run the inputs are read into the page cache, so that none pays for the disk.
  */
-export async function race<Name extends string>(work: string, inputs: string[], programs: Record<Name, () => Promise<Measured>>): Promise<Record<Name, Measured>> {
-  const runs = Object.entries<() => Promise<Measured>>(programs).map(([name, run]) => ({ name, run, times: [] as Measured[] }));
-  for (let round = 0; round < 3; round++) {
+export async function race(work: string, inputs: string[], programs: Programs, rounds = 3): Promise<Record<string, Measured>> {
+  const runs = Object.entries(programs).map(([name, run]) => ({ name, run, times: [] as Measured[] }));
+  for (let round = 0; round < rounds; round++) {
     for (const { run, times } of runs) {
       // A peer that takes over a minute is too far behind for noise to matter.
       if (times[0]?.seconds > 60) continue;
@@ -123,11 +149,11 @@ export async function race<Name extends string>(work: string, inputs: string[], 
   const medians = Object.fromEntries(runs.map(({ name, times }) => [name, times[times.length >> 1]]));
   const peer = medians[runs[0].name].seconds;
   for (const { name, times } of runs) {
-    const { seconds, megabytes, longestTask } = medians[name];
+    const { seconds, megabytes, longestTask, shareTask } = medians[name];
     const ratio = seconds <= peer ? `${(peer / seconds).toFixed(1)}× as fast` : `${(seconds / peer).toFixed(1)}× the time`;
-    const task = longestTask === undefined ? "" : longestTask ? `${longestTask} ms` : "under 50 ms";
+    const task = longestTask === undefined ? "" : `${longestTask || "under 50"} ms; Share ${shareTask || "under 50"} ms`;
     const all = times.map((time) => time.seconds.toFixed(2)).join(", ");
     console.log(`| ${work} | ${name} | ${seconds.toFixed(2)} s (${all}) | ${ratio} | ${megabytes.toFixed(0)} MB | ${task} |`);
   }
-  return medians as Record<string, Measured>;
+  return medians;
 }

@@ -2,7 +2,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { differences, downloadJson, expect, stepLines, test } from "../helpers.js";
 import { folder, made, seeded } from "./inputs.js";
-import { inPage, joblens, python, race } from "./measure.js";
+import { clis, pages, python, race } from "./measure.js";
 
 test("20 million predictions, to the exact AUC", async ({ page }) => {
   const path = made("predictions.csv", (path) => {
@@ -18,8 +18,8 @@ test("20 million predictions, to the exact AUC", async ({ page }) => {
   const { pandas, DuckDB: duckdb, CLI: cli } = await race("20 million predictions", [path], {
     pandas: peer("pandas"),
     DuckDB: peer("duckdb"),
-    CLI: () => joblens(["report", "predictions.csv", "--json"], folder),
-    page: () => inPage(page, path),
+    ...clis(path),
+    ...pages(page, path),
   });
 
   const report = await downloadJson(page);

@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { differences, downloadJson, expect, openTab, test } from "../helpers.js";
 import { folder, made, writeTrace } from "./inputs.js";
-import { inPage, joblens, python, race } from "./measure.js";
+import { clis, inPage, pages, python, race } from "./measure.js";
 
 const traces = () =>
   made("traces", (path) => {
@@ -14,8 +14,8 @@ test("1 GB of Kineto traces, to the breakdown", async ({ page }) => {
   const path = traces();
   const { HolisticTraceAnalysis: peer, CLI: cli } = await race("1 GB of traces", [path], {
     HolisticTraceAnalysis: () => python([join(import.meta.dirname, "breakdown.py"), path], folder),
-    CLI: () => joblens(["report", "traces", "--json"], folder),
-    page: () => inPage(page, path),
+    ...clis(path),
+    ...pages(page, path),
   });
 
   const report = await downloadJson(page);

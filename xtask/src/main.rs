@@ -1,5 +1,6 @@
 //! `cargo xtask`: builds, serves and tests joblens, and installs what that needs.
 
+mod baseline;
 mod example;
 mod fuzz;
 mod imports;
@@ -8,6 +9,7 @@ mod release;
 mod site;
 mod stages;
 mod tools;
+mod wasm;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,11 +17,13 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
+use crate::wasm::Build;
+
 /// Builds, serves and tests joblens.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Build the site and serve it on this computer
+    /// Make a quick build of the site, and serve it on this computer
     Serve {
         #[arg(long, default_value_t = 8080)]
         port: u16,
@@ -29,7 +33,7 @@ enum Task {
     },
     /// Run all tests, native and in Chromium and Firefox
     Test,
-    /// Write the site to dist/, check its size, and pack a release in target/archives/
+    /// Write the site to dist/, check its size, and pack a wheel and archives in target/archives/
     Dist {
         /// Build the release's program for this target, such as x86_64-unknown-linux-musl
         #[arg(long, value_name = "TRIPLE")]
@@ -42,6 +46,9 @@ enum Task {
     Bench {
         /// Only the benchmarks whose file or title has this text
         only: Option<String>,
+        /// Time this earlier commit too
+        #[arg(long, value_name = "COMMIT")]
+        against: Option<String>,
     },
     /// Fuzz the parsers, one after another
     Fuzz {
@@ -53,9 +60,6 @@ enum Task {
     },
     /// Check formatting, lints, types and the direction of imports
     Lint,
-    /// Trunk's hook
-    #[command(hide = true)]
-    PostBuild,
 }
 
 fn main() -> Result<()> {
@@ -68,26 +72,22 @@ fn main() -> Result<()> {
         Task::Serve {
             port,
             no_build: false,
-        } => site::build().and_then(|()| serve(port)),
+        } => site::build(Build::Preview).and_then(|()| serve(port)),
         Task::Test => test(),
         Task::Dist {
             site_only: true, ..
-        } => site::build(),
-        Task::Dist { target, .. } => site::build().and_then(|()| release::build(target.as_deref())),
-        Task::Bench { only } => bench(only.as_deref()),
+        } => site::build(Build::Release),
+        Task::Dist { target, .. } => site::build(Build::Release).and_then(|()| release::build(target.as_deref())),
+        Task::Bench { only, against } => bench(only.as_deref(), against.as_deref()),
         Task::Fuzz { target, seconds } => fuzz::fuzz(target.as_deref(), seconds),
         Task::Lint => lint::lint(),
-        Task::PostBuild => {
-            let staging = std::env::var_os("TRUNK_STAGING_DIR").context("only Trunk runs this")?;
-            site::finish(Path::new(&staging))
-        }
     }
 }
 
 /// Serves the site under a sub-path, as GitHub Pages does.
 fn serve(port: u16) -> Result<()> {
     joblens_serve::serve(port, "/joblens/", |name| {
-        std::fs::read(Path::new("dist").join(name)).ok()
+        std::fs::read(Path::new(site::FOLDER).join(name)).ok()
     })
 }
 
@@ -118,6 +118,11 @@ fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
+/// Where cargo puts what it builds.
+fn target_folder() -> PathBuf {
+    std::env::var_os("CARGO_TARGET_DIR").map_or("target".into(), PathBuf::from)
+}
+
 /// The Rust files under a folder, in the order of their paths.
 fn rust_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
@@ -130,11 +135,14 @@ fn rust_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn bench(only: Option<&str>) -> Result<()> {
+fn bench(only: Option<&str>, against: Option<&str>) -> Result<()> {
     let chromium = tools::chromium()?;
     let python = tools::peers()?;
     let mut playwright = in_browser(&chromium)?;
     playwright.env("BENCH", "1").env("PEER_PYTHON", python);
+    if let Some(commit) = against {
+        playwright.env("BASELINE", baseline::build(commit)?);
+    }
     if let Some(only) = only {
         playwright.args(["--grep", only]);
     }
@@ -158,7 +166,7 @@ fn in_browser(chromium: &Path) -> Result<Command> {
     run(&mut command(
         "cargo build --locked --release --package joblens-cli",
     ))?;
-    site::build()?;
+    site::build(Build::Release)?;
     let mut playwright = command("npx playwright test --config tests");
     playwright
         .env("CHROMIUM", chromium)

@@ -1,20 +1,21 @@
-//! Packs a release: the program with the site in it, and the site alone.
+//! Packs a release: the program with the site in it, as a wheel and an archive, and the site alone.
 
 use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use crate::{command, run};
+use crate::{run, site, target_folder, tools};
 
 /// Builds and packs a release. The site must be in dist/ already.
 pub(crate) fn build(target: Option<&str>) -> Result<()> {
-    let mut cargo = command("cargo build --locked --release --package joblens-cli --features site");
-    run(cargo.args(target.iter().flat_map(|target| ["--target", target])))?;
-    let built = env::var_os("CARGO_TARGET_DIR").map_or("target".into(), PathBuf::from);
+    let built = target_folder();
+    let folder = built.join("archives");
+    build_wheel(target, &folder)?;
     let is_windows = target.map_or(cfg!(windows), |target| target.contains("windows"));
     let name = if is_windows { "joblens.exe" } else { "joblens" };
     let program = built
@@ -26,19 +27,33 @@ pub(crate) fn build(target: Option<&str>) -> Result<()> {
         String::from,
     );
 
-    let folder = built.join("archives");
     pack(
         &folder,
         &platform,
         &[program, "README.md".into(), "LICENSE".into(), "docs".into()],
     )?;
-    let mut site = fs::read_dir("dist")?
+    let mut site = fs::read_dir(site::FOLDER)?
         .map(|entry| Ok(entry?.path()))
         .collect::<Result<Vec<_>>>()?;
     site.retain(|path| path.is_file());
     site.sort();
     site.push("LICENSE".into());
     pack(&folder, "site", &site)
+}
+
+/// This also leaves the program where cargo would.
+fn build_wheel(target: Option<&str>, folder: &Path) -> Result<()> {
+    let mut maturin = Command::new(tools::maturin()?);
+    maturin.args(["build", "--release", "--features", "site", "--out"]);
+    maturin.arg(folder);
+    if let Some(target) = target {
+        maturin.args(["--target", target]);
+    }
+    if target.is_some_and(|target| target.ends_with("musl")) {
+        // A static program runs on any Linux, and pip needs a tag for each C library.
+        maturin.args(["--compatibility", "manylinux2014", "musllinux_1_1"]);
+    }
+    run(&mut maturin)
 }
 
 /// The archive unpacks to one folder of its own name.

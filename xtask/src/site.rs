@@ -8,65 +8,80 @@ use anyhow::{Context, Result, ensure};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use crate::{command, example, run, tools};
+use crate::example;
+use crate::wasm::{self, Build};
 
 /// The gzipped bytes that a visitor downloads before the empty page works.
 const EMPTY_PAGE_BUDGET: usize = 780_000;
 /// The gzipped bytes of the whole site, with the worker and all examples.
 const SITE_BUDGET: usize = 5_200_000;
 
+pub(crate) const FOLDER: &str = "dist";
+
+/// These go into the site as they are.
+const COPIED: [&str; 4] = [
+    "public/boot.js",
+    "public/icon.svg",
+    "public/manifest.webmanifest",
+    "style/main.css",
+];
+/// These get a hash in their names, so that a cache never mixes two releases.
+const HASHED: [&str; 5] = [
+    "joblens-page.js",
+    "joblens-page_bg.wasm",
+    "joblens-worker.js",
+    "joblens-worker_bg.wasm",
+    "main.css",
+];
+/// It starts the page, which index.html may not do itself under its security policy.
 const BOOT_SCRIPT: &str = "boot.js";
-const WORKER_SCRIPT: &str = "joblens-worker.js";
-const WORKER_MODULE: &str = "joblens-worker_bg.wasm";
 
-pub(crate) fn build() -> Result<()> {
-    tools::wasm_target()?;
-    tools::trunk()?;
-    tools::wasm_bindgen()?;
-    // Trunk takes only `true` and `false` for NO_COLOR, and fails on the usual `1`.
-    run(command("trunk build --offline").env_remove("NO_COLOR"))?;
-    check_size(Path::new("dist"))
-}
-
-/// Completes what Trunk has built: adds the examples and the service worker, and puts a hash in the
-/// names that have none, so that a cache never mixes two releases.
-pub(crate) fn finish(site: &Path) -> Result<()> {
-    let mut html = move_script_to_file(site)?;
-    let mut unhashed = [BOOT_SCRIPT, WORKER_SCRIPT, WORKER_MODULE]
-        .map(String::from)
-        .to_vec();
+pub(crate) fn build(build: Build) -> Result<()> {
+    let site = Path::new(FOLDER);
+    if site.exists() {
+        fs::remove_dir_all(site)?;
+    }
+    wasm::build(build, site)?;
+    for path in COPIED.map(Path::new) {
+        fs::copy(path, site.join(path.file_name().unwrap_or_default()))?;
+    }
+    let mut hashed = HASHED.map(String::from).to_vec();
     for (example, archive) in example::all()? {
         // It is not named .gz, which some servers would unpack on the way.
         let name = format!("example-{example}.bin");
         fs::write(site.join(&name), archive)?;
-        unhashed.push(name);
+        hashed.push(name);
     }
-    for name in &unhashed {
-        let bytes = fs::read(site.join(name)).with_context(|| format!("{name} was not built"))?;
-        let hashed = name.replace('.', &format!("-{:08x}.", crc32fast::hash(&bytes)));
-        fs::rename(site.join(name), site.join(&hashed))?;
-        html = html.replace(&format!("\"{name}\""), &format!("\"{hashed}\""));
+    write_page(site, &hashed)?;
+    match build {
+        Build::Preview => Ok(()),
+        Build::Release => check_size(site),
     }
+}
+
+/// Renames the files, and writes index.html and the scripts that name them.
+fn write_page(site: &Path, hashed: &[String]) -> Result<()> {
+    let mut html = fs::read_to_string("index.html")?;
+    let mut boot = fs::read_to_string(site.join(BOOT_SCRIPT))?;
+    for name in hashed {
+        let new_name = add_hash(site, name)?;
+        html = html.replace(name, &new_name);
+        boot = boot.replace(name, &new_name);
+    }
+    fs::write(site.join(BOOT_SCRIPT), boot)?;
+    html = html.replace(BOOT_SCRIPT, &add_hash(site, BOOT_SCRIPT)?);
     let release = format!("release-{:08x}", crc32fast::hash(html.as_bytes()));
     write_service_worker(site, &release)?;
     fs::write(site.join("index.html"), html.replace("RELEASE", &release))?;
     Ok(())
 }
 
-/// Moves Trunk's inline script, which the page's policy forbids, to a file. Gives the new HTML.
-fn move_script_to_file(site: &Path) -> Result<String> {
-    let html = fs::read_to_string(site.join("index.html"))?;
-    let (before, rest) = html
-        .split_once("<script type=\"module\"")
-        .context("Trunk wrote no script")?;
-    let (script, after) = rest
-        .split_once('>')
-        .and_then(|(_, rest)| rest.split_once("</script>"))
-        .context("Trunk's script has no end")?;
-    fs::write(site.join(BOOT_SCRIPT), script)?;
-    Ok(format!(
-        "{before}<script type=\"module\" src=\"{BOOT_SCRIPT}\"></script>{after}"
-    ))
+/// Puts a hash of its content into a file's name, and gives the new name.
+fn add_hash(site: &Path, name: &str) -> Result<String> {
+    let bytes = fs::read(site.join(name)).with_context(|| format!("{name} was not built"))?;
+    let new_name = name.replace('.', &format!("-{:08x}.", crc32fast::hash(&bytes)));
+    fs::rename(site.join(name), site.join(&new_name))?;
+    Ok(new_name)
 }
 
 /// The service worker is told which files to keep for use without a network.
@@ -75,7 +90,7 @@ fn write_service_worker(site: &Path, release: &str) -> Result<()> {
         .flatten()
         .map(|entry| entry.file_name().to_string_lossy().into_owned())
         .collect();
-    files.retain(|name| name != "index.html" && site.join(name).is_file());
+    files.retain(|name| site.join(name).is_file());
     files.sort();
     let code = fs::read_to_string("public/sw.js")?;
     let script = format!("const RELEASE = {release:?};\nconst FILES = {files:?};\n{code}");

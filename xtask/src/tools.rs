@@ -7,9 +7,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::wasm::TARGET;
 use crate::{command, run};
-
-const TRUNK_VERSION: &str = "0.21.14";
 
 fn tools_folder() -> PathBuf {
     env::current_dir().unwrap_or_default().join(".tools")
@@ -18,7 +17,7 @@ fn tools_folder() -> PathBuf {
 /// PATH with the tools under `.tools/` first, since they are there only if PATH had none that fits.
 pub(crate) fn search_path() -> OsString {
     let inherited = env::var_os("PATH").unwrap_or_default();
-    let ours = ["bin", "conda/bin", "redis/bin"].map(|folder| tools_folder().join(folder));
+    let ours = ["bin", "redis/bin"].map(|folder| tools_folder().join(folder));
     env::join_paths(ours.into_iter().chain(env::split_paths(&inherited))).unwrap_or(inherited)
 }
 
@@ -31,60 +30,30 @@ fn output_of(words: &str) -> Option<String> {
 }
 
 pub(crate) fn wasm_target() -> Result<()> {
-    if output_of("rustc --print target-libdir --target wasm32-unknown-unknown")
+    if output_of(&format!("rustc --print target-libdir --target {TARGET}"))
         .is_some_and(|folder| Path::new(&folder).exists())
     {
         return Ok(());
     }
-    run(&mut command("rustup target add wasm32-unknown-unknown"))
-        .context("install Rust's wasm32-unknown-unknown target")
-}
-
-/// A debug build, since these tools take far longer to optimise than to run.
-fn cargo_install(arguments: &str) -> Result<()> {
-    run(command(&format!("cargo install --debug --force {arguments} --root")).arg(tools_folder()))
-}
-
-fn has_micromamba() -> bool {
-    output_of("micromamba --version").is_some()
-}
-
-/// Installs a package from conda-forge into a folder under `.tools/`.
-fn conda_install(package: &str, folder: &str) -> Result<()> {
-    let mut micromamba = command("micromamba create --yes --quiet --channel conda-forge");
-    micromamba.args([package, "--prefix"]);
-    run(micromamba.arg(tools_folder().join(folder)))
-}
-
-pub(crate) fn trunk() -> Result<()> {
-    let fits = || {
-        output_of("trunk --version").is_some_and(|version| {
-            version.starts_with("trunk 0.21.") || version.starts_with("trunk 0.22.")
-        })
-    };
-    if !fits() && has_micromamba() {
-        // This takes seconds where compiling takes minutes. If it fails, Trunk is compiled.
-        let _ = conda_install(&format!("trunk={TRUNK_VERSION}"), "conda");
-    }
-    if fits() {
-        return Ok(());
-    }
-    cargo_install(&format!("trunk --version {TRUNK_VERSION} --locked"))
-        .with_context(|| format!("install Trunk {TRUNK_VERSION}"))
+    run(&mut command(&format!("rustup target add {TARGET}")))
+        .with_context(|| format!("install Rust's {TARGET} target"))
 }
 
 pub(crate) fn cargo_fuzz() -> Result<()> {
     if output_of("cargo fuzz --version").is_some() {
         return Ok(());
     }
-    cargo_install("cargo-fuzz").context("install cargo-fuzz")
+    // A debug build takes far less time to make, and runs as well.
+    run(command("cargo install --debug cargo-fuzz --root").arg(tools_folder()))
+        .context("install cargo-fuzz")
 }
 
 /// One test reads from a real server.
 pub(crate) fn redis() -> Result<()> {
     let is_there = || output_of("redis-server --version").is_some();
-    if !is_there() && has_micromamba() {
-        conda_install("redis-server", "redis")?;
+    if !is_there() && output_of("micromamba --version").is_some() {
+        let install = "micromamba create --yes --quiet --channel conda-forge redis-server --prefix";
+        run(command(install).arg(tools_folder().join("redis")))?;
     }
     ensure!(
         is_there(),
@@ -93,39 +62,28 @@ pub(crate) fn redis() -> Result<()> {
     Ok(())
 }
 
-/// The Python that has the benchmarks' peers.
-pub(crate) fn peers() -> Result<PathBuf> {
-    let folder = tools_folder().join("peers");
-    run(command("python3 -m venv").arg(&folder))
-        .context("the benchmarks need Python 3 with venv")?;
-    run(Command::new(folder.join("bin/pip")).args([
-        "install",
-        "--quiet",
-        "--requirement",
-        "tests/bench/requirements.txt",
-    ]))?;
-    Ok(folder.join("bin/python"))
+/// Installs Python packages in a virtualenv under `.tools/`, and gives the folder of its programs.
+fn pip_install(virtualenv: &str, arguments: &[&str]) -> Result<PathBuf> {
+    let folder = tools_folder().join(virtualenv);
+    run(command("python3 -m venv").arg(&folder)).context("install Python 3 with venv")?;
+    let programs = folder.join("bin");
+    let mut pip = Command::new(programs.join("pip"));
+    run(pip.args(["install", "--quiet"]).args(arguments))?;
+    Ok(programs)
 }
 
-/// The program must be of the same version as the crate.
-pub(crate) fn wasm_bindgen() -> Result<()> {
-    let lock = fs::read_to_string("Cargo.lock")?;
-    let entry = lock
-        .lines()
-        .skip_while(|line| *line != "name = \"wasm-bindgen\"")
-        .nth(1);
-    let version = entry
-        .and_then(|line| line.split('"').nth(1))
-        .context("Cargo.lock has no wasm-bindgen")?;
-    if output_of("wasm-bindgen --version")
-        .is_some_and(|found| found.split(' ').nth(1) == Some(version))
-    {
-        return Ok(());
+/// The Python that has the benchmarks' peers.
+pub(crate) fn peers() -> Result<PathBuf> {
+    let programs = pip_install("peers", &["--requirement", "tests/bench/requirements.txt"])?;
+    Ok(programs.join("python"))
+}
+
+/// The program that builds the wheel.
+pub(crate) fn maturin() -> Result<PathBuf> {
+    if output_of("maturin --version").is_some() {
+        return Ok("maturin".into());
     }
-    cargo_install(&format!(
-        "wasm-bindgen-cli --version {version} --bin wasm-bindgen"
-    ))
-    .with_context(|| format!("install wasm-bindgen-cli {version}"))
+    Ok(pip_install("maturin", &["maturin>=1.9,<2"])?.join("maturin"))
 }
 
 pub(crate) fn node_packages() -> Result<()> {

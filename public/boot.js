@@ -1,0 +1,3 @@
+import start from "./joblens-page.js";
+
+await start({ module_or_path: "joblens-page_bg.wasm" });
