@@ -20,7 +20,13 @@ const STRINGS: [&str; 7] = ["", "?", "é/é", "0", "a/b.log", "images/s", "“"]
 const MAX_REPEATS: usize = 40;
 
 /// Where the mutator gives nothing, libFuzzer changes bytes.
-pub(crate) fn with(mutator: Mutator, buffer: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
+pub(crate) fn with(
+    mutator: Mutator,
+    buffer: &mut [u8],
+    size: usize,
+    most: usize,
+    seed: u32,
+) -> usize {
     let mut random = Rng::with_seed(seed.into());
     match mutator(&buffer[..size], &mut random) {
         Some(changed) if changed.len() <= most => {

@@ -14,7 +14,12 @@ const MAX_UNPACKED_BYTES: usize = 64 << 10;
 /// A row for a kind of file that the Files tab offers.
 macro_rules! kind {
     ($kind:literal, $mutator:ident) => {
-        Target::new($kind, |own| read_as($kind, own), || of_kind($kind), $mutator)
+        Target::new(
+            $kind,
+            |own| read_as($kind, own),
+            || of_kind($kind),
+            $mutator,
+        )
     };
 }
 

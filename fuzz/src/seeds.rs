@@ -131,7 +131,7 @@ pub(crate) fn of_trackers(ending: &str) -> Seeds {
 pub(crate) fn listings() -> Seeds {
     let mut originals = fixtures(&["trackers/run.wandb", "trackers/mlflow.db"]);
     originals.extend(of_trackers("trainer_state.json"));
-    let list = |file| joblens_core::read_text(Input::File(file), usize::MAX).unwrap();
+    let list = |file: &Vec<u8>| joblens_core::read_text(Input::File(file), usize::MAX).unwrap();
     originals.iter().map(list).map(Vec::from).collect()
 }
 

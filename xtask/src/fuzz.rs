@@ -87,7 +87,11 @@ fn is_sound(program: &str, target: &str, arguments: &Arguments) -> Result<bool> 
         .args(FLAGS.split(' '))
         .arg(format!("-artifact_prefix={finds}/"))
         .arg(format!("-runs={}", arguments.runs))
-        .args(arguments.seconds.map(|own| format!("-max_total_time={own}")));
+        .args(
+            arguments
+                .seconds
+                .map(|own| format!("-max_total_time={own}")),
+        );
     eprintln!("Fuzzing {target}");
     let has_ended_well = run(&mut fuzzer).is_ok();
     Ok(has_ended_well && fs::read_dir(&finds)?.next().is_none())

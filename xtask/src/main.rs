@@ -51,13 +51,7 @@ enum Task {
         against: Option<String>,
     },
     /// Fuzz the parsers, one after another
-    Fuzz {
-        #[arg(value_parser = fuzz::TARGETS)]
-        target: Option<String>,
-        /// For each target
-        #[arg(long, default_value_t = 300)]
-        seconds: u32,
-    },
+    Fuzz(fuzz::Arguments),
     /// Check formatting, lints, types and the direction of imports
     Lint,
 }
@@ -77,9 +71,11 @@ fn main() -> Result<()> {
         Task::Dist {
             site_only: true, ..
         } => site::build(Build::Release),
-        Task::Dist { target, .. } => site::build(Build::Release).and_then(|()| release::build(target.as_deref())),
+        Task::Dist { target, .. } => {
+            site::build(Build::Release).and_then(|()| release::build(target.as_deref()))
+        }
         Task::Bench { only, against } => bench(only.as_deref(), against.as_deref()),
-        Task::Fuzz { target, seconds } => fuzz::fuzz(target.as_deref(), seconds),
+        Task::Fuzz(arguments) => fuzz::fuzz(&arguments),
         Task::Lint => lint::lint(),
     }
 }

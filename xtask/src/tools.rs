@@ -39,15 +39,6 @@ pub(crate) fn wasm_target() -> Result<()> {
         .with_context(|| format!("install Rust's {TARGET} target"))
 }
 
-pub(crate) fn cargo_fuzz() -> Result<()> {
-    if output_of("cargo fuzz --version").is_some() {
-        return Ok(());
-    }
-    // A debug build takes far less time to make, and runs as well.
-    run(command("cargo install --debug cargo-fuzz --root").arg(tools_folder()))
-        .context("install cargo-fuzz")
-}
-
 /// One test reads from a real server.
 pub(crate) fn redis() -> Result<()> {
     let is_there = || output_of("redis-server --version").is_some();

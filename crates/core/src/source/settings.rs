@@ -10,6 +10,10 @@ const MAX_DEPTH: usize = 8;
 /// What has a longer name than this is left out, which bounds the text that nesting can make.
 const MAX_NAME_BYTES: usize = 512;
 
+/// What is said of a file that is past either of these.
+pub(crate) const TOO_NESTED: &str =
+    "settings that are nested over 8 levels deep or named by over 512 bytes are left out";
+
 /// Python writes an exponent for a number outside this range.
 const PLAIN_NUMBERS: std::ops::Range<f64> = 1e-4..1e16;
 
@@ -44,18 +48,24 @@ pub(crate) fn nested_name(outer: &str, inner: &str) -> Option<String> {
 }
 
 /// Gives `visit` each setting in a value that is called `name`, which is empty for a document.
-pub(crate) fn each_in_json(name: &str, value: &JsonValue, visit: &mut dyn FnMut(&str, &str)) {
+/// Tells whether all of them are within the limit.
+pub(crate) fn each_in_json(
+    name: &str,
+    value: &JsonValue,
+    visit: &mut dyn FnMut(&str, &str),
+) -> bool {
+    let mut is_whole = true;
     match value {
         JsonValue::Object(fields) => {
             for (key, inner) in fields.iter() {
-                if let Some(name) = nested_name(name, key) {
-                    each_in_json(&name, inner, visit);
-                }
+                let name = nested_name(name, key);
+                is_whole &= name.is_some_and(|name| each_in_json(&name, inner, visit));
             }
         }
         _ if name.is_empty() => {}
         _ => visit(name, &json_text(value)),
     }
+    is_whole
 }
 
 fn json_text(value: &JsonValue) -> String {
@@ -85,11 +95,14 @@ enum Open {
     Sequence(Vec<String>),
 }
 
-/// The settings of a text's first document, as far as it is valid. No alias is expanded.
-pub(crate) fn in_yaml(text: &str) -> Vec<Assignment> {
+/// The settings of a text's first document, as far as it is valid, and whether all of them are
+/// within the limits. No alias is expanded.
+pub(crate) fn in_yaml(text: &str) -> (Vec<Assignment>, bool) {
     let mut found = Vec::new();
+    let mut is_whole = true;
     let mut open: Vec<Open> = Vec::new();
     for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
+        is_whole &= !is_past_limit(&open);
         // A value that is no setting, such as a mapping that has ended, is `None`.
         let value = match event {
             Event::Scalar(text, style, ..) => Some((text.into_owned(), style)),
@@ -131,7 +144,18 @@ pub(crate) fn in_yaml(text: &str) -> Vec<Assignment> {
             None => {}
         }
     }
-    found
+    (found, is_whole)
+}
+
+fn is_past_limit(open: &[Open]) -> bool {
+    let awaits_named_value = matches!(
+        open.last(),
+        Some(Open::Mapping {
+            name: Some(_),
+            key: Some(_)
+        })
+    );
+    open.len() > MAX_DEPTH || (awaits_named_value && name_of_next(open).is_none())
 }
 
 /// The name of the value that comes next, if it is a setting or holds some.
@@ -169,7 +193,7 @@ mod tests {
     fn yaml_is_flattened_and_keeps_its_lines() {
         let text = "base: &b\n  lr: 1.0e-05\nsame: *b\nsizes: !!python/tuple\n- 3\n- {a: 1}\n\
                     amp: true\nname: '1.10'\nbroken: [\n";
-        let found = in_yaml(text).into_iter();
+        let found = in_yaml(text).0.into_iter();
         let found: Vec<_> = found
             .map(|own| format!("{}:{}={}", own.line, own.name, own.value))
             .collect();

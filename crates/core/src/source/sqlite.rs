@@ -19,7 +19,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Problem, quoted};
 
-/// A longer row is stepped over.
+/// A table with a longer row is refused. MLflow allows 6,000 characters in a value.
 const MAX_ROW_BYTES: usize = 1 << 20;
 /// The format leaves at least this much of a page for rows.
 const MIN_USABLE_BYTES: u32 = 480;
@@ -148,9 +148,7 @@ impl<R: Read + Seek> Pages<R> {
                 .map_err(damaged)?;
             if page.page_type().is_leaf() {
                 for cell in 0..page.num_cells() {
-                    if let Some(row) = self.row(&page, cell).map_err(damaged)? {
-                        visit(&row)?;
-                    }
+                    visit(&self.row(&page, cell)?)?;
                 }
             } else {
                 for child in (0..=page.num_cells()).rev() {
@@ -161,13 +159,16 @@ impl<R: Read + Seek> Pages<R> {
         Ok(())
     }
 
-    fn row(&self, page: &BtreePage, cell: usize) -> Result<Option<Vec<Value>>, Error> {
-        let payload = page.table_leaf_cell(cell, self.usable_size())?.payload;
+    fn row(&self, page: &BtreePage, cell: usize) -> Result<Vec<Value>, Problem> {
+        let cell = page.table_leaf_cell(cell, self.usable_size());
+        let payload = cell.map_err(damaged)?.payload;
         if payload.total_len > MAX_ROW_BYTES {
-            return Ok(None);
+            return Err(Problem::over_limit(
+                "a row of a database may be 1 MiB at most",
+            ));
         }
-        let record = read_payload(self, page.data(), &payload)?;
-        decode_record(&record, self.header.text_encoding).map(Some)
+        let record = read_payload(self, page.data(), &payload).map_err(damaged)?;
+        decode_record(&record, self.header.text_encoding).map_err(damaged)
     }
 }
 

@@ -249,12 +249,12 @@ impl Part {
         let chosen = settings.files.kinds.get(unopened.path);
         let as_expected = |kind: &Ancillary| chosen.is_none_or(|name| name == kind.name());
         let file = match unopened.ancillary.filter(as_expected) {
-            Some(kind) => ParsedFile {
-                glance: unopened
-                    .headers
-                    .map(|own| Glance::at_checkpoint(unopened.path, &own).into()),
-                ..ParsedFile::listed(unopened.path, unopened.bytes, kind)
-            },
+            Some(kind) => {
+                let mut file = ParsedFile::listed(unopened.path, unopened.bytes, kind);
+                let glance = |own| Glance::at_checkpoint(unopened.path, &own, &mut file.problems);
+                file.glance = unopened.headers.map(glance).map(Arc::new);
+                file
+            }
             None => ParsedFile::unread(unopened.path, unopened.bytes, unopened.problem),
         };
         self.files.push(file.into());
@@ -344,7 +344,8 @@ pub fn open(path: &str, input: Input, options: Options) -> Opened {
             Err(Refusal::Ancillary(kind)) => {
                 let mut file = ParsedFile::listed(member.path, member.stated_size, kind);
                 if kind == Ancillary::Configuration {
-                    file.glance = Glance::at_configuration(&member).map(Arc::new);
+                    file.glance =
+                        Glance::at_configuration(&member, &mut file.problems).map(Arc::new);
                 }
                 return part.files.push(file.into());
             }

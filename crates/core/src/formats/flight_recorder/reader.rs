@@ -74,6 +74,11 @@ impl<'a> Reader<'a> {
         let group = self.group(name, tree.field(config, "desc"))?;
         let listed = self.text(tree.field(config, "ranks"))?;
         let members = ranks_in(&lossy(listed)).unwrap_or_default();
+        if members.iter().any(|ranks| ranks.end > MAX_RANKS) {
+            return Err(Problem::over_limit(
+                "it is of a job with over 262,144 ranks",
+            ));
+        }
         self.members += members.iter().map(Range::len).sum::<usize>();
         if self.members > MAX_MEMBERS {
             return Err(Problem::over_limit(
@@ -250,11 +255,7 @@ fn ranks_in(list: &str) -> Option<Vec<Range<u32>>> {
         .split(',')
         .take(MAX_MEMBERS + 1)
     {
-        let rank: u32 = digits
-            .trim()
-            .parse()
-            .ok()
-            .filter(|rank| *rank < MAX_RANKS)?;
+        let rank = digits.trim().parse::<u32>().ok()?.min(MAX_RANKS);
         match ranges.last_mut() {
             Some(last) if last.end == rank => last.end += 1,
             _ => ranges.push(rank..rank + 1),

@@ -9,8 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::log::{Arguments, Selection};
 use crate::common::pattern::pattern;
 use crate::source::ancillary::Headers;
-use crate::source::settings::{each_in_json, in_yaml};
-use crate::source::{Member, are_counts, lossy, plain_name};
+use crate::source::settings::{TOO_NESTED, each_in_json, in_yaml};
+use crate::source::{Member, Problem, Problems, are_counts, lossy, plain_name};
+
+const TOO_LONG: &str = "it is over 64 KiB, so its settings are not read";
 
 /// Scan files hold it as it is, so a new field needs a default.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -25,13 +27,17 @@ pub(crate) struct Glance {
 }
 
 impl Glance {
-    pub(crate) fn at_checkpoint(path: &str, headers: &Headers) -> Self {
+    pub(crate) fn at_checkpoint(path: &str, headers: &Headers, problems: &mut Problems) -> Self {
+        if let Some(limit) = headers.limit {
+            problems.of_file(Problem::over_limit(limit));
+        }
         let mut glance = Self {
             is_whole: headers.is_whole,
             ..Self::default()
         };
         if plain_name(path) == "training_args.bin" {
-            torch::add_attributes(&headers.opening, &mut glance.settings);
+            torch::add_attributes(&headers.opening, &mut glance.settings, problems);
+            glance.settings.note_limit(problems);
         } else {
             glance.step = torch::global_step(&headers.opening);
             glance.selection = torch::monitored(&headers.opening);
@@ -40,22 +46,33 @@ impl Glance {
     }
 
     /// Gives `None` for a file that does not hold a run's settings, or is too long for that.
-    pub(crate) fn at_configuration(member: &Member) -> Option<Self> {
+    pub(crate) fn at_configuration(member: &Member, problems: &mut Problems) -> Option<Self> {
         let name = plain_name(member.path);
-        let text = member.head_is_whole().then(|| lossy(member.head))?;
+        let is_json = name.ends_with(".json");
+        let is_yaml = name.ends_with(".yaml") || name.ends_with(".yml");
+        if !member.head_is_whole() {
+            if is_json || is_yaml {
+                problems.of_file(Problem::over_limit(TOO_LONG));
+            }
+            return None;
+        }
+        let text = lossy(member.head);
         let mut settings = Arguments::default();
+        let mut is_whole = true;
         let of_mlflow = pattern!(r"(?:^|/)[0-9a-f]{32}/(?:params/(.+)|tags/(mlflow\.runName))$");
         if let Some(found) = of_mlflow.captures(member.path.as_bytes()) {
             let name = found.get(1).or(found.get(2))?;
             settings.set(&lossy(name.as_bytes()), &text, 1);
-        } else if name.ends_with(".json") {
+        } else if is_json {
             let document = JsonValue::parse(text.as_bytes(), true).ok()?;
-            each_in_json("", &document, &mut |name, value| {
+            is_whole = each_in_json("", &document, &mut |name, value| {
                 settings.set(name, value, line_of_key(&text, name));
             });
-        } else if name.ends_with(".yaml") || name.ends_with(".yml") {
+        } else if is_yaml {
             let is_of_wandb = pattern!(r"(?m)^(?:_wandb|wandb_version):").is_match(member.head);
-            for found in in_yaml(&text) {
+            let assignments;
+            (assignments, is_whole) = in_yaml(&text);
+            for found in assignments {
                 let name = match is_of_wandb {
                     true => without_wandb_wrapping(&found.name),
                     false => Some(found.name.clone()),
@@ -65,6 +82,10 @@ impl Glance {
                 }
             }
         }
+        if !is_whole {
+            problems.of_file(Problem::over_limit(TOO_NESTED));
+        }
+        settings.note_limit(problems);
         (!settings.is_empty()).then(|| Self {
             settings,
             ..Self::default()

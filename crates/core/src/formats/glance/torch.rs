@@ -1,10 +1,11 @@
 //! Looks into the pickle at the start of what `torch.save` wrote. Nothing in it is ever run.
 
+use super::TOO_LONG;
 use crate::common::pattern::pattern;
 use crate::formats::log::{Arguments, Selection};
-use crate::formats::pickle::{self, Objects, Tree, Value};
+use crate::formats::pickle::{self, Fault, Objects, Tree, Value};
 use crate::source::settings::{list_text, nested_name, number_text, truth_text};
-use crate::source::{for_report, lossy};
+use crate::source::{HEAD_BYTES, Problem, Problems, for_report, lossy};
 
 /// The objects inside each other whose attributes are settings.
 const MAX_DEPTH: usize = 3;
@@ -27,14 +28,19 @@ fn pickle_in(opening: &[u8]) -> Option<&[u8]> {
 }
 
 /// Adds the attributes of the one object in a file, such as the Trainer's arguments.
-pub(super) fn add_attributes(opening: &[u8], settings: &mut Arguments) {
+pub(super) fn add_attributes(opening: &[u8], settings: &mut Arguments, problems: &mut Problems) {
     let mut tree = Tree::default();
     let bytes = pickle_in(opening).unwrap_or_default();
-    let Ok(root) = pickle::parse(bytes, &mut tree, Objects::AsData) else {
-        return;
+    let root = match pickle::parse(bytes, &mut tree, Objects::AsData) {
+        Ok(root) => root,
+        Err(Fault::CutShort) if opening.len() >= HEAD_BYTES => {
+            return problems.of_file(Problem::over_limit(TOO_LONG));
+        }
+        Err(_) => return,
     };
     let mut objects = vec![(String::new(), root, 1)];
     let mut left = MAX_ATTRIBUTES;
+    let mut is_too_deep = false;
     while let Some((outer, object, depth)) = objects.pop() {
         for pair in tree.items(object).chunks_exact(2).take(left) {
             left -= 1;
@@ -44,7 +50,7 @@ pub(super) fn add_attributes(opening: &[u8], settings: &mut Arguments) {
             };
             match pair[1] {
                 Value::Dict(_) if depth < MAX_DEPTH => objects.push((name, pair[1], depth + 1)),
-                Value::Dict(_) => {}
+                Value::Dict(_) => is_too_deep |= !tree.items(pair[1]).is_empty(),
                 Value::List(_) => {
                     let items = tree.items(pair[1]).iter().take(MAX_ITEMS);
                     let items = Vec::from_iter(items.map(|item| text_of(&tree, *item)));
@@ -53,6 +59,11 @@ pub(super) fn add_attributes(opening: &[u8], settings: &mut Arguments) {
                 value => settings.set(&name, &text_of(&tree, value), 1),
             }
         }
+    }
+    if is_too_deep || left == 0 {
+        problems.of_file(Problem::over_limit(
+            "settings that are nested over 3 levels deep or come after 4,000 others are left out",
+        ));
     }
 }
 

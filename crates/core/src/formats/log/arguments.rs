@@ -6,7 +6,7 @@ use joblens_report::share::Secrets;
 use serde::{Deserialize, Serialize};
 
 use crate::common::pattern::pattern;
-use crate::source::{for_report, lossy};
+use crate::source::{Problem, Problems, for_report, lossy};
 
 /// Arguments are looked for in lines that begin before this offset.
 pub(super) const MAX_ARGUMENT_OFFSET: u64 = 1 << 20;
@@ -80,6 +80,14 @@ impl Arguments {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.list.is_empty()
+    }
+
+    pub(in crate::formats) fn note_limit(&self, problems: &mut Problems) {
+        if self.list.len() >= MAX_ARGUMENTS {
+            problems.of_file(Problem::over_limit(
+                "it reaches the limit of 2,000 settings; later ones are not compared",
+            ));
+        }
     }
 
     fn add(&mut self, name: &str, value: &str, line: u64) {

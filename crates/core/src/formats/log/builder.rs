@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::arguments::Arguments;
 use super::catalog::{EventKind, EventMatch, catalog};
-use super::content::{Log, MAX_SERIES, UnfinishedValue};
+use super::content::{Log, MAX_PROCESSES, MAX_SERIES, UnfinishedValue};
 use super::events::{Event, Events};
 use super::landmarks::Landmarks;
 use super::layout::value_at;
@@ -33,9 +33,6 @@ const BYTES_BEFORE_MATCH: usize = 60;
 
 /// This much of a host's name is kept.
 const MAX_HOST_LENGTH: usize = 64;
-
-/// Past this many processes, a line with a new prefix counts as one without a prefix.
-const MAX_PROCESSES: usize = 65_536;
 
 /// A line, with who printed it and when.
 pub(super) struct LineContext<'a> {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::arguments::Arguments;
 use super::catalog::{EventKind, Framework, catalog};
 use super::events::Events;
-use super::landmarks::Landmarks;
+use super::landmarks::{Landmarks, MAX_LANDMARKS};
 use super::measure::Measure;
 use super::plan::Detail;
 use super::prefix::ProcessId;
@@ -25,6 +25,9 @@ use crate::source::{Problem, Problems, lossy};
 
 /// Series past this many are left out.
 pub(super) const MAX_SERIES: usize = 100_000;
+
+/// Past this many processes, a line with a new prefix counts as one without a prefix.
+pub(super) const MAX_PROCESSES: usize = 65_536;
 
 /// A number that may be cut counts if it is at least this share of the value before it. Losing a
 /// digit before the point divides a number by ten, and losing later ones changes little.
@@ -252,11 +255,7 @@ impl Log {
         }
         log.series.retain(|series| series.samples.len() > 0);
         log.settle_date_order();
-        if log.has_too_many_series {
-            problems.of_file(Problem::over_limit(
-                "it has more than 100,000 different series; the later ones were left out",
-            ));
-        }
+        log.note_limits(problems);
         if log.is_certain || log.looks_like_a_log() {
             Ok(log)
         } else {
@@ -264,6 +263,20 @@ impl Log {
                 "it is text, but has no steps, metrics, timestamps or errors",
             ))
         }
+    }
+
+    fn note_limits(&self, problems: &mut Problems) {
+        let mut note = |message| problems.of_file(Problem::over_limit(message));
+        if self.has_too_many_series {
+            note("it has more than 100,000 different series; the later ones were left out");
+        }
+        if self.processes.len() >= MAX_PROCESSES {
+            note("it reaches the limit of 65,536 ranks or prefixes; later ones are not told apart");
+        }
+        if self.events.may_lack_saves() || self.landmarks.saves.len() >= MAX_LANDMARKS {
+            note("it reaches the limit on lines about saves, so some saves may not be counted");
+        }
+        self.arguments.note_limit(problems);
     }
 
     fn settle_unfinished_values(&mut self, size: u64, problems: &mut Problems) {

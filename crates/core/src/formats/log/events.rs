@@ -107,6 +107,12 @@ impl Events {
         kept.push_back(event);
     }
 
+    /// Whether a group of lines about saves is full.
+    pub(super) fn may_lack_saves(&self) -> bool {
+        let mut lengths = self.groups.values().map(VecDeque::len);
+        lengths.any(|length| length >= KEPT_AT_EACH_END + LAST_SAVES)
+    }
+
     /// Drops most lines about saves.
     pub(super) fn coarsen(&mut self) {
         for kept in self.groups.values_mut() {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::source::{fields, json, lossy};
 
 /// Lines that name their cells give a table at most this many columns.
-const MAX_NAMES: usize = 1000;
+pub(super) const MAX_NAMES: usize = 1000;
 
 /// Paddle dumps whole numbers without a sign, so -1 comes out as this.
 const DUMPED_MINUS_ONE: &[u8] = b"18446744073709551615";

@@ -6,6 +6,7 @@ use joblens_report::Settings;
 use joblens_report::text::counted;
 
 use super::chunk::{MINUS_ONE, ZERO};
+use super::dialect::MAX_NAMES;
 use super::plan::{Choices, Expectation, NotPredictions, Plan};
 use super::reader::Reader;
 use super::rows::Rows;
@@ -109,6 +110,11 @@ pub(crate) fn note_assumptions(rows: &Rows, problems: &mut Problems) {
         problems.of_file(Problem::assumed(format!(
             "it has no column “{name}”, so one was guessed in its place"
         )));
+    }
+    if !rows.plan.dialect.is_delimited() && rows.plan.names.len() >= MAX_NAMES {
+        problems.of_file(Problem::over_limit(
+            "it reaches the limit of 1,000 keys; later ones are not columns",
+        ));
     }
     if rows.plan.is_empty_part() {
         return;

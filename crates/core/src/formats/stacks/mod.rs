@@ -70,7 +70,7 @@ impl Format for StacksFormat {
     fn read(_: &(), source: &mut Source) -> Result<Stacks, Problem> {
         let mut reader = Reader::default();
         source.for_each_line(|line, _| reader.read_line(line));
-        reader.finish()
+        reader.finish(&mut source.problems)
     }
 
     fn store(open: Stacks) -> StoredStacks {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::line::StackLine;
 use super::{Frame, MAX_FRAMES, MAX_PROCESSES, Stack, Stacks};
-use crate::source::{Line, Problem};
+use crate::source::{Line, Problem, Problems};
 
 /// How sure it is that a thread is the main one.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -26,7 +26,9 @@ struct ProcessKey {
 struct Thread {
     line: u64,
     is_named_main: bool,
+    /// Its outer frames are missing in the file.
     is_shortened: bool,
+    has_too_many_frames: bool,
     frames: Vec<Frame>,
 }
 
@@ -38,6 +40,7 @@ pub(super) struct Reader {
     /// The best claim among the threads since the process began.
     best: Option<MainThread>,
     stacks: BTreeMap<ProcessKey, Stack>,
+    has_cut_a_stack: bool,
 }
 
 impl Reader {
@@ -54,6 +57,7 @@ impl Reader {
                     line: line.number,
                     is_named_main,
                     is_shortened: false,
+                    has_too_many_frames: false,
                     frames: Vec::new(),
                 });
             }
@@ -64,13 +68,18 @@ impl Reader {
         }
     }
 
-    pub(super) fn finish(mut self) -> Result<Stacks, Problem> {
+    pub(super) fn finish(mut self, problems: &mut Problems) -> Result<Stacks, Problem> {
         self.end_thread();
         if self.stacks.is_empty() {
             return Err(Problem::unsupported("it has no stack of a main thread"));
         }
         if self.stacks.len() > MAX_PROCESSES {
             return Err(Problem::over_limit("it has over 20,000 processes"));
+        }
+        if self.has_cut_a_stack {
+            problems.of_file(Problem::over_limit(
+                "a stack has over 200 frames; the outer ones are not compared or shown",
+            ));
         }
         let mut processes: Vec<Stack> = self.stacks.into_values().collect();
         processes.sort_by_key(|stack| stack.line);
@@ -95,6 +104,7 @@ impl Reader {
             return;
         }
         self.best = claim;
+        self.has_cut_a_stack |= thread.has_too_many_frames;
         let stack = Stack {
             rank: self.process.rank,
             pid: self.process.pid,
@@ -108,8 +118,10 @@ impl Reader {
 
 impl Thread {
     fn add(&mut self, line: &[u8]) {
-        if self.frames.len() == MAX_FRAMES || line.trim_ascii() == b"..." {
+        if line.trim_ascii() == b"..." {
             self.is_shortened = true;
+        } else if self.frames.len() == MAX_FRAMES {
+            self.has_too_many_frames = true;
         } else {
             self.frames.extend(Frame::parse(line));
         }
@@ -123,7 +135,9 @@ impl Thread {
         match outermost.bare_function() {
             _ if outermost.position().0 == "threading.py" && !self.is_ending() => None,
             "<module>" | "_run_module_as_main" => Some(MainThread::Likely),
-            _ if self.is_shortened || self.is_ending() => Some(MainThread::Likely),
+            _ if self.is_shortened || self.has_too_many_frames || self.is_ending() => {
+                Some(MainThread::Likely)
+            }
             _ => Some(MainThread::Possible),
         }
     }

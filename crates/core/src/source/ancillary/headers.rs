@@ -26,6 +26,8 @@ pub(crate) struct Headers {
     pub opening: Vec<u8>,
     /// It is absent if the headers do not show that.
     pub is_whole: Option<bool>,
+    /// The limit that keeps `is_whole` from being known, if one does.
+    pub limit: Option<&'static str>,
 }
 
 impl Headers {
@@ -45,7 +47,11 @@ impl Headers {
         let mut end = Vec::new();
         file.read_to_end(&mut end)?;
         let is_whole = Some(end.starts_with(END_OF_ZIP));
-        Ok(Self { opening, is_whole })
+        Ok(Self {
+            opening,
+            is_whole,
+            limit: None,
+        })
     }
 
     pub(in crate::source) fn of_stream(
@@ -55,18 +61,31 @@ impl Headers {
     ) -> io::Result<Self> {
         let opening = opening_of(path, &mut stream)?;
         let mut whole = opening.as_slice().chain(stream);
+        let mut limit = None;
         let is_whole = match size {
             _ if opening.is_empty() => Some(false),
-            Some(size) if is_safetensors(&opening) => has_all_tensors(&mut whole, size)?,
+            Some(size) if is_safetensors(&opening) => {
+                has_all_tensors(&mut whole, size, &mut limit)?
+            }
             Some(..=MAX_UNPACKED_BYTES) if is_torch_archive(&opening) => {
                 let mut bytes = Vec::new();
                 whole.take(MAX_UNPACKED_BYTES).read_to_end(&mut bytes)?;
                 let end = bytes.last_chunk::<END_OF_ZIP_BYTES>();
                 Some(end.is_some_and(|end| end.starts_with(END_OF_ZIP)))
             }
+            Some(_) if is_torch_archive(&opening) => {
+                limit = Some(
+                    "inside an archive, a checkpoint of over 64 MiB is not checked for its end",
+                );
+                None
+            }
             _ => None,
         };
-        Ok(Self { opening, is_whole })
+        Ok(Self {
+            opening,
+            is_whole,
+            limit,
+        })
     }
 }
 
@@ -88,7 +107,11 @@ struct Tensor {
 }
 
 /// Whether a file of safetensors is as long as its header says.
-fn has_all_tensors(file: &mut impl Read, size: u64) -> io::Result<Option<bool>> {
+fn has_all_tensors(
+    file: &mut impl Read,
+    size: u64,
+    limit: &mut Option<&'static str>,
+) -> io::Result<Option<bool>> {
     let mut length = [0; size_of::<u64>()];
     file.read_exact(&mut length)?;
     let header_bytes = u64::from_le_bytes(length);
@@ -96,6 +119,7 @@ fn has_all_tensors(file: &mut impl Read, size: u64) -> io::Result<Option<bool>> 
         return Ok(Some(false));
     };
     if header_bytes > MAX_HEADER_BYTES {
+        *limit = Some("its header is over 16 MiB, so it is not checked for missing tensors");
         return Ok(None);
     }
     let mut header = Vec::new();

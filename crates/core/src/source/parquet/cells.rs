@@ -7,10 +7,12 @@ use parquet::data_type::DataType;
 use parquet::errors::Result;
 use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 
-use super::damaged;
 use super::values::{Meaning, write_instant};
+use super::{damaged, over_limit};
 
 const ROWS_AT_ONCE: usize = 8192;
+/// So many rows of one column may take this much as text. A dictionary can repeat a long value.
+const MAX_TEXT_BYTES: usize = 256 << 20;
 /// A longer list, such as an embedding, is written as its length alone.
 const MAX_LIST_ITEMS: usize = 8;
 
@@ -110,7 +112,7 @@ fn cells<T: DataType>(
             {
                 write(&mut text, value)?;
             }
-            text.push(b'\t');
+            end_cell(&mut text)?;
         }
         return Ok(text);
     }
@@ -126,9 +128,19 @@ fn cells<T: DataType>(
         items.clear();
         items.extend(own_depths.iter().map(item));
         write_list(&mut text, &items, &write)?;
-        text.push(b'\t');
+        end_cell(&mut text)?;
     }
     Ok(text)
+}
+
+fn end_cell(text: &mut Vec<u8>) -> Result<()> {
+    if text.len() > MAX_TEXT_BYTES {
+        return Err(over_limit(
+            "8,192 rows of a Parquet column may take 256 MiB at most",
+        ));
+    }
+    text.push(b'\t');
+    Ok(())
 }
 
 /// A list without any value leaves its cell empty.

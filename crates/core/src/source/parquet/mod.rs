@@ -1,6 +1,8 @@
 //! Reads a Parquet file as a table of text, one row group at a time.
 
 mod cells;
+mod checks;
+mod encodings;
 mod pages;
 mod schema;
 mod values;
@@ -17,6 +19,7 @@ use self::cells::{Column, split_cells};
 use self::pages::{Window, pages};
 use self::schema::Field;
 use super::Problem;
+use super::limits::OverLimit;
 
 /// A file ends with the length of its metadata and the magic, of four bytes each.
 const FOOTER_BYTES: u64 = 8;
@@ -42,15 +45,20 @@ fn damaged(reason: impl ToString) -> ParquetError {
     ParquetError::General(reason.to_string())
 }
 
-/// The library panics on some damaged files. In a browser a panic ends the reader's worker instead,
-/// which also costs only this file.
+fn over_limit(reason: &'static str) -> ParquetError {
+    ParquetError::External(Box::new(OverLimit(reason)))
+}
+
+/// The library may panic on damage that `checks` does not know. In a browser a panic ends the
+/// reader's worker instead, which also costs only this file.
 fn guarded<T>(work: impl FnOnce() -> Result<T>) -> io::Result<T> {
     catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(damaged("its pages are inconsistent")))
-        .map_err(|error| {
-            io::Error::other(format!(
+        .map_err(|error| match error {
+            ParquetError::External(inner) if inner.is::<OverLimit>() => io::Error::other(inner),
+            _ => io::Error::other(format!(
                 "it is no Parquet file that joblens can read: {error}"
-            ))
+            )),
         })
 }
 
@@ -80,9 +88,15 @@ impl<R: Read + Seek> SizedFile<R> {
         let rows = group.num_rows().try_into().map_err(damaged)?;
         let column = group.columns().get(leaf);
         let column = column.ok_or_else(|| damaged("a row group lacks a column"))?;
-        let (start, length) = column.byte_range();
-        let bytes = self.bytes_at(start, length)?.into();
-        let pages = pages(Window { start, bytes }, column, rows)?;
+        let start = column.dictionary_page_offset();
+        let start = start.unwrap_or(column.data_page_offset()).try_into()?;
+        let length = column.compressed_size().try_into()?;
+        let window = Window {
+            start,
+            bytes: self.bytes_at(start, length)?.into(),
+            is_zstd: matches!(column.compression(), Compression::ZSTD(_)),
+        };
+        let pages = pages(window, column, rows)?;
         Ok(Column {
             reader: get_column_reader(column.column_descr_ptr(), pages),
             descriptor: column.column_descr_ptr(),

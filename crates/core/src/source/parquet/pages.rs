@@ -9,16 +9,23 @@ use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::Result;
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, Length, SerializedPageReader};
+use parquet::schema::types::ColumnDescPtr;
 
-use super::damaged;
+use super::checks::is_sound;
+use super::encodings::take_signed;
+use super::{damaged, over_limit};
 
 /// The bytes that one page may unpack to.
 const MAX_PAGE_BYTES: u64 = 1 << 30;
+const LARGE_PAGE: &str = "a page of a Parquet file may unpack to 1 GiB at most";
+/// Gzip packs 1,032 bytes into one at best, and Snappy and LZ4 fewer.
+const MAX_EXPANSION: u64 = 1100;
 
 /// One column's stretch of the file.
 pub(super) struct Window {
     pub start: u64,
     pub bytes: Bytes,
+    pub is_zstd: bool,
 }
 
 impl Length for Window {
@@ -30,9 +37,17 @@ impl Length for Window {
 impl ChunkReader for Window {
     type T = bytes::buf::Reader<Bytes>;
 
+    /// The library asks this for a page's header, and then reserves the size that is stated there.
     fn get_read(&self, start: u64) -> Result<Self::T> {
-        self.get_bytes(start, self.len().saturating_sub(start) as usize)
-            .map(Buf::reader)
+        let header = self.get_bytes(start, self.len().saturating_sub(start) as usize)?;
+        let size = stated_size(&header).unwrap_or(0);
+        if size > MAX_PAGE_BYTES {
+            return Err(over_limit(LARGE_PAGE));
+        }
+        if !self.is_zstd && size > header.len() as u64 * MAX_EXPANSION {
+            return Err(damaged("a page states a size that it cannot unpack to"));
+        }
+        Ok(header.reader())
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
@@ -45,36 +60,43 @@ impl ChunkReader for Window {
     }
 }
 
+/// The unpacked size in a page's header, whose first two fields are the type and that size.
+fn stated_size(header: &[u8]) -> Option<u64> {
+    let [_, _, _, size @ ..] = header else {
+        return None;
+    };
+    let is_next_field = |at: usize| header[at] >> 4 == 1;
+    let size = take_signed(&mut &*size).filter(|_| is_next_field(0) && is_next_field(2))?;
+    size.try_into().ok()
+}
+
 pub(super) fn pages(
     window: Window,
     column: &ColumnChunkMetaData,
     rows: usize,
 ) -> Result<Box<dyn PageReader>> {
-    if matches!(column.compression(), Compression::ZSTD(_)) {
-        let raw = column
-            .clone()
-            .into_builder()
-            .set_compression(Compression::UNCOMPRESSED)
-            .build()?;
-        return Ok(Box::new(ZstdPages(SerializedPageReader::new(
-            Arc::new(window),
-            &raw,
-            rows,
-            None,
-        )?)));
+    let is_zstd = window.is_zstd;
+    let mut described = column.clone().into_builder();
+    if is_zstd {
+        described = described.set_compression(Compression::UNCOMPRESSED);
     }
-    Ok(Box::new(SerializedPageReader::new(
-        Arc::new(window),
-        column,
-        rows,
-        None,
-    )?))
+    Ok(Box::new(Pages {
+        reader: SerializedPageReader::new(Arc::new(window), &described.build()?, rows, None)?,
+        column: column.column_descr_ptr(),
+        is_zstd,
+        has_dictionary: false,
+    }))
 }
 
-/// Unpacks zstd pages with ruzstd. The library's own zstd is C, which the browser's build lacks.
-struct ZstdPages(SerializedPageReader<Window>);
+/// Gives the library only pages that it can decode without a panic.
+struct Pages {
+    reader: SerializedPageReader<Window>,
+    column: ColumnDescPtr,
+    is_zstd: bool,
+    has_dictionary: bool,
+}
 
-impl Iterator for ZstdPages {
+impl Iterator for Pages {
     type Item = Result<Page>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -82,42 +104,59 @@ impl Iterator for ZstdPages {
     }
 }
 
-impl PageReader for ZstdPages {
+impl PageReader for Pages {
     fn get_next_page(&mut self) -> Result<Option<Page>> {
-        let mut page = self.0.get_next_page()?;
-        let (buffer, plain) = match &mut page {
-            Some(Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. }) => (buf, 0),
-            Some(Page::DataPageV2 {
-                buf,
-                is_compressed: true,
-                def_levels_byte_len,
-                rep_levels_byte_len,
-                ..
-            }) => (
-                buf,
-                *def_levels_byte_len as usize + *rep_levels_byte_len as usize,
-            ),
-            _ => return Ok(page),
+        let Some(mut page) = self.reader.get_next_page()? else {
+            return Ok(None);
         };
-        let (levels, packed) = buffer
-            .split_at_checked(plain)
-            .ok_or(damaged("a page is shorter than its levels"))?;
-        let mut unpacked = levels.to_vec();
-        if !packed.is_empty() {
-            ruzstd::decoding::StreamingDecoder::new(packed)
-                .map_err(damaged)?
-                .take(MAX_PAGE_BYTES)
-                .read_to_end(&mut unpacked)?;
+        if self.is_zstd {
+            unpack_zstd(&mut page)?;
         }
-        *buffer = unpacked.into();
-        Ok(page)
+        if !is_sound(&page, &self.column, self.has_dictionary) {
+            return Err(damaged("a page does not hold what its header says"));
+        }
+        self.has_dictionary |= page.is_dictionary_page();
+        Ok(Some(page))
     }
 
     fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
-        self.0.peek_next_page()
+        self.reader.peek_next_page()
     }
 
     fn skip_next_page(&mut self) -> Result<()> {
-        self.0.skip_next_page()
+        self.reader.skip_next_page()
     }
+}
+
+/// The library's own zstd is C, which the browser's build lacks.
+fn unpack_zstd(page: &mut Page) -> Result<()> {
+    let (buffer, plain) = match page {
+        Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. } => (buf, 0),
+        Page::DataPageV2 {
+            buf,
+            is_compressed: true,
+            def_levels_byte_len,
+            rep_levels_byte_len,
+            ..
+        } => (
+            buf,
+            *def_levels_byte_len as usize + *rep_levels_byte_len as usize,
+        ),
+        Page::DataPageV2 { .. } => return Ok(()),
+    };
+    let (levels, packed) = buffer
+        .split_at_checked(plain)
+        .ok_or(damaged("a page is shorter than its levels"))?;
+    let mut unpacked = levels.to_vec();
+    if !packed.is_empty() {
+        ruzstd::decoding::StreamingDecoder::new(packed)
+            .map_err(damaged)?
+            .take(MAX_PAGE_BYTES + 1)
+            .read_to_end(&mut unpacked)?;
+    }
+    if unpacked.len() as u64 > MAX_PAGE_BYTES {
+        return Err(over_limit(LARGE_PAGE));
+    }
+    *buffer = unpacked.into();
+    Ok(())
 }

@@ -3,11 +3,17 @@
 use std::borrow::Cow;
 use std::io::{self, Read, Write};
 
+use jiter::JsonValue;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
+use crate::source::settings::{TOO_NESTED, each_in_json};
+
 /// The first line is this, and then the tracker's name.
 const HEADING: &str = "time, step, epoch, name and value of each metric, from ";
+
+/// What TensorBoard's and W&B's readers say of a record that they step over.
+pub(super) const LARGE_RECORD: &str = "a record is over 16 MiB, so any metrics in it are left out";
 
 /// Who wrote a file. Scan files hold these names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
@@ -85,6 +91,8 @@ pub(crate) enum Record<'a> {
     },
     /// Some of the file could not be read, for this reason.
     Gap(&'a str),
+    /// Some of the file was left out, because of this limit.
+    Excess(&'a str),
 }
 
 impl<'a> Record<'a> {
@@ -111,6 +119,7 @@ impl<'a> Record<'a> {
                 words: next(),
             },
             "gap" => Self::Gap(next()),
+            "excess" => Self::Excess(next()),
             time => Self::Value {
                 moment: Moment {
                     time: stated_in(time)?,
@@ -142,6 +151,7 @@ impl<'a> Record<'a> {
                 writeln!(out, "end\t{}\t{}", <&str>::from(fate), cell(words))
             }
             Self::Gap(reason) => writeln!(out, "gap\t{}", cell(reason)),
+            Self::Excess(reason) => writeln!(out, "excess\t{}", cell(reason)),
             Self::Value {
                 moment,
                 label,
@@ -199,6 +209,13 @@ impl Listing {
 
     pub(super) fn add_setting(&mut self, name: &str, value: &str) {
         self.add(Record::Setting { name, value });
+    }
+
+    /// Adds each setting in a value that is called `name`, which is empty for a document.
+    pub(super) fn add_settings(&mut self, name: &str, value: &JsonValue) {
+        if !each_in_json(name, value, &mut |name, text| self.add_setting(name, text)) {
+            self.add(Record::Excess(TOO_NESTED));
+        }
     }
 }
 

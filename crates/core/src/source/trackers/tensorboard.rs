@@ -6,11 +6,11 @@ use std::io::{self, BufRead, BufReader, Read};
 use jiter::JsonValue;
 use prost::Message;
 
-use super::listing::{Lister, Listing, Moment, Record, Streamed, Tracker};
-use crate::source::settings::{each_in_json, number_text, truth_text};
+use super::listing::{LARGE_RECORD, Lister, Listing, Moment, Record, Streamed, Tracker};
+use crate::source::settings::{number_text, truth_text};
 
-/// Larger records hold images or graphs, and are stepped over.
-const MAX_RECORD_BYTES: u64 = 1 << 20;
+/// Larger records are stepped over. One may hold scalars beside its images.
+const MAX_RECORD_BYTES: u64 = 16 << 20;
 
 // TensorFlow's numbers for the types of a tensor's elements.
 const FLOAT: i32 = 1;
@@ -131,7 +131,7 @@ impl Value {
 
     fn list_arguments(&self, listing: &mut Listing) -> Option<()> {
         let json = JsonValue::parse(self.tensor.as_ref()?.texts.first()?, true).ok()?;
-        each_in_json("", &json, &mut |name, text| listing.add_setting(name, text));
+        listing.add_settings("", &json);
         Some(())
     }
 
@@ -203,6 +203,7 @@ impl<R: Read> Lister for Events<R> {
         let length = u64::from_le_bytes(length);
         if length > MAX_RECORD_BYTES {
             io::copy(&mut source.by_ref().take(length), &mut io::sink())?;
+            listing.add(Record::Excess(LARGE_RECORD));
             return source.read_exact(&mut checksum).map(|()| true);
         }
         let mut record = vec![0; length as usize];

@@ -173,7 +173,9 @@ impl Reader<'_> {
                 let label = safe(label);
                 tracked.selections.push(Selection { label, aim });
             }
-            Record::Selects { .. } => {}
+            Record::Selects { .. } => problems.of_file(Problem::over_limit(
+                "it names more than 100 metrics to choose a result by; the later ones are ignored",
+            )),
             Record::PlannedSteps(steps) => self.planned_steps = steps,
             Record::ReachedStep(step) => tracked.reached_step = Some(step),
             Record::StepsCountCalls => tracked.steps_count_calls = true,
@@ -184,6 +186,9 @@ impl Reader<'_> {
             } => self.add_value(moment, label, value, line),
             Record::End { fate, words } => self.add_end(fate, words, line),
             Record::Gap(reason) => problems.at_line(line.number, || Problem::damaged(safe(reason))),
+            Record::Excess(reason) => {
+                problems.at_line(line.number, || Problem::over_limit(safe(reason)))
+            }
         }
     }
 

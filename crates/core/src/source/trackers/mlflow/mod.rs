@@ -18,7 +18,7 @@ pub(in crate::source) fn is_meta_of_run(path: &str, head: &[u8]) -> bool {
 }
 
 pub(in crate::source) fn list_meta(head: &[u8]) -> Listing {
-    let fields = in_yaml(&lossy(head));
+    let (fields, _) = in_yaml(&lossy(head));
     let field = |name: &str| {
         let found = fields.iter().find(|field| field.name == name);
         found.map_or("", |field| &field.value)

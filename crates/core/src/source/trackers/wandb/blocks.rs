@@ -21,6 +21,8 @@ pub(super) enum Next<'a> {
     Record(&'a [u8]),
     /// The rest of a block was lost.
     Damage,
+    /// The record is stepped over.
+    TooLarge,
     /// A run that was killed or goes on may end inside a record, which is no damage.
     End,
 }
@@ -69,9 +71,12 @@ impl<R: Read> Records<R> {
             if matches!(place, WHOLE | FIRST) {
                 self.record = Some(Vec::new());
             }
-            self.record.take_if(|own| own.len() > MAX_RECORD_BYTES);
             if let Some(record) = &mut self.record {
                 record.extend_from_slice(data);
+                if record.len() > MAX_RECORD_BYTES {
+                    self.record = None;
+                    return Ok(Next::TooLarge);
+                }
             }
             if let Some(record) = self.record.take_if(|_| matches!(place, WHOLE | LAST)) {
                 *buffer = record;

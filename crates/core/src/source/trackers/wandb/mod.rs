@@ -12,8 +12,7 @@ use prost::Message;
 use self::blocks::{MAGIC, Next, Records};
 use self::history::Rows;
 use self::proto::{Config, Entry, Exit, MAXIMISE, MINIMISE, Metric};
-use super::listing::{Aim, Fate, Lister, Listing, Record, Streamed, Tracker};
-use crate::source::settings::each_in_json;
+use super::listing::{Aim, Fate, LARGE_RECORD, Lister, Listing, Record, Streamed, Tracker};
 
 /// Past this much console output, the older half of it goes, but for its start.
 const MAX_CONSOLE_BYTES: usize = 64 << 20;
@@ -57,6 +56,7 @@ impl<R: Read> Lister for RunFile<R> {
             Next::Damage => listing.add(Record::Gap(
                 "a record's checksum is wrong, so the rest of its block of 32 KiB is lost",
             )),
+            Next::TooLarge => listing.add(Record::Excess(LARGE_RECORD)),
             Next::End => {
                 self.has_ended = true;
                 if self.rows.steps_count_calls() {
@@ -102,7 +102,7 @@ impl<R> RunFile<R> {
             };
             let middle = line_end(KEPT_START_BYTES)..line_end(MAX_CONSOLE_BYTES / 2);
             self.console.drain(middle);
-            listing.add(Record::Gap(
+            listing.add(Record::Excess(
                 "its console output is over 64 MiB, so some of the middle is left out",
             ));
         }
@@ -115,9 +115,7 @@ fn list_config(config: &Config, listing: &mut Listing) {
         if !name.starts_with("_wandb")
             && let Ok(value) = JsonValue::parse(&item.json, true)
         {
-            each_in_json(&name, &value, &mut |name, text| {
-                listing.add_setting(name, text)
-            });
+            listing.add_settings(&name, &value);
         }
     }
 }
