@@ -118,6 +118,7 @@ def arrays():
 
 def table(name, values, kind=None, **options):
     defaults = dict(compression="none", write_statistics=False, store_schema=False)
+    defaults["data_page_version"] = "1.0"
     if "column_encoding" in options:
         defaults["use_dictionary"] = False
     file = io.BytesIO()
@@ -132,6 +133,8 @@ def tables():
         table(codec, words, compression=codec)
     table("version-2", [0.5, None] * 20, compression="zstd", data_page_version="2.0")
     table("lists", [[0.25, None], [], None], write_statistics=True)
+    table("lists-2", [[0.25, None], [], None], data_page_version="2.0")
+    table("strings", words, column_encoding="PLAIN")
     table("structs", [{"b": 1, "c": True}, None], row_group_size=1)
     table("flags", [True, None, False], column_encoding="RLE", data_page_version="2.0")
     table("decimals", [decimal.Decimal("-1.25"), None])

@@ -35,10 +35,10 @@ pub const TARGETS: &[Target] = &[
     Target::new("tensorboard", unpack, || fixtures(&EVENT_FILES), bytes),
     Target::new("trainer-state", unpack, || of_trackers("trainer_state.json"), text),
     Target::new("listing", |own| read_as("log", own), seeds::listings, text),
-    Target::new("yaml", |own| read_named("meta.yaml", own), || of_trackers(".yaml"), text),
-    Target::new("json", |own| read_named("config.json", own), || of_trackers("config.json"), text),
-    Target::new("training-args", |own| read_named("training_args.bin", own), Vec::new, bytes),
-    Target::new("checkpoint", |own| read_named("last.ckpt", own), || fixtures(&CHECKPOINTS), bytes),
+    Target::new("yaml", |own| settings("meta.yaml", own), || of_trackers(".yaml"), text),
+    Target::new("json", |own| settings("config.json", own), || of_trackers("config.json"), text),
+    Target::new("training-args", |own| headers("training_args.bin", own), Vec::new, bytes),
+    Target::new("checkpoint", |own| headers("last.ckpt", own), || fixtures(&CHECKPOINTS), bytes),
     Target::new("numpy", numpy, Vec::new, text),
     Target::new("parquet", unpack, Vec::new, bytes),
     Target::new("tar", |own| unpack(&seal::tar(own)), Vec::new, bytes),
@@ -70,24 +70,26 @@ fn unpack(input: &[u8]) {
     _ = joblens_core::read_text(Input::File(&input.to_vec()), MAX_UNPACKED_BYTES);
 }
 
-/// Reads and finishes the files.
-fn read(bundle: &Bundle) {
+/// Reads and finishes a file as if the user had chosen its kind.
+fn read(path: &str, kind: &str, input: &[u8]) {
+    let mut bundle = Bundle::of_one_file(path, input);
+    bundle.settings.files.kinds.insert(path.into(), kind.into());
     let mut store = FileStore::default();
-    for part in user::parts(bundle) {
+    for part in user::parts(&bundle) {
         store.add(part);
     }
 }
 
-/// Reads a file whose name decides what it is.
-fn read_named(name: &str, input: &[u8]) {
-    read(&Bundle::of_one_file(name, input));
+fn read_as(kind: &str, input: &[u8]) {
+    read("file", kind, input);
 }
 
-/// Reads a file as if the user had chosen its kind.
-fn read_as(kind: &str, input: &[u8]) {
-    let mut bundle = Bundle::of_one_file(kind, input);
-    bundle.settings.files.kinds.insert(kind.into(), kind.into());
-    read(&bundle);
+fn settings(path: &str, input: &[u8]) {
+    read(path, "configuration", input);
+}
+
+fn headers(path: &str, input: &[u8]) {
+    read(path, "checkpoint", input);
 }
 
 fn dump(input: &[u8]) {
@@ -107,5 +109,5 @@ fn links(input: &[u8]) {
 }
 
 fn digests(input: &[u8]) {
-    read_named("task.digest", &seal::digest(input));
+    read("task.digest", "unknown", &seal::digest(input));
 }

@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use crate::{command, run};
 
 /// Inputs grow slowly and quick ones are preferred, which keeps the runs short.
-const FLAGS: &str = "-len_control=100 -entropic_scale_per_exec_time=1 -reload=0 -timeout=10 \
+const FLAGS: &str = "-len_control=2000 -entropic_scale_per_exec_time=1 -reload=0 -timeout=10 \
                      -verbosity=0 -print_final_stats=1";
 
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use joblens_report::text;
 use serde::{Deserialize, Serialize};
 
 use super::text::{has_escape, strip_escapes};
-use super::{Problem, Problems};
+use super::{Problem, ProblemKind, Problems};
 
 /// Longer lines are cut, so that a file without line ends cannot fill the memory.
 const MAX_LINE_BYTES: usize = 1 << 20;
@@ -155,11 +155,11 @@ fn read_block(stream: &mut dyn Read, block: &mut [u8], problems: &mut Problems) 
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             Err(error) => {
                 let cause = Problem::from(error);
-                let message = text![
-                    "it is cut short or damaged (",
-                    cause.message,
-                    "); what came before was read"
-                ];
+                let reason = match cause.kind {
+                    ProblemKind::OverLimit => cause.message,
+                    _ => text!["it is cut short or damaged (", cause.message, ")"],
+                };
+                let message = text![reason, "; what came before was read"];
                 problems.of_file(Problem::new(cause.kind, message));
                 return 0;
             }

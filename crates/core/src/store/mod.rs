@@ -21,6 +21,8 @@ mod growth_tests;
 #[cfg(test)]
 mod history_tests;
 #[cfg(test)]
+mod limit_tests;
+#[cfg(test)]
 mod packing_tests;
 #[cfg(test)]
 mod range_tests;

@@ -3,7 +3,7 @@
 
 mod torch;
 
-use jiter::JsonValue;
+use jiter::{JsonErrorType, JsonValue};
 use serde::{Deserialize, Serialize};
 
 use super::log::{Arguments, Selection};
@@ -64,10 +64,12 @@ impl Glance {
             let name = found.get(1).or(found.get(2))?;
             settings.set(&lossy(name.as_bytes()), &text, 1);
         } else if is_json {
-            let document = JsonValue::parse(text.as_bytes(), true).ok()?;
-            is_whole = each_in_json("", &document, &mut |name, value| {
-                settings.set(name, value, line_of_key(&text, name));
-            });
+            is_whole = match JsonValue::parse(text.as_bytes(), true) {
+                Ok(document) => each_in_json("", &document, &mut |name, value| {
+                    settings.set(name, value, line_of_key(&text, name));
+                }),
+                Err(error) => error.error_type != JsonErrorType::RecursionLimitExceeded,
+            };
         } else if is_yaml {
             let is_of_wandb = pattern!(r"(?m)^(?:_wandb|wandb_version):").is_match(member.head);
             let assignments;

@@ -122,7 +122,7 @@ impl<'a> Deltas<'a> {
 }
 
 /// Takes a number of seven bits to the byte, whose lowest come first.
-fn take_number(bytes: &mut &[u8]) -> Option<u64> {
+pub(super) fn take_number(bytes: &mut &[u8]) -> Option<u64> {
     prost::encoding::decode_varint(bytes).ok()
 }
 

@@ -3,6 +3,7 @@
 mod cells;
 mod checks;
 mod encodings;
+mod nesting;
 mod pages;
 mod schema;
 mod values;
@@ -23,6 +24,8 @@ use super::limits::OverLimit;
 
 /// A file ends with the length of its metadata and the magic, of four bytes each.
 const FOOTER_BYTES: u64 = 8;
+/// A deeper schema could overflow the stack.
+const MAX_DEPTH: usize = 100;
 
 /// A Parquet file as a stream of text, with a header and tabs between the cells.
 pub(super) struct Table<R> {
@@ -81,7 +84,11 @@ impl<R: Read + Seek> SizedFile<R> {
         };
         let length = u64::from(u32::from_le_bytes(*length));
         let metadata = self.bytes_at(footer_start.saturating_sub(length), length)?;
-        ParquetMetaDataReader::decode_metadata(&metadata)
+        match nesting::schema_depth(&metadata) {
+            Some(..=MAX_DEPTH) => ParquetMetaDataReader::decode_metadata(&metadata),
+            Some(_) => Err(over_limit("a Parquet schema may have 100 levels at most")),
+            None => Err(damaged("its schema is damaged")),
+        }
     }
 
     fn column(&mut self, group: &RowGroupMetaData, leaf: usize) -> Result<Column> {

@@ -11,6 +11,8 @@ use crate::source::settings::number_text;
 
 /// A larger file is refused. A row of its history takes about 150 bytes.
 const MAX_BYTES: u64 = 128 << 20;
+/// Two bytes of text can take dozens of memory. A row has about five values.
+const MAX_VALUES: usize = 8_000_000;
 /// The keys that tell the file are within this many of its first bytes.
 const TELLING_BYTES: usize = 2048;
 
@@ -40,6 +42,9 @@ pub(in crate::source) fn list(stream: impl Read) -> Result<Listing, Problem> {
         return Err(Problem::over_limit(
             "a Trainer's state may be 128 MiB at most",
         ));
+    }
+    if memchr::memchr_iter(b',', &bytes).count() > MAX_VALUES {
+        return Err(Problem::over_limit("it has more than 8 million values"));
     }
     let state = JsonValue::parse(&bytes, true).map_err(|error| Problem {
         line: Some(line_at(&bytes, error.index)),
