@@ -3,11 +3,10 @@
 use std::io::{self, Read};
 use std::ops::ControlFlow;
 
-use joblens_report::text;
 use serde::{Deserialize, Serialize};
 
 use super::text::{has_escape, strip_escapes};
-use super::{Problem, ProblemKind, Problems};
+use super::{Problem, Problems};
 
 /// Longer lines are cut, so that a file without line ends cannot fill the memory.
 const MAX_LINE_BYTES: usize = 1 << 20;
@@ -154,13 +153,7 @@ fn read_block(stream: &mut dyn Read, block: &mut [u8], problems: &mut Problems) 
             Ok(count) => return count,
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             Err(error) => {
-                let cause = Problem::from(error);
-                let reason = match cause.kind {
-                    ProblemKind::OverLimit => cause.message,
-                    _ => text!["it is cut short or damaged (", cause.message, ")"],
-                };
-                let message = text![reason, "; what came before was read"];
-                problems.of_file(Problem::new(cause.kind, message));
+                problems.of_file(Problem::from(error).ending_early());
                 return 0;
             }
         }

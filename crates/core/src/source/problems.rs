@@ -1,7 +1,7 @@
 //! What was skipped, guessed or assumed in one file.
 
-use joblens_report::Text;
 use joblens_report::text::counted;
+use joblens_report::{Text, text};
 use serde::{Deserialize, Serialize};
 
 /// All problems are counted, and this many of those at a line are listed.
@@ -85,6 +85,15 @@ impl Problem {
 
     pub(crate) fn assumed(message: impl Into<Text>) -> Self {
         Self::new(ProblemKind::Assumed, message)
+    }
+
+    /// The problem of a file whose reading was stopped by this one.
+    pub(crate) fn ending_early(self) -> Self {
+        let reason = match self.kind {
+            ProblemKind::OverLimit => self.message,
+            _ => text!["it is cut short or damaged (", self.message, ")"],
+        };
+        Self::new(self.kind, text![reason, "; what came before was read"])
     }
 
     /// The problem as `path:line: message`, for a terminal.

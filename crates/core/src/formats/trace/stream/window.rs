@@ -95,9 +95,7 @@ impl<'a> Window<'a> {
                 Ok(count) => self.filled += count,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => {
-                    problems.of_file(Problem::damaged(format!(
-                        "it is cut short or damaged ({error}); what came before was read"
-                    )));
+                    problems.of_file(Problem::from(error).ending_early());
                     self.is_exhausted = true;
                 }
             }
