@@ -108,7 +108,7 @@ def arrays():
         "column": numpy.array([0.5, 0.25], ">f2"),
         "pairs": numpy.asfortranarray(rows),
         "records": numpy.array(rows, [("label", "i1"), ("score", "<f4")]),
-        "words": numpy.array(["a", "é"]),
+        "words": numpy.array([("é", 1, 0.5)] * 2, [("id", "U1"), ("label", "?"), ("score", "f2")]),
         "buckets": numpy.array([[0, 2, 5], [9, 4, 0]], "u2"),
     }.items():
         file = io.BytesIO()
@@ -154,7 +154,7 @@ def texts():
     programs = pathlib.Path("../../tests/fixtures/programs")
     program = json.loads((programs / "json/model.json").read_text())
     block = program["program"]["regions"][0]["blocks"][0]
-    block["ops"] = [block["ops"][0], *block["ops"][-2:]]
+    block["ops"] = block["ops"][3:6]
     write("program", "model.json", json.dumps(program, separators=(",", ":")).encode())
     text = " ".join((programs / "expected/model.pbtxt").read_text().split())
     variable = text[: text.index(" vars {", text.index("vars {"))]
