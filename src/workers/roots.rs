@@ -7,6 +7,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use joblens_report::text::is_within;
 use joblens_scheduler::Event;
 use leptos::task::spawn_local;
 use web_sys::{File, FileSystemHandle};
@@ -92,10 +93,9 @@ impl Session {
         for (root, handle) in self.followed_roots() {
             if handles::holds(folder, &handle).await {
                 self.roots.borrow_mut().remove(&root);
-                let start = format!("{root}/");
                 let scheduler = self.scheduler.borrow();
                 let paths = scheduler.files().map(|(path, _)| path.to_owned());
-                inputs.extend(paths.filter(|path| *path == root || path.starts_with(&start)));
+                inputs.extend(paths.filter(|path| is_within(path, &root)));
             }
         }
         inputs

@@ -77,7 +77,9 @@ fn main() -> Result<()> {
         Task::Dist {
             site_only: true, ..
         } => site::build(Build::Release),
-        Task::Dist { target, .. } => site::build(Build::Release).and_then(|()| release::build(target.as_deref())),
+        Task::Dist { target, .. } => {
+            site::build(Build::Release).and_then(|()| release::build(target.as_deref()))
+        }
         Task::Bench { only, against } => bench(only.as_deref(), against.as_deref()),
         Task::Fuzz { target, seconds } => fuzz::fuzz(target.as_deref(), seconds),
         Task::Lint => lint::lint(),

@@ -25,6 +25,10 @@ use crate::commands::{
 };
 use crate::output::warn;
 
+/// Reading is faster with it than with the system's allocator, above all with that of musl.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The commands as the help lists them.
 const GROUPS: [(&str, &[&str]); 4] = [
     (

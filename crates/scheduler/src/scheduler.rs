@@ -11,9 +11,10 @@ use crate::pacing::Pacing;
 use crate::{Command, EngineWork, Event, Host, Look, Progress, ReadOutcome, ReaderId, Task};
 
 const MAX_READERS: usize = 8;
-/// With more tasks waiting than this, the files are small, and a reader mostly waits for the
-/// browser. Then all readers are used, however few cores there are.
-const MANY_TASKS: usize = 500;
+/// With more tasks waiting than this, the files are likely small, and a reader would mostly wait
+/// for the browser. Then it gets a batch, so that the browser fetches those files together.
+const MANY_TASKS: usize = 100;
+const TASKS_PER_BATCH: usize = 16;
 /// After this many crashed engines the fault is not in a few files, and no further one is started.
 const MAX_REPLACED_ENGINES: usize = 3;
 
@@ -22,8 +23,8 @@ pub struct Scheduler<H: Host> {
     cores: usize,
     inputs: Inputs<H>,
     queue: VecDeque<Task>,
-    /// A reader lives only while it has a task.
-    running: BTreeMap<ReaderId, Task>,
+    /// A reader lives only while it has tasks, which it ends in their order.
+    running: BTreeMap<ReaderId, VecDeque<Task>>,
     readers_started: u32,
     engines_replaced: usize,
     /// A `ReadMore`, an `Update` or an `Analyse` is not answered yet. Only one is asked at a time.
@@ -229,20 +230,31 @@ impl<H: Host> Scheduler<H> {
     }
 
     fn start_readers(&mut self) {
-        let max_readers = if self.queue.len() > MANY_TASKS {
-            MAX_READERS
-        } else {
-            // One more than there are cores, since each also waits for the browser.
-            MAX_READERS.min(self.cores + 1)
-        };
+        // One more than there are cores, since each also waits for the browser.
+        let max_readers = MAX_READERS.min(self.cores + 1);
         while self.running.len() < max_readers && self.assign(ReaderId(self.readers_started)) {
             self.readers_started += 1;
         }
     }
 
-    /// Gives the next task to a reader, and says whether there was one.
+    /// How many tasks a reader may have if it is to get the next. A range is work enough.
+    fn batch_size(&self) -> usize {
+        let is_whole_file = self.queue.front().is_some_and(|task| task.range.is_none());
+        if is_whole_file && self.queue.len() > MANY_TASKS {
+            TASKS_PER_BATCH
+        } else {
+            1
+        }
+    }
+
+    /// Tops up a reader's tasks once half of them are done, and says whether it has any.
     fn assign(&mut self, reader: ReaderId) -> bool {
-        while let Some(task) = self.queue.pop_front() {
+        let mut tasks = self.running.remove(&reader).unwrap_or_default();
+        let needs_more = tasks.len() <= TASKS_PER_BATCH / 2;
+        while needs_more
+            && tasks.len() < self.batch_size()
+            && let Some(task) = self.queue.pop_front()
+        {
             let Some(input) = self.inputs.waiting_for(&task) else {
                 continue;
             };
@@ -252,18 +264,26 @@ impl<H: Host> Scheduler<H> {
             }
             let read = Command::Read(reader, task.clone(), input.file.clone());
             self.commands.push(read);
-            self.running.insert(reader, task);
-            return true;
+            tasks.push_back(task);
         }
-        false
+        let has_tasks = !tasks.is_empty();
+        if has_tasks {
+            self.running.insert(reader, tasks);
+        }
+        has_tasks
     }
 
     fn end_read(&mut self, reader: ReaderId, outcome: ReadOutcome<H>) {
         // A reader that was stopped has no task any more.
-        let Some(task) = self.running.remove(&reader) else {
+        let Some(task) = self.running.get_mut(&reader).and_then(VecDeque::pop_front) else {
             return;
         };
         let is_lost = matches!(outcome, ReadOutcome::ReaderLost(_));
+        if is_lost {
+            // The rest of its batch is not to blame.
+            self.queue
+                .extend(self.running.remove(&reader).into_iter().flatten());
+        }
         self.record(task, outcome);
         if is_lost || !self.assign(reader) {
             self.commands.push(Command::StopReader(reader));

@@ -170,13 +170,35 @@ fn readers_live_while_there_is_work_and_then_the_engine_is_asked() {
     assert_eq!(page.scheduler.progress(), None);
 }
 
-#[test]
-fn many_small_files_get_all_readers_and_cost_two_messages_each() {
+/// A page that has been given a thousand small files, and the commands that followed.
+fn reading_many() -> (Page, Vec<String>) {
     let mut page = Page::new();
     let files = (0..1000).map(|rank| (format!("log.{rank}"), 1)).collect();
     let started = page.send(Event::FilesDropped(files));
-    assert_eq!(started.last().unwrap(), "7 reads log.7");
-    assert_eq!(page.finish(3), ["add log.3", "3 reads log.8"]);
+    (page, started)
+}
+
+#[test]
+fn many_files_go_to_the_readers_in_batches() {
+    let (mut page, started) = reading_many();
+    assert_eq!(started.last().unwrap(), "1 reads log.31");
+    for rank in 0..7 {
+        assert_eq!(page.finish(0), [format!("add log.{rank}")]);
+    }
+    let topped_up = page.finish(0);
+    assert_eq!(topped_up[..2], ["add log.7", "0 reads log.32"]);
+    assert_eq!(topped_up.last().unwrap(), "0 reads log.39");
+}
+
+#[test]
+fn a_lost_reader_fails_only_the_first_file_of_its_batch() {
+    let (mut page, _) = reading_many();
+    for _ in 0..16 {
+        page.end_read(0, ReadOutcome::ReaderLost(CRASHED.into()));
+    }
+    let added = (0..1000).flat_map(|_| [page.finish(1), page.finish(2)].concat());
+    assert_eq!(added.filter(|line| line.starts_with("add")).count(), 999);
+    assert_eq!(Vec::from_iter(page.failures.keys()), ["log.0"]);
 }
 
 #[test]

@@ -21,6 +21,7 @@ use crate::ahead;
 const UNREADABLE: &str = "the browser could not read it: it changed or vanished after the drop, \
                           or is not yours to read; if it is still being written, drop a copy";
 
+const SMALL_FILE_BYTES: u64 = 1 << 20;
 /// This much is loaded after the first read that failed, and [`LOAD_GROWTH`] times as much after
 /// each further one.
 const FIRST_LOAD_BYTES: u64 = 1 << 20;
@@ -74,6 +75,20 @@ impl BlobFile {
             in_memory: Vec::new(),
             failed_at: Cell::default(),
         })
+    }
+
+    /// Begins to fetch a file that core would read at once in any case.
+    pub(crate) fn fetch_if_small(&self) -> Option<JsFuture> {
+        (self.size <= SMALL_FILE_BYTES).then(|| self.blob.array_buffer().into())
+    }
+
+    /// Keeps what [`Self::fetch_if_small`] gave. If that failed, later reads report it.
+    pub(crate) async fn hold(&mut self, content: JsFuture) {
+        if let Ok(buffer) = content.await {
+            let bytes = Uint8Array::new(&buffer);
+            (self.on_read)(bytes.length().into());
+            self.in_memory.push(Stretch { start: 0, bytes });
+        }
     }
 
     /// Makes reads within the stretch cheap, however small they are. If the file cannot be read,

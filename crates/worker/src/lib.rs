@@ -15,32 +15,55 @@ use futures::channel::mpsc::{self, UnboundedReceiver};
 use joblens_report::protocol::Message;
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::spawn_local;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::MessageEvent;
 
 use crate::engine::Engine;
 use crate::reader::Reader;
 
+/// A message that waits for its turn.
+struct Received {
+    message: serde_json::Result<Message>,
+    attachment: JsValue,
+    /// The bytes of the attached file, if the browser is fetching them already.
+    content: Option<JsFuture>,
+}
+
 /// Takes over the worker's messages.
 pub fn run() {
     let (sender, messages) = mpsc::unbounded();
     let on_message = Closure::<dyn FnMut(MessageEvent)>::new(move |event: MessageEvent| {
+        let parts: Array = event.data().unchecked_into();
+        let json = parts.get(0).as_string().unwrap_or_default();
+        let attachment = parts.get(1);
+        let message = serde_json::from_str(&json);
+        let content = match &message {
+            Ok(Message::Reader(request)) => reader::fetch_early(request, &attachment),
+            _ => None,
+        };
         // The receiver lives as long as the worker.
-        let _ = sender.unbounded_send(event.data().unchecked_into());
+        let _ = sender.unbounded_send(Received {
+            message,
+            attachment,
+            content,
+        });
     });
     post::scope().set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
     spawn_local(answer_in_order(messages));
 }
 
-async fn answer_in_order(mut messages: UnboundedReceiver<Array>) {
+async fn answer_in_order(mut messages: UnboundedReceiver<Received>) {
     let mut engine = Engine::default();
     let mut reader = Reader::default();
-    while let Some(message) = messages.next().await {
-        let json = message.get(0).as_string().unwrap_or_default();
-        let attachment = message.get(1);
-        match serde_json::from_str(&json) {
+    while let Some(Received {
+        message,
+        attachment,
+        content,
+    }) = messages.next().await
+    {
+        match message {
             Ok(Message::Engine(request)) => engine.answer(*request, &attachment).await,
-            Ok(Message::Reader(request)) => reader.answer(*request, &attachment).await,
+            Ok(Message::Reader(request)) => reader.answer(*request, &attachment, content).await,
             Err(error) => post::failure(&error.to_string()),
         }
     }

@@ -13,6 +13,7 @@ use joblens_report::protocol::reader::{
 };
 use joblens_report::protocol::{Event, ExportPart, Request};
 use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::JsFuture;
 
 use crate::blob::BlobFile;
 use crate::post::{self, reply};
@@ -30,10 +31,17 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
-    pub(crate) async fn answer(&mut self, request: AnyRequest, attachment: &JsValue) {
+    pub(crate) async fn answer(
+        &mut self,
+        request: AnyRequest,
+        attachment: &JsValue,
+        content: Option<JsFuture>,
+    ) {
         let file = || BlobFile::new(attachment, |_| ());
         match request {
-            AnyRequest::Read(request) => self.answer_read(request, attachment).await,
+            AnyRequest::Read(request) => {
+                reply_with_part(self.read(request, attachment, content).await)
+            }
             AnyRequest::ReadLines(request) => {
                 reply_from(attachment, request, viewer::read_lines).await;
             }
@@ -60,24 +68,19 @@ impl Reader {
         }
     }
 
-    async fn answer_read(&mut self, request: Read, attachment: &JsValue) {
-        match self.read(request, attachment).await {
-            Ok(Opened::Read(part)) => {
-                post::success::<Read>(&ReadReply::Part, &joblens_core::to_bytes(&part));
-            }
-            Ok(Opened::Split(ranges)) => {
-                let ranges = ranges.iter().map(joblens_core::to_bytes).collect();
-                post::success::<Read>(&ReadReply::Split(ranges), &[]);
-            }
-            Err(reason) => post::failure(&reason),
-        }
-    }
-
-    async fn read(&mut self, request: Read, attachment: &JsValue) -> Result<Opened, String> {
+    async fn read(
+        &mut self,
+        request: Read,
+        attachment: &JsValue,
+        content: Option<JsFuture>,
+    ) -> Result<Opened, String> {
         if let Some(settings) = request.settings {
             self.settings = *settings;
         }
         let mut file = BlobFile::new(attachment, report_progress)?;
+        if let Some(content) = content {
+            file.hold(content).await;
+        }
         if let Some(range) = request.range {
             let range: Range = joblens_core::from_bytes(&range)?;
             file.read_ahead(range.stretch()).await;
@@ -93,6 +96,31 @@ impl Reader {
         }
         let open = |file: &BlobFile| joblens_core::open(&request.path, Input::File(file), options);
         Ok(file.with_retries(open).await)
+    }
+}
+
+/// Has the browser fetch a small file while the requests before it are answered.
+pub(crate) fn fetch_early(request: &AnyRequest, attachment: &JsValue) -> Option<JsFuture> {
+    match request {
+        AnyRequest::Read(Read {
+            path, range: None, ..
+        }) if !joblens_core::is_in_left_out_folder(path) => {
+            BlobFile::new(attachment, |_| ()).ok()?.fetch_if_small()
+        }
+        _ => None,
+    }
+}
+
+fn reply_with_part(opened: Result<Opened, String>) {
+    match opened {
+        Ok(Opened::Read(part)) => {
+            post::success::<Read>(&ReadReply::Part, &joblens_core::to_bytes(&part));
+        }
+        Ok(Opened::Split(ranges)) => {
+            let ranges = ranges.iter().map(joblens_core::to_bytes).collect();
+            post::success::<Read>(&ReadReply::Split(ranges), &[]);
+        }
+        Err(reason) => post::failure(&reason),
     }
 }
 

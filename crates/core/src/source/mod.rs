@@ -38,7 +38,7 @@ pub use self::encoding::{escaped_name, is_encoding};
 pub(crate) use self::encoding::{lossy, undecodable_in};
 pub(crate) use self::envelope::{Envelope, Unwrapped};
 pub(crate) use self::lines::{Extent, Line, LineIndex, for_each_line, head_lines};
-pub(crate) use self::naming::{is_named_log, is_within, plain_name};
+pub(crate) use self::naming::{is_named_log, plain_name};
 pub(crate) use self::notation::{Notation, number, whole_number};
 pub(crate) use self::opener::Opener;
 pub use self::opener::{NO_LINES, read_text};

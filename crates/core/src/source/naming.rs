@@ -206,12 +206,6 @@ pub(crate) fn without_compressor(path: &str) -> &str {
         .unwrap_or(path)
 }
 
-/// Whether `path` is `root` itself, or lies in that folder or archive.
-pub(crate) fn is_within(path: &str, root: &str) -> bool {
-    path.strip_prefix(root)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

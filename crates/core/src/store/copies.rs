@@ -6,11 +6,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use joblens_report::Settings;
+use joblens_report::text::is_within;
 
 use super::Placed;
 use crate::formats::{Fingerprint, ParsedFile};
+use crate::source::Ancillary;
 use crate::source::naming::without_compressor;
-use crate::source::{Ancillary, is_within};
 
 /// Of files that differ only in how they are packed, lists all but the best as copies.
 pub(super) fn mark_copies(files: &mut [Placed], settings: &Settings) {

@@ -57,6 +57,8 @@ pub struct FileStore {
     templates: SharedTemplates,
     /// The rows of predictions that are kept exactly, in all files together.
     max_exact_rows: u64,
+    /// The rows at the last count, and those added since. It spares a count for each file.
+    rows_seen: u64,
 }
 
 /// An input of which every range has arrived.
@@ -104,6 +106,7 @@ impl FileStore {
             full_detail: FullDetailLogs::default(),
             templates: SharedTemplates::default(),
             max_exact_rows,
+            rows_seen: 0,
         }
     }
 
@@ -132,7 +135,7 @@ impl FileStore {
                 grown_rank: None,
             });
         }
-        let has_predictions = files.iter().any(|file| file.prediction_rows().is_some());
+        let new_rows: u64 = files.iter().filter_map(HeldFile::prediction_rows).sum();
         let input = WholeInput {
             files,
             scans: whole.scans,
@@ -143,7 +146,8 @@ impl FileStore {
         for rank in pushed_out {
             self.reduce_log(&rank);
         }
-        if has_predictions {
+        self.rows_seen += new_rows;
+        if new_rows > 0 && self.rows_seen > self.max_exact_rows {
             self.bound_rows();
         }
     }
@@ -171,7 +175,7 @@ impl FileStore {
         self.take_grown_ranks();
         self.rank_logs_anew();
         self.bound_rows();
-        let keeps_all_rows = self.prediction_rows() <= self.max_exact_rows;
+        let keeps_all_rows = self.rows_seen <= self.max_exact_rows;
         let deserves_detail = |file: &HeldFile| match &file.rank {
             Some(rank) => self.full_detail.has(rank),
             None => keeps_all_rows,
@@ -270,14 +274,11 @@ impl FileStore {
             .for_each(HeldFile::reduce);
     }
 
-    fn prediction_rows(&self) -> u64 {
-        let files = self.inputs.values().flat_map(|input| &input.files);
-        files.filter_map(HeldFile::prediction_rows).sum()
-    }
-
     /// Past the limit all files fold, so that the result does not depend on which came first.
     fn bound_rows(&mut self) {
-        if self.prediction_rows() > self.max_exact_rows {
+        let files = self.inputs.values().flat_map(|input| &input.files);
+        self.rows_seen = files.filter_map(HeldFile::prediction_rows).sum();
+        if self.rows_seen > self.max_exact_rows {
             let files = self.inputs.values_mut().flat_map(|input| &mut input.files);
             files
                 .filter(|file| file.prediction_rows().is_some())

@@ -304,6 +304,11 @@ pub fn from_bytes<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, String> 
     postcard::from_bytes(bytes).map_err(|error| error.to_string())
 }
 
+/// Whether [`open`] lists a folder above this file, and reads nothing of it.
+pub fn is_in_left_out_folder(path: &str) -> bool {
+    ancillary_folder_in(path, |_| false).is_some()
+}
+
 /// The engine's entry point: unpacks the input at `path`, and reads each file in it by its format.
 /// A large plain file is not read yet, but cut into ranges.
 pub fn open(path: &str, input: Input, options: Options) -> Opened {

@@ -3,11 +3,11 @@
 use std::hash::{BuildHasher, Hash};
 
 use joblens_report::Settings;
+use joblens_report::text::is_within;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use crate::formats::Kind;
-use crate::source::is_within;
 
 /// Hashes of the settings that change how one input is read.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

@@ -138,6 +138,12 @@ pub(crate) fn shortened_apart(names: &[&str], limit: usize) -> Vec<String> {
     split_names.iter().map(shorten).collect()
 }
 
+/// Whether `path` is `root` itself, or lies in that folder or archive.
+pub fn is_within(path: &str, root: &str) -> bool {
+    path.strip_prefix(root)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 /// The last part of a path.
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)

@@ -215,7 +215,7 @@ fn metrics_of_rows(files: &[Arc<Rows>], model: usize, negative: u8) -> Metrics {
     let q = files.iter().map(q_of_file).sum();
     let mut buckets = Buckets::new(files[0].plan.buckets);
     for rows in files {
-        buckets.merge(&rows.models[model].buckets);
+        rows.count_into(&mut buckets, model);
     }
     let resolution = if files.iter().any(|rows| rows.is_folded()) {
         Resolution::FineBuckets

@@ -21,7 +21,8 @@ pub(super) fn parse(text: &[u8], tree: &mut Tree) -> Result<Value, pickle::Fault
             }
             b'}' | b']' => {
                 let start = starts.pop().ok_or(pickle::Fault::BrokenAt(offset))?;
-                let items = tree.add_container(values.split_off(start));
+                let items = tree.add_container(&values[start..]);
+                values.truncate(start);
                 let container = match byte {
                     b'}' => Value::Dict(items),
                     _ => Value::List(items),

@@ -1,6 +1,5 @@
 //! Picks the groups and the entries out of a dump's values.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -155,16 +154,16 @@ impl<'a> Reader<'a> {
     }
 
     fn tensors(&mut self, sizes: Value, types: Value) -> Result<Tensors, Problem> {
-        let mut shapes = String::new();
+        let tree = self.tree;
+        let mut shapes = String::with_capacity(MAX_WORD);
         let mut elements: u64 = 0;
         for shape in self.items(sizes)? {
             let lengths = self.items(*shape)?.iter();
-            let lengths = lengths.filter_map(|length| self.tree.number(*length));
-            let lengths: Vec<u64> = lengths.collect();
+            let lengths = lengths.filter_map(|length| tree.number(*length));
             if shapes.len() <= MAX_WORD {
-                _ = write!(shapes, "{:?} ", &lengths[..lengths.len().min(MAX_WORD)]);
+                write_shape(lengths.clone().take(MAX_WORD), &mut shapes);
             }
-            elements = elements.saturating_add(lengths.into_iter().fold(1, u64::saturating_mul));
+            elements = elements.saturating_add(lengths.fold(1, u64::saturating_mul));
         }
         let first_type = self.tree.items(types).first();
         let element_type = self.text(first_type.copied().unwrap_or(Value::Nothing))?;
@@ -240,6 +239,18 @@ impl<'a> Reader<'a> {
         }
         Ok(())
     }
+}
+
+/// Writes `[2, 32] `. A job has millions of shapes, for which `write!` is too slow.
+fn write_shape(lengths: impl Iterator<Item = u64>, out: &mut String) {
+    out.push('[');
+    for (position, length) in lengths.enumerate() {
+        if position > 0 {
+            out.push_str(", ");
+        }
+        out.push_str(itoa::Buffer::new().format(length));
+    }
+    out.push_str("] ");
 }
 
 /// Reads a list such as `[0, 1, 2, 8]`, and joins neighbours.

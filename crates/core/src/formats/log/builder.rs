@@ -256,16 +256,25 @@ impl<'a> LogBuilder<'a> {
         Some(position)
     }
 
-    /// Adds a value that a rule or a table gave. Its cadence follows from the counters that it has.
-    pub(super) fn add_point(&mut self, mut key: MetricKey, process: usize, point: Point) {
-        key.cadence = if point.step.is_finite() {
-            Cadence::Step
-        } else if point.epoch.is_finite() {
-            Cadence::Epoch
-        } else {
-            Cadence::None
-        };
-        if let Some(position) = self.find_or_add_series(key, process) {
+    /// Adds a value that a rule or a table gave.
+    pub(super) fn add_point(&mut self, key: MetricKey, process: usize, point: Point) {
+        let position = self.series_for(key, process, &point);
+        self.add_to_series(position, point);
+    }
+
+    /// The position of the series that takes such a point, if there is room for it.
+    pub(super) fn series_for(
+        &mut self,
+        mut key: MetricKey,
+        process: usize,
+        point: &Point,
+    ) -> Option<usize> {
+        key.cadence = point.cadence();
+        self.find_or_add_series(key, process)
+    }
+
+    pub(super) fn add_to_series(&mut self, position: Option<usize>, point: Point) {
+        if let Some(position) = position {
             self.series[position].push(point, false, self.size);
         }
     }

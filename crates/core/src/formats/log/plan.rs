@@ -1,6 +1,5 @@
 //! What the head of a log and the settings say about how to read it.
 
-use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::date_order::has_local_date;
@@ -10,6 +9,7 @@ use super::metrics_table::MetricsTable;
 use super::series::MetricKey;
 use super::templates::template_of;
 use super::tracker::TrackerLayout;
+use super::trie::Trie;
 use super::user_rules::UserRule;
 use super::{folds, prefix, tokens};
 use crate::common::pattern::pattern;
@@ -131,19 +131,26 @@ fn leading_numbers_count_steps(lines: &[&[u8]]) -> bool {
 fn has_decimal_commas(lines: &[&[u8]]) -> bool {
     let with_comma = pattern!(r"[A-Za-z][ :=]+(?:\d+,(?:\d\d?|\d{4,})|0,\d+)(?: |$)");
     let with_point = pattern!(r"[ :=]\d+\.\d+(?:[ ,]|$)");
-    let count = |form: &Regex| lines.iter().filter(|line| form.is_match(line)).count();
-    count(with_comma) >= MIN_DECIMAL_COMMAS && count(with_point) == 0
+    let commas = lines.iter().filter(|line| with_comma.is_match(line));
+    !lines.iter().any(|line| with_point.is_match(line)) && commas.count() >= MIN_DECIMAL_COMMAS
 }
 
 /// The templates of the first different lines that have several words.
 fn openings(lines: &[&[u8]], has_task_prefixes: bool) -> Vec<String> {
     let has_words = pattern!(r"[A-Za-z]{2}[^A-Za-z]+[A-Za-z]{2}");
     let mut templates = Vec::new();
-    for line in lines {
+    let mut shapes = Trie::default();
+    let mut values = Vec::new();
+    for (position, line) in lines.iter().enumerate() {
         let mut joined = Vec::new();
         let body = prefix::split(line, has_task_prefixes).dated_body(&mut joined);
+        // A log of nothing but steps has hundreds of lines that could add no template.
+        if shapes.find(body, &mut values).is_some() {
+            continue;
+        }
         let mut skeleton = Vec::new();
-        tokens::cut(body, &mut skeleton, &mut Vec::new());
+        tokens::cut(body, &mut skeleton, &mut values);
+        shapes.insert(&skeleton, position);
         let template = opening_template(&skeleton);
         if has_words.is_match(template.as_bytes()) && !templates.contains(&template) {
             templates.push(template);

@@ -10,6 +10,8 @@ use std::mem::take;
 
 use serde::{Deserialize, Serialize};
 
+use super::series::Cadence;
+
 /// This many further steps show that a job got past an error. One or two may have been under way.
 pub(crate) const STEPS_TO_RECOVER: usize = 3;
 
@@ -36,6 +38,17 @@ pub(crate) struct Point {
 impl Point {
     pub(crate) fn is_at_total(&self) -> bool {
         self.step as f32 == self.total
+    }
+
+    /// The cadence that follows from the counters that it has.
+    pub(super) fn cadence(&self) -> Cadence {
+        if self.step.is_finite() {
+            Cadence::Step
+        } else if self.epoch.is_finite() {
+            Cadence::Epoch
+        } else {
+            Cadence::None
+        }
     }
 
     /// How many points a bucket may have for this point and the next to stay apart.

@@ -6,8 +6,6 @@
 
 mod tree;
 
-use rustc_hash::FxHashMap;
-
 pub(in crate::formats) use self::tree::{Fault, Tree, Value};
 
 pub(in crate::formats) const PROTO: u8 = 0x80;
@@ -69,7 +67,7 @@ pub(in crate::formats) fn parse(
         objects,
         stack: Vec::new(),
         marks: Vec::new(),
-        memo: FxHashMap::default(),
+        memo: Vec::new(),
     };
     loop {
         let opcode = parser.take(1)?[0];
@@ -91,11 +89,13 @@ struct Parser<'a> {
     stack: Vec<Value>,
     /// The height of the stack at each open mark.
     marks: Vec<usize>,
-    memo: FxHashMap<usize, Value>,
+    /// The shared values, by their keys.
+    memo: Vec<Value>,
 }
 
 impl<'a> Parser<'a> {
     /// Reads the opcode's argument, and gives the value that it makes, if it makes one.
+    #[inline(always)]
     fn follow(&mut self, opcode: u8) -> Result<Option<Value>, Fault> {
         Ok(Some(match opcode {
             NONE => Value::Nothing,
@@ -109,11 +109,13 @@ impl<'a> Parser<'a> {
             )),
             SHORT_BINUNICODE => self.take_text(1)?,
             BINUNICODE => self.take_text(4)?,
-            EMPTY_LIST | EMPTY_TUPLE => Value::List(self.tree.add_container(Vec::new())),
-            EMPTY_DICT => Value::Dict(self.tree.add_container(Vec::new())),
+            EMPTY_LIST | EMPTY_TUPLE => Value::List(self.tree.add_container(&[])),
+            EMPTY_DICT => Value::Dict(self.tree.add_container(&[])),
             TUPLE | TUPLE1..=TUPLE3 => {
                 let start = self.start_of_items(opcode)?;
-                Value::List(self.tree.add_container(self.stack.split_off(start)))
+                let tuple = self.tree.add_container(&self.stack[start..]);
+                self.stack.truncate(start);
+                Value::List(tuple)
             }
             BINGET => self.recall(1)?,
             LONG_BINGET => self.recall(4)?,
@@ -139,10 +141,11 @@ impl<'a> Parser<'a> {
             (REDUCE, [only]) => *only,
             (BUILD, _) if matches!(upper, Value::Dict(_)) => upper,
             (BUILD, _) => lower,
-            _ => Value::Dict(self.tree.add_container(Vec::new())),
+            _ => Value::Dict(self.tree.add_container(&[])),
         })
     }
 
+    #[inline(always)]
     fn follow_without_value(&mut self, opcode: u8) -> Result<(), Fault> {
         match opcode {
             PROTO => self.take(1).map(drop),
@@ -180,20 +183,30 @@ impl<'a> Parser<'a> {
         start.ok_or_else(|| self.broken())
     }
 
+    #[inline(always)]
     fn remember(&mut self, key: usize) -> Result<(), Fault> {
-        self.memo.insert(key, self.top()?);
+        let value = self.top()?;
+        // Every writer counts its keys up, from 0 or 1.
+        if key > self.memo.len() + 1 {
+            return Err(self.broken());
+        }
+        self.memo
+            .resize(self.memo.len().max(key + 1), Value::Nothing);
+        self.memo[key] = value;
         self.tree.count_value()
     }
 
+    #[inline(always)]
     fn recall(&mut self, key_bytes: usize) -> Result<Value, Fault> {
         let key = self.take_unsigned(key_bytes)?;
-        self.memo.get(&key).copied().ok_or_else(|| self.broken())
+        self.memo.get(key).copied().ok_or_else(|| self.broken())
     }
 
     fn top(&self) -> Result<Value, Fault> {
         self.stack.last().copied().ok_or_else(|| self.broken())
     }
 
+    #[inline(always)]
     fn take(&mut self, count: usize) -> Result<&'a [u8], Fault> {
         let rest = &self.bytes[self.offset..];
         let taken = rest.get(..count).ok_or(Fault::CutShort)?;
@@ -202,6 +215,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes a number of at most four bytes, whose lowest comes first.
+    #[inline(always)]
     fn take_unsigned(&mut self, count: usize) -> Result<usize, Fault> {
         let bytes = self.take(count)?.iter().rev();
         Ok(bytes.fold(0, |number, byte| number << 8 | usize::from(*byte)))

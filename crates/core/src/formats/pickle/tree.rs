@@ -3,6 +3,8 @@
 //! A value only points at its text or its items. So a value that a pickle shares is never copied,
 //! and no nesting is too deep to build or to drop.
 
+use std::ops::Range;
+
 /// A file may have this many values. A dump's entry has about 60, and one more for each frame.
 const MAX_VALUES: usize = 8_000_000;
 
@@ -36,8 +38,23 @@ pub(in crate::formats) enum Value {
 #[derive(Default)]
 pub(in crate::formats) struct Tree {
     text: Vec<u8>,
-    containers: Vec<Vec<Value>>,
+    /// The items of all containers, since a vector for each would take most of the time.
+    items: Vec<Value>,
+    containers: Vec<Container>,
     values: usize,
+}
+
+/// A container's place among the tree's items.
+struct Container {
+    start: u32,
+    length: u32,
+    capacity: u32,
+}
+
+impl Container {
+    fn range(&self) -> Range<usize> {
+        self.start as usize..(self.start + self.length) as usize
+    }
 }
 
 impl Tree {
@@ -58,8 +75,13 @@ impl Tree {
     }
 
     /// Gives the position for a `List` or a `Dict`.
-    pub(in crate::formats) fn add_container(&mut self, items: Vec<Value>) -> u32 {
-        self.containers.push(items);
+    pub(in crate::formats) fn add_container(&mut self, items: &[Value]) -> u32 {
+        self.containers.push(Container {
+            start: self.items.len() as u32,
+            length: items.len() as u32,
+            capacity: items.len() as u32,
+        });
+        self.items.extend_from_slice(items);
         self.containers.len() as u32 - 1
     }
 
@@ -68,7 +90,18 @@ impl Tree {
         let (Value::List(position) | Value::Dict(position)) = container else {
             return None;
         };
-        self.containers[position as usize].extend_from_slice(items);
+        let container = &mut self.containers[position as usize];
+        let earlier = container.range();
+        container.length += items.len() as u32;
+        if container.length > container.capacity {
+            // It moves to the end. Doubling its room keeps such moves rare.
+            container.capacity = container.length.max(2 * container.capacity);
+            container.start = self.items.len() as u32;
+            self.items.extend_from_within(earlier.clone());
+            let end = container.start + container.capacity;
+            self.items.resize(end as usize, Value::Nothing);
+        }
+        self.items[container.range()][earlier.len()..].copy_from_slice(items);
         Some(())
     }
 
@@ -83,7 +116,9 @@ impl Tree {
     /// It is empty for a value that is no container.
     pub(in crate::formats) fn items(&self, value: Value) -> &[Value] {
         match value {
-            Value::List(position) | Value::Dict(position) => &self.containers[position as usize],
+            Value::List(position) | Value::Dict(position) => {
+                &self.items[self.containers[position as usize].range()]
+            }
             _ => &[],
         }
     }
@@ -99,9 +134,14 @@ impl Tree {
     }
 
     /// The value of a dictionary's key, or `Nothing`.
+    #[inline(always)]
     pub(in crate::formats) fn field(&self, dict: Value, key: &str) -> Value {
         let mut pairs = self.items(dict).chunks_exact(2);
-        let found = pairs.find(|pair| self.text(pair[0]) == key.as_bytes());
+        let is_key = |value: Value| {
+            matches!(value, Value::Text { start, end } if (end - start) as usize == key.len())
+                && self.text(value) == key.as_bytes()
+        };
+        let found = pairs.find(|pair| is_key(pair[0]));
         found.map_or(Value::Nothing, |pair| pair[1])
     }
 }

@@ -28,7 +28,8 @@ pub(crate) struct Model {
     pub name: String,
     /// The sums by label.
     pub sums: [Sums; LABELS.len()],
-    pub buckets: Buckets,
+    /// They are absent while the rows are exact and fewer than the buckets would be.
+    pub(super) buckets: Option<Buckets>,
     /// Once there are too many rows, this has a row for each fine bucket and label instead.
     pub(super) folded: Option<Chunk>,
 }
@@ -53,7 +54,7 @@ impl Rows {
         let model = |name: &str| Model {
             name: name.into(),
             sums: Default::default(),
-            buckets: Buckets::new(plan.buckets),
+            buckets: None,
             folded: None,
         };
         let names = plan.scores.iter().map(|score| &*plan.names[score.column]);
@@ -126,12 +127,39 @@ impl Rows {
                     *sums = *sums + Sums::new(part, label);
                 }
             }
-            model.buckets.add(part);
+            if let Some(buckets) = &mut model.buckets {
+                buckets.add(part);
+            }
         }
         self.least_id = chunk.ids.iter().copied().chain(self.least_id).min();
         self.chunks.push(chunk);
+        if self.len() > self.plan.buckets as u64 {
+            self.make_buckets();
+        }
         if self.len() > self.plan.max_exact_rows {
             self.fold();
+        }
+    }
+
+    /// Counts one model's rows into Paddle's buckets.
+    pub(crate) fn count_into(&self, total: &mut Buckets, model: usize) {
+        match &self.models[model].buckets {
+            Some(own) => total.merge(own),
+            None => self
+                .scored(model)
+                .into_iter()
+                .for_each(|part| total.add(part)),
+        }
+    }
+
+    /// Gives each model its own buckets, if it has none yet.
+    pub(super) fn make_buckets(&mut self) {
+        for model in 0..self.models.len() {
+            if self.models[model].buckets.is_none() {
+                let mut buckets = Buckets::new(self.plan.buckets);
+                self.count_into(&mut buckets, model);
+                self.models[model].buckets = Some(buckets);
+            }
         }
     }
 
@@ -144,6 +172,7 @@ impl Rows {
 
     /// Folds the rows, together with what is already folded in a later range's models.
     fn fold_with(&mut self, later_models: &[Model]) {
+        self.make_buckets();
         for index in 0..self.models.len() {
             let mut parts = self.scored(index);
             if let Some(chunk) = later_models
@@ -172,6 +201,12 @@ impl Rows {
     /// Takes the rows of the range that follows. Its chunks are moved.
     pub(super) fn append(&mut self, later: Self) {
         let is_any_folded = self.is_folded() || later.is_folded();
+        self.make_buckets();
+        for (index, model) in self.models.iter_mut().enumerate() {
+            if let Some(buckets) = &mut model.buckets {
+                later.count_into(buckets, index);
+            }
+        }
         let positions: Vec<u16> = later
             .segment_names
             .iter()
@@ -189,7 +224,6 @@ impl Rows {
             for (sums, later) in model.sums.iter_mut().zip(later.sums) {
                 *sums = *sums + later;
             }
-            model.buckets.merge(&later.buckets);
         }
         for (q, later) in self.q.iter_mut().zip(later.q) {
             *q += later;

@@ -115,7 +115,8 @@ struct StoredChunk {
 }
 
 impl From<Rows> for StoredRows {
-    fn from(rows: Rows) -> Self {
+    fn from(mut rows: Rows) -> Self {
+        rows.make_buckets();
         let chunks = rows.chunks.into_iter().map(Arc::unwrap_or_clone);
         Self {
             plan: rows.plan.into(),
@@ -310,7 +311,7 @@ impl From<Model> for StoredModel {
         Self {
             name: model.name,
             sums: model.sums.map(Into::into),
-            buckets: model.buckets.weights,
+            buckets: model.buckets.map(|own| own.weights).unwrap_or_default(),
             folded: model.folded.map(Into::into),
         }
     }
@@ -321,9 +322,9 @@ impl From<StoredModel> for Model {
         Self {
             name: stored.name,
             sums: stored.sums.map(Into::into),
-            buckets: Buckets {
+            buckets: Some(Buckets {
                 weights: stored.buckets,
-            },
+            }),
             folded: stored.folded.map(Into::into),
         }
     }

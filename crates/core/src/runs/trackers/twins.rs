@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use joblens_report::text::file_name;
+use joblens_report::text::is_within;
 
 use super::homes::span_of;
 use super::losses::Losses;
@@ -17,7 +18,6 @@ use crate::log_facts::Status;
 use crate::log_facts::identity::Span;
 use crate::runs::chain::{ChainPositions, Link};
 use crate::runs::group_in_order;
-use crate::source::is_within;
 
 /// Past this many pairs of two kinds, none is looked at.
 const MAX_PAIRS: usize = 4_000_000;

@@ -8,6 +8,8 @@ use strum::{EnumString, IntoStaticStr};
 
 /// The first line is this, and then the tracker's name.
 const HEADING: &str = "time, step, epoch, name and value of each metric, from ";
+/// A stream lists about this much at once, since each read costs its reader more than a line.
+const BATCH_BYTES: usize = 16 << 10;
 
 /// Who wrote a file. Scan files hold these names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
@@ -89,8 +91,15 @@ pub(crate) enum Record<'a> {
 
 impl<'a> Record<'a> {
     pub(crate) fn parse(line: &'a str) -> Option<Self> {
-        let mut cells = line.split('\t');
-        let mut next = || cells.next().unwrap_or_default();
+        let mut ends = memchr::memchr_iter(b'\t', line.as_bytes());
+        let mut start = 0;
+        // `split` takes several times as long for each cell.
+        let mut next = || {
+            let end = ends.next().unwrap_or(line.len());
+            let cell = line.get(start..end).unwrap_or_default();
+            start = end + 1;
+            cell
+        };
         Some(match next() {
             "name" => Self::Name(next()),
             "id" => Self::Id(next()),
@@ -118,7 +127,7 @@ impl<'a> Record<'a> {
                     epoch: stated_in(next())?,
                 },
                 label: next(),
-                value: next().parse().ok()?,
+                value: fast_float2::parse(next()).ok()?,
             },
         })
     }
@@ -149,20 +158,33 @@ impl<'a> Record<'a> {
             } => {
                 for number in [moment.time, moment.step, moment.epoch] {
                     match number.is_finite() {
-                        true => write!(out, "{number}\t")?,
-                        false => write!(out, "-\t")?,
+                        true => write_number(number, out),
+                        false => out.push(b'-'),
                     }
+                    out.push(b'\t');
                 }
-                writeln!(out, "{}\t{value}", cell(label))
+                out.extend_from_slice(cell(label).as_bytes());
+                out.push(b'\t');
+                write_number(value, out);
+                out.write_all(b"\n")
             }
         }
     }
 }
 
+/// Writes the shortest digits that give the same number again.
+fn write_number(number: f64, out: &mut Vec<u8>) {
+    let mut buffer = zmij::Buffer::new();
+    let digits = buffer.format(number).as_bytes();
+    out.extend_from_slice(digits.strip_suffix(b".0").unwrap_or(digits));
+}
+
 fn stated_in(cell: &str) -> Option<f64> {
     match cell {
         "-" => Some(f64::NAN),
-        _ => cell.parse().ok().filter(|number: &f64| number.is_finite()),
+        _ => fast_float2::parse(cell)
+            .ok()
+            .filter(|number: &f64| number.is_finite()),
     }
 }
 
@@ -223,22 +245,36 @@ pub(in crate::source) trait Lister {
 pub(in crate::source) struct Streamed<L> {
     pub lister: L,
     listing: Listing,
+    /// Why the lister stopped. It is given once the lines before it have been read.
+    failure: Option<io::Error>,
 }
 
 impl<L> Streamed<L> {
     pub(super) fn new(tracker: Tracker, lister: L) -> Self {
-        let listing = Listing::new(tracker);
-        Self { lister, listing }
+        Self {
+            lister,
+            listing: Listing::new(tracker),
+            failure: None,
+        }
     }
 }
 
 impl<L: Lister> Read for Streamed<L> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let count = self.listing.read(out)?;
-            if count > 0 || out.is_empty() || !self.lister.list_more(&mut self.listing)? {
-                return Ok(count);
+        let count = self.listing.read(out)?;
+        if count > 0 || out.is_empty() {
+            return Ok(count);
+        }
+        while self.failure.is_none() && self.listing.0.get_ref().len() < BATCH_BYTES {
+            match self.lister.list_more(&mut self.listing) {
+                Ok(true) => {}
+                Ok(false) => break,
+                Err(error) => self.failure = Some(error),
             }
+        }
+        match self.listing.read(out)? {
+            0 => self.failure.take().map_or(Ok(0), Err),
+            count => Ok(count),
         }
     }
 }

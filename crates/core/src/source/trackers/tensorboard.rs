@@ -151,7 +151,7 @@ impl Value {
 
 /// The double with the same shortest decimal digits, so that 0.1 stays 0.1.
 fn widened(value: f32) -> Option<f64> {
-    value.to_string().parse().ok()
+    fast_float2::parse(zmij::Buffer::new().format(value)).ok()
 }
 
 /// Every writer begins with a record that names the version.
@@ -168,7 +168,8 @@ pub(in crate::source) fn is_event_file(head: &[u8]) -> bool {
 
 /// Checks bytes against their CRC-32C, which TensorFlow stores rotated and with a constant added.
 fn verify(bytes: &[u8], stored: &[u8]) -> io::Result<()> {
-    const CRC_32C: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISCSI);
+    type Checksum = crc::Crc<u32, crc::Table<16>>;
+    static CRC_32C: Checksum = Checksum::new(&crc::CRC_32_ISCSI);
     let masked = CRC_32C
         .checksum(bytes)
         .rotate_right(15)

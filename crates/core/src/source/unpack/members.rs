@@ -5,11 +5,12 @@ use std::fmt::Display;
 
 use encoding_rs::UTF_8;
 use joblens_report::text::file_name;
+use joblens_report::text::is_within;
 
 use super::{Level, Outcome, Unopened, Walker};
 use crate::source::ancillary::{self, Ancillary, Headers};
 use crate::source::limits::TOO_EXPANDED;
-use crate::source::{Problem, encoding, is_within};
+use crate::source::{Problem, encoding};
 
 const MAX_MEMBERS: u64 = 200_000;
 

@@ -1,10 +1,10 @@
 //! Which task of which scan reads what. These types are a stored format, in versions 1 and 2 alike.
 
 use joblens_report::Settings;
+use joblens_report::text::is_within;
 use serde::{Deserialize, Serialize};
 
 use crate::formats::{Kind, setting_line};
-use crate::source::is_within;
 
 const ENDING: &str = ".digest";
 

@@ -14,7 +14,7 @@ use crate::formats::log::catalog::{EventKind, FailureKind, catalog};
 use crate::formats::log::layout::says_evaluation;
 use crate::formats::log::processes::Clock;
 use crate::formats::log::reader::frameworks_of_label;
-use crate::formats::log::series::MetricKey;
+use crate::formats::log::series::{Cadence, MetricKey};
 use crate::formats::log::{Log, Phase, ProcessId};
 use crate::source::trackers::listing::{Fate, Moment, Record, Tracker};
 use crate::source::{Line, Problem, Problems, for_report, lossy, quoted};
@@ -120,6 +120,9 @@ struct Reader<'a> {
 /// A metric, with what is remembered of its values.
 struct Label {
     key: MetricKey,
+    /// The cadence of its last value, and the position of the series that took it.
+    cadence: Option<Cadence>,
+    series: Option<usize>,
     is_closing_summary: bool,
     last_step: f64,
     /// The bits of its values as floats, if it is a result of evaluation.
@@ -134,6 +137,8 @@ impl Label {
                 phase: phase_of(label),
                 ..MetricKey::default()
             },
+            cadence: None,
+            series: None,
             is_closing_summary: matches!(label, "train_runtime" | "train/train_runtime"),
             last_step: f64::NAN,
             results: FxHashSet::default(),
@@ -195,11 +200,11 @@ impl Reader<'_> {
             time: moment.time,
         };
         self.builder.record_line(&context, Clock::Unix);
-        if !self.labels.contains_key(name) && self.labels.len() <= MAX_LABELS {
-            self.labels.insert(name.into(), Label::new(name));
-        }
-        let Some(label) = self.labels.get_mut(name) else {
-            return;
+        let has_room = self.labels.len() <= MAX_LABELS;
+        let label = match self.labels.get_mut(name) {
+            Some(known) => known,
+            None if has_room => self.labels.entry(name.into()).or_insert(Label::new(name)),
+            None => return,
         };
         let is_after_training = self.closing_step == Some(moment.step);
         if label.is_of_restored_model(moment.step, value, is_after_training) {
@@ -210,8 +215,13 @@ impl Reader<'_> {
             false => context.point(moment.step, moment.epoch, value),
         };
         point.total = self.planned_steps as f32;
-        self.builder
-            .add_point(label.key.clone(), context.process, point);
+        if label.cadence != Some(point.cadence()) {
+            label.cadence = Some(point.cadence());
+            label.series = self
+                .builder
+                .series_for(label.key.clone(), context.process, &point);
+        }
+        self.builder.add_to_series(label.series, point);
         if label.is_closing_summary {
             self.closing_step = Some(moment.step);
             // The other trackers have a status of their own, which also covers what comes later.
