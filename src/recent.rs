@@ -1,5 +1,5 @@
 //! The reports that this browser holds: those of this tab for a reload, and those that the user
-//! asked it to keep. docs/formats.md describes the entries.
+//! asked it to keep. docs/reference/stored-formats.md describes the entries.
 
 use std::cmp::Reverse;
 

@@ -1,4 +1,5 @@
-//! Checks that imports in core point one way. docs/architecture.md describes the stages.
+//! Checks that imports in core point one way. docs/contributing/architecture.md describes the
+//! stages.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

@@ -1,7 +1,7 @@
 //! The engine of joblens: it turns the bytes of a training job's files into a report.
 //!
 //! The data goes one way, through the stages below, and a stage imports only from those above it.
-//! `cargo xtask lint` checks that, and docs/architecture.md is the longer map.
+//! `cargo xtask lint` checks that, and docs/contributing/architecture.md is the longer map.
 //!
 //! | Stage | Takes | Gives |
 //! |---|---|---|

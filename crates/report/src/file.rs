@@ -1,5 +1,5 @@
 //! The report file: a line with the version, the records, and a last line that shows that it is
-//! whole. docs/formats.md describes it.
+//! whole. docs/reference/stored-formats.md describes it.
 
 use crate::records::{self, VERSION};
 use crate::{Measurement, Report};

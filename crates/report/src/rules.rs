@@ -1,4 +1,5 @@
-//! Series that the user taught. docs/formats.md describes the file, which the browser also stores.
+//! Series that the user taught. docs/reference/stored-formats.md describes the file, which the
+//! browser also stores.
 
 use std::ops::Range;
 

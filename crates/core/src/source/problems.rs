@@ -32,7 +32,7 @@ pub enum ProblemKind {
     BadRecord,
     /// Some bytes are no text in the file's encoding.
     Undecodable,
-    /// The file is past one of the limits in docs/limits.md.
+    /// The file is past one of the limits in docs/reference/limits.md.
     OverLimit,
     /// Something was guessed or taken for granted.
     Assumed,

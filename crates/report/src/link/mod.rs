@@ -2,7 +2,7 @@
 //!
 //! [`short`] and [`full`] turn a shared report into a URL, and [`decode`] turns the payload of one
 //! back into a report. `fit` chooses what a short link holds, `payload` packs the records, and
-//! `route` places them in the URL. docs/formats.md describes the layout.
+//! `route` places them in the URL. docs/reference/stored-formats.md describes the layout.
 
 mod fit;
 mod payload;

@@ -2,7 +2,8 @@
 //!
 //! [`write`] turns a report into such records, and [`read`] turns those of any version back into a
 //! report. They may come from anybody, so `read` refuses a report that would freeze the page, and
-//! [`bounded`] cuts one down to what `read` accepts. docs/formats.md describes the records.
+//! [`bounded`] cuts one down to what `read` accepts. docs/reference/stored-formats.md describes the
+//! records.
 
 #[cfg(test)]
 mod tests;

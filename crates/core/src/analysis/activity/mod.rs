@@ -1,4 +1,5 @@
-//! Which runs are being written, and which have gone silent. docs/following.md has the method.
+//! Which runs are being written, and which have gone silent. docs/reference/methods/following.md
+//! has the method.
 //!
 //! The [`Runs`] and the host's [`Observation`] go in, and [`Activities`] come out, with a [`Pulse`]
 //! for each run that may be live. `signs` gathers when its files were written, `dates` tells a

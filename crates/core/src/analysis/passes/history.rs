@@ -1,4 +1,5 @@
-//! What earlier passes lead one to expect of a pass. docs/checkpoints.md has the thresholds too.
+//! What earlier passes lead one to expect of a pass. docs/reference/paddle/donefiles.md has the
+//! thresholds too.
 //!
 //! NaN stands here for a value that is not known. It makes every comparison false, so that it never
 //! raises a flag.

@@ -1,7 +1,7 @@
 //! Statistics that know nothing of logs or reports.
 //!
 //! Plain numbers go in. Means, medians, [`Estimate`]s and positions in a series come out.
-//! docs/statistics.md gives the methods and their reasons.
+//! docs/reference/methods/speed.md gives the methods and their reasons.
 
 pub(crate) mod chance;
 mod interval;

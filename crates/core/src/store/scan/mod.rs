@@ -1,8 +1,8 @@
 //! Scan files, which users know as digests.
 //!
 //! `joblens scan` runs as many tasks. Each reads its share of the inputs and writes what it parsed
-//! to one scan file, and a store that is given those merges them. docs/cluster.md describes the
-//! format.
+//! to one scan file, and a store that is given those merges them. docs/reference/stored-formats.md
+//! describes the format.
 
 #[cfg(test)]
 mod forgery_tests;

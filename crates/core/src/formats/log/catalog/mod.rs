@@ -1,8 +1,8 @@
 //! What joblens knows of frameworks and failures.
 //!
 //! The files in `knowledge/` go in, which the build script has gathered into JSON. Out comes the
-//! [`Catalog`], which finds all that a skeleton may be in one search. docs/log-formats.md explains
-//! the files.
+//! [`Catalog`], which finds all that a skeleton may be in one search. docs/contributing/adding.md
+//! explains the files.
 
 mod advice;
 mod event_pattern;
