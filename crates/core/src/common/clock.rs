@@ -6,7 +6,7 @@ use std::ops::Range;
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, date};
 
-/// The seconds of a day.
+/// The seconds of a day, and those of an hour.
 pub(crate) const DAY: f64 = 86_400.0;
 pub(crate) const HOUR: f64 = 3600.0;
 
@@ -15,13 +15,15 @@ const UNIX_SECONDS: Range<f64> = 1e9..1e10;
 /// How many seconds, milliseconds, microseconds and nanoseconds make a second.
 const UNITS_IN_SECOND: [f64; 4] = [1.0, 1e3, 1e6, 1e9];
 
-/// Two times are one moment in two zones if they are this close to some whole half hours apart.
+/// Two clocks may be in two zones if their gap is within this of a whole number of half hours.
 const MAX_SECONDS_OFF_ZONE: f64 = 120.0;
 const HALF_HOURS_BETWEEN_ZONES: Range<f64> = 2.0..29.0;
 
 /// The year of a date that a log gave without one.
 const NO_YEAR: i16 = 1970;
 const EPOCH: Date = date(NO_YEAR, 1, 1);
+/// Every time without a year is earlier than this.
+const END_OF_NO_YEAR: f64 = 366.0 * DAY;
 
 /// The time at which a day begins, if there is such a day.
 pub(crate) fn midnight(year: i16, month: i8, day: i8) -> Option<f64> {
@@ -56,7 +58,7 @@ pub(crate) fn with_day_as_year(seconds: f64) -> Option<f64> {
 }
 
 pub(crate) fn has_year(seconds: f64) -> bool {
-    seconds >= 366.0 * DAY
+    seconds >= END_OF_NO_YEAR
 }
 
 /// How much of its date a time has.
@@ -85,10 +87,10 @@ pub(crate) fn format_time(seconds: f64) -> String {
     let Some(time) = civil(seconds) else {
         return format!("{seconds} s");
     };
-    let format = match seconds {
-        ..DAY => "%H:%M:%S",
-        _ if has_year(seconds) => "%Y-%m-%d %H:%M:%S",
-        _ => "%m-%d %H:%M:%S",
+    let format = match dating(seconds) {
+        Dating::None => "%H:%M:%S",
+        Dating::Day => "%m-%d %H:%M:%S",
+        Dating::Year => "%Y-%m-%d %H:%M:%S",
     };
     time.strftime(format).to_string()
 }

@@ -1,6 +1,8 @@
 //! Regular expressions over bytes. A log need not be valid UTF-8, so classes such as `\w` and `.`
 //! stand for single bytes, except in a search.
 
+use std::str::FromStr;
+
 use regex::bytes::{Regex, RegexBuilder};
 
 /// The bytes that one compiled pattern may take.
@@ -34,6 +36,11 @@ fn in_one_line(error: regex::Error) -> String {
     let last_line = error.lines().last().unwrap_or_default();
     let cause = last_line.trim_start_matches("error: ");
     format!("the regex is not valid: {cause}")
+}
+
+/// The number or other value that a piece of text spells, such as a group of a match.
+pub(crate) fn parsed<T: FromStr>(text: &[u8]) -> Option<T> {
+    str::from_utf8(text).ok()?.parse().ok()
 }
 
 /// A built-in pattern, compiled on first use.

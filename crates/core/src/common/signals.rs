@@ -1,6 +1,6 @@
 //! Linux's signals, by their numbers and by the words that programs print for them.
 
-use super::pattern::pattern;
+use super::pattern::{parsed, pattern};
 
 /// The signal with which a watchdog ends its own process.
 pub(crate) const SIGABRT: u32 = 6;
@@ -11,7 +11,7 @@ pub(crate) const SIGTERM: u32 = 15;
 /// A shell adds this to a signal's number to make an exit code.
 const EXIT_CODE_BASE: u32 = 128;
 
-/// The number, the name, and the words of shells and libraries.
+/// The number, the name, and how the messages of shells and libraries about it begin.
 const SIGNALS: [(u32, &str, &[&str]); 14] = [
     (1, "SIGHUP", &["Hangup"]),
     (2, "SIGINT", &[]),
@@ -35,7 +35,7 @@ pub(crate) fn name(number: u32) -> Option<&'static str> {
     Some(name)
 }
 
-/// The signal of a number that is one, or that is a shell's exit code.
+/// Gives 9 both for the signal 9 and for a shell's exit code 137.
 pub(crate) fn from_number(number: u32) -> u32 {
     number % EXIT_CODE_BASE
 }
@@ -52,6 +52,6 @@ pub(crate) fn named_in(line: &str) -> Option<u32> {
         let numbered =
             pattern!(r"signal:? (\d+)|Received (\d+) death").captures(line.as_bytes())?;
         let digits = numbered.get(1).or(numbered.get(2))?;
-        str::from_utf8(digits.as_bytes()).ok()?.parse().ok()
+        parsed(digits.as_bytes())
     })
 }

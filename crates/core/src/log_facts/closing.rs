@@ -1,9 +1,11 @@
 //! The evidence that a log's last launch has ended.
 
 use super::ProcessRole;
+use super::events::{ENDS, TRACEBACK_LINES, last_event};
 use super::metrics::Metric;
-use super::outcome::{Course, Offsets, last_event};
+use super::outcome::{Course, Offsets};
 use super::planned_end::Standing;
+use super::points::has_point_from;
 use crate::common::words::{has_word, words};
 use crate::formats::log::{Event, EventKind};
 
@@ -23,27 +25,20 @@ pub(super) fn end_marker<'a>(
     }
     let restart = course.launches.openings.last().copied().unwrap_or(0);
     let from = offsets.ending().max(offsets.first_step).max(restart);
-    let is_end = |event: &&Event| {
-        let says_so = matches!(
-            event.pattern().means,
-            EventKind::End | EventKind::ProcessEnd
-        );
-        says_so && event.offset >= from
-    };
-    // A script may print "done" however its job ended, so short of the plan that needs support.
+    let is_end = |event: &&Event| ENDS.contains(&event.pattern().means) && event.offset >= from;
+    // A script may print "done" however its job ended. Short of the plan, more must show an end.
     let is_believed = |end: &&Event| {
         end.pattern().is_of_framework
             || course.standing != Standing::Short
-            || winds_up(events, offsets, course)
+            || has_closing_work(events, offsets, course)
     };
     events.iter().copied().filter(is_end).find(is_believed)
 }
 
 /// Whether the job stopped on purpose, or evaluated or saved at its last steps.
-fn winds_up(events: &[&Event], offsets: Offsets, course: Course) -> bool {
+fn has_closing_work(events: &[&Event], offsets: Offsets, course: Course) -> bool {
     let is_final_result = |metric: &Metric| {
-        let last = metric.main().samples.last();
-        metric.is_result() && last.is_some_and(|last| last.offset >= offsets.last_step_begun)
+        metric.is_result() && has_point_from(metric.main(), offsets.last_step_begun)
     };
     let kinds = [
         EventKind::EarlyStop,
@@ -67,16 +62,10 @@ pub(super) fn end_without_marker(
 ) -> Option<u64> {
     course.progress?;
     // A traceback that is cut off has no exception yet, but is no end either.
-    let is_traceback = |event: &&Event| {
-        matches!(
-            event.pattern().means,
-            EventKind::Traceback | EventKind::Frame
-        )
+    let is_late_traceback = |event: &&Event| {
+        TRACEBACK_LINES.contains(&event.pattern().means) && event.offset > offsets.last_step
     };
-    if events
-        .last()
-        .is_some_and(|last| is_traceback(last) && last.offset > offsets.last_step)
-    {
+    if events.last().is_some_and(is_late_traceback) {
         return None;
     }
     let early_stop =
@@ -90,7 +79,7 @@ pub(super) fn end_without_marker(
     }
 }
 
-/// A line that was also printed amid training closes nothing.
+/// The line of a summary after the last step, unless the same was also printed amid training.
 fn closing_summary(events: &[&Event], offsets: Offsets) -> Option<u64> {
     let training = offsets.first_step..offsets.last_step_begun;
     let summaries = || {
@@ -108,20 +97,15 @@ fn closing_summary(events: &[&Event], offsets: Offsets) -> Option<u64> {
         save.is_some_and(|save| save.line + 1 == summary.line && !says_final(save))
     };
     let mut after_training = summaries().filter(|event| event.offset >= offsets.last_step_begun);
-    Some(
-        after_training
-            .find(|summary| !is_routine(summary) && !closes_save(summary))?
-            .line,
-    )
+    let closing = after_training.find(|summary| !is_routine(summary) && !closes_save(summary))?;
+    Some(closing.line)
 }
 
 /// A job that validated as it went, and tests for the first time after its last step, is done.
 fn final_test(offsets: Offsets, course: Course) -> Option<u64> {
     let first_of_launch = |metric: &Metric| {
-        let points = metric.main().samples.points().iter();
-        points
-            .copied()
-            .find(|point| point.offset >= offsets.first_step)
+        let mut points = metric.main().samples.points().iter().copied();
+        points.find(|point| point.offset >= offsets.first_step)
     };
     let results = || course.metrics.iter().filter(|metric| metric.is_result());
     let is_test = |metric: &&Metric| has_word(&words(&metric.name.label), &["test"]);

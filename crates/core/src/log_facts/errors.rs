@@ -1,5 +1,6 @@
 //! Tells the errors that ended a process from those that were caught.
 
+use super::events::is_exit;
 use super::traceback::Traceback;
 use crate::formats::log::{Event, EventKind, FailureKind};
 
@@ -37,10 +38,6 @@ pub(super) fn fatal_errors<'a>(all: &[&'a Event], from: u64) -> Vec<&'a Event> {
     } else {
         uncaught
     }
-}
-
-pub(super) fn is_exit(event: &Event) -> bool {
-    event.pattern().means == EventKind::Exit
 }
 
 fn is_within_error(event: &Event) -> bool {

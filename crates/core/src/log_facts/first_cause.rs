@@ -11,7 +11,7 @@ use crate::formats::log::FailureKind::{
 /// A fault that seems to come later than this after a timeout is on a clock of another zone.
 const MAX_SECONDS_AFTER_TIMEOUT: f64 = 900.0;
 
-/// Picks the cause among incidents that are in the order in which they happened, or passes.
+/// Picks the cause among incidents, or gives `None` to leave that to the next rule.
 type Rule = fn(&[Incident]) -> Option<&Incident>;
 
 /// The first of these that picks an incident decides.
@@ -35,8 +35,9 @@ pub(crate) fn first_cause(incidents: &[Incident]) -> Option<&Incident> {
     RULES.iter().find_map(|rule| rule(incidents))
 }
 
-/// Makes a consequence of each fault that came after a timeout, as that leaves garbage in tensors
-/// and connections. Broken hardware and a lack of host memory are often reported late.
+/// Marks each fault that came after a timeout as a consequence, since a timeout leaves garbage in
+/// tensors and connections. Broken hardware and a lack of host memory are exempt, as they are often
+/// reported late.
 pub(crate) fn demote_after_timeout(incidents: &mut [Incident]) {
     let is_timeout = |incident: &&Incident| incident.kind == CollectiveTimeout;
     let timeouts: Vec<Incident> = incidents.iter().filter(is_timeout).cloned().collect();

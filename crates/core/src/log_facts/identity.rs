@@ -19,7 +19,7 @@ pub(crate) struct Identity {
     pub seen_ranks: BTreeSet<u32>,
     /// The global number of local rank 0, if the log has the summary of one node only.
     pub first_rank_of_node: Option<u32>,
-    /// The largest that it states.
+    /// The largest world size that the log states.
     pub world_size: Option<u32>,
     /// The scheduler's numbers for the job, from the lines or from the path.
     pub job_ids: BTreeSet<u64>,
@@ -101,12 +101,7 @@ impl Identity {
             world_size,
             job_ids: ids.chain(naming.job_id).collect(),
             span: Span::of(log),
-            has_launcher: !launches.is_empty()
-                || !summary.is_empty()
-                || events
-                    .meaning(&[EventKind::Exit])
-                    .iter()
-                    .any(is_of_launcher),
+            has_launcher: !launches.is_empty() || !summary.is_empty() || has_launchers_exit(log),
             is_of_kernel: progress.is_none() && is_of_kernel(log),
         }
     }
@@ -126,9 +121,13 @@ fn first_rank_of_node(summary: &[&Event]) -> Option<u32> {
     is_one_node.then_some(first)
 }
 
-/// A shell or the C++ runtime may also report an exit in a rank's own log.
-fn is_of_launcher(exit: &&Event) -> bool {
-    pattern!(r"exitcode|return code|srun:|mpirun|prterun").is_match(exit.text.as_ref())
+/// Not every exit is a launcher's: a shell or the C++ runtime may report one in a rank's own log.
+fn has_launchers_exit(log: &Log) -> bool {
+    let of_launcher = pattern!(r"exitcode|return code|srun:|mpirun|prterun");
+    let exits = log.events.meaning(&[EventKind::Exit]);
+    exits
+        .iter()
+        .any(|exit| of_launcher.is_match(exit.text.as_ref()))
 }
 
 /// The output of `dmesg`, of `journalctl -k` or of a search in one of them.

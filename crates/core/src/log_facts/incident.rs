@@ -177,7 +177,7 @@ impl Incident {
     }
 
     /// Whether it is a fault with a traceback that nothing caught. Once ranks have joined, PyTorch
-    /// puts `[rank3]: ` before such a one.
+    /// puts `[rank3]: ` before the lines of an uncaught exception.
     pub(crate) fn is_crash(&self) -> bool {
         let traceback = self.traceback.as_ref().filter(|_| self.is_local_fault());
         traceback.is_some_and(|own| own.is_from_top() || self.process_id.rank.is_some())

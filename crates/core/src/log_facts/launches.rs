@@ -3,7 +3,8 @@
 
 use std::sync::Arc;
 
-use super::series_ref::has_offset_between;
+use super::events::{ENDS, TRACEBACK_LINES};
+use super::points::{has_offset_between, last_offset, points_before};
 use crate::formats::log::measure::Measure;
 use crate::formats::log::{Cadence, EventKind, Log, MAX_LANDMARKS, Phase, Point, Series};
 
@@ -17,8 +18,8 @@ pub(crate) struct Launches {
     pub banners: Vec<u64>,
     /// The log printed its opening lines again.
     pub openings: Vec<u64>,
-    /// The log printed its first line again. That alone only sets a later error apart from earlier
-    /// ones.
+    /// The log printed its first line again. That is too little for a launch, but errors before it
+    /// do not count if a new error follows.
     pub first_lines: Vec<u64>,
 }
 
@@ -33,25 +34,26 @@ impl Launches {
             openings: first_lines.iter().copied().filter(is_pair).collect(),
             first_lines,
         };
-        if let Some(pace) = longest_counter(log) {
-            if opens_amid_steps(log, pace) || repeats_while_training(&launches.openings, pace, log)
+        if let Some(counter) = longest_counter(log) {
+            if opens_amid_steps(log, counter)
+                || repeats_while_training(&launches.openings, counter, log)
             {
                 launches.openings.clear();
                 launches.first_lines.clear();
             }
-            launches.add_bare_opening(pace);
-            launches.leave_out_evaluation(log, pace);
+            launches.add_bare_opening(counter);
+            launches.leave_out_evaluation(log, counter);
         }
         launches
     }
 
     /// All launches, and each end marker after which the steps begin again.
     pub(super) fn with_ends(&self, log: &Log) -> Vec<u64> {
-        let points = longest_counter(log).map_or(&[][..], |pace| pace.samples.points());
+        let points = longest_counter(log).map_or(&[][..], |counter| counter.samples.points());
         let begins_again = |&offset: &u64| {
             around(points, offset).is_some_and(|(before, after)| after.step < before.step)
         };
-        let ends = log.events.meaning(&[EventKind::End, EventKind::ProcessEnd]);
+        let ends = log.events.meaning(&ENDS);
         let mut all = self.all();
         all.extend(ends.iter().map(|end| end.offset).filter(begins_again));
         all.sort_unstable();
@@ -66,26 +68,22 @@ impl Launches {
 
     /// A last launch may have printed only its first line. That line alone shows a launch if the
     /// counter began again each time that it came amid training.
-    fn add_bare_opening(&mut self, pace: &Series) {
-        let points = pace.samples.points();
+    fn add_bare_opening(&mut self, counter: &Series) {
+        let points = counter.samples.points();
         let begins_again = |&offset: &u64| {
             let (before, after) = around(points, offset)?;
             Some(after.step < before.step || after.epoch < before.epoch)
         };
         let amid_training: Vec<bool> = self.first_lines.iter().filter_map(begins_again).collect();
         let is_reliable = !amid_training.is_empty() && !amid_training.contains(&false);
-        let known_until = points
-            .last()
-            .map(|last| last.offset)
-            .max(self.openings.last().copied());
+        let known_until = last_offset(counter).max(self.openings.last().copied());
         let last = self.first_lines.last().copied();
         self.openings
             .extend(last.filter(|_| is_reliable && last > known_until));
     }
 
     /// A script may evaluate its model in a program of its own, which is no launch of training.
-    fn leave_out_evaluation(&mut self, log: &Log, pace: &Series) {
-        let last_offset = |series: &Series| series.samples.last().map_or(0, |last| last.offset);
+    fn leave_out_evaluation(&mut self, log: &Log, counter: &Series) {
         let results = log.series.iter().filter(|series| {
             let is_fraction = |last: &Point| last.value.fract() != 0.0;
             let is_result = series.name.cadence != Cadence::None || series.samples.len() == 1;
@@ -93,8 +91,8 @@ impl Launches {
                 && is_result
                 && series.samples.last().is_some_and(is_fraction)
         });
-        let evaluated_until = results.map(|series| last_offset(series)).max();
-        let evaluation = last_offset(pace)..evaluated_until.unwrap_or(0);
+        let evaluated_until = results.filter_map(|series| last_offset(series)).max();
+        let evaluation = last_offset(counter).unwrap_or(0)..evaluated_until.unwrap_or(0);
         self.openings.retain(|offset| !evaluation.contains(offset));
         self.banners.retain(|offset| !evaluation.contains(offset));
     }
@@ -102,26 +100,29 @@ impl Launches {
 
 /// The points on the two sides of an offset.
 fn around(points: &[Point], offset: u64) -> Option<(&Point, &Point)> {
-    let (before, after) = points.split_at(points.partition_point(|point| point.offset < offset));
-    before.last().zip(after.first())
+    let before = points_before(points, offset);
+    before.last().zip(points.get(before.len()))
 }
 
+/// The offsets at which the log's first line comes again, unless it comes for another reason.
 fn repeated_first_lines(log: &Log) -> Vec<u64> {
     let [first, second] = &log.landmarks.openings;
     // Every rank and the launcher print a traceback of their own.
-    let errors = log.events.of(&|pattern| {
-        pattern.kind.is_some() || matches!(pattern.means, EventKind::Traceback | EventKind::Frame)
-    });
-    let is_error = |offsets: &Vec<u64>| errors.iter().any(|e| Some(&e.offset) == offsets.first());
+    let errors = log
+        .events
+        .of(&|pattern| pattern.kind.is_some() || TRACEBACK_LINES.contains(&pattern.means));
+    let is_error = |offsets: &[u64]| {
+        errors
+            .iter()
+            .any(|error| Some(&error.offset) == offsets.first())
+    };
     // A log may open with the heading of its first epoch.
     let is_heading = |series: &Arc<Series>| match series.samples.points() {
         [own, next, ..] => first.starts_with(&[own.offset, next.offset]) && next.epoch > own.epoch,
         _ => false,
     };
-    if log.series.iter().any(is_heading) {
-        return Vec::new();
-    }
-    if first.len() >= MAX_LANDMARKS || is_error(first) || is_error(second) {
+    let is_routine = first.len() >= MAX_LANDMARKS || log.series.iter().any(is_heading);
+    if is_routine || is_error(first) || is_error(second) {
         return Vec::new();
     }
     first.iter().copied().skip(1).collect()
@@ -129,9 +130,9 @@ fn repeated_first_lines(log: &Log) -> Vec<u64> {
 
 /// Whether steps come before the first line with words, as in a log of bars and their evaluations.
 /// No launch begins with that line.
-fn opens_amid_steps(log: &Log, pace: &Series) -> bool {
+fn opens_amid_steps(log: &Log, counter: &Series) -> bool {
     let [first_lines, _] = &log.landmarks.openings;
-    let both = pace.samples.first().zip(first_lines.first());
+    let both = counter.samples.first().zip(first_lines.first());
     both.is_some_and(|(step, line)| step.offset < *line)
 }
 
@@ -156,18 +157,17 @@ fn longest_counter(log: &Log) -> Option<&Series> {
 
 /// Whether opening lines come again while training goes on without an error or an end, as when
 /// each worker of a data loader prints the warnings of its imports.
-fn repeats_while_training(openings: &[u64], pace: &Series, log: &Log) -> bool {
-    let ends = log.events.of(&|pattern| {
-        pattern.kind.is_some() || matches!(pattern.means, EventKind::End | EventKind::ProcessEnd)
-    });
+fn repeats_while_training(openings: &[u64], counter: &Series, log: &Log) -> bool {
+    let ends = log
+        .events
+        .of(&|pattern| pattern.kind.is_some() || ENDS.contains(&pattern.means));
     let ends: Vec<u64> = ends.iter().map(|end| end.offset).collect();
-    if pace.name.cadence == Cadence::None {
+    if counter.name.cadence == Cadence::None {
         // Such a log may print the same table for every step.
-        return openings.len() > 1
-            && openings.len() as u64 * 2 >= pace.samples.len()
-            && ends.is_empty();
+        let is_at_half_of_steps = openings.len() as u64 * 2 >= counter.samples.len();
+        return openings.len() > 1 && is_at_half_of_steps && ends.is_empty();
     }
-    pace.samples.points().windows(2).any(|pair| {
+    counter.samples.points().windows(2).any(|pair| {
         let (before, after) = (&pair[0], &pair[1]);
         let is_next_pass = before.is_at_total() && before.epoch.is_nan();
         let goes_on = after.epoch > before.epoch || after.step > before.step || is_next_pass;

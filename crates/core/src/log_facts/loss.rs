@@ -2,11 +2,11 @@
 
 use super::incident::{Incident, Origin, Symptom};
 use super::metrics::Metric;
+use super::points::points_before;
 use super::step_axis::{StepAxis, StepUnit};
 use super::{SeriesRef, stated};
 use crate::common::words::{has_word, words};
-use crate::formats::log::measure::Measure;
-use crate::formats::log::{Cadence, EventKind, FailureKind, Phase};
+use crate::formats::log::{Cadence, EventKind, FailureKind};
 
 /// A loss has failed if this many of its last values are NaN. One may be a passing overflow.
 const MIN_LASTING_NANS: u64 = 2;
@@ -18,7 +18,7 @@ const MIN_NAN_GRADIENTS: u64 = 5;
 pub(crate) fn training_loss(metrics: &[Metric]) -> Option<&SeriesRef> {
     metrics
         .iter()
-        .filter(|metric| metric.measure == Measure::Loss && metric.name.phase == Phase::Train)
+        .filter(|metric| metric.is_training_loss())
         .filter(|metric| metric.name.cadence != Cadence::None || metric.total.count > 0)
         .map(Metric::main)
         .rev()
@@ -34,7 +34,7 @@ pub(super) fn lasting_nan(origin: Origin, metrics: &[Metric], from: u64) -> Opti
         return None;
     }
     let points = samples.points();
-    let tail_index = points.partition_point(|point| point.offset < tail_start.offset);
+    let tail_index = points_before(points, tail_start.offset).len();
     // Overflows shortly before the tail belong to it, but not those of long before.
     let search_start = if samples.is_pooled() {
         tail_index

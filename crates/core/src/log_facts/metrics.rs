@@ -42,14 +42,19 @@ impl Metric {
             .unwrap_or(&self.series[0])
     }
 
-    /// Whether it is more than a setting, which is printed once, or again and again unchanged
-    /// outside the steps.
+    /// Whether it is more than a setting. A setting is printed once, or else never changes and
+    /// stands on lines without a step.
     pub(crate) fn is_series(&self) -> bool {
         self.main().samples.len() > 1
             && (self.name.cadence != Cadence::None
                 || self.name.role == Role::UserRule
                 || self.total.min != self.total.max
                 || matches!(self.measure, Measure::Rate { .. }))
+    }
+
+    /// Whether its values are measured, and are no counts, as far as their sum shows.
+    pub(super) fn has_fractions(&self) -> bool {
+        self.total.sum.fract() != 0.0
     }
 
     pub(crate) fn is_training_loss(&self) -> bool {

@@ -10,12 +10,18 @@
 //! 4. `speed`: which series gives the rate, and what its values mean by the clock.
 //! 5. `outcome`: the errors that count, and whether there is evidence of an end.
 //!
+//! Three words recur. A *launch* is one start of the job within a log. A *pass* is one run of a
+//! counter from its start up, such as the steps of one epoch. An *offset* is a line's byte in the
+//! file, by which points and events are ordered.
+//!
 //! Nothing here looks at a second log. Which logs belong together is decided in `runs`.
 
 mod closing;
 mod counters;
 mod errors;
+mod events;
 pub(crate) mod extent;
+mod final_errors;
 pub(crate) mod first_cause;
 pub(crate) mod identity;
 pub(crate) mod incident;
@@ -26,6 +32,7 @@ pub(crate) mod metrics;
 pub(crate) mod outcome;
 mod plan;
 mod planned_end;
+mod points;
 mod progress;
 pub(crate) mod role;
 pub(crate) mod saves;
@@ -127,6 +134,7 @@ impl AnalysedLog {
             progress: progress.as_ref(),
         };
         let speed = Speed::of(path, training, &formats, settings);
+        // A tracker's step may count the calls that logged a value, whose pace is no throughput.
         let counts_calls = log
             .tracked
             .as_ref()

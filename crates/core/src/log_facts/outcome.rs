@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::closing::{end_marker, end_without_marker};
-use super::errors::{fatal_errors, is_exit};
+use super::events::last_event;
+use super::final_errors::final_errors;
 use super::first_cause::{demote_after_timeout, first_cause};
 use super::incident::{Incident, Origin};
 use super::launches::Launches;
@@ -13,14 +14,10 @@ use super::planned_end::Standing;
 use super::saves::{says_step, step_in};
 use super::summary::rank_of_fault;
 use super::{Position, ProcessRole, Progress};
-use crate::common::clock;
 use crate::formats::log::{Event, EventKind, FailureKind, Log};
 
 /// Python holds back this many bytes of its standard output, and writes them after the traceback.
 const STDOUT_BUFFER_BYTES: u64 = 8192;
-
-/// A scheduler kills a job within this many seconds of telling it to stop.
-const MAX_GRACE_SECONDS: f64 = 300.0;
 
 /// How a log or a run ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -125,6 +122,7 @@ fn ending_offset(offsets: Offsets, launches: &Launches, errors: &[&Event]) -> u6
     offsets.ending().max(last_start.unwrap_or(0))
 }
 
+/// The NaN and the errors as incidents. The cause gets its rank from the launcher, if it has none.
 fn incidents_of(
     nan: Option<Incident>,
     errors: &[&Event],
@@ -166,18 +164,18 @@ pub(super) struct Offsets {
     last_launch: u64,
     /// An error before this was followed by enough steps to show that the job got past it.
     recovered_until: u64,
-    /// The first step of the last launch. No end comes before it.
+    /// The first step of the last launch, even if that is the only one. No end comes before it.
     pub first_step: u64,
     /// The first line that shows the last step.
     pub last_step_begun: u64,
     pub last_step: u64,
     /// The time of the last step.
-    last_time: f64,
+    pub last_time: f64,
 }
 
 impl Offsets {
     fn new(progress: &Progress) -> Self {
-        let last_launch = if progress.step_axis.launches.len() > 1 {
+        let last_launch = if progress.has_restarted() {
             progress.first_of_last_launch().offset
         } else {
             0
@@ -191,7 +189,7 @@ impl Offsets {
             last_step_begun: points[earlier_steps.map_or(0, |index| index + 1)].offset,
             recovered_until: progress.series.samples.recovered_until(),
             last_time: points.last().map_or(f64::NAN, |point| point.time),
-            last_step: progress.points().last().map_or(0, |point| point.offset),
+            last_step: points.last().map_or(0, |point| point.offset),
         }
     }
 
@@ -200,8 +198,9 @@ impl Offsets {
         self.recovered_until.max(self.last_launch)
     }
 
-    /// The same if the last steps were held in a buffer, and so were taken before what they follow.
-    fn ending_if_buffered(self) -> u64 {
+    /// The same if the last steps were held in a buffer. They then stand below an error that came
+    /// after them.
+    pub(super) fn ending_if_buffered(self) -> u64 {
         let buffer_start = self.last_step.saturating_sub(STDOUT_BUFFER_BYTES);
         self.recovered_until.min(buffer_start).max(self.last_launch)
     }
@@ -224,112 +223,6 @@ fn last_position(events: &[&Event], offsets: Offsets, progress: Option<&Progress
         },
         None => position,
     }
-}
-
-/// The errors that the last launch did not get past.
-fn final_errors<'a>(events: &[&'a Event], offsets: Offsets, launches: &Launches) -> Vec<&'a Event> {
-    let mut errors = fatal_errors(events, offsets.ending());
-    let has_exited = last_event(events, EventKind::Exit, offsets.last_step).is_some();
-    if has_exited && errors.iter().copied().all(is_exit) {
-        errors = fatal_errors(events, offsets.ending_if_buffered());
-    }
-    if errors.is_empty() {
-        errors.extend(stop_with_grace(events, offsets));
-    }
-    if let Some(stop) = stop_before_requeue(events, &errors) {
-        errors.retain(|error| error.offset > stop);
-    }
-    if only_restarts_failed(events, &errors) {
-        return errors;
-    }
-    // The same program began again. Errors that only follow from another are no sign of that: they
-    // come from ranks that were slower to start.
-    let is_own = |error: &&Event| {
-        !matches!(
-            error.pattern().means,
-            EventKind::Exit | EventKind::Consequence
-        )
-    };
-    let last_own = errors
-        .iter()
-        .copied()
-        .rfind(is_own)
-        .map_or(0, |error| error.offset);
-    let last_error = errors.last().map_or(0, |error| error.offset);
-    let mut before_own_error = launches
-        .first_lines
-        .iter()
-        .filter(|start| **start < last_own);
-    let is_sure = |start: &&u64| **start > last_error || **start < offsets.last_step;
-    let sure_start = launches.openings.last().filter(is_sure);
-    if let Some(&start) = sure_start.max(before_own_error.next_back()) {
-        errors.retain(|error| error.offset > start);
-    }
-    if let Some(&start) = launches.banners.last() {
-        // A script's later stages fail for want of what the first failed to make, so a stated
-        // cause is kept if they do.
-        let fails_again = errors.iter().any(|error| error.offset > start);
-        errors.retain(|error| {
-            error.offset > start || (fails_again && error.pattern().means == EventKind::Cause)
-        });
-    }
-    errors
-}
-
-/// The offset of the scheduler's last stop, if the job was started again after it and then failed
-/// by itself.
-fn stop_before_requeue(events: &[&Event], errors: &[&Event]) -> Option<u64> {
-    let is_stop = |error: &&&Event| {
-        let pattern = error.pattern();
-        pattern.means == EventKind::Stop && pattern.kind != Some(FailureKind::Cancelled)
-    };
-    let stop = errors.iter().rfind(is_stop)?;
-    let later = &errors[errors.partition_point(|error| error.offset <= stop.offset)..];
-    let is_own = |error: &&Event| {
-        matches!(
-            error.pattern().means,
-            EventKind::Cause | EventKind::Exception
-        )
-    };
-    let is_much_later = |error: &&Event| clock::gap(stop.time, error.time) > MAX_GRACE_SECONDS;
-    let is_resumed = last_event(events, EventKind::Resume, stop.offset).is_some();
-    (later.iter().any(is_own) && (is_resumed || later.iter().any(is_much_later)))
-        .then_some(stop.offset)
-}
-
-/// Whether torchrun restarted the job after an error, and the ranks then only waited in vain.
-fn only_restarts_failed(events: &[&Event], errors: &[&Event]) -> bool {
-    let Some(first_error) = errors.first() else {
-        return false;
-    };
-    let mut launches = events.iter().filter(|event| {
-        event.pattern().means == EventKind::Launch && event.offset > first_error.offset
-    });
-    let Some(restart) = launches.next() else {
-        return false;
-    };
-    let is_restart = |launch: &&Event| launch.text.to_lowercase().contains("restart");
-    let follows = |error: &&Event| {
-        matches!(
-            error.pattern().means,
-            EventKind::Exit | EventKind::Consequence
-        )
-    };
-    let later = &errors[errors.partition_point(|error| error.offset < restart.offset)..];
-    is_restart(restart)
-        && launches.all(is_restart)
-        && !later.is_empty()
-        && later.iter().all(follows)
-}
-
-/// A job goes on for some seconds after the scheduler has told it to stop.
-fn stop_with_grace<'a>(events: &[&'a Event], offsets: Offsets) -> Option<&'a Event> {
-    let stop = last_event(events, EventKind::Stop, offsets.ending_if_buffered())?;
-    let is_resumed = [EventKind::Resume, EventKind::Launch]
-        .into_iter()
-        .any(|kind| last_event(events, kind, stop.offset).is_some());
-    let is_soon = clock::between(stop.time, offsets.last_time).abs() < MAX_GRACE_SECONDS;
-    (is_soon && !is_resumed).then_some(stop)
 }
 
 /// A script may print its end marker after the training has crashed. Short of the plan, any error
@@ -367,16 +260,4 @@ fn failed_while_saving(events: &[&Event], offsets: Offsets, errors: &[&Event]) -
         && errors
             .first()
             .is_some_and(|error| error.offset > save.offset)
-}
-
-/// The last event of a kind, if it is at the byte offset `from` or later.
-pub(super) fn last_event<'a>(
-    events: &[&'a Event],
-    kind: EventKind,
-    from: u64,
-) -> Option<&'a Event> {
-    events
-        .iter()
-        .copied()
-        .rfind(|event| event.pattern().means == kind && event.offset >= from)
 }

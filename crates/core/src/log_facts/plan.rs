@@ -65,7 +65,7 @@ pub(crate) struct Plan {
     /// Settings may disagree, as when one of them is a default that is not used.
     pub steps: Vec<f64>,
     pub epochs: Vec<f64>,
-    /// The first `epoch: 30`, with its line. It is the plan only if lower epochs follow it.
+    /// The value and the line of the first `epoch: 30`. It is the plan only if lower epochs follow.
     pub first_epoch: Option<(f64, u64)>,
 }
 

@@ -8,7 +8,8 @@ use super::{SeriesRef, stated};
 use crate::formats::log::measure::{Measure, is_learning_rate};
 use crate::formats::log::{Phase, Point, Role};
 
-/// A plan of 99 or 24 epochs from 0 names its last epoch, since people plan round numbers.
+/// People plan multiples of this. So where epochs count from 0, a stated total such as 99 or 24 is
+/// the number of the last epoch, and not a count.
 const ROUND_NUMBER: f64 = 5.0;
 /// A loop that is only guessed to be the training must have run this many seconds to end a job.
 const MIN_GUESSED_SECONDS: f64 = 600.0;
@@ -68,12 +69,8 @@ fn of_steps(view: &Loop, epochs: Option<&Epochs>, plan: &Plan) -> Standing {
 /// Whether a loop's total is the whole job's, and not one epoch's.
 pub(super) fn has_total_of_job(view: &Loop, epochs: Option<&Epochs>, plan: &Plan) -> bool {
     let launch = view.step_axis.last_launch();
-    if view
-        .step_axis
-        .epoch_starts
-        .iter()
-        .any(|start| launch.contains(start))
-    {
+    let epoch_starts = &view.step_axis.epoch_starts;
+    if epoch_starts.iter().any(|start| launch.contains(start)) {
         return false;
     }
     if plan.steps.contains(&view.series.steps_planned) {
@@ -97,10 +94,12 @@ pub(super) fn has_total_of_job(view: &Loop, epochs: Option<&Epochs>, plan: &Plan
     let first = within.next().map(|point| point.epoch);
     let opening = epochs.points[0];
     let is_summed_up_later = opening.offset > view.last().offset && opening.epoch > 1.0;
-    within.any(|point| Some(point.epoch) > first)
-        || is_summed_up_later && view.passes().len() == 1 && !is_guessed
-        || epochs.points.iter().any(|point| point.epoch.fract() > 0.0) && !is_guessed
-        || wording.has_epoch_after_step && !wording.counts_batches
+    let spans_epochs = within.any(|point| Some(point.epoch) > first);
+    let has_parts_of_epochs = epochs.points.iter().any(|point| point.epoch.fract() > 0.0);
+    spans_epochs
+        || (is_summed_up_later && view.passes().len() == 1 && !is_guessed)
+        || (has_parts_of_epochs && !is_guessed)
+        || (wording.has_epoch_after_step && !wording.counts_batches)
 }
 
 /// How far the last logged count of a whole job may be from the planned number.
@@ -121,13 +120,11 @@ fn slack(series: &SeriesRef, axis: &StepAxis, count: fn(&Point) -> f64) -> f64 {
     }
 }
 
-/// A job that logs rarely may have been stopped anywhere after its last line.
+/// Whether a count reaches the whole job's plan. The slack is capped, since a job that logs rarely
+/// may have been stopped anywhere after its last line.
 fn ends_job(value: f64, planned: f64, slack: f64) -> bool {
-    reaches(
-        value,
-        planned,
-        slack.min((MAX_SHARE_UNSEEN * planned).max(1.0)),
-    )
+    let max_unseen = (MAX_SHARE_UNSEEN * planned).max(1.0);
+    reaches(value, planned, slack.min(max_unseen))
 }
 
 fn reaches(value: f64, planned: f64, slack: f64) -> bool {
@@ -176,17 +173,18 @@ impl<'a> Epochs<'a> {
             return Standing::Unknown;
         };
         let epoch = f64::from(last.epoch);
-        let counts_done = self.series.name.role == Role::Bar && last.step == epoch;
-        let mut slack = slack(self.series, &self.axis, |point| point.epoch.into()).max(0.0);
-        if self.series.name.role == Role::Bar && !counts_done {
-            slack = f64::from(
-                self.series
-                    .samples
-                    .first()
-                    .is_some_and(|first| first.epoch == 0.0),
-            );
-        }
-        if slack == 1.0 && self.axis.spacing == 1.0 && (planned + 1.0) % ROUND_NUMBER == 0.0 {
+        let is_bar = self.series.name.role == Role::Bar;
+        // A bar of epochs counts those that are done, while a line names the one that has begun.
+        let counts_done = is_bar && last.step == epoch;
+        let mut slack = if is_bar && !counts_done {
+            let first = self.series.samples.first();
+            let starts_at_zero = first.is_some_and(|first| first.epoch == 0.0);
+            f64::from(starts_at_zero)
+        } else {
+            slack(self.series, &self.axis, |point| point.epoch.into()).max(0.0)
+        };
+        let plan_names_last_epoch = (planned + 1.0) % ROUND_NUMBER == 0.0;
+        if slack == 1.0 && self.axis.spacing == 1.0 && plan_names_last_epoch {
             slack = 0.0;
         }
         if !ends_job(epoch, planned, slack) {
@@ -199,10 +197,8 @@ impl<'a> Epochs<'a> {
         let start = self.points.iter().find(|point| point.epoch == last.epoch);
         let start = start.map_or(last.offset, |first| first.offset);
         if counts_done || is_done(start, loops, metrics) {
-            Standing::Reached(
-                last.line
-                    .max(loops.training().map_or(0, |one| one.last().line)),
-            )
+            let last_step_line = loops.training().map_or(0, |one| one.last().line);
+            Standing::Reached(last.line.max(last_step_line))
         } else {
             Standing::Unknown
         }
@@ -212,7 +208,7 @@ impl<'a> Epochs<'a> {
 /// Whether the epoch that is first named at the offset `start` was trained to its end.
 fn is_done(start: u64, loops: &Loops, metrics: &[Metric]) -> bool {
     let trained_until = loops.training().map_or(0, |one| one.last().offset);
-    let is_result = |metric: &&Metric| {
+    let is_result = |metric: &Metric| {
         let name = &metric.name;
         let is_summary = name.role == Role::Value
             && (name.phase == Phase::Evaluation
@@ -221,27 +217,23 @@ fn is_done(start: u64, loops: &Loops, metrics: &[Metric]) -> bool {
         let last = metric.main().samples.last();
         is_summary && last.is_some_and(|last| last.offset >= start && last.offset > trained_until)
     };
-    let has_result = || metrics.iter().any(|metric| is_result(&metric));
+    let has_result = || metrics.iter().any(is_result);
     let Some(training) = loops.training() else {
         return has_result();
     };
     let passes = training.passes();
     let last = training.last();
-    let before = passes
-        .iter()
-        .rev()
-        .nth(1)
-        .map(|pass| pass[pass.len() - 1].step);
-    let is_full = match stated(training.series.steps_planned) {
-        Some(total) => {
-            let slack = slack(&training.series, &training.step_axis, |point| point.step);
-            // A bar that is wiped when it is full never shows its last steps.
-            reaches(last.step, total, slack) || before.is_some_and(|peak| last.step >= peak)
-        }
-        None => before.is_some_and(|peak| last.step >= peak),
-    };
+    let pass_before = passes.iter().rev().nth(1);
+    let length_before = pass_before.map(|pass| pass[pass.len() - 1].step);
+    let reaches_total = stated(training.series.steps_planned).is_some_and(|total| {
+        let slack = slack(&training.series, &training.step_axis, |point| point.step);
+        reaches(last.step, total, slack)
+    });
+    // A bar that is wiped when it is full never shows its last steps.
+    let is_full = reaches_total || length_before.is_some_and(|length| last.step >= length);
     let runs_through_epochs = training.step_axis.epoch_starts.is_empty() && last.total.is_nan();
-    let is_nearly_full = before.is_some_and(|peak| last.step >= MIN_SHARE_OF_PASS * peak);
+    let is_nearly_full =
+        length_before.is_some_and(|length| last.step >= MIN_SHARE_OF_PASS * length);
     (is_full && last.offset >= start)
         || ((is_full || is_nearly_full || runs_through_epochs) && has_result())
 }

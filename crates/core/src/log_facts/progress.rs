@@ -4,6 +4,7 @@ use super::SeriesRef;
 use super::loops::{Loop, Loops};
 use super::loss::training_loss;
 use super::metrics::Metric;
+use super::points::has_point_from;
 use super::stated;
 use super::step_axis::{StepAxis, StepUnit};
 use crate::formats::log::{Point, Role};
@@ -44,7 +45,7 @@ impl Progress {
     pub(super) fn new(loops: &Loops, metrics: &[Metric]) -> Option<Self> {
         let bare_loss = || {
             let loss = training_loss(metrics)?;
-            let is_current = loss.samples.last()?.offset >= loops.launch_start;
+            let is_current = has_point_from(loss, loops.launch_start);
             (is_current && loss.samples.len() >= MIN_BARE_LOSSES).then_some(loss)
         };
         let series = furthest_view(loops)
@@ -139,7 +140,7 @@ impl Progress {
     }
 }
 
-/// A bar may have got further than the last line with a loss.
+/// The view of training that got furthest. A bar may be ahead of the last line with a loss.
 fn furthest_view(loops: &Loops) -> Option<&Loop> {
     let training = loops.training()?;
     let last_step = |view: &Loop| view.step_axis.steps.last().copied().unwrap_or(0.0);

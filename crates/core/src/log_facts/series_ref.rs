@@ -3,6 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use super::points::has_offset_between;
 use crate::formats::log::Series;
 
 /// One series of a log, with the places at which the log was launched again. It is cheap to clone.
@@ -29,12 +30,6 @@ impl SeriesRef {
     pub(super) fn has_launch_between(&self, from: u64, to: u64) -> bool {
         has_offset_between(&self.launches, from, to)
     }
-}
-
-/// Whether one of some sorted offsets is above `from`, and no more than `to`.
-pub(super) fn has_offset_between(offsets: &[u64], from: u64, to: u64) -> bool {
-    let next = offsets.partition_point(|offset| *offset <= from);
-    offsets.get(next).is_some_and(|offset| *offset <= to)
 }
 
 impl Deref for SeriesRef {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::SeriesRef;
+use super::points::has_only_ends;
 use crate::common::stats::{differences, median};
 use crate::formats::log::{Cadence, Point, Role, Series};
 
@@ -65,14 +66,12 @@ impl StepAxis {
     pub(super) fn without_steps(series: &SeriesRef) -> Self {
         let points = series.samples.points();
         let has_epochs = points.iter().all(|point| point.epoch.is_finite());
-        Self::in_unit(
-            series,
-            if has_epochs {
-                StepUnit::Epoch
-            } else {
-                StepUnit::Entry
-            },
-        )
+        let unit = if has_epochs {
+            StepUnit::Epoch
+        } else {
+            StepUnit::Entry
+        };
+        Self::in_unit(series, unit)
     }
 
     fn in_unit(series: &SeriesRef, unit: StepUnit) -> Self {
@@ -243,8 +242,8 @@ impl<'a> Counter<'a> {
     fn epoch_length(&self, index: usize) -> f64 {
         let last_count = self.counts[index - 1];
         let planned = f64::from(self.series.samples.points()[index - 1].total);
-        let reach = (last_count + self.spacing).max(last_count / MIN_SHARE_SHOWN);
-        if (last_count..=reach).contains(&planned) {
+        let max_length = (last_count + self.spacing).max(last_count / MIN_SHARE_SHOWN);
+        if (last_count..=max_length).contains(&planned) {
             planned
         } else if self.counts[index] == 0.0 {
             last_count + 1.0
@@ -252,11 +251,6 @@ impl<'a> Counter<'a> {
             last_count
         }
     }
-}
-
-/// Whether every point is the last step of a pass, but perhaps that of the pass that still runs.
-pub(super) fn has_only_ends(points: &[Point]) -> bool {
-    points.iter().rev().skip(1).all(Point::is_at_total)
 }
 
 fn step_unit(series: &Series) -> StepUnit {

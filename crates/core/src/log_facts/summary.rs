@@ -59,8 +59,8 @@ pub(super) fn rank_of_fault(
     let template =
         |incident: &Incident| incident.message().map(|words| template_of(words.as_ref()));
     let own_template = template(fault);
-    let is_repeat = |other: &&Incident| other.line != fault.line && template(other) == own_template;
-    if incidents.iter().any(|other| is_repeat(&other)) {
+    let is_repeat = |other: &Incident| other.line != fault.line && template(other) == own_template;
+    if incidents.iter().any(is_repeat) {
         return None;
     }
     let is_next_launch =

@@ -1,5 +1,6 @@
 //! The traceback above an error, and what its frames say of the error.
 
+use super::events::is_exit;
 use super::stated;
 use crate::common::pattern::pattern;
 use crate::formats::log::{Event, EventKind, MAX_TRACEBACK_EVENTS};
@@ -11,7 +12,7 @@ pub(crate) struct Traceback {
     pub line: u64,
     /// The innermost comes first.
     pub frames: Vec<Frame>,
-    /// The line of the innermost frame in the job's own code.
+    /// The text of the innermost frame that is in the job's own code.
     pub own_line: Option<String>,
     /// The time of its first line, or of the logger's line that announces it.
     pub time: Option<f64>,
@@ -20,7 +21,7 @@ pub(crate) struct Traceback {
 impl Traceback {
     /// `events` are those of the error's log, in order.
     pub(super) fn above(error: &Event, events: &[&Event]) -> Option<Self> {
-        if matches!(error.pattern().means, EventKind::Exit) {
+        if is_exit(error) {
             return None;
         }
         let position = events.partition_point(|event| event.offset < error.offset);

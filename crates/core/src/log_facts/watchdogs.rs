@@ -25,7 +25,8 @@ pub(crate) struct TimedOut {
     pub sequence: u64,
     /// As it is written, such as `ALLREDUCE`.
     pub operation: String,
-    /// The outputs' size follows from this wherever the ranks must agree on it.
+    /// The size of the inputs. Wherever the ranks must agree on that of the outputs, it follows
+    /// from this one.
     pub elements_in: Option<u64>,
 }
 

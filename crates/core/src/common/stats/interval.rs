@@ -10,7 +10,7 @@ const MIN_TERMS: usize = 5;
 const TERMS_PER_WAVE: f64 = 4.0;
 /// The waves are the degrees of freedom, and a single one would make the interval useless.
 const MIN_WAVES: f64 = 2.0;
-/// Faster waves than this one would miss noise that lingers.
+/// With more waves than this, the variance would be too low for strongly correlated terms.
 const MAX_WAVES: f64 = 8.0;
 
 /// What one observation adds to each of the two totals.

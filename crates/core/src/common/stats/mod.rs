@@ -77,11 +77,12 @@ pub(crate) fn t_95(freedom: f64) -> f64 {
 
 /// Half the width of Welch's 95% interval for the difference of two samples' means.
 pub(crate) fn welch_margin(own: &[f64], other: &[f64]) -> f64 {
-    let of_mean = |values: &[f64]| variance(values) / values.len() as f64;
-    let share = |values: &[f64]| of_mean(values).powi(2) / (values.len() as f64 - 1.0);
-    let of_difference = of_mean(own) + of_mean(other);
-    if of_difference > 0.0 {
-        t_95(of_difference.powi(2) / (share(own) + share(other))) * of_difference.sqrt()
+    let variance_of_mean = |values: &[f64]| variance(values) / values.len() as f64;
+    let term = |values: &[f64]| variance_of_mean(values).powi(2) / (values.len() as f64 - 1.0);
+    let variance_of_difference = variance_of_mean(own) + variance_of_mean(other);
+    if variance_of_difference > 0.0 {
+        let freedom = variance_of_difference.powi(2) / (term(own) + term(other));
+        t_95(freedom) * variance_of_difference.sqrt()
     } else {
         0.0
     }
@@ -130,6 +131,11 @@ pub(crate) fn centre_and_spread(values: &[f64]) -> (f64, f64) {
     let centre = median(values);
     let deviation = median_of(values.iter().map(|value| (value - centre).abs()));
     (centre, MAD_TO_STANDARD_DEVIATION * deviation)
+}
+
+/// Whether `count` is more than half of `total`.
+pub(crate) fn is_most(count: usize, total: usize) -> bool {
+    count * 2 > total
 }
 
 /// Each value less the one before it.

@@ -14,7 +14,7 @@ const MIN_BLOCK_SIZE: usize = 5;
 
 /// A level lasts for at least this many blocks.
 const MIN_LEVEL_BLOCKS: usize = 5;
-/// The series is split in two this many times over, which finds up to three shifts.
+/// The series is split in two, and each part again, to this depth. That finds up to three shifts.
 const MAX_SPLIT_DEPTH: u32 = 2;
 /// The value at which a level begins is looked for this many blocks to each side of a split.
 const SEARCH_BLOCKS: usize = 2;

@@ -16,7 +16,7 @@ const SLOW_BLOCK_SHARE: f64 = 0.01;
 const MAX_OUTLIERS: usize = 20;
 /// Only the first few may be left out for being fast. More of them show a run that slows down.
 const MAX_FAST_OUTLIERS: usize = 3;
-/// They are held against this many values from there on.
+/// They are compared with this many values, from the end of the slow blocks on.
 const OUTLIER_WINDOW: usize = 200;
 /// An outlier is this many spreads from the median of those, and at least this share.
 const OUTLIER_SPREADS: f64 = 5.0;

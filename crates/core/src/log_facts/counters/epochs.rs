@@ -1,12 +1,12 @@
-//! Finds the loops that count epochs, and gives the steps within them their epoch.
+//! Finds the loops that count epochs, although their lines were read as counting steps.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use crate::formats::log::measure::Measure;
+use crate::common::stats::is_most;
 use crate::formats::log::{Cadence, Framework, Phase, Point, Role, Series};
 use crate::log_facts::plan::Plan;
-use crate::log_facts::step_axis::has_only_ends;
+use crate::log_facts::points::points_before;
 
 /// Two counters go together if they do so at this many places.
 const MIN_PLACES: usize = 2;
@@ -14,7 +14,7 @@ const MIN_PLACES: usize = 2;
 const MAX_SHARE_LOST: f64 = 0.05;
 /// A loop that runs once for this many epochs is not the loop within an epoch.
 const MIN_EPOCHS_PER_PASS: usize = 10;
-/// Of a log's longest series, this many are held against each other.
+/// Of a log's longest series, this many are compared with each other.
 const MAX_COMPARED: usize = 32;
 
 /// The series that best shows a log's epochs: the one that has most of them, and then the first.
@@ -94,8 +94,8 @@ fn has_its_epoch_as_step(series: &Series) -> bool {
 fn repeats_epochs(series: &Series, other: &Series) -> bool {
     let (points, epochs) = (series.samples.points(), other.samples.points());
     let names_epoch = |point: &Point| {
-        let printed = epochs.partition_point(|epoch| epoch.offset < point.offset);
-        let last = epochs[..printed].last().map_or(0.0, |last| last.epoch);
+        let last = points_before(epochs, point.offset).last();
+        let last = last.map_or(0.0, |last| last.epoch);
         (point.step - f64::from(last)).abs() <= 1.0
     };
     series.name.role == Role::Counter
@@ -111,7 +111,7 @@ fn goes_with_epochs(series: &Series, plan: &Plan, others: &[Arc<Series>]) -> boo
     let total = series.steps_planned;
     let points = series.samples.points();
     let with_epoch = points.iter().filter(|point| point.epoch.is_finite());
-    let has_own_epochs = with_epoch.count() * 2 > points.len();
+    let has_own_epochs = is_most(with_epoch.count(), points.len());
     if plan.steps.contains(&total) || has_own_epochs {
         return false;
     }
@@ -127,11 +127,12 @@ fn goes_with_epochs(series: &Series, plan: &Plan, others: &[Arc<Series>]) -> boo
             && (0.0..=1.0).contains(&(total - last_epoch))
             && total > (passes * MIN_EPOCHS_PER_PASS) as f64
     };
+    let ends_epoch_at_each_step = |other: &Arc<Series>| {
+        other.steps_planned != total && happens_at_each_step(&epoch_ends(other), points)
+    };
     (is_one_pass && plan.epochs.contains(&total))
         || others.iter().any(has_as_many_epochs)
-        || others.iter().any(|other| {
-            other.steps_planned != total && happens_at_each_step(&epoch_ends(other), points)
-        })
+        || others.iter().any(ends_epoch_at_each_step)
 }
 
 /// The offsets at which a series does what is done once in each epoch: it shows a new epoch, starts
@@ -151,17 +152,12 @@ fn epoch_ends(series: &Series) -> Vec<u64> {
     pairs.map(|pair| pair[1].offset).collect()
 }
 
+/// Whether the last pass of the points has about as many of the offsets in it as it has steps.
 fn happens_at_each_step(offsets: &[u64], points: &[Point]) -> bool {
-    let Some(start) = points
+    let last_fall = points
         .windows(2)
-        .rposition(|pair| pair[1].step < pair[0].step)
-    else {
-        return counts_agree(offsets, points);
-    };
-    counts_agree(offsets, &points[start + 1..])
-}
-
-fn counts_agree(offsets: &[u64], pass: &[Point]) -> bool {
+        .rposition(|pair| pair[1].step < pair[0].step);
+    let pass = &points[last_fall.map_or(0, |index| index + 1)..];
     let [first, .., last] = pass else {
         return false;
     };
@@ -169,110 +165,4 @@ fn counts_agree(offsets: &[u64], pass: &[Point]) -> bool {
     let count = before(last).saturating_sub(before(first));
     let steps = last.step - first.step;
     count >= MIN_PLACES && (count as f64 - steps).abs() <= (MAX_SHARE_LOST * steps).max(1.0)
-}
-
-/// Gives each pass of a loop the epoch that was printed last before it, where its own lines have
-/// none. A bar that is drawn full again within one pass counts once.
-pub(super) fn number_passes(all: &mut [Arc<Series>]) {
-    let whole_epochs = all.iter().filter(|series| {
-        let mut points = series.samples.points().iter();
-        // One line of a later epoch says nothing of the passes before it.
-        let begins_early = series
-            .samples
-            .first()
-            .is_some_and(|first| first.epoch <= 1.0);
-        series.name.cadence == Cadence::Epoch
-            && (begins_early || series.samples.len() > 1)
-            && points.all(|point| point.epoch.fract() == 0.0)
-    });
-    let epochs = epoch_counter(whole_epochs).cloned();
-    let is_loss = |series: &&Arc<Series>| series.name.measure() == Measure::Loss;
-    let loss = all
-        .iter()
-        .filter(is_loss)
-        .max_by_key(|series| series.samples.len());
-    let loss = loss.cloned();
-    for series in all {
-        let points = series.samples.points();
-        if series.name.cadence != Cadence::Step || !points.windows(2).any(may_begin_pass) {
-            continue;
-        }
-        // Only a log that shows nothing but full bars has one for each pass.
-        let are_all_full = has_only_ends(points);
-        let lacks_epochs = points.iter().all(|point| point.epoch.is_nan());
-        let has_passes = are_all_full || points.windows(2).any(|pair| pair[1].step < pair[0].step);
-        if are_all_full && epochs.is_none() && lacks_epochs && is_parted_by(points, &loss) {
-            continue;
-        }
-        if !are_all_full {
-            draw_once(series);
-        }
-        if lacks_epochs
-            && has_passes
-            && let Some(epochs) = &epochs
-        {
-            *series = Arc::new(numbered(series, epochs.samples.points()));
-        }
-        if are_all_full {
-            draw_once(series);
-        }
-    }
-}
-
-fn may_begin_pass(pair: &[Point]) -> bool {
-    pair[1].step < pair[0].step || (pair[0].is_at_total() && pair[1].is_at_total())
-}
-
-/// Whether a loss is printed between each two of these points.
-fn is_parted_by(points: &[Point], loss: &Option<Arc<Series>>) -> bool {
-    let losses = loss.as_ref().map_or(&[][..], |loss| loss.samples.points());
-    let before = |point: &Point| losses.partition_point(|loss| loss.offset <= point.offset);
-    points
-        .windows(2)
-        .all(|pair| before(&pair[1]) > before(&pair[0]))
-}
-
-fn numbered(series: &Series, epochs: &[Point]) -> Series {
-    let first_offset = series.samples.points()[0].offset;
-    // A line that sums an epoch up follows its steps, so those before it belong to it.
-    let follows_steps = epochs[0].offset > first_offset;
-    let mut previous: Option<Point> = None;
-    let mut changed = series.map_points(|mut point| {
-        let printed = epochs.partition_point(|epoch| epoch.offset <= point.offset);
-        let next = epochs.get(printed).map_or(f32::INFINITY, |next| next.epoch);
-        point.epoch = match epochs[..printed].last() {
-            Some(last) if follows_steps => (last.epoch + 1.0).min(next),
-            Some(last) => last.epoch,
-            None => next,
-        };
-        // An epoch's summary may be printed before its bar is drawn for the last time.
-        if let Some(previous) = previous
-            && previous.offset < point.offset
-            && previous.step < point.step
-        {
-            point.epoch = previous.epoch;
-        }
-        previous = Some(point);
-        point
-    });
-    changed.wording.has_epoch_after_step = false;
-    changed
-}
-
-fn is_drawn_again(pair: &[Point]) -> bool {
-    let is_same_epoch = pair[0].epoch.to_bits() == pair[1].epoch.to_bits();
-    pair[0].is_at_total() && pair[1].step == pair[0].step && is_same_epoch
-}
-
-fn draw_once(series: &mut Arc<Series>) {
-    let points = series.samples.points();
-    if !series.wording.is_unnamed && series.name.role != Role::Bar
-        || !points.windows(2).any(is_drawn_again)
-    {
-        return;
-    }
-    let is_last_drawing = |index: usize| !points.get(index..index + 2).is_some_and(is_drawn_again);
-    let kept = (0..points.len()).filter(|&index| is_last_drawing(index));
-    let kept = kept.map(|index| (points[index], series.samples.pool_at(index)));
-    *series = Arc::new(series.with_points(kept));
 }

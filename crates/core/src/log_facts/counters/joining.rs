@@ -1,4 +1,4 @@
-//! Joins the series that are one, although their keys differ.
+//! Joins the series that measure the same thing, although their keys differ.
 
 use std::sync::Arc;
 
@@ -23,7 +23,7 @@ pub(super) fn joined(series: &[Arc<Series>]) -> Vec<Arc<Series>> {
                 .or_insert(position);
             if groups
                 .get(*known)
-                .is_some_and(|group| belongs(one, group[0]))
+                .is_some_and(|group| has_similar_bar(one, group[0]))
             {
                 position = *known;
             }
@@ -57,7 +57,7 @@ fn shared_key(series: &Series) -> Option<MetricKey> {
     })
 }
 
-fn belongs(series: &Series, first: &Series) -> bool {
+fn has_similar_bar(series: &Series, first: &Series) -> bool {
     is_similar_length(series.name.bar_length as f64, first.name.bar_length as f64)
 }
 

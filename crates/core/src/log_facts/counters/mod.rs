@@ -7,12 +7,14 @@
 //! 2. `reading` looks at each counter by itself: it may be a date, a setting or an epoch. `rising`
 //!    finds the opposite case, a setting that is a counter.
 //! 3. `neighbours` takes what the lines beside a series show: their time, or a loss that has ended.
-//! 4. `epochs` finds the loops that count epochs, and gives the steps within them their epoch.
-//! 5. `totals` parts the evaluation from training where their lines look alike.
+//! 4. `epochs` finds the loops that count epochs.
+//! 5. `passes` gives the steps within an epoch that epoch's number.
+//! 6. `totals` splits the evaluation from training where their lines look alike.
 
 mod epochs;
 mod joining;
 mod neighbours;
+mod passes;
 mod reading;
 mod rising;
 mod totals;
@@ -36,10 +38,10 @@ pub(super) fn settled_series(log: &Log, plan: &Plan, launches: &[u64]) -> Vec<Ar
         }
     }
     rising::count_by_values(&mut series);
-    neighbours::borrow_times(&mut series);
-    neighbours::part_final_test(&mut series);
+    neighbours::copy_times_from_above(&mut series);
+    neighbours::split_off_final_test(&mut series);
     epochs::convert_epoch_loops(&mut series, plan, &log.formats());
-    epochs::number_passes(&mut series);
+    passes::number_passes(&mut series);
     neighbours::number_epoch_time(&mut series);
-    totals::parted(series, launches)
+    totals::split(series, launches)
 }

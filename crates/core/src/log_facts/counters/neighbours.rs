@@ -1,4 +1,4 @@
-//! What a series learns from the lines beside its own.
+//! Completes a series from the lines beside its own.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -6,67 +6,60 @@ use std::sync::Arc;
 use super::epoch_counter;
 use crate::formats::log::measure::Measure;
 use crate::formats::log::{Cadence, Phase, Point, Role, Series};
+use crate::log_facts::points::{ends_with_time, last_offset, points_before, points_until};
 
 /// A line has the time of another that stands no more than this many lines above it.
 const MAX_LINES_APART: u64 = 2;
-/// This many of the longest series with timestamps may lend them.
-const MAX_LENDERS: usize = 16;
+/// Times are copied from no more than this many of the longest series that have them.
+const MAX_TIME_SOURCES: usize = 16;
 
 /// A time must be printed in this many epochs to show that it is printed once in each.
 const MIN_EPOCHS: usize = 3;
 
 /// Gives times to a series whose lines have none, where each follows a line that has one.
-pub(super) fn borrow_times(all: &mut [Arc<Series>]) {
-    let is_timed = |series: &Series| {
-        series
-            .samples
-            .last()
-            .is_some_and(|last| last.time.is_finite())
-    };
-    let lacks_times = |series: &Series| series.name.cadence != Cadence::None && !is_timed(series);
+pub(super) fn copy_times_from_above(all: &mut [Arc<Series>]) {
+    let lacks_times =
+        |series: &Series| series.name.cadence != Cadence::None && !ends_with_time(series);
     if !all.iter().any(|series| lacks_times(series)) {
         return;
     }
     let timed = all
         .iter()
-        .filter(|series| series.name.role != Role::Bar && is_timed(series));
-    let mut lenders: Vec<Arc<Series>> = timed.cloned().collect();
-    lenders.sort_by_key(|series| Reverse(series.samples.len()));
-    lenders.truncate(MAX_LENDERS);
+        .filter(|series| series.name.role != Role::Bar && ends_with_time(series));
+    let mut sources: Vec<Arc<Series>> = timed.cloned().collect();
+    sources.sort_by_key(|series| Reverse(series.samples.len()));
+    sources.truncate(MAX_TIME_SOURCES);
     for series in all.iter_mut().filter(|series| lacks_times(series)) {
         let points = series.samples.points();
-        let lends = |lender: &&Arc<Series>| {
+        let has_all_times = |source: &&Arc<Series>| {
             points
                 .iter()
-                .all(|point| time_above(point, lender).is_some())
+                .all(|point| time_above(point, source).is_some())
         };
-        if let Some(lender) = lenders.iter().find(lends) {
+        if let Some(source) = sources.iter().find(has_all_times) {
             *series = Arc::new(series.map_points(|point| Point {
-                time: time_above(&point, lender).unwrap_or(f64::NAN),
+                time: time_above(&point, source).unwrap_or(f64::NAN),
                 ..point
             }));
         }
     }
 }
 
-fn time_above(point: &Point, lender: &Series) -> Option<f64> {
-    let points = lender.samples.points();
-    let above = points[..points.partition_point(|other| other.offset < point.offset)].last()?;
+fn time_above(point: &Point, source: &Series) -> Option<f64> {
+    let above = points_before(source.samples.points(), point.offset).last()?;
     (above.line + MAX_LINES_APART >= point.line).then_some(above.time)
 }
 
-/// Parts off the end of each series whose lines had the loss, and go on without it while their
-/// counter begins again. That is a test, which prints what training did but for the loss.
-pub(super) fn part_final_test(all: &mut Vec<Arc<Series>>) {
+/// A final test prints the same values as training, but no loss, and its epochs begin again. This
+/// splits such a test off the end of each series.
+pub(super) fn split_off_final_test(all: &mut Vec<Arc<Series>>) {
     let losses = all.iter().filter(|series| {
         let name = &series.name;
         name.phase == Phase::Train
             && name.cadence != Cadence::None
             && name.measure() == Measure::Loss
     });
-    let mut ends: Vec<u64> = losses
-        .filter_map(|loss| Some(loss.samples.last()?.offset))
-        .collect();
+    let mut ends: Vec<u64> = losses.filter_map(|loss| last_offset(loss)).collect();
     ends.sort_unstable();
     let Some(&last_loss) = ends.last() else {
         return;
@@ -74,7 +67,7 @@ pub(super) fn part_final_test(all: &mut Vec<Arc<Series>>) {
     let mut tests = Vec::new();
     for series in all.iter_mut() {
         let points = series.samples.points();
-        let trained = points.partition_point(|point| point.offset <= last_loss);
+        let trained = points_until(points, last_loss).len();
         let (Some(last), Some(next)) = (points[..trained].last(), points.get(trained)) else {
             continue;
         };
@@ -95,8 +88,8 @@ pub(super) fn part_final_test(all: &mut Vec<Arc<Series>>) {
     all.extend(tests);
 }
 
-/// Gives its epochs to the longest of the times that are printed once in each epoch, on a line
-/// without one.
+/// A time may be printed once in each epoch, on a line that names none. The largest of such times
+/// is taken for the epoch's own, and gets the epochs' numbers.
 pub(super) fn number_epoch_time(all: &mut [Arc<Series>]) {
     let Some(epochs) = epoch_counter(all.iter()).cloned() else {
         return;
@@ -104,10 +97,8 @@ pub(super) fn number_epoch_time(all: &mut [Arc<Series>]) {
     let has_episodes = epochs.wording.has_episodes;
     let epochs = epochs.samples.points();
     let epoch_at = |point: &Point| {
-        let before = &epochs[..epochs.partition_point(|epoch| epoch.offset < point.offset)];
-        before
-            .last()
-            .map_or(epochs[0].epoch - 1.0, |epoch| epoch.epoch)
+        let last = points_before(epochs, point.offset).last();
+        last.map_or(epochs[0].epoch - 1.0, |epoch| epoch.epoch)
     };
     let seconds = |series: &Series| {
         let name = &series.name;

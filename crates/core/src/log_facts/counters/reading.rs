@@ -1,10 +1,13 @@
 //! What one series' counter is, by its own numbers.
 
 use crate::common::clock;
+use crate::common::stats::is_most;
 use crate::formats::log::{Cadence, Point, Role, Series};
 
 /// Fewer points than this do not show that a total keeps changing.
 const MIN_POINTS_FOR_CHANGE: usize = 4;
+/// The second number of a pair is a counter if it rises at this percentage of the lines.
+const MIN_PERCENT_RISING: usize = 75;
 /// A loop may run a little past its total, but a number that is this many times it is no count.
 const MAX_FACTOR_PAST_TOTAL: f64 = 2.0;
 
@@ -38,25 +41,28 @@ pub(super) fn settled(series: &Series) -> Option<Series> {
         return None;
     }
     let points = series.samples.points();
-    let changes = |number: fn(&Point) -> f64| {
-        let differs = |pair: &&[Point]| number(&pair[0]).to_bits() != number(&pair[1]).to_bits();
-        points.windows(2).filter(differs).count()
-    };
-    let step_changes = changes(|point| point.step);
     let is_past_total = |point: &Point| point.step > MAX_FACTOR_PAST_TOTAL * f64::from(point.total);
     let whole_numbers = points.iter().filter(|point| point.step.fract() == 0.0);
-    let is_whole = whole_numbers.count() * 2 > points.len();
+    let is_whole = is_most(whole_numbers.count(), points.len());
     if !is_whole || (series.wording.is_unnamed && points.iter().all(is_past_total)) {
         return Some(without_steps(series));
     }
-    let is_often = |count: usize| points.len() >= MIN_POINTS_FOR_CHANGE && count * 2 > points.len();
     let has_totals = points.iter().all(|point| point.total.is_finite());
-    if has_totals && is_often(changes(|point| point.total.into())) {
-        return second_number_counts(series, !is_often(step_changes));
+    if has_totals && changes_often(points, |point| point.total.into()) {
+        return second_number_counts(series);
     }
-    let is_constant = points.len() > 1 && step_changes == 0;
+    let is_constant = points.len() > 1 && count_changes(points, |point| point.step) == 0;
     let ends_passes = points.iter().all(Point::is_at_total);
     (is_constant && !ends_passes).then(|| without_steps(series))
+}
+
+fn count_changes(points: &[Point], number: fn(&Point) -> f64) -> usize {
+    let differs = |pair: &&[Point]| number(&pair[0]).to_bits() != number(&pair[1]).to_bits();
+    points.windows(2).filter(differs).count()
+}
+
+fn changes_often(points: &[Point], number: fn(&Point) -> f64) -> bool {
+    points.len() >= MIN_POINTS_FOR_CHANGE && is_most(count_changes(points, number), points.len())
 }
 
 fn without_epochs(series: &Series) -> Series {
@@ -89,19 +95,20 @@ fn without_steps(series: &Series) -> Series {
 }
 
 /// In `Batch 7/6200` and in `[1000:2000]`, it is the second number that counts the steps. The first
-/// is the epoch if it `is_slow`.
-fn second_number_counts(series: &Series, is_slow: bool) -> Option<Series> {
+/// is the epoch if it changes rarely.
+fn second_number_counts(series: &Series) -> Option<Series> {
     let points = series.samples.points();
     let rises = points
         .windows(2)
         .filter(|pair| pair[1].total > pair[0].total);
-    if rises.count() * 4 < (points.len() - 1) * 3 {
+    if rises.count() * 100 < (points.len() - 1) * MIN_PERCENT_RISING {
         return None;
     }
+    let first_is_epoch = !changes_often(points, |point| point.step);
     let mut changed = series.map_points(|point| Point {
         step: point.total.into(),
         total: f32::NAN,
-        epoch: if is_slow {
+        epoch: if first_is_epoch {
             point.step as f32
         } else {
             point.epoch

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::common::words::words;
 use crate::formats::log::{Cadence, Point, Series};
+use crate::log_facts::points::points_before;
 
 const STEP_NOUNS: [&str; 4] = ["steps", "updates", "iterations", "timesteps"];
 /// A number must rise through this many values to be no setting.
@@ -25,7 +26,7 @@ pub(super) fn count_by_values(all: &mut [Arc<Series>]) {
     let counts = counts(&counter);
     for series in all.iter_mut().filter(|series| goes_with(series, counts)) {
         let points = series.samples.points();
-        let index_of = |point: &Point| points.partition_point(|other| other.offset < point.offset);
+        let index_of = |point: &Point| points_before(points, point.offset).len();
         let mut counted = series.map_points(|point| Point {
             step: counts
                 .get(index_of(&point))
@@ -46,6 +47,7 @@ fn counts(series: &Series) -> &[Point] {
     }
 }
 
+/// Whether a series is such a counter: it is named after steps, and its whole numbers only rise.
 pub(in crate::log_facts) fn is_rising(series: &Series) -> bool {
     let points = counts(series);
     let is_noun = |word: &String| STEP_NOUNS.contains(&word.as_str());

@@ -1,4 +1,4 @@
-//! Parts the loops whose lines look alike, by their totals: `step 20/614` and `step 70/88`.
+//! Splits the loops whose lines look alike, by their totals: `step 20/614` and `step 70/88`.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -7,14 +7,16 @@ use std::sync::Arc;
 use super::joining::is_similar_length;
 use crate::formats::log::measure::is_learning_rate;
 use crate::formats::log::{Cadence, Phase, Point, Role, Series};
-use crate::log_facts::series_ref::has_offset_between;
+use crate::log_facts::points::has_offset_between;
 
 /// Bare counts with more totals than this are left together.
 const MAX_TOTALS: usize = 50;
 /// What seemed to be evaluation is the training if it takes this many times the steps.
 const SWAP_FACTOR: usize = 3;
+/// Training goes on after a stretch if it is among this many stretches that follow.
+const MAX_STRETCHES_AHEAD: usize = 3;
 
-pub(super) fn parted(all: Vec<Arc<Series>>, launches: &[u64]) -> Vec<Arc<Series>> {
+pub(super) fn split(all: Vec<Arc<Series>>, launches: &[u64]) -> Vec<Arc<Series>> {
     let with_learning_rate = all
         .iter()
         .filter(|series| is_learning_rate(&series.name.label));
@@ -25,7 +27,7 @@ pub(super) fn parted(all: Vec<Arc<Series>>, launches: &[u64]) -> Vec<Arc<Series>
         .collect();
     trained_totals.dedup();
 
-    let mut parted = Vec::with_capacity(all.len());
+    let mut parts = Vec::with_capacity(all.len());
     for series in all {
         let name = &series.name;
         let has_steps = name.cadence == Cadence::Step && name.phase == Phase::Train;
@@ -35,21 +37,22 @@ pub(super) fn parted(all: Vec<Arc<Series>>, launches: &[u64]) -> Vec<Arc<Series>
             Vec::new()
         };
         if stretches.len() < 2 {
-            parted.push(series);
+            parts.push(series);
         } else if name.role == Role::Counter && series.wording.is_unnamed {
-            parted.extend(by_total(&series));
+            parts.extend(by_total(&series));
         } else {
-            let is_training = find_training(&series, &stretches, &trained_totals, launches);
-            parted.extend(by_phase(&series, &stretches, &is_training));
+            let phases = phases(&series, &stretches, &trained_totals, launches);
+            parts.extend(by_phase(&series, &stretches, &phases));
         }
     }
-    parted
+    parts
 }
 
 /// The runs of points whose totals are alike.
 fn stretches(points: &[Point]) -> Vec<Range<usize>> {
     let mut start = 0;
-    let runs = points.chunk_by(|a, b| is_same_loop(a, b) || b.step >= a.step && !a.is_at_total());
+    let counts_on = |a: &Point, b: &Point| b.step >= a.step && !a.is_at_total();
+    let runs = points.chunk_by(|a, b| is_same_loop(a, b) || counts_on(a, b));
     runs.map(|run| {
         start += run.len();
         start - run.len()..start
@@ -82,21 +85,21 @@ fn by_total(series: &Arc<Series>) -> Vec<Arc<Series>> {
     of_total.into_iter().map(part).collect()
 }
 
-/// For each stretch, whether it is training. A stretch with another total is evaluation if it falls
-/// within an epoch of the training before it, or that training goes on after it.
-fn find_training(
+/// The phase of each stretch. A stretch with another total is evaluation if it falls within an
+/// epoch of the training before it, or that training goes on after it.
+fn phases(
     series: &Series,
     stretches: &[Range<usize>],
     trained_totals: &[f32],
     launches: &[u64],
-) -> Vec<bool> {
+) -> Vec<Phase> {
     let points = series.samples.points();
     let mut training = &points[stretches[0].end - 1];
-    let mut is_training = vec![true];
+    let mut phases = vec![Phase::Train];
     for (position, stretch) in stretches.iter().enumerate().skip(1) {
         let first = &points[stretch.start];
         let last = &points[stretch.end - 1];
-        let mut next_stretches = stretches[position + 1..].iter().take(SWAP_FACTOR);
+        let mut next_stretches = stretches[position + 1..].iter().take(MAX_STRETCHES_AHEAD);
         let goes_on = next_stretches.any(|next| is_same_loop(training, &points[next.start]));
         // The summary of an epoch may stand between its training and its evaluation.
         let is_in_same_epoch = first.epoch == training.epoch && last.epoch == first.epoch;
@@ -106,39 +109,49 @@ fn find_training(
             || !(is_in_same_epoch || goes_on);
         if trains {
             training = last;
+            phases.push(Phase::Train);
+        } else {
+            phases.push(Phase::Evaluation);
         }
-        is_training.push(trains);
     }
-    let length = |wanted: bool| -> usize {
-        let own = stretches.iter().zip(&is_training);
-        own.filter(|(_, is)| **is == wanted)
-            .map(|(stretch, _)| stretch.len())
-            .sum()
-    };
-    if trained_totals.is_empty() && length(false) > SWAP_FACTOR * length(true) {
-        is_training.iter_mut().for_each(|is| *is = !*is);
+    let length = |phase| indexes_in(phase, stretches, &phases).count();
+    if trained_totals.is_empty() && length(Phase::Evaluation) > SWAP_FACTOR * length(Phase::Train) {
+        for phase in &mut phases {
+            *phase = match phase {
+                Phase::Train => Phase::Evaluation,
+                _ => Phase::Train,
+            };
+        }
     }
-    is_training
+    phases
+}
+
+/// The indexes of all points in the stretches of one phase.
+fn indexes_in(
+    wanted: Phase,
+    stretches: &[Range<usize>],
+    phases: &[Phase],
+) -> impl Iterator<Item = usize> {
+    let all = stretches.iter().zip(phases);
+    all.filter(move |(_, phase)| **phase == wanted)
+        .flat_map(|(stretch, _)| stretch.clone())
 }
 
 fn by_phase(
     series: &Arc<Series>,
     stretches: &[Range<usize>],
-    is_training: &[bool],
+    phases: &[Phase],
 ) -> Vec<Arc<Series>> {
-    if !is_training.contains(&false) {
+    if !phases.contains(&Phase::Evaluation) {
         return vec![Arc::clone(series)];
     }
-    let part = |wanted: bool| {
-        let own = stretches
-            .iter()
-            .zip(is_training)
-            .filter(|(_, is)| **is == wanted);
-        let indexes = own.flat_map(|(stretch, _)| stretch.clone());
-        let samples = &series.samples;
-        series.with_points(indexes.map(|index| (samples.points()[index], samples.pool_at(index))))
+    let samples = &series.samples;
+    let part = |phase| {
+        let indexes = indexes_in(phase, stretches, phases);
+        let points = indexes.map(|index| (samples.points()[index], samples.pool_at(index)));
+        let mut part = series.with_points(points);
+        part.name.phase = phase;
+        Arc::new(part)
     };
-    let mut evaluation = part(false);
-    evaluation.name.phase = Phase::Evaluation;
-    vec![Arc::new(part(true)), Arc::new(evaluation)]
+    vec![part(Phase::Train), part(Phase::Evaluation)]
 }

@@ -17,6 +17,7 @@ use super::SeriesRef;
 use super::counters::epoch_counter;
 use super::metrics::Metric;
 use super::plan::Plan;
+use super::points::has_point_from;
 use super::step_axis::StepAxis;
 use crate::common::clock;
 use crate::formats::log::measure::Measure;
@@ -24,6 +25,8 @@ use crate::formats::log::{Cadence, Phase, Point, Role};
 
 /// Of a log's loops, this many of the longest are judged. The others are no training.
 const MAX_LOOPS: usize = 100;
+/// Another view of the training may end before its last point, but not before this many of them.
+const LAST_POINTS: usize = 2;
 
 /// What a loop does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,9 +76,8 @@ pub(super) struct Context<'a> {
 impl Loops {
     pub(super) fn new(context: Context) -> Self {
         let in_last_launch = context.metrics.iter().map(Metric::main).filter(|series| {
-            let last = series.samples.last();
             let is_setting = series.samples.len() == 1 && !may_be_first_epoch(series);
-            !is_setting && last.is_some_and(|last| last.offset >= context.launch_start)
+            !is_setting && has_point_from(series, context.launch_start)
         });
         let epochs = epoch_counter(in_last_launch).cloned();
         let restart = epochs.as_ref().and_then(end_of_earlier_epochs);
@@ -97,17 +99,14 @@ impl Loops {
         Some(&self.all[self.training?])
     }
 
-    /// The training loop, and the other loops that count the same steps up to its end.
+    /// The *views* of training: its loop, and the others that count the same steps up to its end,
+    /// such as a bar beside the lines with the loss.
     pub(super) fn views(&self) -> impl Iterator<Item = &Loop> {
         let is_view = move |one: &&Loop| {
             let trained = self.training().map_or(&[][..], Loop::points);
-            let recent = trained.iter().rev().take(2);
-            let lasts = recent
-                .clone()
-                .any(|point| point.offset <= one.last().offset);
-            let begins_in_time = recent
-                .clone()
-                .any(|point| one.first().offset <= point.offset);
+            let last_points = || trained.iter().rev().take(LAST_POINTS);
+            let lasts = last_points().any(|point| point.offset <= one.last().offset);
+            let begins_in_time = last_points().any(|point| one.first().offset <= point.offset);
             one.has(Reason::CountsLikeTraining) && lasts && (begins_in_time || one.is_bar())
         };
         let others = self.all.iter().filter(is_view);
@@ -145,7 +144,8 @@ fn end_of_earlier_epochs(epochs: &SeriesRef) -> Option<u64> {
     (epochs.name.cadence == Cadence::Epoch).then_some(pair[0].offset)
 }
 
-/// `Namespace(epoch=200, lr=0.1)` is printed once too, but has no loss and no total.
+/// Whether a series of one line may be that of a first epoch. `Namespace(epoch=200, lr=0.1)` is
+/// printed once too, but has no loss and no total.
 fn may_be_first_epoch(series: &SeriesRef) -> bool {
     let is_early = series.samples.last().is_some_and(|last| last.epoch <= 1.0);
     is_early || series.epochs_planned.is_finite() || series.name.measure() == Measure::Loss

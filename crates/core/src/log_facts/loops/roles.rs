@@ -6,6 +6,7 @@ use super::signs::{Reason, Surroundings};
 use super::{Context, Loop, LoopRole};
 use crate::formats::log::{Phase, Point, Role};
 use crate::log_facts::SeriesRef;
+use crate::log_facts::points::{last_unfinished, points_until};
 use crate::log_facts::step_axis::StepUnit;
 
 /// A counter such as `12.9k` is off by no more than this share.
@@ -26,22 +27,7 @@ pub(super) fn assign(
     for one in loops.iter_mut() {
         judge_alone(one, &surroundings);
     }
-    // A drawing that lost its title still belongs to the titled bar of the same length.
-    for position in 0..loops.len() {
-        let one = &loops[position];
-        let is_its_whole = |whole: &&Loop| {
-            whole.is_bar()
-                && whole.series.name.phase != Phase::Train
-                && whole.series.steps_planned == one.series.steps_planned
-                && whole.points().len() > one.points().len()
-                && (whole.first().offset..whole.last().offset).contains(&one.last().offset)
-        };
-        if one.reasons.is_empty()
-            && let Some(whole) = loops.iter().find(is_its_whole)
-        {
-            (loops[position].role, loops[position].reasons) = (whole.role, whole.reasons.clone());
-        }
-    }
+    join_untitled_drawings(loops);
     let title_of = |one: &Loop| context.metrics[one.lead].title.as_str();
     let chosen = loops
         .iter()
@@ -74,6 +60,27 @@ pub(super) fn assign(
     Some(position)
 }
 
+/// A drawing that lost its title gets the role of the titled bar of the same length around it.
+fn join_untitled_drawings(loops: &mut [Loop]) {
+    for position in 0..loops.len() {
+        let one = &loops[position];
+        let is_its_whole = |whole: &&Loop| {
+            whole.is_bar()
+                && whole.series.name.phase != Phase::Train
+                && whole.series.steps_planned == one.series.steps_planned
+                && whole.points().len() > one.points().len()
+                && (whole.first().offset..whole.last().offset).contains(&one.last().offset)
+        };
+        if one.reasons.is_empty()
+            && let Some(whole) = loops.iter().find(is_its_whole)
+        {
+            let (role, reasons) = (whole.role, whole.reasons.clone());
+            loops[position].role = role;
+            loops[position].reasons = reasons;
+        }
+    }
+}
+
 /// Leaves the role of training to each loop that nothing speaks against.
 fn judge_alone(one: &mut Loop, surroundings: &Surroundings) {
     let objection = match one.series.name.phase {
@@ -101,7 +108,7 @@ fn weight(one: &Loop) -> u32 {
     let sum: u32 = one.reasons.iter().map(|reason| reason.weight()).sum();
     // A line with only a step on it is often about something else, such as a save.
     if one.series.name.role == Role::Counter {
-        sum.min(1)
+        sum.min(Reason::WEAK_WEIGHT)
     } else {
         sum
     }
@@ -121,8 +128,8 @@ fn compare(own: &Loop, other: &Loop) -> Ordering {
         .then_with(by_work)
 }
 
-/// Whether a slower bar stands unfinished while another runs, or leads it by turns, as training
-/// does with its evaluation.
+/// Whether a slower bar waits for another, as training does for its evaluation. It either stands
+/// unfinished while the other runs, or the two run by turns and it comes first.
 fn waits_for(outer: &Loop, inner: &Loop) -> bool {
     let (own, other) = (outer.last(), inner.last());
     let is_paused = own.offset < inner.first().offset
@@ -136,6 +143,7 @@ fn waits_for(outer: &Loop, inner: &Loop) -> bool {
         && own.time / own.step > other.time / other.step
 }
 
+/// The likeliest loop of the last launch, or the last stage of training that follows that.
 fn likeliest(loops: &[Loop], launch_start: u64) -> Option<usize> {
     let best_from = |offset: u64, is_wanted: &dyn Fn(&Loop) -> bool| {
         let candidates = (0..loops.len()).filter(|&position| {
@@ -202,14 +210,13 @@ fn role_beside(one: &Loop, training: &Loop) -> Option<(LoopRole, Reason)> {
 
 /// How many points of a loop come no later than an offset.
 fn count_until(one: &Loop, offset: u64) -> usize {
-    one.points().partition_point(|point| point.offset <= offset)
+    points_until(one.points(), offset).len()
 }
 
 /// Whether training goes on during a pass of the loop.
 fn overlaps(one: &Loop, training: &Loop) -> bool {
     let is_shared = |pass: &[Point]| {
-        let unfinished = pass.iter().rfind(|point| !point.is_at_total());
-        let end = unfinished.map_or(0, |last| last.offset);
+        let end = last_unfinished(pass).map_or(0, |last| last.offset);
         count_until(training, end) > count_until(training, pass[0].offset)
     };
     one.passes().into_iter().any(is_shared)
@@ -241,14 +248,14 @@ fn counts_alike(one: &Loop, training: &Loop) -> bool {
     let is_counter =
         one.step_axis.unit == StepUnit::Step && training.step_axis.unit == StepUnit::Step;
     let meet = one.last().offset >= training.first().offset;
-    is_counter
-        && meet
-        && (!totals_differ && agrees(|one, index| one.points()[index].step)
-            || passes_differ && agrees(|one, index| one.step_axis.steps[index]))
+    let agree_as_printed = || !totals_differ && agrees(|one, index| one.points()[index].step);
+    let agree_through_epochs = || passes_differ && agrees(|one, index| one.step_axis.steps[index]);
+    is_counter && meet && (agree_as_printed() || agree_through_epochs())
 }
 
 /// A log may print its step only when it evaluates, as in `step 500: val loss 2.1`.
 fn evaluation_with_steps(loops: &mut [Loop], context: Context) -> Option<usize> {
+    let has_fractions = |position: &usize| context.metrics[*position].has_fractions();
     let names_training_step = |one: &Loop| {
         let wording = one.series.wording;
         let total = one.series.steps_planned;
@@ -260,10 +267,7 @@ fn evaluation_with_steps(loops: &mut [Loop], context: Context) -> Option<usize> 
             && one.step_axis.spacing > 1.0
             && (total.is_nan() || context.plan.steps.contains(&total))
             && one.last().offset >= context.launch_start
-            && one
-                .metrics
-                .iter()
-                .any(|&at| context.metrics[at].total.sum.fract() != 0.0)
+            && one.metrics.iter().any(has_fractions)
     };
     let candidates = (0..loops.len()).filter(|&position| names_training_step(&loops[position]));
     let position = candidates.max_by_key(|&position| loops[position].series.samples.len())?;

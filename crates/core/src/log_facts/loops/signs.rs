@@ -1,11 +1,14 @@
 //! What speaks for and against a loop being the training.
 
 use super::{Context, Loop};
-use crate::common::stats::median_of;
+use crate::common::stats::{is_most, median_of};
 use crate::formats::log::measure::{Measure, Work, is_learning_rate};
 use crate::formats::log::{Cadence, Point, Role};
 use crate::log_facts::SeriesRef;
 use crate::log_facts::metrics::Metric;
+use crate::log_facts::points::{
+    is_in_steps_per_second, last_unfinished, points_before, sorted_offsets,
+};
 use crate::log_facts::step_axis::StepUnit;
 
 /// No model takes this many steps in a second.
@@ -14,14 +17,14 @@ const MAX_STEPS_PER_SECOND: f64 = 2000.0;
 pub(super) const MIN_POINTS: u64 = 3;
 /// Two times of one stretch of work differ by less than this share.
 const SAME_TIME_SHARE: f64 = 0.02;
-/// A shorter time is that of a bar by chance.
+/// A stated time of training that is shorter than this may equal a bar's time by chance.
 const MIN_TRAINING_SECONDS: f64 = 5.0;
 /// A script has no more stages than this.
 const MAX_STAGES: f64 = 10.0;
 /// A host has no more ranks than this.
 const MAX_RANKS: f64 = 16.0;
-/// In a log without a loss, a bare bar that is full before this many seconds may do anything.
-pub(super) const MIN_BARE_SECONDS: f64 = 120.0;
+/// In a log without a loss, a bare bar that is full before this many seconds is no training.
+const MIN_BARE_SECONDS: f64 = 120.0;
 
 /// Why a loop has its role.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +61,9 @@ pub(crate) enum Reason {
 }
 
 impl Reason {
+    /// The weight of a sign that is not enough by itself.
+    pub(super) const WEAK_WEIGHT: u32 = 1;
+
     /// How strongly it speaks for training. Only the sums' order means anything.
     pub(super) fn weight(self) -> u32 {
         match self {
@@ -68,13 +74,13 @@ impl Reason {
             | Self::MatchesPlan
             | Self::CalledTraining
             | Self::RunsEachEpoch => 2,
-            Self::CalledSteps | Self::CarriesValues => 1,
+            Self::CalledSteps | Self::CarriesValues => Self::WEAK_WEIGHT,
             _ => 0,
         }
     }
 }
 
-/// The losses and results of one log, against which its loops are held.
+/// The losses and results of one log, by which its loops are judged.
 pub(super) struct Surroundings<'a> {
     context: Context<'a>,
     epochs: Option<&'a SeriesRef>,
@@ -88,18 +94,14 @@ impl<'a> Surroundings<'a> {
     pub(super) fn new(context: Context<'a>, epochs: Option<&'a SeriesRef>) -> Self {
         let offsets_of = |is_wanted: fn(&Metric) -> bool| {
             let wanted = context.metrics.iter().filter(|metric| is_wanted(metric));
-            let points = wanted.flat_map(|metric| metric.main().samples.points());
-            let mut offsets: Vec<u64> = points.map(|point| point.offset).collect();
-            offsets.sort();
-            offsets.dedup();
-            offsets
+            sorted_offsets(wanted.flat_map(|metric| metric.main().samples.points()))
         };
         Self {
             context,
             epochs,
             losses: offsets_of(|metric| {
                 let is_value = metric.is_series() || metric.name.cadence != Cadence::None;
-                metric.is_training_loss() && (is_value || metric.total.sum.fract() != 0.0)
+                metric.is_training_loss() && (is_value || metric.has_fractions())
             }),
             results: offsets_of(Metric::is_result),
         }
@@ -161,7 +163,10 @@ impl<'a> Surroundings<'a> {
         if times_steps || trains_itself.into_iter().any(|sign| one.has(sign)) {
             return None;
         }
-        let has_good_sign = one.reasons.iter().any(|reason| reason.weight() > 1);
+        let has_good_sign = one
+            .reasons
+            .iter()
+            .any(|reason| reason.weight() > Reason::WEAK_WEIGHT);
         let is_short = !one.is_bar() && one.series.samples.len() < MIN_POINTS;
         if is_too_fast(one) {
             Some(Reason::TooFast)
@@ -186,21 +191,24 @@ impl<'a> Surroundings<'a> {
         }
     }
 
+    fn epoch_lines(&self) -> &[Point] {
+        self.epochs.map_or(&[], |epochs| epochs.samples.points())
+    }
+
     fn losses_before(&self, offset: u64) -> usize {
         self.losses.partition_point(|loss| *loss < offset)
     }
 
     fn has_loss_within(&self, one: &Loop) -> bool {
         one.passes().into_iter().any(|pass| {
-            // A bar may be drawn full again after what follows it.
-            let unfinished = pass.iter().rfind(|point| !point.is_at_total());
-            unfinished.is_some_and(|last| {
+            last_unfinished(pass).is_some_and(|last| {
                 self.losses_before(last.offset) > self.losses_before(pass[0].offset)
             })
         })
     }
 
-    /// The only epoch of a job ends before its only loss, too.
+    /// Whether a loop is over before the first loss. A single loss does not show that, since the
+    /// only epoch of a job ends before it too.
     fn ends_before_training(&self, one: &Loop) -> bool {
         let last = one.last();
         let is_unfinished_bar = one.is_bar() && last.step < last.total.into();
@@ -224,9 +232,7 @@ impl<'a> Surroundings<'a> {
     }
 
     fn begins_after_training(&self, one: &Loop) -> bool {
-        let epoch_lines = self
-            .epochs
-            .map_or(&[][..], |epochs| epochs.samples.points());
+        let epoch_lines = self.epoch_lines();
         let last_epoch = epoch_lines.last().filter(|_| epoch_lines.len() > 1);
         let last_sign = self
             .losses
@@ -238,9 +244,7 @@ impl<'a> Surroundings<'a> {
 
     /// Whether most passes come after a training loss and before a result of evaluation.
     fn is_followed_by_validation(&self, one: &Loop) -> bool {
-        let epochs = self
-            .epochs
-            .map_or(&[][..], |epochs| epochs.samples.points());
+        let epochs = self.epoch_lines();
         let is_evaluation = |pass: &&[Point]| {
             let (start, end) = (pass[0].offset, pass[pass.len() - 1].offset);
             let losses = self.losses_before(start);
@@ -248,7 +252,7 @@ impl<'a> Surroundings<'a> {
             let Some(&loss) = self.losses[..losses].last() else {
                 return false;
             };
-            let headings = &epochs[..epochs.partition_point(|epoch| epoch.offset < start)];
+            let headings = points_before(epochs, start);
             let follows_loss = self.results[..results]
                 .last()
                 .is_none_or(|result| *result < loss)
@@ -258,30 +262,31 @@ impl<'a> Surroundings<'a> {
             follows_loss && next_result.is_some_and(|at| next_loss.is_none_or(|loss| at < loss))
         };
         let passes = one.passes();
-        passes.iter().copied().filter(is_evaluation).count() * 2 > passes.len()
+        let evaluations = passes.iter().copied().filter(is_evaluation).count();
+        is_most(evaluations, passes.len())
     }
 
     /// Whether a loop without a good sign is too small a part of the log to be its training.
     fn is_too_slight(&self, one: &Loop) -> bool {
         let passes = one.passes().len();
         let (first, last) = (one.first(), one.last());
-        let epochs = self
-            .epochs
-            .map_or(&[][..], |epochs| epochs.samples.points());
+        let epochs = self.epoch_lines();
         let whole_epochs = epochs
             .windows(2)
             .filter(|pair| pair[1].epoch == pair[0].epoch + 1.0);
+        // Training would have a pass in at least half of the epochs.
         let is_too_rare = (passes + 1) * 2 < whole_epochs.count();
         if !one.is_bar() {
             let within = self.losses_before(last.offset) - self.losses_before(first.offset);
             let is_bare = one.reasons.is_empty() && self.epochs.is_none();
-            return within * 2 < self.losses.len() || is_bare || (passes > 1 && is_too_rare);
+            let misses_most_losses = within * 2 < self.losses.len();
+            return misses_most_losses || is_bare || (passes > 1 && is_too_rare);
         }
         let is_brief = one
             .seconds()
             .is_some_and(|seconds| seconds < MIN_BARE_SECONDS);
-        let may_do_anything = self.losses.is_empty() && self.epochs.is_none() && is_brief;
-        is_too_rare || (may_do_anything && last.is_at_total())
+        let is_bare_and_brief = self.losses.is_empty() && self.epochs.is_none() && is_brief;
+        is_too_rare || (is_bare_and_brief && last.is_at_total())
     }
 }
 
@@ -300,8 +305,7 @@ fn numbers_stages(one: &Loop) -> bool {
 fn is_too_fast(one: &Loop) -> bool {
     if one.is_bar() {
         let typical = median_of(one.points().iter().map(|point| point.value));
-        let is_rate = one.series.name.unit == "it/s";
-        return is_rate && typical > MAX_STEPS_PER_SECOND;
+        return is_in_steps_per_second(&one.series) && typical > MAX_STEPS_PER_SECOND;
     }
     let pass_steps = |pass: &[Point]| pass[pass.len() - 1].step - pass[0].step;
     let steps: f64 = one.passes().into_iter().map(pass_steps).sum();

@@ -3,21 +3,22 @@
 use std::ops::Range;
 
 use super::intervals::{StepInterval, between_times};
-use super::method::is_elapsed_time;
+use super::shapes::is_elapsed_time;
 use crate::common::clock::between;
-use crate::common::stats::median_of;
+use crate::common::stats::{differences, median_of};
 use crate::formats::log::measure::Measure;
 use crate::formats::log::{Role, Series};
 use crate::log_facts::metrics::Metric;
+use crate::log_facts::points::value_at;
 use crate::log_facts::step_axis::StepAxis;
 
 /// A clock is used once it has advanced by this many of its ticks.
 const MIN_TICKS: f64 = 8.0;
-/// Buffered lines get their timestamps all at once. Then the usual interval is far below this share
-/// of the mean, and only the mean counts.
+/// Buffered lines get their timestamps all at once. If the usual interval is below this share of
+/// the mean, they may be such lines, and then only the mean counts.
 const MIN_SHARE_OF_MEAN: f64 = 0.2;
 /// Lines that are less than this many seconds apart were written at once.
-const MAX_STILL_SECONDS: f64 = 0.01;
+const MAX_SECONDS_IN_BURST: f64 = 0.01;
 /// A number is a whole count of ticks if it is off by less than this share of one.
 const MAX_ROUNDING_ERROR: f64 = 0.01;
 const COARSE_TICKS: [f64; 3] = [1.0, 0.1, 0.01];
@@ -41,10 +42,10 @@ impl Clock {
         let has_timestamps =
             series.name.role != Role::Bar && own.iter().all(|point| point.time.is_finite());
         let clock = if has_timestamps {
-            let steps = own
+            let gaps = own
                 .windows(2)
                 .map(|pair| between(pair[0].time, pair[1].time));
-            Self::from_steps(indexes, steps, tick_of(own.iter().map(|point| point.time)))
+            Self::from_gaps(indexes, gaps, tick_of(own.iter().map(|point| point.time)))
         } else {
             metrics
                 .iter()
@@ -58,14 +59,10 @@ impl Clock {
         let Measure::Time { seconds, .. } = other.measure else {
             return None;
         };
-        let theirs = other.main().samples.points();
-        let value_at = |offset: u64| {
-            let at = theirs.binary_search_by_key(&offset, |point| point.offset);
-            Some(theirs[at.ok()?].value)
-        };
+        let elapsed = other.main();
         let own = series.samples.points()[indexes.clone()].iter();
         let values: Vec<f64> = own
-            .map(|point| value_at(point.offset))
+            .map(|point| value_at(elapsed, point.offset))
             .collect::<Option<_>>()?;
         let unit = seconds.unwrap_or(1.0);
         // A time that falls has begun anew with an epoch.
@@ -76,16 +73,17 @@ impl Clock {
                 pair[1] - pair[0]
             }
         };
-        let steps = values.windows(2).map(|pair| since(pair) * unit);
+        let gaps = values.windows(2).map(|pair| since(pair) * unit);
         let tick = tick_of(values.iter().copied()) * unit;
-        is_elapsed_time(&values).then(|| Self::from_steps(indexes, steps, tick))
+        is_elapsed_time(&values).then(|| Self::from_gaps(indexes, gaps, tick))
     }
 
-    fn from_steps(indexes: Range<usize>, steps: impl Iterator<Item = f64>, tick: f64) -> Self {
+    /// `gaps` are the seconds from each value to the next.
+    fn from_gaps(indexes: Range<usize>, gaps: impl Iterator<Item = f64>, tick: f64) -> Self {
         let mut seconds = vec![0.0];
         let mut total = 0.0;
-        for step in steps {
-            total += step.max(0.0);
+        for gap in gaps {
+            total += gap.max(0.0);
             seconds.push(total);
         }
         Self {
@@ -115,13 +113,12 @@ impl Clock {
         let steps: f64 = intervals.iter().map(|interval| interval.steps).sum();
         let mean = intervals.iter().map(|interval| interval.time).sum::<f64>() / steps;
         let usual = median_of(intervals.iter().map(StepInterval::time_per_step));
-        let is_buffered = usual < MIN_SHARE_OF_MEAN * mean && self.is_often_still();
+        let is_buffered = usual < MIN_SHARE_OF_MEAN * mean && self.has_bursts();
         Some(if is_buffered { mean } else { usual }).filter(|seconds| seconds.is_normal())
     }
 
-    fn is_often_still(&self) -> bool {
-        let steps = self.seconds.windows(2).map(|pair| pair[1] - pair[0]);
-        median_of(steps) < MAX_STILL_SECONDS
+    fn has_bursts(&self) -> bool {
+        median_of(differences(&self.seconds)) < MAX_SECONDS_IN_BURST
     }
 
     /// How far the time that some intervals imply strays from this clock, as a share of the whole.

@@ -100,11 +100,10 @@ impl Speed {
     pub(crate) fn steady_slowdown(&self) -> Option<f64> {
         let steady = self.steady();
         let part = steady.len() / PARTS_OF_SLOWDOWN;
-        if part == 0
-            || !self
-                .notes
-                .contains(&Note::Unsteady(Unsteadiness::SlowingDown))
-        {
+        let slows_down = self
+            .notes
+            .contains(&Note::Unsteady(Unsteadiness::SlowingDown));
+        if part == 0 || !slows_down {
             return None;
         }
         let usual = |intervals: &[StepInterval]| median(&times_per_step(intervals));
@@ -259,7 +258,7 @@ impl Speed {
                 }
             }
         }
-        part_hangs_from_pauses(&mut stalls);
+        clear_pause_of_hangs(&mut stalls);
         stalls
     }
 
@@ -271,7 +270,7 @@ impl Speed {
 }
 
 /// A stall that takes far longer than the other pauses of its kind is not explained by its pause.
-fn part_hangs_from_pauses(stalls: &mut [Stall]) {
+fn clear_pause_of_hangs(stalls: &mut [Stall]) {
     for kind in [Pause::Evaluation, Pause::Save, Pause::EvaluationAndSave] {
         let own = stalls.iter_mut().filter(|stall| stall.pause == Some(kind));
         let own: Vec<&mut Stall> = own.collect();

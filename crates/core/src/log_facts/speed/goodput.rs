@@ -11,7 +11,7 @@ const MIN_CLOCK_INTERVALS: usize = 3;
 /// A longer wait before a launch is no start-up: a time without a date has met one with a date.
 const MAX_START_UP_SECONDS: f64 = 30.0 * clock::DAY;
 
-/// Two time zones differ by at least this many seconds, near enough.
+/// Two starts that are this many seconds apart are in two zones. It is a little under half an hour.
 const MIN_ZONE_SECONDS: f64 = 1500.0;
 
 /// The seconds of a run, by what they were spent on.
@@ -115,12 +115,13 @@ impl Speed {
             let steps_behind = reached - self.step_of(interval);
             let repeated_share = (steps_behind / interval.steps + 1.0).clamp(0.0, 1.0);
             goodput.start_up += warming_up;
-            *match stall.and_then(|stall| stall.pause) {
+            let spent_on = match stall.and_then(|stall| stall.pause) {
                 Some(Pause::Evaluation) => &mut goodput.evaluation,
                 Some(Pause::Save) => &mut goodput.saves,
                 Some(Pause::EvaluationAndSave) => &mut goodput.evaluation_and_saves,
                 None => &mut goodput.stalls,
-            } += stalled;
+            };
+            *spent_on += stalled;
             goodput.repeated += working * repeated_share;
             goodput.undisturbed += working * (1.0 - repeated_share);
         }

@@ -3,12 +3,13 @@
 //! The user's choice comes first, then a series of the user's own rule, then the one that the log's
 //! framework is known to print. Otherwise the series with the highest score is taken.
 
-use super::method::{counts_down, is_elapsed_time};
+use super::shapes::{counts_down, is_elapsed_time};
 use super::{Training, Unit};
 use crate::common::words::{has_word, words};
 use crate::formats::log::measure::{self, Measure, Work};
 use crate::formats::log::{Cadence, Framework, Headline, Phase, Role};
 use crate::log_facts::metrics::Metric;
+use crate::log_facts::points::{ends_with_time, has_point_from};
 use crate::log_facts::step_axis::StepUnit;
 
 /// How well each kind of series shows a throughput. Only the order of these scores, and their
@@ -33,6 +34,8 @@ mod score {
     pub(super) const VALUE_WITH_TIMESTAMPS: i32 = 11;
     /// A rate that is printed once. It may count what the job planned, and not what it did.
     pub(super) const SUMMARY: i32 = 5;
+    /// The same for a rate of samples, tokens or their like.
+    pub(super) const ITEM_SUMMARY: i32 = 6;
     /// The result of nccl-tests.
     pub(super) const BUS_BANDWIDTH: i32 = 10;
 
@@ -82,6 +85,17 @@ impl Choice {
     pub(super) fn counts_unnamed_items(&self) -> bool {
         counts_unnamed_items(&self.measure)
     }
+
+    /// Whether it is a time that does not say that it is one step's.
+    pub(super) fn is_plain_time(&self) -> bool {
+        matches!(
+            self.measure,
+            Measure::Time {
+                is_explicit: false,
+                ..
+            }
+        )
+    }
 }
 
 fn counts_unnamed_items(measure: &Measure) -> bool {
@@ -111,7 +125,7 @@ pub(super) fn choices(
     chosen_title: Option<&str>,
 ) -> Vec<Choice> {
     let metrics = training.metrics;
-    let choice = |position: usize, is_users: bool| {
+    let choice = |position: usize| {
         let metric = &metrics[position];
         let known = formats
             .iter()
@@ -123,12 +137,15 @@ pub(super) fn choices(
             metric: position,
             measure: measure_of(metric, &known),
             known,
-            is_users,
+            is_users: false,
         }
     };
     let is_chosen = |metric: &Metric| Some(metric.title.as_str()) == chosen_title;
     if let Some(position) = metrics.iter().position(is_chosen) {
-        return vec![choice(position, true)];
+        return vec![Choice {
+            is_users: true,
+            ..choice(position)
+        }];
     }
     let mut candidates = candidates(training);
     let mut choices = Vec::new();
@@ -136,7 +153,7 @@ pub(super) fn choices(
         && let Some(position) = guess(&candidates, formats)
     {
         candidates.retain(|candidate| candidate.position != position);
-        choices.push(choice(position, false));
+        choices.push(choice(position));
     }
     choices
 }
@@ -168,7 +185,7 @@ fn candidates<'a>(training: Training<'a>) -> Vec<Candidate<'a>> {
         .iter()
         .enumerate()
         .filter_map(|(position, metric)| {
-            let is_current = metric.main().samples.last()?.offset >= from;
+            let is_current = has_point_from(metric.main(), from);
             let is_users = metric.name.role == Role::UserRule;
             let score = if is_users || training.loops.may_be_training(position, metric) {
                 score(metric, has_steps)?
@@ -235,8 +252,7 @@ fn length(metric: &Metric) -> u64 {
 }
 
 fn has_timestamps(metric: &Metric) -> bool {
-    let last_point = metric.main().samples.last();
-    length(metric) >= MIN_VALUES && last_point.is_some_and(|point| point.time.is_finite())
+    length(metric) >= MIN_VALUES && ends_with_time(metric.main())
 }
 
 /// The score of a metric that can give a throughput.
@@ -256,7 +272,12 @@ fn score(metric: &Metric, log_has_steps: bool) -> Option<i32> {
     let of_values = base_score(metric, &label).filter(|_| metric.total.positive_count > 0);
     let mut score = of_values.or_else(|| score_by_timestamps(metric))?;
     if length(metric) == 1 && name.role == Role::Value {
-        score = score::SUMMARY + i32::from(score >= score::NAMED_ITEM_RATE);
+        let counts_items = score >= score::NAMED_ITEM_RATE;
+        score = if counts_items {
+            score::ITEM_SUMMARY
+        } else {
+            score::SUMMARY
+        };
     }
     if name.role == Role::Bar && name.cadence == Cadence::Epoch && log_has_steps {
         score = score::EPOCH_TIME;

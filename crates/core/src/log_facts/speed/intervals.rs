@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use super::clock::Clock;
-use super::method::{Evidence, Method, RESET_SHARE, Reading, is_elapsed_time, last_launch_values};
-use super::unit::is_in_steps_per_second;
+use super::method::{Evidence, Method, Reading, last_launch_values};
+use super::shapes::{RESET_SHARE, is_elapsed_time};
 use crate::common::clock;
 use crate::common::stats::{self, Estimate, RatioTerm, median};
 use crate::formats::log::measure::Measure;
 use crate::formats::log::{Averaging, Phase, Point, Role, Series};
 use crate::log_facts::metrics::Metric;
+use crate::log_facts::points::{is_in_steps_per_second, points_before, value_at};
 use crate::log_facts::step_axis::{StepAxis, StepUnit};
 
 /// A clock that ticks in whole seconds is read over at least this many.
@@ -248,9 +249,7 @@ impl<'a> RateDerivation<'a> {
             else {
                 return None;
             };
-            let points = metric.main().samples.points();
-            let at = points.binary_search_by_key(&last.offset, |point| point.offset);
-            Some(points[at.ok()?].value * seconds?)
+            Some(value_at(metric.main(), last.offset)? * seconds?)
         };
         let mut times = self.metrics.iter().filter_map(of_metric);
         let fits = |time: &f64| {
@@ -264,7 +263,7 @@ impl<'a> RateDerivation<'a> {
         let points = self.series.samples.points();
         let is_next_to = |evaluation: &[Point]| {
             let offset = points[index].offset;
-            let after = evaluation.partition_point(|point| point.offset < offset);
+            let after = points_before(evaluation, offset).len();
             match after.checked_sub(1).map(|before| &evaluation[before..]) {
                 Some([before, next, ..]) => next.step > before.step,
                 _ => false,
@@ -349,12 +348,11 @@ fn elapsed_beside<'a>(
     let other = other.main();
     let own_offsets = series.samples.points().iter().map(|point| point.offset);
     let shares_lines = own_offsets.eq(other.samples.points().iter().map(|point| point.offset));
-    (shares_lines && is_elapsed_time(&last_launch_values(other, step_axis))).then_some(
-        ElapsedSeries {
-            series: other,
-            seconds_per_unit,
-        },
-    )
+    let is_elapsed = shares_lines && is_elapsed_time(&last_launch_values(other, step_axis));
+    is_elapsed.then_some(ElapsedSeries {
+        series: other,
+        seconds_per_unit,
+    })
 }
 
 /// Evaluations and checkpoints fall on logged steps. Where each value is a single step's, the steps

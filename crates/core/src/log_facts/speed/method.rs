@@ -11,11 +11,13 @@ use joblens_report::settings::Meaning;
 use super::clock::Clock;
 use super::headline::Choice;
 use super::intervals::{MIN_COARSE_SECONDS, RateDerivation};
-use crate::common::stats::{differences, median, median_of};
+use super::shapes::{is_elapsed_time, settles_down};
+use crate::common::stats::{differences, mean, median};
 use crate::common::words::{has_word, words};
 use crate::formats::log::measure::{Measure, Work, counts_steps};
-use crate::formats::log::{Averaging, Phase, Point, Role, Series};
+use crate::formats::log::{Averaging, Phase, Role, Series};
 use crate::log_facts::metrics::Metric;
+use crate::log_facts::points::{ends_with_time, last_offset};
 use crate::log_facts::step_axis::{StepAxis, StepUnit};
 
 /// The seconds in the units that a time without a unit may have.
@@ -26,20 +28,6 @@ const MINUTE: f64 = 60.0;
 /// A bar's own clock is used once it has run for this many seconds.
 const MIN_BAR_SECONDS: f64 = 2.0 * MIN_COARSE_SECONDS;
 
-/// An elapsed time rises at least this often, and at half of its values.
-const MIN_RISES: usize = 2;
-/// It rises at least this many times for each time that it is reset.
-const MIN_RISES_PER_RESET: usize = 4;
-/// It grows by this factor, unless it rises as often as `MIN_RISES_WITHOUT_GROWTH`.
-const MIN_GROWTH: f64 = 1.5;
-const MIN_RISES_WITHOUT_GROWTH: usize = 12;
-/// A time that falls below this share of the one before was reset.
-pub(super) const RESET_SHARE: f64 = 0.5;
-
-/// A time that is left shows itself in this many values.
-const MIN_VALUES_TO_COUNT_DOWN: usize = 12;
-/// In a quarter of them it falls by this share.
-const MIN_QUARTERLY_FALL: f64 = 0.05;
 /// A step's time agrees with the clock if the clock takes between these shares of it. A logged time
 /// often leaves out the loading of data and the pauses.
 const CLOCK_OVER_LOGGED: std::ops::RangeInclusive<f64> = 0.8..=2.0;
@@ -54,12 +42,6 @@ const MIN_DISTANCE: f64 = 0.01;
 /// A mean within the epoch shows itself in this many epochs, and in this share of all.
 const MIN_RECOVERING_EPOCHS: usize = 5;
 const MIN_SHARE_RECOVERING: f64 = 0.8;
-/// A labelled average of this many values is a running one if it settles down.
-const MIN_VALUES_TO_SETTLE: usize = 24;
-/// Each of its three parts then moves by less than this share of the part before.
-const MAX_SHARE_OF_PREVIOUS: f64 = 0.7;
-/// The last part moves by less than this share of the first.
-const MAX_SHARE_OF_FIRST: f64 = 0.25;
 
 /// How the rate comes out of the series.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -165,16 +147,18 @@ impl Evidence<'_> {
             Measure::Rate { .. } => self.read_rate(),
             Measure::Loss | Measure::DataWait { .. } | Measure::Other => return self.read_other(),
         };
-        if reading.method == Method::Logged(Averaging::Window) && self.is_running_average(&reading)
-        {
-            let method = Method::Logged(Averaging::Running);
-            return Reading { method, ..reading };
+        if reading.method != Method::Logged(Averaging::Window) {
+            return reading;
         }
-        if reading.method == Method::Logged(Averaging::Window) && self.is_mean_of_epoch() {
-            let method = Method::Logged(Averaging::Epoch);
-            return Reading { method, ..reading };
-        }
-        reading
+        let averaging = if self.is_running_average(&reading) {
+            Averaging::Running
+        } else if self.is_mean_of_epoch() {
+            Averaging::Epoch
+        } else {
+            Averaging::Window
+        };
+        let method = Method::Logged(averaging);
+        Reading { method, ..reading }
     }
 
     /// Whether a time is the mean of its epoch so far. An epoch's first step is slow, and only a
@@ -247,8 +231,7 @@ impl Evidence<'_> {
         if may_be_elapsed {
             let rises = differences(&values).filter(|rise| *rise >= 0.0);
             let rises: Vec<f64> = rises.collect();
-            let mean_rise = rises.iter().sum::<f64>() / rises.len() as f64;
-            readings.insert(0, (Method::Elapsed, mean_rise / spacing));
+            readings.insert(0, (Method::Elapsed, mean(&rises) / spacing));
         }
         let units = match stated_unit {
             Some(unit) => vec![unit],
@@ -287,20 +270,12 @@ impl Evidence<'_> {
     /// Whether the line is like `Time(1000 iters): 2.1s`, where lines are 1,000 steps apart.
     fn is_said_of_all_steps(&self) -> bool {
         let spacing = self.step_axis.spacing;
-        let last_offset = |series: &Series| series.samples.last().map(|last| last.offset);
         let states_spacing = |metric: &Metric| {
             counts_steps(&metric.name.unit)
                 && metric.total.max == spacing
                 && last_offset(metric.main()) == last_offset(self.series)
         };
-        let is_plain_time = matches!(
-            self.choice.measure,
-            Measure::Time {
-                is_explicit: false,
-                ..
-            }
-        );
-        is_plain_time && spacing > 1.0 && self.metrics.iter().any(states_spacing)
+        self.choice.is_plain_time() && spacing > 1.0 && self.metrics.iter().any(states_spacing)
     }
 
     /// A "speed" that does not say what it counts may be the steps in a second, or their seconds.
@@ -331,12 +306,7 @@ impl Evidence<'_> {
             || self.series.name.role == Role::Counter
             || !self.choice.is_users
             || !self.metrics.iter().any(is_training_rate);
-        let has_time = self
-            .series
-            .samples
-            .last()
-            .is_some_and(|last| last.time.is_finite());
-        self.untested(if has_time && is_no_rate {
+        self.untested(if ends_with_time(self.series) && is_no_rate {
             Method::Timestamps
         } else {
             Method::Logged(Averaging::Window)
@@ -379,55 +349,4 @@ fn is_training_rate(metric: &Metric) -> bool {
     matches!(metric.measure, Measure::Rate { .. })
         && metric.is_series()
         && metric.name.phase == Phase::Train
-}
-
-/// Whether the values only grow, except where an epoch resets them, and by far more than a step
-/// time would.
-pub(super) fn is_elapsed_time(values: &[f64]) -> bool {
-    let rises = values.windows(2).filter(|pair| pair[1] > pair[0]).count();
-    let falls = || values.windows(2).filter(|pair| pair[1] < pair[0]);
-    let lowest = values.iter().copied().fold(f64::INFINITY, f64::min);
-    let highest = values.iter().copied().fold(0.0, f64::max);
-
-    // A coarse time stays the same for several lines.
-    let never_falls = rises >= MIN_RISES_WITHOUT_GROWTH && falls().count() == 0;
-    let mostly_rises = rises >= MIN_RISES && (rises * 2 >= values.len() || never_falls);
-    let falls_are_resets = falls().all(|pair| pair[1] < pair[0] * RESET_SHARE)
-        && falls().count() * MIN_RISES_PER_RESET <= rises;
-    let grows_far = highest >= MIN_GROWTH * lowest || rises >= MIN_RISES_WITHOUT_GROWTH;
-    mostly_rises && falls_are_resets && grows_far
-}
-
-/// Whether the values are the time that is left. A running average may fall too, but ever more
-/// slowly.
-pub(super) fn counts_down(points: &[Point]) -> bool {
-    let begins_again = |pair: &[Point]| pair[1].value * RESET_SHARE > pair[0].value.max(1.0);
-    let passes = points.chunk_by(|before, after| !begins_again(&[*before, *after]));
-    let pass = passes.max_by_key(|pass| pass.len()).unwrap_or_default();
-    if pass.len() < MIN_VALUES_TO_COUNT_DOWN {
-        return false;
-    }
-    let at_quarter = |quarters: usize| pass[(pass.len() - 1) * quarters / 4].value;
-    let falls = [1, 2, 3].map(|quarter| at_quarter(quarter) - at_quarter(quarter + 1));
-    let is_even = |fall: &f64| (RESET_SHARE..RESET_SHARE.recip()).contains(&(fall / falls[0]));
-    let rises = pass.windows(2).filter(|pair| pair[1].value > pair[0].value);
-    falls[0] > MIN_QUARTERLY_FALL * at_quarter(1)
-        && falls.iter().all(is_even)
-        && rises.count() * MIN_RISES_PER_RESET < pass.len()
-}
-
-/// A mean over ever more steps moves ever less, while fresh values go on jumping about.
-fn settles_down(values: &[f64]) -> bool {
-    let count = values.len();
-    if count < MIN_VALUES_TO_SETTLE {
-        return false;
-    }
-    let movement = |part: &[f64]| median_of(differences(part).map(f64::abs));
-    let early = movement(&values[1..count / 6]);
-    let middle = movement(&values[count / 6..count / 2]);
-    let late = movement(&values[count / 2..]);
-    middle > 0.0
-        && middle < MAX_SHARE_OF_PREVIOUS * early
-        && late < MAX_SHARE_OF_PREVIOUS * middle
-        && late < MAX_SHARE_OF_FIRST * early
 }

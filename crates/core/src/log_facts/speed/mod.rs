@@ -2,19 +2,22 @@
 //!
 //! A log's metrics and the settings go in, and a [`Speed`] comes out. `headline` chooses the
 //! series, `method` finds out what its values mean, and `intervals` turns them into steps done and
-//! time taken. The rate is total work over total time after the warm-up. Stalls, goodput and step
-//! times each take further passes over the series, so they are computed when first asked for.
+//! time taken. The rate is total work over total time after the warm-up, and `scope` says what it
+//! counts. Stalls, goodput and step times each take further passes over the series, so they are
+//! computed when first asked for.
 
 mod clock;
 mod disturbances;
 mod goodput;
 mod headline;
 mod intervals;
+mod margins;
 mod method;
 mod notes;
 pub(crate) mod paddle;
 mod pauses;
 mod scope;
+mod shapes;
 mod step_times;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -42,9 +45,7 @@ use super::loops::Loops;
 use super::metrics::Metric;
 use super::step_axis::{StepAxis, StepUnit};
 use super::{Progress, SeriesRef};
-use crate::common::stats::{self, Drift, Estimate, RatioTerm};
-use crate::common::words::words;
-use crate::formats::log::measure::{Measure, Work};
+use crate::common::stats::{self, Drift, Estimate};
 use crate::formats::log::{Averaging, Cadence, Framework, Log, Role, Scope, Series};
 
 /// The last step is left out if it takes more than this many times as long as any other.
@@ -53,10 +54,6 @@ const SLOW_LAST_STEP: f64 = 2.0;
 const SLOW_LAST_DRAWING: f64 = 1.15;
 /// That needs this many other steps to compare it with.
 const MIN_STEPS_BEFORE_SLOW_LAST: usize = 5;
-/// Two runs are compared step by step if they share this percentage of their logged steps.
-const MIN_PERCENT_PAIRED: usize = 97;
-/// A rate from a single value is taken to be off by about this share.
-const SINGLE_VALUE_LOG_MARGIN: f64 = 0.1;
 
 /// What is known of a log's training before its speed is.
 #[derive(Clone, Copy)]
@@ -175,13 +172,7 @@ impl Speed {
         speed.set_unit(metric, &reading.measure, method);
         speed.settle_scope(metrics);
         speed.apply_users_unit(path, settings);
-        if speed.is_in_seconds {
-            let given = settings.batch_size.get(path, None).copied();
-            let given = given.filter(|size| *size > 0.0);
-            if let Some(batch_size) = given.or_else(|| global_batch_size(metrics)) {
-                speed.convert_to_samples(batch_size);
-            }
-        }
+        speed.convert_to_samples(path, settings, metrics);
         let first_steady_step = settings.warmup.get(path, Some(&speed.unit.to_string()));
         speed.warmup = speed.find_warmup(method, first_steady_step.copied());
         speed.drop_slow_last_step();
@@ -192,54 +183,6 @@ impl Speed {
         speed.add_notes(&reading, choice);
         speed.judge_steadiness();
         speed.rate.value.is_normal().then_some(speed)
-    }
-
-    fn set_unit(&mut self, metric: &Metric, measure: &Measure, method: Method) {
-        let uses_values = method != Method::Timestamps;
-        let is_bar = self.series.name.role == Role::Bar;
-        let is_step_time = matches!(
-            measure,
-            Measure::Time {
-                is_explicit: true,
-                ..
-            }
-        );
-        match measure {
-            Measure::Rate { unit, work, .. } if uses_values => {
-                self.unit = Unit::from_spelling(unit);
-                self.is_in_seconds = *work == Work::Steps;
-            }
-            Measure::Other | Measure::Loss | Measure::DataWait { .. } if uses_values => {
-                self.unit = Unit::unknown(&metric.title);
-                self.notes.push(Note::NotKnownAsRate);
-            }
-            _ if self.step_axis.unit == StepUnit::Epoch
-                && (!is_step_time || !uses_values || is_bar) =>
-            {
-                self.unit = Unit::epochs();
-            }
-            _ if self.step_axis.counts_samples(&self.series)
-                && !matches!(method, Method::Logged(_)) =>
-            {
-                self.unit = Unit::samples();
-            }
-            _ => {
-                self.unit = Unit::steps();
-                self.is_in_seconds = true;
-            }
-        }
-        if self.is_in_seconds {
-            // All ranks take the same steps.
-            self.scope = Scope::Global;
-        } else if self.unit.is_per_device() {
-            self.scope = Scope::Device;
-        }
-    }
-
-    fn convert_to_samples(&mut self, batch_size: f64) {
-        self.unit = Unit::samples();
-        self.batch_size = Some(batch_size);
-        self.notes.push(Note::ConvertedToSamples { batch_size });
     }
 
     /// `first_steady_step` is the user's choice, if there is one.
@@ -304,43 +247,6 @@ impl Speed {
     /// What turns steps over an interval's time into the rate's unit.
     pub(crate) fn work_per_step(&self) -> f64 {
         self.batch_size.unwrap_or(1.0)
-    }
-
-    /// How far off the rate may be, as a logarithm. Without a confidence interval, that is as far
-    /// as its steps are from each other.
-    pub(crate) fn log_margin(&self) -> f64 {
-        if let Some(margin) = self.rate.log_margin() {
-            return margin;
-        }
-        let times = times_per_step(self.steady());
-        let logarithms: Vec<f64> = times.into_iter().map(f64::ln).collect();
-        if logarithms.len() > 1 {
-            stats::t_95(logarithms.len() as f64 - 1.0) * stats::variance(&logarithms).sqrt()
-        } else {
-            SINGLE_VALUE_LOG_MARGIN
-        }
-    }
-
-    /// The margin of the ratio of two runs, if they took the same steps. A schedule that both
-    /// follow cancels out of it.
-    pub(crate) fn paired_log_margin(&self, other: &Self) -> Option<f64> {
-        let own = self.steady();
-        let theirs = other.steady();
-        let pair = |interval: &StepInterval| {
-            let step = self.step_of(interval);
-            let position = theirs
-                .binary_search_by(|candidate| other.step_of(candidate).total_cmp(&step))
-                .ok()?;
-            Some(RatioTerm {
-                numerator: interval.time,
-                denominator: theirs[position].time_per_step() * interval.steps,
-            })
-        };
-        let pairs: Vec<RatioTerm> = own.iter().filter_map(pair).collect();
-        if pairs.len() * 100 < own.len().max(theirs.len()) * MIN_PERCENT_PAIRED {
-            return None;
-        }
-        stats::total_ratio(&pairs).log_margin()
     }
 
     /// Whether every value has a time of day. A progress bar's clock starts anew with each bar.
@@ -408,22 +314,4 @@ impl Speed {
             used: count(warmup_end..end_of(self.steady())),
         }
     }
-}
-
-/// The batch size, if the log says that it is global and it never changes. A plain `batch_size` may
-/// be one device's.
-fn global_batch_size(metrics: &[Metric]) -> Option<f64> {
-    const LABEL: &str = "global batch size";
-    let is_constant = |metric: &Metric| metric.total.min == metric.total.max;
-    let is_ramped = |metric: &Metric| metric.name.label == LABEL && !is_constant(metric);
-    if metrics.iter().any(is_ramped) {
-        return None;
-    }
-    let mut sizes = metrics
-        .iter()
-        .filter(|metric| is_constant(metric) && metric.total.min >= 1.0)
-        .filter(|metric| words(&metric.name.label).join(" ").ends_with(LABEL))
-        .map(|metric| metric.total.min);
-    let first = sizes.next()?;
-    sizes.all(|size| size == first).then_some(first)
 }

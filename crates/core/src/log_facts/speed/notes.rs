@@ -107,15 +107,9 @@ impl Speed {
             Method::Logged(Averaging::Unrelated) => Some(Note::RowsAreNotSteps),
             Method::Logged(Averaging::OneStep) => skips_steps.then_some(Note::OnlySomeStepsTimed),
             Method::Logged(Averaging::Window) => {
-                let is_plain_time = matches!(
-                    choice.measure,
-                    Measure::Time {
-                        is_explicit: false,
-                        ..
-                    }
-                );
                 let is_untested = choice.known.covers.is_none() && !self.has_wall_clock();
-                (skips_steps && is_plain_time && is_untested).then_some(Note::AssumedOneStep)
+                (skips_steps && choice.is_plain_time() && is_untested)
+                    .then_some(Note::AssumedOneStep)
             }
             Method::SincePreviousLine => Some(Note::TimeSincePreviousLine),
             Method::Elapsed => Some(Note::ElapsedTime),

@@ -3,10 +3,9 @@
 
 use joblens_report::rules::PaddleMode;
 
-use crate::common::pattern::pattern;
+use crate::common::pattern::{parsed, pattern};
 use crate::formats::log::Role;
 use crate::log_facts::metrics::Metric;
-use crate::source::lossy;
 
 /// What the numbers are and what is made of them. The script calls it `model_mode`.
 #[derive(Clone, Copy, PartialEq, Eq, strum::FromRepr)]
@@ -123,9 +122,9 @@ impl ProfilerRow {
             (?:\s+Ratio:\s+(?<percent>[\d.e+-]+))?"
         );
         let found = row.captures(line)?;
-        let number = |group| lossy(found.name(group)?.as_bytes()).parse().ok();
+        let number = |group| parsed(found.name(group)?.as_bytes());
         Some(Self {
-            part: lossy(&found["part"]).parse().ok()?,
+            part: parsed(&found["part"])?,
             total: number("total")?,
             percent: number("percent"),
         })

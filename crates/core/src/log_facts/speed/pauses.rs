@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::formats::log::{Log, Phase, Role};
 use crate::log_facts::metrics::Metric;
-use crate::log_facts::series_ref::has_offset_between;
+use crate::log_facts::points::{has_offset_between, sorted_offsets};
 
 /// What else a job did between two of its steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -27,16 +27,14 @@ impl Pauses {
     pub(super) fn new(log: &Log, metrics: &[Metric]) -> Self {
         let of_evaluation = metrics.iter().filter(|metric| {
             // A training bar keeps showing the last result, which is no new evaluation.
-            let is_on_bar = metric.name.role == Role::Value && metric.main().wording.has_own_epoch;
-            metric.name.phase == Phase::Evaluation
-                && !(is_on_bar && metric.main().wording.is_unnamed)
+            let wording = metric.main().wording;
+            let is_on_bar =
+                metric.name.role == Role::Value && wording.has_own_epoch && wording.is_unnamed;
+            metric.name.phase == Phase::Evaluation && !is_on_bar
         });
         let points = of_evaluation.flat_map(|metric| metric.main().samples.points());
-        let mut evaluations: Vec<u64> = points.map(|point| point.offset).collect();
-        evaluations.sort();
-        evaluations.dedup();
         Self {
-            evaluations,
+            evaluations: sorted_offsets(points),
             saves: log.landmarks.saves.iter().map(|save| save.offset).collect(),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::Speed;
 use super::intervals::times_per_step;
-use super::method::is_elapsed_time;
+use super::shapes::is_elapsed_time;
 use crate::common::stats;
 use crate::formats::log::measure::Measure;
 use crate::log_facts::metrics::Metric;

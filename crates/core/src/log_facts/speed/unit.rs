@@ -5,7 +5,6 @@
 
 use std::fmt;
 
-use crate::formats::log::Series;
 use crate::formats::log::measure::{self, Measure};
 
 const PER_SECOND: &str = "/s";
@@ -124,11 +123,6 @@ impl fmt::Display for Unit {
         }
         Ok(())
     }
-}
-
-/// Whether a progress bar's values are steps in a second, and not the seconds of a step.
-pub(super) fn is_in_steps_per_second(series: &Series) -> bool {
-    series.name.unit == "it/s"
 }
 
 #[cfg(test)]

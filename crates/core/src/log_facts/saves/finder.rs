@@ -1,112 +1,34 @@
-//! The checkpoints that one log saved and loaded.
+//! Joins the lines that begin and end saves, and works out which step each save holds.
 
 use std::sync::Arc;
 
 use joblens_report::text::file_name;
 use rustc_hash::FxHashMap;
 
-use super::incident::Origin;
-use super::outcome::{Course, LogOutcome};
-use super::step_axis::StepUnit;
-use super::{LogId, Status, stated};
+use super::wording::{location_in, says_step, step_in};
+use super::{Save, SaveState};
 use crate::common::clock;
 use crate::common::pattern::pattern;
 use crate::common::words::without_digits;
 use crate::formats::log::{Event, EventKind, Log, Point, ProcessId, SaveMark};
-use crate::source::lossy;
+use crate::log_facts::incident::Origin;
+use crate::log_facts::outcome::{Course, LogOutcome};
+use crate::log_facts::points::{points_before, points_until};
+use crate::log_facts::step_axis::StepUnit;
+use crate::log_facts::{Status, stated};
 
-/// The latest saves among which a line about one is looked for.
+/// A line that ends a save is matched against this many of the latest saves.
 const MAX_OPEN_SAVES: usize = 2048;
 /// In a log without steps, two starts that are more seconds apart than this are of two saves.
 const MAX_SECONDS_WITHIN_SAVE: f64 = 10.0;
 /// A line at most this far above a save may give its step.
 const MAX_LINES_TO_STEP: u64 = 2;
 
-/// A checkpoint that a log began to write, or one rank's shard of it.
-#[derive(Clone)]
-pub(crate) struct Save {
-    pub log: LogId,
-    /// The log's path.
-    pub path: Arc<str>,
-    /// The line that ends the save, or else the one that begins it.
-    pub line: u64,
-    pub process_id: ProcessId,
-    pub step: Option<f64>,
-    /// Its own lines name that step.
-    pub names_step: bool,
-    /// Present where the log's steps begin anew in each epoch, so that `step` is joblens's count.
-    pub epoch: Option<f64>,
-    /// Where the checkpoint was written.
-    pub location: Option<String>,
-    pub state: SaveState,
-    /// It is on the nodes' own disks.
-    pub is_local: bool,
-    /// The framework would have said that it is done.
-    pub awaits_end: bool,
-    /// When the step that it holds was reached.
-    pub time: Option<f64>,
-}
-
-/// What became of a save. One log shows only the first three.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum SaveState {
-    Whole,
-    Unfinished,
-    /// The job said that it could not write it.
-    Failed,
-    Deleted,
-    /// A later save went to the same file.
-    Overwritten,
-    /// It was saved after the loss had become NaN.
-    Unsound,
-    /// A later launch died of loading it.
-    Unreadable,
-}
-
-impl Save {
-    /// The line of a save that no log tells of. Its path is then the checkpoint's own.
-    pub(crate) const NO_LINE: u64 = 0;
-
-    pub(crate) fn is_from_disk(&self) -> bool {
-        self.line == Self::NO_LINE
-    }
-
-    pub(crate) fn is_whole(&self) -> bool {
-        self.state == SaveState::Whole
-    }
-
-    /// Whether it was never written in full.
-    pub(crate) fn is_torn(&self) -> bool {
-        matches!(self.state, SaveState::Unfinished | SaveState::Failed)
-    }
-}
-
-/// A line that tells of looking for a checkpoint.
-pub(crate) struct Load {
-    pub line: u64,
-    /// If not, the job started from scratch.
-    pub is_found: bool,
-    /// The step of the checkpoint that was found, if the line names it.
-    pub step: Option<f64>,
-    pub location: Option<String>,
-}
-
-pub(super) fn find_loads(log: &Log) -> Vec<Load> {
-    let to_load = |event: &Event| {
-        let is_found = event.pattern().means == EventKind::Resume;
-        Load {
-            line: event.line,
-            is_found,
-            location: location_in(&event.text).filter(|_| is_found),
-            step: if is_found { step_in(&event.text) } else { None },
-        }
-    };
-    let events = log.events.meaning(&[EventKind::Resume, EventKind::Scratch]);
-    events.into_iter().map(to_load).collect()
-}
-
-/// The saves in the order of their starts. Each process that tells of saves in full has its own.
-pub(super) fn find_saves(
+/// The saves in the order of their starts.
+///
+/// A process that prints every kind of line about saves that the log has writes saves of its own.
+/// The lines of all other processes are taken together, as one may begin a save and another end it.
+pub(in crate::log_facts) fn find_saves(
     origin: Origin,
     log: &Log,
     course: Course,
@@ -114,8 +36,8 @@ pub(super) fn find_saves(
 ) -> Vec<Save> {
     use EventKind::{SaveEnd, SaveFailed, SaveStart};
     let events = log.events.meaning(&[SaveStart, SaveEnd, SaveFailed]);
-    let mut by_process: FxHashMap<&ProcessId, Told> = FxHashMap::default();
-    let mut by_all = Told::default();
+    let mut by_process: FxHashMap<&ProcessId, LineKinds> = FxHashMap::default();
+    let mut by_all = LineKinds::default();
     for event in &events {
         by_process.entry(&event.process_id).or_default().add(event);
         by_all.add(event);
@@ -128,24 +50,24 @@ pub(super) fn find_saves(
         outcome,
         announces_ends: by_all.ends,
     };
-    let mut by_writer: FxHashMap<Option<&ProcessId>, Vec<Begun>> = FxHashMap::default();
+    let mut by_writer: FxHashMap<Option<&ProcessId>, Vec<PlacedSave>> = FxHashMap::default();
     for event in events {
         let writer = Some(&event.process_id).filter(|process| by_process[process] == by_all);
         finder.add(event, by_writer.entry(writer).or_default());
     }
-    let mut begun: Vec<Begun> = by_writer.into_values().flatten().collect();
-    begun.sort_by_key(|begun| begun.offset);
-    begun.into_iter().map(|begun| begun.save).collect()
+    let mut placed: Vec<PlacedSave> = by_writer.into_values().flatten().collect();
+    placed.sort_by_key(|placed| placed.offset);
+    placed.into_iter().map(|placed| placed.save).collect()
 }
 
-/// The kinds of line by which saves are told of.
+/// The kinds of line about saves that a process prints.
 #[derive(Default, PartialEq)]
-struct Told {
+struct LineKinds {
     starts: bool,
     ends: bool,
 }
 
-impl Told {
+impl LineKinds {
     fn add(&mut self, event: &Event) {
         self.starts |= event.pattern().means == EventKind::SaveStart;
         self.ends |= event.pattern().means == EventKind::SaveEnd;
@@ -163,7 +85,7 @@ struct SaveLine<'a> {
 }
 
 /// A save, with the place of its first line.
-struct Begun {
+struct PlacedSave {
     save: Save,
     offset: u64,
     points_before: usize,
@@ -183,7 +105,7 @@ impl SaveLine<'_> {
     }
 }
 
-/// Joins the lines that begin and end saves, of which one save may have several.
+/// What is known of the log in which saves are looked for.
 struct SaveFinder<'a> {
     origin: Origin<'a>,
     course: Course<'a>,
@@ -196,25 +118,23 @@ struct SaveFinder<'a> {
 
 impl SaveFinder<'_> {
     /// Adds a line to the saves of its writer.
-    fn add(&self, event: &Event, saves: &mut Vec<Begun>) {
+    fn add(&self, event: &Event, saves: &mut Vec<PlacedSave>) {
         let location = location_in(&event.text);
         // Orbax names a checkpoint's folder by its bare step.
         let folder: Option<f64> = location
             .as_deref()
             .and_then(|own| file_name(own).parse().ok());
         let mut open = saves.iter().rev().take(MAX_OPEN_SAVES);
-        let begun_step = folder.filter(|_| open.any(|own| own.save.step == folder));
+        let folder_step = folder.filter(|_| open.any(|own| own.save.step == folder));
         let line = SaveLine {
             event,
-            step: step_in(&event.text).or(begun_step),
+            step: step_in(&event.text).or(folder_step),
             location,
             // A bar's drawing and the message that interrupts it share a line, and so an offset.
-            points_before: self
-                .points
-                .partition_point(|point| point.offset <= event.offset),
+            points_before: points_until(self.points, event.offset).len(),
         };
         let position = self.known_save(&line, saves).unwrap_or_else(|| {
-            saves.push(Begun {
+            saves.push(PlacedSave {
                 save: self.new_save(&line),
                 offset: event.offset,
                 points_before: line.points_before,
@@ -229,7 +149,9 @@ impl SaveFinder<'_> {
             save.line = event.line;
         }
         if line.step.is_some() && !save.names_step && says_step(&event.text) {
-            (save.step, save.epoch, save.names_step) = (line.step, None, true);
+            save.step = line.step;
+            save.epoch = None;
+            save.names_step = true;
             save.location = line.location.clone().or(save.location.take());
         }
         save.location = save.location.take().or(line.location);
@@ -249,10 +171,10 @@ impl SaveFinder<'_> {
     }
 
     /// The position of the save that an earlier line told of, if this line is about the same.
-    fn known_save(&self, line: &SaveLine, saves: &[Begun]) -> Option<usize> {
+    fn known_save(&self, line: &SaveLine, saves: &[PlacedSave]) -> Option<usize> {
         let is_start = line.is_start();
-        let is_same = |begun: &Begun| {
-            let (save, points_before) = (&begun.save, begun.points_before);
+        let is_same = |placed: &PlacedSave| {
+            let (save, points_before) = (&placed.save, placed.points_before);
             let is_much_later = |time| clock::gap(time, line.event.time) > MAX_SECONDS_WITHIN_SAVE;
             match (line.step, save.step) {
                 _ if line.is_of_other_shard(save) => false,
@@ -273,7 +195,7 @@ impl SaveFinder<'_> {
         // A save in the background may end after the next has begun.
         let looked_at = if is_start { 1 } else { MAX_OPEN_SAVES };
         let mut latest = saves.iter().enumerate().rev().take(looked_at);
-        let (position, _) = latest.find(|(_, begun)| is_same(begun))?;
+        let (position, _) = latest.find(|(_, placed)| is_same(placed))?;
         Some(position)
     }
 
@@ -336,10 +258,8 @@ impl SaveFinder<'_> {
     fn steps_until_evaluation(&self, index: usize, save: &Event, spacing: f64) -> Option<f64> {
         let logged = &self.points[index];
         let metrics = self.course.metrics.iter();
-        let mut above = metrics.filter_map(|metric| {
-            let points = metric.main().samples.points();
-            points[..points.partition_point(|point| point.offset < save.offset)].last()
-        });
+        let mut above = metrics
+            .filter_map(|metric| points_before(metric.main().samples.points(), save.offset).last());
         let result = above.find(|point| {
             point.line > logged.line
                 && point.line + MAX_LINES_TO_STEP >= save.line
@@ -379,34 +299,4 @@ fn steps_until_name(logged: &Point, line: &SaveLine, spacing: f64) -> Option<f64
     let mut distances =
         numbers.filter_map(|digits| Some(digits.parse::<f64>().ok()? - logged.step));
     distances.find(|distance| (0.0..=spacing).contains(distance) && logged.step >= spacing)
-}
-
-pub(super) fn says_step(text: &str) -> bool {
-    pattern!(r"(?i)step|iter").is_match(text.as_bytes())
-}
-
-/// The step that a line about a checkpoint names.
-pub(crate) fn step_in(text: &str) -> Option<f64> {
-    let named_step = pattern!(concat!(
-        r"(?i)(?:\b|_)(?:iteration|iter|step|checkpoint-|global_step)[ :=_-]*(\d+)",
-        r"|(\d+) (?:updates|iterations|steps)\b"
-    ));
-    let found = named_step.captures(text.as_bytes())?;
-    let digits = found.get(1).or(found.get(2))?;
-    lossy(digits.as_bytes()).parse().ok()
-}
-
-/// The path that a line about a checkpoint names. A bare word counts only after "to".
-fn location_in(text: &str) -> Option<String> {
-    let named_location = pattern!(concat!(
-        r"(?i)(?:checkpoint|model)(?:.*? (?:to|in|saved at):?|:| ) *",
-        r#"['"]?([^\s'",]*/[^\s'",]*[^\s'",:]|[\w.-]+$)"#,
-    ));
-    let found = named_location.captures(text.trim_end_matches('.').as_bytes())?;
-    let location = lossy(&found[1])
-        .trim_end_matches('.')
-        .trim_matches('`')
-        .to_string();
-    let follows_to = found[0].ends_with(format!(" to {location}").as_bytes());
-    (location.contains('/') || follows_to).then_some(location)
 }
