@@ -7,7 +7,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{Confidence, Detection, Format, Head, Source};
-use crate::common::pattern::pattern;
+use crate::common::pattern::{parsed, pattern};
 use crate::source::{Line, Problem, Problems, are_counts, fields, for_report, lossy};
 
 /// A file with more rows than this is refused.
@@ -139,10 +139,8 @@ impl Reader {
         let hosts = cell("nodelist").filter(|hosts| !hosts.starts_with("None"));
         Some(Row {
             line: line.number,
-            job: lossy(&id[1]).parse().ok()?,
-            array_task: id
-                .get(2)
-                .and_then(|task| lossy(task.as_bytes()).parse().ok()),
+            job: parsed(&id[1])?,
+            array_task: id.get(2).and_then(|task| parsed(task.as_bytes())),
             is_step: id.get(3).is_some(),
             state: for_report(cell("state")?.as_bytes(), MAX_STATE),
             signal: signal.filter(|signal| *signal > 0),

@@ -3,6 +3,7 @@
 use joblens_report::{Settings, file};
 use serde::de::IgnoredAny;
 
+use super::in_memory::without_byte_order_mark;
 use super::log::{has_log_lines, is_of_tracker};
 use super::{Confidence, Detection, Head, Kind, Limits, Plan};
 use crate::common::pattern::pattern;
@@ -126,7 +127,8 @@ fn unclaimed_kind(head: &Head, by_name: Option<Ancillary>) -> Option<Ancillary> 
     }
 }
 
-/// Other names of data stand for binary formats, so a text that has one may be anything.
+/// Whether a name of data is one that a text may have. The others stand for binary formats, so a
+/// text that has one of those may be anything.
 fn is_vocabulary(name: &str) -> bool {
     pattern!(r"\.(?:txt|bpe|tiktoken|model)$").is_match(name.as_bytes())
 }
@@ -143,11 +145,8 @@ fn is_script(head: &Head) -> bool {
 /// Whether the file is one JSON value, as far as its head shows. A log may open with one too, but
 /// then goes on.
 fn is_json_document(head: &Head) -> bool {
-    let text = head
-        .bytes
-        .strip_prefix(b"\xef\xbb\xbf")
-        .unwrap_or(head.bytes);
-    let opens_so = match text.trim_ascii_start() {
+    let text = without_byte_order_mark(head.bytes);
+    let opens_like_document = match text.trim_ascii_start() {
         [b'[', rest @ ..] => rest.trim_ascii_start().starts_with(b"{"),
         [b'{', ..] => true,
         _ => false,
@@ -158,5 +157,5 @@ fn is_json_document(head: &Head) -> bool {
         let parsed = serde_json::from_slice::<IgnoredAny>(&text);
         parsed.err().is_none_or(|error| error.is_eof())
     };
-    opens_so && is_valid()
+    opens_like_document && is_valid()
 }

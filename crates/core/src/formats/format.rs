@@ -152,6 +152,7 @@ pub(crate) struct Detection<Plan> {
 }
 
 impl Confidence {
+    /// A claim to a file that can be read by this plan.
     pub(crate) fn with<Plan>(self, plan: Plan) -> Detection<Plan> {
         Detection {
             confidence: self,
@@ -159,6 +160,7 @@ impl Confidence {
         }
     }
 
+    /// A claim to a file that cannot be read.
     pub(crate) fn but<Plan>(self, problem: Problem) -> Detection<Plan> {
         Detection {
             confidence: self,

@@ -18,6 +18,7 @@ mod fingerprint;
 pub(crate) mod flight_recorder;
 mod format;
 mod glance;
+mod in_memory;
 pub(crate) mod log;
 pub(crate) mod net;
 mod npy;

@@ -7,7 +7,7 @@ use std::io::Write;
 
 use half::f16;
 
-use crate::common::pattern::pattern;
+use crate::common::pattern::{parsed, pattern};
 use crate::source::{Problem, lossy};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
@@ -160,7 +160,7 @@ impl Field {
     fn new(name: &[u8], description: &[u8], offset: usize) -> Option<Self> {
         let found = pattern!(r"^([<>|=])([a-zA-Z])([1-9]\d{0,3})$").captures(description)?;
         let (_, [order, kind, size]) = found.extract();
-        let size: usize = lossy(size).parse().ok()?;
+        let size: usize = parsed(size)?;
         let (kind, bytes) = match (kind, size) {
             (b"i", 1 | 2 | 4 | 8) => (Kind::Signed, size),
             (b"u" | b"b", 1 | 2 | 4 | 8) => (Kind::Unsigned, size),

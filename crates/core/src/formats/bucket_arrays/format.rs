@@ -1,12 +1,11 @@
 //! How a file of bucket arrays is recognised, read and stored.
 
-use std::io::Read;
-
 use joblens_report::text::file_name;
 use serde::{Deserialize, Serialize};
 
 use super::stored::StoredArrays;
 use super::{Arrays, Meaning, json, npy, text};
+use crate::formats::in_memory::read_at_most;
 use crate::formats::npy::MAGIC;
 use crate::formats::{Confidence, Detection, Format, Head, Source};
 use crate::source::{Problem, Problems, is_named_log};
@@ -60,7 +59,11 @@ impl Format for BucketsFormat {
     }
 
     fn read(layout: &Self::Plan, source: &mut Source) -> Result<Self::Content, Problem> {
-        let bytes = read_all(source.stream)?;
+        let bytes = read_at_most(source.stream, MAX_BYTES)
+            .map_err(|error| Problem::damaged(error.to_string()))?
+            .ok_or_else(|| {
+                Problem::over_limit("a file of bucket arrays may have 64 MiB at most")
+            })?;
         let by_name = Meaning::from_name(file_name(source.path));
         let arrays = match layout {
             Layout::Npy => npy::read(&bytes, by_name)?,
@@ -85,18 +88,4 @@ impl Format for BucketsFormat {
     fn restore(stored: Self::Stored, _: &mut Problems) -> Option<Self::Content> {
         stored.restore()
     }
-}
-
-fn read_all(stream: &mut dyn Read) -> Result<Vec<u8>, Problem> {
-    let mut bytes = Vec::new();
-    stream
-        .take(MAX_BYTES + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|error| Problem::damaged(error.to_string()))?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(Problem::over_limit(
-            "a file of bucket arrays may have 64 MiB at most",
-        ));
-    }
-    Ok(bytes)
 }

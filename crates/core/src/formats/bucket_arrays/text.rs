@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use joblens_report::text;
 
 use super::{Arrays, MIN_BUCKETS, Meaning, Variable, is_named_buckets};
+use crate::common::stats::is_most;
 use crate::source::{
     Extent, Line, MAX_TITLES, Notation, Problem, Problems, fields, for_each_line, lossy, number,
     quoted,
@@ -13,6 +14,8 @@ use crate::source::{
 
 /// The decimal mark is judged from this many lines that have a point or a comma.
 const NOTATION_LINES: usize = 1000;
+/// The first row is among this many lines: the titles, a header, and that row.
+const MAX_LINES_TO_FIRST_ROW: usize = MAX_TITLES + 2;
 
 /// Whether a file's first lines are whole counts, and its name, header or numbers suggest buckets.
 pub(super) fn holds_buckets(lines: &[&[u8]], name: &str) -> bool {
@@ -21,7 +24,7 @@ pub(super) fn holds_buckets(lines: &[&[u8]], name: &str) -> bool {
             .first()
             .is_some_and(|cell| number(cell).is_some())
     };
-    let Some(first_row) = lines.iter().take(MAX_TITLES + 2).position(is_row) else {
+    let Some(first_row) = lines.iter().take(MAX_LINES_TO_FIRST_ROW).position(is_row) else {
         return false;
     };
     let (above, lines) = lines.split_at(first_row);
@@ -65,7 +68,8 @@ fn are_unnamed_buckets(above: &[&[u8]], rows: &[Vec<f64>], name: &str) -> bool {
     let are_counts =
         rows.iter().any(|row| row[0] > 1.0) && rows.iter().any(|row| row.last() > Some(&1.0));
     let has_other_header = above.last().is_some_and(|line| cells(line).len() == 2);
-    let is_mostly_empty = rows.iter().filter(|row| row[0] == 0.0).count() * 2 > rows.len();
+    let empty_rows = rows.iter().filter(|row| row[0] == 0.0).count();
+    let is_mostly_empty = is_most(empty_rows, rows.len());
     are_counts && !has_other_header && (is_mostly_empty || is_named_buckets(name))
 }
 

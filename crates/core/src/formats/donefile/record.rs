@@ -7,12 +7,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::{IntoStaticStr, VariantArray};
 
-use crate::common::pattern::pattern;
+use crate::common::pattern::{parsed, pattern};
 use crate::formats::pass_metrics::Slot;
 use crate::source::{fields, json, lossy, whole_number};
 
 /// An `id` of ten digits is a Unix time. Other writers number their records from 1.
 const UNIX_TIMES: Range<u64> = 1_000_000_000..10_000_000_000;
+
+/// A day has eight digits, as YYYYMMDD.
+const DAYS: Range<i128> = 10_000_000..100_000_000;
 
 /// What a record announces.
 #[derive(
@@ -89,10 +92,10 @@ impl RecordLine {
 pub(crate) fn slot_of_folder(folder: &str) -> Option<Slot> {
     let found = pattern!(r"(?:^|/)(\d{8})/+(?:base|delta-(\d+))$").captures(folder.as_bytes())?;
     let pass = match found.get(2) {
-        Some(pass) => lossy(pass.as_bytes()).parse().ok()?,
+        Some(pass) => parsed(pass.as_bytes())?,
         None => Slot::DAY_START,
     };
-    Some(Slot::new(lossy(&found[1]).parse().ok()?, pass))
+    Some(Slot::new(parsed(&found[1])?, pass))
 }
 
 /// Reads the JSON object of a base or a patch.
@@ -142,7 +145,7 @@ fn without_table_folder(path: &str) -> &str {
 
 fn parse_model(text: &[u8], line: u64) -> Option<Record> {
     let [day, key, path, pass, _] = model_fields(text)?;
-    let day = whole_number(&day).filter(|day| (10_000_000..100_000_000).contains(day))?;
+    let day = whole_number(&day).filter(|day| DAYS.contains(day))?;
     Some(Record {
         product: Product::Model,
         day: day as u32,

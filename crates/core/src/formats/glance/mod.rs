@@ -49,7 +49,8 @@ impl Glance {
             let name = found.get(1).or(found.get(2))?;
             settings.set(&lossy(name.as_bytes()), &text, 1);
         } else if name.ends_with(".json") {
-            let document = JsonValue::parse(text.as_bytes(), true).ok()?;
+            let allows_nan = true;
+            let document = JsonValue::parse(text.as_bytes(), allows_nan).ok()?;
             each_in_json("", &document, &mut |name, value| {
                 settings.set(name, value, line_of_key(&text, name));
             });

@@ -1,12 +1,12 @@
 //! Looks into the pickle at the start of what `torch.save` wrote. Nothing in it is ever run.
 
-use crate::common::pattern::pattern;
+use crate::common::pattern::{parsed, pattern};
 use crate::formats::log::{Arguments, Selection};
 use crate::formats::pickle::{self, Objects, Tree, Value};
 use crate::source::settings::{list_text, nested_name, number_text, truth_text};
 use crate::source::{for_report, lossy};
 
-/// The objects inside each other whose attributes are settings.
+/// The attributes of nested objects are settings down to this depth.
 const MAX_DEPTH: usize = 3;
 /// The attributes that are looked at in all, since a pickle may share one object many times.
 const MAX_ATTRIBUTES: usize = 4000;
@@ -72,6 +72,7 @@ fn text_of(tree: &Tree, value: Value) -> String {
 
 /// Lightning's checkpoint has its epoch and its step as its first two entries.
 pub(super) fn global_step(opening: &[u8]) -> Option<u64> {
+    // After the key and its memo, `K`, `M` or `J` begins an integer of one, two or four bytes.
     let entry = pattern!(r"(?s)^.{0,40}global_stepq.(?:K(.)|M(..)|J(...[\x00-\x7f]))");
     let found = entry.captures(pickle_in(opening)?)?;
     let bytes = found.iter().skip(1).flatten().next()?.as_bytes().iter();
@@ -86,6 +87,6 @@ pub(super) fn monitored(opening: &[u8]) -> Option<Selection> {
     let found = key.captures(opening)?;
     Some(Selection {
         label: for_report(&found[1], MAX_LABEL),
-        aim: lossy(&found[2]).parse().ok(),
+        aim: parsed(&found[2]),
     })
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
 use super::Slot;
-use crate::common::pattern::pattern;
+use crate::common::pattern::{parsed, pattern};
 use crate::source::{Line, are_counts, for_report, lossy};
 
 /// A label is cut to this many characters.
@@ -93,7 +93,7 @@ impl MetricLine {
         Some(Self {
             line: line.number,
             day: day.and_then(|day| lossy(day.as_bytes()).replace('-', "").parse().ok()),
-            pass: pass.and_then(|pass| lossy(pass.as_bytes()).parse().ok()),
+            pass: pass.and_then(|pass| parsed(pass.as_bytes())),
             label: label_in(prefix),
             ..Self::from_pairs(pairs)?
         })

@@ -2,6 +2,9 @@
 
 use jiff::civil::Date;
 
+/// A day with an earlier year has fewer than eight digits, and is a counter.
+const MIN_YEAR: i16 = 1000;
+
 /// A day and a pass of it. Slots are ordered by time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Slot {
@@ -43,7 +46,7 @@ impl Span {
 pub(crate) fn to_date(day: u32) -> Option<Date> {
     let year = i16::try_from(day / 10_000)
         .ok()
-        .filter(|year| *year >= 1000)?;
+        .filter(|year| *year >= MIN_YEAR)?;
     Date::new(year, (day / 100 % 100) as i8, (day % 100) as i8).ok()
 }
 

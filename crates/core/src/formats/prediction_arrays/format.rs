@@ -1,12 +1,12 @@
 //! How a file of arrays of predictions is recognised, read and stored.
 
-use std::io::Read;
 use std::sync::Arc;
 
 use joblens_report::Settings;
 use serde::{Deserialize, Serialize};
 
 use super::{LooseArray, PredictionArrays, json, npy};
+use crate::formats::in_memory::read_at_most;
 use crate::formats::npy::MAGIC;
 use crate::formats::predictions::{
     Choices, Column, Expectation, PredictionsFormat, StoredRows, note_assumptions,
@@ -45,7 +45,7 @@ impl Format for ArraysFormat {
         head.starts_with(MAGIC)
     }
 
-    /// Digests list the lines of all formats together, and those of tables are the same.
+    /// The arrays are read as a table of predictions, so the same settings apply.
     fn reading_settings(settings: &Settings) -> Vec<String> {
         PredictionsFormat::reading_settings(settings)
     }
@@ -72,14 +72,12 @@ impl Format for ArraysFormat {
     }
 
     fn read(plan: &Plan, source: &mut Source) -> Result<PredictionArrays, Problem> {
-        let mut bytes = Vec::new();
-        source.stream.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > MAX_BYTES {
+        let Some(bytes) = read_at_most(source.stream, MAX_BYTES)? else {
             return Err(Problem::over_limit(
                 "predictions in a NumPy file or a JSON document may have 256 MiB at most; save \
                  them as Parquet, CSV or JSON lines",
             ));
-        }
+        };
         let expectation = if plan.is_certain {
             Expectation::Certain
         } else {

@@ -10,6 +10,7 @@ use joblens_report::text;
 
 use super::{LooseArray, PredictionArrays, array_name};
 use crate::common::pattern::pattern;
+use crate::formats::in_memory::without_byte_order_mark;
 use crate::formats::predictions::{Choices, Expectation, GeneratedTable, Name};
 use crate::formats::{Head, Source};
 use crate::source::json::{self, Fault};
@@ -163,7 +164,7 @@ fn table<'a>(document: &'a [u8], problems: &mut Problems) -> Option<GeneratedTab
 
 /// The text from its first bracket on, unless more follows the value that begins there.
 fn document(bytes: &[u8]) -> Option<&[u8]> {
-    let text = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    let text = without_byte_order_mark(bytes);
     let text = Some(text.trim_ascii()).filter(|text| is_container(text))?;
     match json::value_end(text, 0) {
         Ok(end) => (end == text.len()).then_some(text),

@@ -61,12 +61,11 @@ impl LooseArray {
 /// What an array is called: the name of its file without the endings.
 pub(crate) fn array_name(path: &str) -> &str {
     let endings = [".gz", ".zst", ".xz", ".bz2", ".npy", ".json"];
-    let strip = |name: &'_ str, ending: &str| name.strip_suffix(ending).map(str::len);
-    let name = file_name(path);
-    let length = endings.iter().fold(name.len(), |length, ending| {
-        strip(&name[..length], ending).unwrap_or(length)
-    });
-    &name[..length]
+    let mut name = file_name(path);
+    for ending in endings {
+        name = name.strip_suffix(ending).unwrap_or(name);
+    }
+    name
 }
 
 /// The `.npz` file that an array is in.

@@ -66,12 +66,16 @@ impl<'a> Grid<'a> {
         values.map(|value| value.to_cell()).collect()
     }
 
+    /// Whether it has two columns without names.
+    fn is_pair(&self) -> bool {
+        self.columns == 2 && self.layout != Layout::Records
+    }
+
     /// Whether two columns may be Paddle's counts of clicks and of other rows.
     fn may_be_buckets(&self, name: &str) -> bool {
         let is_count = |value: f64| value >= 0.0 && value.fract() == 0.0;
         let has_labels = |column| self.numbers(column).reduce(f64::max) == Some(1.0);
-        self.columns == 2
-            && self.layout != Layout::Records
+        self.is_pair()
             && (0..2).all(|column| self.numbers(column).all(is_count))
             && (is_named_buckets(name) || !(0..2).any(has_labels))
     }
@@ -133,8 +137,8 @@ pub(super) fn read(
     let grid = Grid::new(array).ok_or_else(|| {
         Problem::unsupported("its shape is not that of one to six columns of predictions")
     })?;
-    let is_pair = grid.columns == 2 && grid.layout != Layout::Records;
-    if grid.columns == 1 || (is_pair && grid.has_two_classes()) {
+
+    if grid.columns == 1 || (grid.is_pair() && grid.has_two_classes()) {
         return Ok(grid.to_loose());
     }
     if grid.layout != Layout::Records && grid.has_only_flags() {
@@ -146,7 +150,7 @@ pub(super) fn read(
     {
         Ok(rows) => Ok(PredictionArrays::Table(rows.into())),
         // These may be the logits of two classes.
-        Err(_) if is_pair && may_be_column(source.path) => Ok(grid.to_loose()),
+        Err(_) if grid.is_pair() && may_be_column(source.path) => Ok(grid.to_loose()),
         Err(reason) => Err(Problem::unsupported(reason.to_string())),
     }
 }

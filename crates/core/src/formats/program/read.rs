@@ -3,8 +3,9 @@
 use std::io::Read;
 
 use super::model::MAX_BYTES;
-use super::recognise::{BYTE_ORDER_MARK, is_binary_program, is_listing};
+use super::recognise::{is_binary_program, is_listing};
 use super::{Program, pir, prefixed, proto};
+use crate::formats::in_memory::{read_at_most, without_byte_order_mark};
 use crate::source::{Problem, Problems};
 
 /// A control character among this many first bytes shows that a program is binary.
@@ -14,13 +15,11 @@ const IS_LISTING: &str = "it is the listing that fleet_util's program_type_trans
     not protobuf text and cannot be read back; use the binary program that it was made from";
 
 pub(super) fn program(stream: &mut dyn Read, problems: &mut Problems) -> Result<Program, Problem> {
-    let mut bytes = Vec::new();
-    stream.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > MAX_BYTES {
+    let Some(bytes) = read_at_most(stream, MAX_BYTES as u64)? else {
         let message = format!("a program may be {} MiB at most", MAX_BYTES >> 20);
         return Err(Problem::over_limit(message));
-    }
-    let content = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
+    };
+    let content = without_byte_order_mark(&bytes);
     if is_listing(content) {
         return Err(Problem::unsupported(IS_LISTING));
     }

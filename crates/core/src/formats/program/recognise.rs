@@ -1,11 +1,10 @@
 //! Tells Paddle's files, which have no magic number, by their first bytes.
 
 use super::tensors::MAX_LOD_LEVELS;
+use crate::formats::in_memory::without_byte_order_mark;
 
 /// How the name of a file ends that holds all saved variables of a program.
 pub(crate) const COMBINED_ENDING: &str = ".pdiparams";
-
-pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// A text is recognised by this many of its first characters.
 const START_CHARACTERS: usize = 100;
@@ -55,8 +54,7 @@ pub(super) fn is_listing(head: &[u8]) -> bool {
 
 /// The start of a text, without comments and white space.
 fn compact_start(head: &[u8]) -> String {
-    head.strip_prefix(BYTE_ORDER_MARK)
-        .unwrap_or(head)
+    without_byte_order_mark(head)
         .split(|byte| *byte == b'\n')
         .flat_map(|line| line.iter().take_while(|byte| **byte != b'#'))
         .filter(|byte| !byte.is_ascii_whitespace())

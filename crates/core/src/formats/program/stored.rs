@@ -7,6 +7,7 @@ use super::{
     Attribute, Dialect, Form, Layout, Operator, Program, Slot, Tensor, Tensors, Type, ValueRange,
     Variable, arguments,
 };
+use crate::formats::log::stored::convert_all;
 use crate::source::are_counts;
 
 #[derive(Serialize, Deserialize)]
@@ -83,10 +84,6 @@ struct StoredTensor {
     nans: u64,
     infinities: u64,
     missing_bytes: u64,
-}
-
-fn convert_all<T, U: From<T>>(items: Vec<T>) -> Vec<U> {
-    items.into_iter().map(U::from).collect()
 }
 
 impl From<Program> for StoredProgram {

@@ -3,8 +3,8 @@
 use joblens_report::text::file_name;
 use serde::{Deserialize, Serialize};
 
-use crate::common::pattern::pattern;
-use crate::source::{for_report, lossy};
+use crate::common::pattern::{parsed, pattern};
+use crate::source::for_report;
 
 /// The characters that are kept of a function's name, and of a file's path.
 const MAX_FUNCTION: usize = 100;
@@ -59,7 +59,7 @@ impl Frame {
         };
         let found = form.captures(line)?;
         let digits = found.name("line");
-        let number = digits.and_then(|digits| lossy(digits.as_bytes()).parse().ok());
+        let number = digits.and_then(|digits| parsed(digits.as_bytes()));
         Some(Self::new(&found["function"], &found["file"], number))
     }
 

@@ -1,7 +1,6 @@
 //! Tells the kinds of line in a file of stacks apart.
 
-use crate::common::pattern::pattern;
-use crate::source::lossy;
+use crate::common::pattern::{parsed, pattern};
 
 /// What a line is, by its own text.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,7 +39,7 @@ impl StackLine {
             return Self::Thread { is_named_main };
         }
         if let Some(found) = pattern!(r"^(Parent )?Process (\d+): ").captures(line) {
-            return match (number(&found[2]), found.get(1)) {
+            return match (parsed(&found[2]), found.get(1)) {
                 (Some(pid), None) => Self::Process(pid),
                 (Some(pid), Some(_)) => Self::Parent(pid),
                 (None, _) => Self::Other,
@@ -51,13 +50,9 @@ impl StackLine {
         }
         if pattern!(r"(?i)^(?:==|--|#|\$ |\W*rank\W?\d+\W*$)").is_match(line) {
             let stated = pattern!(r"(?i)(?:^|[^a-z_])rank[ =:_-]?(\d+)").captures(line);
-            let rank = stated.and_then(|found| number(&found[1]));
+            let rank = stated.and_then(|found| parsed(&found[1]));
             return Self::Heading { rank };
         }
         Self::Other
     }
-}
-
-fn number(digits: &[u8]) -> Option<u32> {
-    lossy(digits).parse().ok()
 }

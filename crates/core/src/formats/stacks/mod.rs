@@ -110,7 +110,7 @@ fn holds_only_stacks(head: &Head) -> bool {
     has_frame && foreign_lines * LINES_PER_FOREIGN_LINE <= lines
 }
 
-/// Every text is asked this, so most lines must be turned down without a pattern.
+/// This runs on the head of every text file, so a cheap test comes before the pattern.
 fn begins_thread(line: &[u8]) -> bool {
     let openings: [&[u8]; 3] = [b"Thread ", b"Current thread ", b"Stack ("];
     openings.iter().any(|opening| line.starts_with(opening))

@@ -1,7 +1,7 @@
 //! The row of dumps in the table of formats.
 
 use super::stored::StoredKeyspace;
-use super::{Keyspace, is_dump, read_dump};
+use super::{Keyspace, is_dump, rdb, read_dump};
 use crate::formats::{Confidence, Detection, Format, Head, Source};
 use crate::source::{Problem, Problems};
 
@@ -15,7 +15,7 @@ impl Format for StateFormat {
     type Stored = StoredKeyspace;
 
     fn keeps_bytes(head: &[u8]) -> bool {
-        head.starts_with(b"REDIS0") || head.starts_with(b"VALKEY0")
+        rdb::has_opening(head)
     }
 
     fn detect(head: &Head) -> Option<Detection<()>> {
@@ -34,7 +34,7 @@ impl Format for StateFormat {
         open.into()
     }
 
-    /// Entries refer to nothing, so the later stages can take any.
+    /// An entry holds no index or line number, so there is nothing to check.
     fn restore(stored: StoredKeyspace, _: &mut Problems) -> Option<Keyspace> {
         Some(stored.into())
     }

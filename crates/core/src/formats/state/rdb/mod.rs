@@ -18,6 +18,8 @@ use crate::source::{Problem, Problems};
 
 /// The header is `REDIS` or `VALKEY`, filled up to this length by the version.
 pub(super) const MAGIC_BYTES: usize = 9;
+const REDIS_OPENING: &str = "REDIS0";
+const VALKEY_OPENING: &str = "VALKEY0";
 const FIRST_VERSION_WITH_CHECKSUM: u32 = 5;
 /// A server with `rdbchecksum no` writes this in place of the checksum.
 const NO_CHECKSUM: u64 = 0;
@@ -57,13 +59,17 @@ struct Header {
 impl Header {
     fn parse(head: &[u8]) -> Option<Self> {
         let magic = str::from_utf8(head.get(..MAGIC_BYTES)?).ok()?;
-        let (server, digits) = match magic.strip_prefix("REDIS0") {
+        let (server, digits) = match magic.strip_prefix(REDIS_OPENING) {
             Some(digits) => (Server::Redis, digits),
-            None => (Server::Valkey, magic.strip_prefix("VALKEY0")?),
+            None => (Server::Valkey, magic.strip_prefix(VALKEY_OPENING)?),
         };
         let version = digits.parse().ok()?;
         Some(Self { server, version })
     }
+}
+
+pub(super) fn has_opening(head: &[u8]) -> bool {
+    head.starts_with(REDIS_OPENING.as_bytes()) || head.starts_with(VALKEY_OPENING.as_bytes())
 }
 
 pub(super) fn is_rdb(head: &[u8]) -> bool {
