@@ -21,7 +21,7 @@ pub(crate) fn can_gzip() -> bool {
     has(&window(), "CompressionStream")
 }
 
-pub(crate) fn can_pick_folders() -> bool {
+pub(crate) fn has_folder_input() -> bool {
     document()
         .create_element("input")
         .is_ok_and(|input| has(&input, "webkitdirectory"))

@@ -20,6 +20,11 @@ pub(crate) fn move_now(ids: &[String]) {
     }
 }
 
+/// Whether no element has the focus, as happens when the one that had it is removed.
+pub(crate) fn is_lost() -> bool {
+    document().active_element() == document().body().map(Element::from)
+}
+
 /// Whether the user is pressing, choosing from a menu or typing in the report, which a redrawing
 /// would interrupt.
 pub(crate) fn is_user_busy() -> bool {
@@ -62,7 +67,7 @@ impl Place {
         })
     }
 
-    /// It runs before the next key can be pressed.
+    /// Gives the focus to the element's successor, before the next key can be pressed.
     pub(crate) fn restore_after_drawing(self) {
         spawn_local(async move {
             tick().await;
@@ -71,8 +76,7 @@ impl Place {
     }
 
     fn restore(self) -> Option<()> {
-        let active = document().active_element()?;
-        if active != *document().body()? {
+        if !is_lost() {
             return None;
         }
         let successor = match self.element.id() {

@@ -43,7 +43,7 @@ pub(crate) struct Snapshots {
     pub unreadable: Vec<String>,
 }
 
-pub(crate) fn can_pick_folder() -> bool {
+pub(crate) fn has_folder_picker() -> bool {
     browser::has(&window(), "showDirectoryPicker")
 }
 

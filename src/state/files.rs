@@ -7,7 +7,7 @@ use joblens_report::text::counted;
 use joblens_report::{Report, Settings, file};
 use leptos::prelude::*;
 
-use super::State;
+use super::{FollowMode, State};
 use crate::dropped::Item;
 use crate::workers::{Change, Session};
 use crate::{focus, offline};
@@ -35,7 +35,7 @@ impl State {
         let session = self.session().unwrap_or_else(|| self.start_session());
         session.add_files(items);
         if can_follow {
-            self.follow(true);
+            self.set_follow_mode(FollowMode::On);
         }
     }
 
@@ -47,10 +47,12 @@ impl State {
             None if reports.len() > 1 => {
                 // An open report file is not one of the sides.
                 self.start_over();
-                self.opened_file.set_value(None);
                 add_baselines(&self.start_session(), reports)
             }
-            None => self.show_first(reports),
+            None => {
+                let only = reports.into_iter().next();
+                Vec::from_iter(only.and_then(|only| self.show_report_file(only).err()))
+            }
         };
         if !remarks.is_empty() {
             self.notify(remarks.join(" "));
@@ -58,9 +60,9 @@ impl State {
     }
 
     pub(crate) fn cancel(self) {
-        // A look would find the unread files again.
-        if self.following.is_on.get_untracked().is_some() {
-            self.follow(false);
+        // Following would otherwise read the files that are being cancelled.
+        if self.following.mode.get_untracked() != FollowMode::Unavailable {
+            self.set_follow_mode(FollowMode::Paused);
         }
         if let Some(session) = self.session() {
             session.cancel();
@@ -122,22 +124,14 @@ impl State {
         }
     }
 
-    /// Gives the sentences that say what was not used.
-    fn show_first(self, reports: Vec<ReportFile>) -> Vec<String> {
-        let mut remarks = Vec::new();
-        let Some(ReportFile { name, content }) = reports.into_iter().next() else {
-            return remarks;
-        };
-        match content {
-            Ok(report) => {
-                self.start_over();
-                self.show_stored(report);
-                self.opened_file.set_value(Some(name));
-                self.hold_report();
-            }
-            Err(reason) => remarks.push(refusal(&name, &reason)),
-        }
-        remarks
+    /// The error is a sentence for the user.
+    fn show_report_file(self, ReportFile { name, content }: ReportFile) -> Result<(), String> {
+        let report = content.map_err(|reason| refusal(&name, &reason))?;
+        self.start_over();
+        self.show_stored(report);
+        self.opened_file.set_value(Some(name));
+        self.hold_report();
+        Ok(())
     }
 }
 

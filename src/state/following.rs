@@ -20,10 +20,18 @@ const HOLD_MILLISECONDS: u32 = 10_000;
 const NOT_ALLOWED: &str =
     "The browser does not let this page notify you. The tab’s title and icon show the state.";
 
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum FollowMode {
+    /// None of the files can be followed.
+    #[default]
+    Unavailable,
+    On,
+    Paused,
+}
+
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Following {
-    /// Absent if nothing can be followed, and false in a pause.
-    pub is_on: RwSignal<Option<bool>>,
+    pub mode: RwSignal<FollowMode>,
     pub notifies: RwSignal<bool>,
     /// How the runs stand in the latest report, which may not be drawn yet.
     runs: RwSignal<Vec<RunState>>,
@@ -31,12 +39,13 @@ pub(crate) struct Following {
     waiting: StoredValue<Option<Box<Report>>>,
     /// The report that was set last is an update, and the views have not asked about it yet.
     is_update: StoredValue<bool>,
+    /// A timer is running that will hold the report for a reload.
     is_hold_due: StoredValue<bool>,
 }
 
 impl Following {
     pub(super) fn reset(self) {
-        self.is_on.set(None);
+        self.mode.set(FollowMode::Unavailable);
         self.notifies.set(false);
         self.runs.set(Vec::new());
         self.waiting.set_value(None);
@@ -52,16 +61,16 @@ impl Following {
     /// Keeps the tab's title and icon at the state of the followed runs.
     pub(crate) fn mark_tab(self) {
         Effect::new(move || {
-            let is_on = self.is_on.get() == Some(true);
+            let is_on = self.mode.get() == FollowMode::On;
             attention::mark_tab(follow::title(&self.runs.read()).filter(|_| is_on));
         });
     }
 }
 
 impl State {
-    /// Changes with every report but an update. Views are made anew when it does, and otherwise
+    /// Counts the reports, but not the updates. Views are made anew when it changes, and otherwise
     /// change only what differs.
-    pub(crate) fn edition(self) -> Memo<u32> {
+    pub(crate) fn report_count(self) -> Memo<u32> {
         Memo::new(move |before: Option<&u32>| {
             self.report.track();
             let is_update = mem::take(&mut *self.following.is_update.write_value());
@@ -69,10 +78,10 @@ impl State {
         })
     }
 
-    pub(crate) fn follow(self, is_on: bool) {
+    pub(crate) fn set_follow_mode(self, mode: FollowMode) {
         if let Some(session) = self.session() {
-            self.following.is_on.set(Some(is_on));
-            session.follow(is_on);
+            self.following.mode.set(mode);
+            session.follow(mode == FollowMode::On);
         }
     }
 

@@ -3,7 +3,8 @@
 //! Views read the signals of [`State`] and call its methods. Those are grouped by their job:
 //! `files` takes files and shows their report, `following` keeps it up to date, `settings` takes
 //! the user's corrections, `navigation` ties the report to the address bar, `keeping` stores it,
-//! `undo` takes a removal back, and `downloads` saves what the engine makes.
+//! `undo` takes a removal back, `sharing` has the choices of the share dialog, and `downloads`
+//! saves what the engine makes.
 
 mod downloads;
 mod files;
@@ -26,6 +27,7 @@ use joblens_report::{Evidence, Order, Report, Viewport, Zoom};
 use leptos::prelude::*;
 
 pub(crate) use self::files::ReportFile;
+pub(crate) use self::following::FollowMode;
 use self::following::Following;
 use self::sharing::Sharing;
 use self::undo::Undo;
@@ -68,7 +70,7 @@ pub(crate) struct State {
     pub is_searching: RwSignal<bool>,
     pub is_sharing: RwSignal<bool>,
 
-    /// For a table's id or title, the column that it is sorted by. It outlives each report's views.
+    /// How each table is sorted, by its title and columns. It outlives each report's views.
     pub orders: StoredValue<BTreeMap<String, Order>>,
     /// What was last seen of a timeline, or what a finding points to. It outlives the view, which
     /// each new report replaces.

@@ -31,7 +31,7 @@ impl State {
     pub(crate) fn follow_url(self) {
         let before = self.route.get_untracked();
         let mut route = route::current();
-        // Tabs that were opened before the report was first kept have no id in the history.
+        // Tabs that were opened before the report was first held have no id in the history.
         if route.report.is_none() && route.recent.is_none() && route.tab != Tab::Overview {
             route.recent = before.recent;
         }

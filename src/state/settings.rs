@@ -57,8 +57,7 @@ impl State {
 
     /// Adds rules, and shows the series that they find.
     pub(crate) fn add_rules(self, added: Vec<Rule>) {
-        let gives_rate = |rule: &Rule| rule.paddle.is_some() || rule.unit.contains('/');
-        let tab = if added.iter().any(gives_rate) {
+        let tab = if added.iter().any(rules::gives_rate) {
             Tab::Throughput
         } else {
             Tab::Metrics

@@ -40,6 +40,10 @@ impl Slot {
             _ => Self::Other,
         }
     }
+
+    fn is_in_grid(&self) -> bool {
+        matches!(self, Self::Chart { is_in_grid, .. } if *is_in_grid)
+    }
 }
 
 pub(super) fn fixed_blocks(state: State, content: &[Block]) -> AnyView {
@@ -57,17 +61,7 @@ pub(super) fn blocks(state: State, content: Memo<Vec<Block>>) -> AnyView {
             slots.chunk_by(|a, b| matches!((a, b), (Slot::Chart { .. }, Slot::Chart { .. })));
         let views = rows.map(|own| {
             end += own.len();
-            let is_grid = matches!(
-                own,
-                [
-                    Slot::Chart {
-                        is_in_grid: true,
-                        ..
-                    },
-                    ..
-                ]
-            );
-            row(state, content, end - own.len()..end, is_grid)
+            row(state, content, end - own.len()..end, own[0].is_in_grid())
         });
         views.collect_view()
     };
@@ -122,7 +116,7 @@ fn other_block(state: State, block: Block) -> AnyView {
             let figures = figures.into_iter().map(figure).collect_view();
             view! { <dl class="figures">{figures}</dl> }.into_any()
         }
-        // Such a block is about to get a view of its own.
+        // A table or a chart has taken this position, and the row is about to be made anew for it.
         Block::Table(_) | Block::Chart(_) => ().into_any(),
         Block::Timeline(content) => timeline::timeline(state, content).into_any(),
         Block::Grid(content) => grid::grid(state, content),

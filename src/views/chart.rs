@@ -133,15 +133,13 @@ impl Plot {
             return;
         };
         let chart = self.whole.read_untracked().id.clone();
+        let request = FindLine {
+            chart,
+            curve,
+            point,
+        };
         spawn_local(async move {
-            if let Ok(Some(evidence)) = session
-                .ask(FindLine {
-                    chart,
-                    curve,
-                    point,
-                })
-                .await
-            {
+            if let Ok(Some(evidence)) = session.ask(request).await {
                 self.state.evidence.set(Some(evidence));
             }
         });

@@ -6,6 +6,7 @@
 mod blocks;
 mod chart;
 mod control;
+mod details;
 mod dialog;
 mod following;
 mod grid;
@@ -13,13 +14,13 @@ mod overview;
 mod panel;
 mod preview;
 mod progress;
-mod query;
 mod recent;
 mod rules;
 mod run_list;
 mod search;
 mod share;
 mod surface;
+mod switch;
 mod table;
 mod tabs;
 mod teach;
@@ -34,7 +35,7 @@ use leptos::{ev, html};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlInputElement;
 
-use crate::state::State;
+use crate::state::{FollowMode, State};
 use crate::{handles, intake, workers};
 
 /// The two hidden file inputs, which buttons in several places open.
@@ -54,7 +55,7 @@ fn open_picker(picker: NodeRef<html::Input>) {
 /// The folder can be followed only if it is not chosen through an input.
 fn pick_folder(state: State, pickers: Pickers) {
     let through_input = move || open_picker(pickers.folder);
-    if handles::can_pick_folder() {
+    if handles::has_folder_picker() {
         workers::preload();
         spawn_local(intake::from_folder_picker(state, through_input));
     } else {
@@ -79,7 +80,7 @@ pub(crate) fn app() -> impl IntoView {
 
     let has_report = Memo::new(move |_| state.report.with(Option::is_some));
     let is_reading = Memo::new(move |_| state.is_reading.get());
-    let can_follow = Memo::new(move |_| state.following.is_on.get().is_some());
+    let can_follow = Memo::new(move |_| state.following.mode.get() != FollowMode::Unavailable);
     let is_empty = move || !is_reading.get() && !has_report.get();
     let phase = move || match (is_reading.get(), has_report.get()) {
         (true, _) => "reading",

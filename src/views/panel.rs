@@ -40,7 +40,7 @@ fn return_focus(opener: Option<Element>) {
     if let Some(opener) = opener.as_ref().and_then(JsCast::dyn_ref::<HtmlElement>) {
         let _ = opener.focus();
     }
-    if document().active_element() == document().body().map(Element::from) {
+    if focus::is_lost() {
         focus::move_now(&[tabs::PANEL_ID.into()]);
     }
 }

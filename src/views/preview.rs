@@ -3,6 +3,7 @@
 use joblens_report::{Finding, Report, number};
 use leptos::prelude::*;
 
+use super::details::lazy_details;
 use super::share::cover;
 use super::{blocks, overview};
 use crate::state::State;
@@ -10,9 +11,9 @@ use crate::state::State;
 /// The parts of a link that is not `is_short` are drawn only when they are opened.
 pub(super) fn preview(report: &Report, is_short: bool) -> AnyView {
     let sections = report.sections.iter().cloned().map(|section| {
-        // The recipient's page has no files either.
         let title = section.tab.title();
-        part(title, is_short, move || {
+        // The state is empty, since the recipient's page has no files.
+        lazy_details(title.into_any(), is_short, move || {
             blocks::fixed_blocks(State::new(), &section.blocks)
         })
     });
@@ -20,21 +21,15 @@ pub(super) fn preview(report: &Report, is_short: bool) -> AnyView {
         let rates = Vec::from_iter(own.runs.iter().map(|run| number::plain(run.value)));
         format!("{}: {} {}\n", own.name, rates.join(", "), own.unit)
     });
+    let names = report.runs.iter().map(|run| run.name.clone() + "\n");
     let texts = [
-        (
-            "Names of runs",
-            report
-                .runs
-                .iter()
-                .map(|run| run.name.clone() + "\n")
-                .collect(),
-        ),
+        ("Names of runs", names.collect()),
         ("Rates, for later comparisons", rates.collect()),
         ("JSON", report.json.clone().unwrap_or_default()),
     ];
     let texts = texts.into_iter().filter(|(_, text)| !text.is_empty());
     let texts = texts.map(|(title, text)| {
-        part(title, is_short, move || {
+        lazy_details(title.into_any(), is_short, move || {
             view! { <pre>{text.clone()}</pre> }.into_any()
         })
     });
@@ -58,26 +53,6 @@ fn finding(finding: &Finding) -> AnyView {
             {overview::quote(finding)}
             <span class="note">" "{finding.detail.to_string()}{place}</span>
         </p>
-    }
-    .into_any()
-}
-
-fn part(
-    title: &'static str,
-    is_open: bool,
-    draw: impl Fn() -> AnyView + Send + Sync + 'static,
-) -> AnyView {
-    let is_drawn = RwSignal::new(is_open);
-    let open = move |_| {
-        if !is_drawn.get_untracked() {
-            is_drawn.set(true);
-        }
-    };
-    view! {
-        <details open=is_open>
-            <summary on:click=open>{title}</summary>
-            {move || is_drawn.get().then(&draw)}
-        </details>
     }
     .into_any()
 }

@@ -10,6 +10,7 @@ use web_sys::{Event, FocusEvent, HtmlInputElement};
 
 use super::dialog::dialog;
 use super::preview::preview;
+use super::switch::plain_switch;
 use crate::state::State;
 use crate::{browser, download, route};
 
@@ -58,9 +59,9 @@ pub(super) fn share_dialog(state: State) -> AnyView {
             {field("Note", sharing.note, Cover::LONGEST_NOTE)}
         </div>
         <div class="switches">
-            {switch(FULL_LINK, sharing.is_full)}
-            {switch("Mask host names, addresses and users", sharing.masks_hosts)}
-            {switch("Leave out all log text", sharing.drops_log_text)}
+            {plain_switch(FULL_LINK, sharing.is_full)}
+            {plain_switch("Mask host names, addresses and users", sharing.masks_hosts)}
+            {plain_switch("Leave out all log text", sharing.drops_log_text)}
         </div>
         <p class="note">"Tokens, keys, passwords and e-mail addresses are always redacted."</p>
         <section class="preview" aria-label="What the recipient sees" tabindex="0">
@@ -150,13 +151,6 @@ fn field(label: &'static str, value: RwSignal<String>, max_length: usize) -> Any
         </label>
     }
     .into_any()
-}
-
-fn switch(label: &'static str, is_on: RwSignal<bool>) -> AnyView {
-    let on_change = move |event: Event| is_on.set(event_target_checked(&event));
-    let input =
-        view! { <input type="checkbox" checked=is_on.get_untracked() on:change=on_change /> };
-    view! { <label>{input}{label}</label> }.into_any()
 }
 
 /// The title and the note that the sender gave a report.

@@ -42,9 +42,9 @@ pub(super) fn tabs(state: State) -> impl IntoView {
         let tabs = tabs.get().into_iter();
         tabs.map(|tab| button(state, tab, open)).collect_view()
     };
-    let edition = state.edition();
+    let report_count = state.report_count();
     let content = move || {
-        edition.track();
+        report_count.track();
         match open.get() {
             Tab::Overview => overview::overview(state),
             tab => blocks::blocks(state, Memo::new(move |_| blocks_of(state, tab))),

@@ -26,7 +26,7 @@ pub(super) fn welcome(state: State, pickers: Pickers) -> impl IntoView {
             <p class="lead">{LEAD}</p>
             <div class="toolbar">
                 <button class="primary" on:click=pick_files>"Choose files"</button>
-                <button hidden=!browser::can_pick_folders() on:click=choose_folder>
+                <button hidden=!browser::has_folder_input() on:click=choose_folder>
                     "Choose folder"
                 </button>
                 {example_button(SYNTHETIC)}

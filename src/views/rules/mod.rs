@@ -14,6 +14,7 @@ use leptos::task::spawn_local;
 
 use super::dialog::dialog;
 use super::teach::teachable;
+use crate::rules::{has_pattern, with_label};
 use crate::state::State;
 
 /// The menu offers this many logs, the longest first.
@@ -24,11 +25,12 @@ pub(super) fn rules_dialog(state: State) -> AnyView {
     // The remembered rule that the draft will replace.
     let edited = RwSignal::new(None::<Rule>);
     let rule = Memo::new(move |_| {
-        let shapeless = Rule {
+        // The preview shows every line that matches, and not only those of the shape found before.
+        let without_shape = Rule {
             shape: String::new(),
             ..draft.get()
         };
-        Some(shapeless).filter(has_pattern)
+        Some(without_shape).filter(has_pattern)
     });
     let logs = load_logs(state);
     let chosen = RwSignal::new(0);
@@ -110,20 +112,6 @@ fn load_logs(state: State) -> RwSignal<Result<Vec<Place>, String>> {
         });
     }
     logs
-}
-
-fn has_pattern(rule: &Rule) -> bool {
-    !rule.keyword.is_empty() || !rule.regex.is_empty()
-}
-
-/// A rule that the user gave no name is named after its keyword or its regex.
-fn with_label(rule: Rule) -> Rule {
-    let names = [&rule.label, &rule.keyword, &rule.regex];
-    let label = names.into_iter().find(|name| !name.is_empty());
-    Rule {
-        label: label.cloned().unwrap_or_default(),
-        ..rule
-    }
 }
 
 fn describe(preview: &Result<Preview, String>, has_rule: bool) -> String {

@@ -9,6 +9,7 @@ use joblens_report::{Evidence, number};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use super::files::Matching;
 use crate::focus;
 use crate::state::State;
 use crate::views::teach::marked;
@@ -16,14 +17,6 @@ use crate::workers::FileLines;
 
 /// The hits that each click adds.
 const FURTHER_HITS: usize = 100;
-
-/// A file that matches.
-#[derive(Clone)]
-pub(super) struct Matching {
-    /// It says whose file it is.
-    pub name: String,
-    pub file: ArcRwSignal<SearchedFile>,
-}
 
 #[derive(Clone, Copy)]
 struct Hits {

@@ -1,5 +1,6 @@
 //! Searches all files, and shows the hits as they come.
 
+mod files;
 mod hits;
 
 use joblens_report::number;
@@ -8,12 +9,12 @@ use joblens_report::text::{counted, match_rate};
 use leptos::ev::{Event, SubmitEvent};
 use leptos::prelude::*;
 
-use self::hits::Matching;
+use self::files::Files;
 use super::panel::panel;
-use super::query::query_switches;
+use super::switch::query_switches;
 use crate::focus;
 use crate::state::State;
-use crate::workers::{Found, RunningSearch};
+use crate::workers::RunningSearch;
 
 const FIELD_ID: &str = "search-text";
 /// The matching files that are shown at first, and that each click adds.
@@ -27,15 +28,6 @@ enum Phase {
     Running,
     Finished,
     Failed(String),
-}
-
-/// The files that were searched so far.
-#[derive(Default)]
-struct Files {
-    matching: Vec<Matching>,
-    others: Vec<String>,
-    problems: Vec<String>,
-    matching_lines: u64,
 }
 
 /// The latest search of the panel.
@@ -82,18 +74,10 @@ pub(super) fn search_panel(state: State) -> AnyView {
         (0..count.min(search.files_shown.get())).map(move |position| (round, position))
     };
     let hits_at = move |(_, position): (usize, usize)| {
-        let matching = search
-            .files
-            .read_untracked()
-            .matching
-            .get(position)?
-            .clone();
-        Some(hits::hits(
-            state,
-            position,
-            matching,
-            search.query.get_value(),
-        ))
+        let files = search.files;
+        let matching = files.read_untracked().matching.get(position)?.clone();
+        let query = search.query.get_value();
+        Some(hits::hits(state, position, matching, query))
     };
     let content = view! {
         {search.form()}
@@ -197,41 +181,6 @@ impl Search {
             Phase::Finished => format!("{rate} {}.", counted(files.matching_lines, "line")),
             Phase::Failed(reason) => format!("The search stopped: {reason}."),
         }
-    }
-}
-
-impl Files {
-    fn add(&mut self, found: Found) {
-        let Found { name, file, .. } = found;
-        if let Some(problem) = &file.problem {
-            self.problems.push(format!("{}: {problem}", file.path));
-            self.problems.dedup();
-        }
-        let Some(count) = file.count else {
-            return;
-        };
-        self.matching_lines += count;
-        if found.is_continued {
-            let last = self.matching.last().map(|last| &last.file);
-            if let Some(last) = last.filter(|last| last.read_untracked().path == file.path) {
-                return last.write().append(file);
-            }
-            self.others.pop();
-        }
-        if count == 0 {
-            self.others.push(file.path);
-        } else {
-            let file = ArcRwSignal::new(file);
-            self.matching.push(Matching { name, file });
-        }
-    }
-
-    fn matching_paths(&self) -> Vec<String> {
-        let listed = self.matching.iter().map(|matching| {
-            let file = matching.file.read_untracked();
-            format!("{} ({})", file.path, number::count(file.count.unwrap_or(0)))
-        });
-        listed.collect()
     }
 }
 

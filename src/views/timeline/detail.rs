@@ -111,12 +111,8 @@ async fn load_tables(
         }
         Selected::Slice { picked, .. } => picked.event?,
     };
-    let arguments = match camera
-        .state
-        .session()?
-        .arguments(path.clone(), offset)
-        .await
-    {
+    let session = camera.state.session()?;
+    let arguments = match session.arguments(path.clone(), offset).await {
         Ok(arguments) => arguments,
         Err(reason) => vec![("Could not be read".into(), reason)],
     };

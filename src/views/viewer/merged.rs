@@ -7,7 +7,6 @@ use joblens_report::text::counted;
 use joblens_report::{Evidence, number};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use web_sys::Element;
 
 use crate::focus;
 use crate::state::State;
@@ -54,7 +53,7 @@ fn show_origin() {
         line.scroll_into_view_with_bool(false);
     }
     // The button that turned the page has been replaced.
-    if document().active_element() == document().body().map(Element::from) {
+    if focus::is_lost() {
         focus::move_now(&[LIST_ID.into()]);
     }
 }

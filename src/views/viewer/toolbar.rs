@@ -9,18 +9,9 @@ use leptos::prelude::*;
 use super::Viewer;
 use super::loading::Load;
 use super::scroller::Pin;
-use crate::views::query::{query_switches, switch};
+use crate::views::switch::{plain_switch, query_switches, switch};
 
 pub(super) const FIND_ID: &str = "viewer-find";
-
-/// A switch that only sets its signal.
-fn plain_switch(label: &'static str, is_on: RwSignal<bool>) -> AnyView {
-    switch(
-        label,
-        is_on.into(),
-        Callback::new(move |new| is_on.set(new)),
-    )
-}
 
 impl Viewer {
     pub(super) fn toolbars(self) -> AnyView {
