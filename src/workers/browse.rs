@@ -47,10 +47,10 @@ impl Drop for RunningSearch {
 
 /// What a search has found in a file, or in one stretch of it.
 pub(crate) struct Found {
-    /// It says whose file it is.
+    /// The name under which the report shows the file.
     pub name: String,
     pub file: SearchedFile,
-    /// It adds to what came last.
+    /// This is a further stretch of the input that the previous `Found` came from.
     pub is_continued: bool,
 }
 

@@ -1,4 +1,4 @@
-//! The line to one worker, which is asked in order and answers in order.
+//! The connection to one worker, which is asked in order and answers in order.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;

@@ -11,7 +11,7 @@ use super::Session;
 use crate::dropped::{Snapshot, is_report_file};
 use crate::handles;
 
-/// Most looks take in only the files that were written in this many seconds before.
+/// Most looks check only the files that were written within this many seconds.
 const RECENT_SECONDS: f64 = 3600.0;
 /// A look at everything, which finds new files, waits this many times as long as the last took.
 const PAUSE_PER_FULL_LOOK: f64 = 10.0;

@@ -86,7 +86,7 @@ impl Session {
         false
     }
 
-    /// Gives the inputs of what was dropped before and lies in this folder.
+    /// Forgets what was dropped before and lies in this folder, and gives its inputs.
     async fn give_up_roots_in(&self, folder: &FileSystemHandle) -> Vec<String> {
         let mut inputs = Vec::new();
         for (root, handle) in self.followed_roots() {
@@ -101,7 +101,8 @@ impl Session {
         inputs
     }
 
-    /// Whether all that the report has under the prefix and the item's name is an earlier state.
+    /// Whether all that the report has under the prefix and the item's name is an earlier state of
+    /// the item.
     async fn may_replace(&self, prefix: &str, item: &Item) -> bool {
         let root = format!("{prefix}{}", item.name);
         let known = self.roots.borrow().get(&root).cloned().flatten();
@@ -140,7 +141,8 @@ impl Session {
     }
 }
 
-/// A file that cannot be read any more has changed on the disk, and the other is what it became.
+/// Whether `later` is the same file as `earlier`, perhaps grown. A file that cannot be read any
+/// more has changed on the disk, and the other is taken to be what it became.
 async fn is_earlier_state(earlier: &File, later: &File) -> bool {
     let stretch = (earlier.size() - COMPARED_BYTES).max(0.0)..earlier.size();
     let Some(before) = browser::read_bytes(earlier, stretch.clone()).await else {

@@ -2,7 +2,7 @@
 
 /// The least milliseconds between the end of one update and the next look.
 const MIN_PAUSE: f64 = 500.0;
-/// The most. An update only seems to take so long if the computer slept in it.
+/// The longest such pause. An update only seems to call for more if the computer slept in it.
 const MAX_PAUSE: f64 = 60_000.0;
 /// A pause is at least this many times as long as the look and the update before it.
 const MIN_PAUSE_PER_UPDATE: f64 = 2.0;

@@ -54,7 +54,7 @@ pub enum ReadOutcome<H: Host> {
     Split(Vec<Vec<u8>>),
     /// The file could not be read, for this reason.
     Failed(String),
-    /// The same, and the reader is of no more use.
+    /// The file could not be read, and the reader is of no more use.
     ReaderLost(String),
 }
 

@@ -1,4 +1,4 @@
-//! The state machine itself.
+//! The state machine that turns events into commands.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::mem;

@@ -27,7 +27,7 @@ const FIRST_LOAD_BYTES: u64 = 1 << 20;
 const LOAD_GROWTH: u64 = 4;
 /// No more than this is loaded at once.
 const MAX_LOAD_BYTES: u64 = 256 << 20;
-/// A stretch is loaded in blocks, which get shorter while the writer keeps coming in between.
+/// A stretch is loaded in blocks, which get shorter while the file keeps changing under them.
 const MAX_BLOCK_BYTES: u64 = 4 << 20;
 const MIN_BLOCK_BYTES: u64 = 64 << 10;
 const MAX_TRIES_PER_BLOCK: u32 = 500;
@@ -36,7 +36,7 @@ pub(crate) struct BlobFile {
     blob: Blob,
     /// Present if the file is followed.
     handle: Option<FileSystemFileHandle>,
-    /// It stays what it was when the page saw the file.
+    /// The size when the page saw the file, even if it has grown since.
     size: u64,
     reader: FileReaderSync,
     /// Takes the number of bytes of each read from the browser.
@@ -141,7 +141,7 @@ impl BlobFile {
             .slice_with_f64_and_f64(stretch.start as f64, stretch.end as f64)
     }
 
-    /// Many files are read twice as fast in this way, since their requests overlap.
+    /// Many files are read twice as fast as with `read_sync`, since their requests overlap.
     async fn read_async(&self, stretch: &Range<u64>) -> Option<Uint8Array> {
         let buffer = JsFuture::from(self.slice(stretch).ok()?.array_buffer()).await;
         Some(Uint8Array::new(&buffer.ok()?))

@@ -17,7 +17,7 @@ use wasm_bindgen::JsValue;
 use crate::blob::BlobFile;
 use crate::post::{self, reply, reply_with_bytes};
 
-/// The new bytes of so many files are loaded together, since each mostly waits for the browser.
+/// The new bytes of this many files are loaded together, since each mostly waits for the browser.
 const FILES_AT_ONCE: usize = 32;
 
 const GONE: &str = "that is no longer in the report";

@@ -63,7 +63,7 @@ struct Reader<'a> {
     local_ids: FxHashMap<u64, u32>,
     calls: FxHashMap<Call, u32>,
     frames: FxHashMap<Frame, u32>,
-    /// The frames by their dictionaries, which a pickle shares. A library's frame leads nowhere.
+    /// The frames by their dictionaries, which a pickle shares. A library's frame is `None`.
     frame_dicts: FxHashMap<u32, Option<u32>>,
 }
 

@@ -125,7 +125,7 @@ impl<'a> LogBuilder<'a> {
     }
 
     pub(super) fn finish(mut self, frameworks: BTreeSet<usize>) -> Log {
-        // Most events give way to later ones, so only those that are left are redacted.
+        // Later events replace most earlier ones, so only those that are left are redacted.
         for event in self.events.iter_mut() {
             self.secrets.learn_from(&event.text);
             event.text = for_report(event.text.as_bytes(), MAX_QUOTE_LENGTH);

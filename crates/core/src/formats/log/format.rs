@@ -16,7 +16,8 @@ use crate::formats::{Confidence, Detection, Format, Head, Source, setting_line};
 use crate::source::ancillary::{self, Ancillary};
 use crate::source::{LineIndex, Problem, Problems, is_named_log};
 
-/// Notes are a log if this many of their first lines are a log's, and this percentage of them.
+/// A file that looks like notes is a log if at least this many of its first lines, and this
+/// percentage of them, look like a log's.
 const MIN_LOG_LINES: usize = 10;
 const MIN_PERCENT_LOG_LINES: usize = 30;
 

@@ -10,7 +10,7 @@ const MAX_LABEL_BYTES: usize = 80;
 /// A label has at most this many words, or one more if `:` or `=` ties it to its number.
 const MAX_LABEL_WORDS: usize = 4;
 
-/// Each of these parts a label from the text before it.
+/// Each of these separates a label from the text before it.
 const SEPARATORS: [&str; 4] = ["  ", " - ", ". ", " -- "];
 
 /// These words belong to an identifier that follows them, as in `val top_1`.
@@ -111,7 +111,7 @@ fn split_tie(text: &str) -> (&str, Tie) {
     (text, tie)
 }
 
-/// Parts `time (ms)` or `time in s` into the label and the unit.
+/// Splits `time (ms)` or `time in s` into the label and the unit.
 fn split_unit(text: &str) -> (&str, &str) {
     let bracketed = text
         .strip_suffix([')', ']'])

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::common::pattern::pattern;
 use crate::common::words::{has_word, words};
 
-/// What so many labels measure is remembered.
+/// The measures of up to this many labels are cached.
 const MAX_KNOWN_LABELS: usize = 4096;
 
 const STEP_WORDS: [&str; 13] = [
@@ -88,7 +88,7 @@ const NOT_A_LOSS: [&str; 15] = [
     "gamma",
 ];
 
-/// A time for each of these is a rate upside down.
+/// A time per one of these, such as `ms/sample`, is the inverse of a rate.
 const ITEM_WORDS: [&str; 9] = [
     "sample", "example", "image", "img", "token", "tok", "sequence", "seq", "frame",
 ];

@@ -23,7 +23,7 @@ const MAX_ROUNDING: f64 = 0.005;
 /// Seconds with this many decimals or fewer, such as 0.125, may be whole as days by accident.
 const ROUND_DECIMALS: i32 = 5;
 
-/// Rows that are closer than this would be too fast as seconds to rule out that they are days.
+/// If the usual gap between rows is less than this, the numbers may be days as well as seconds.
 const MIN_PLAIN_GAP: f64 = 0.05;
 
 /// How one column writes those of its times that are numbers, and too small for Unix times.

@@ -20,7 +20,8 @@ const MAX_TEMPLATES: usize = 4000;
 /// A template is cut after this many bytes.
 const MAX_TEMPLATE_BYTES: usize = 160;
 
-/// A template lists this many of the processes that printed it. So many make it a common one.
+/// A template lists at most this many of the processes that printed it. With a full list it counts
+/// as common to all.
 pub(crate) const MAX_SEEN_IN: usize = 4;
 
 /// The texts of line templates, held once for all logs of a store.

@@ -49,7 +49,7 @@ impl GeneratedTable<'_> {
         (!self.names.is_empty()).then(|| Self::line(self.names.iter().map(as_word)))
     }
 
-    /// The file has no such lines, so skipped rows are one problem of the whole file.
+    /// Skipped rows are one problem of the whole file, since it has no lines to point at.
     pub(crate) fn read(
         mut self,
         choices: &Choices,

@@ -40,7 +40,7 @@ pub(super) struct Sample<'a> {
     meanings: Vec<Name>,
     /// There is at least one row, and each has a cell for every name.
     pub written_rows: Vec<Cells<'a>>,
-    /// The same rows, with its last item in place of each list.
+    /// The same rows, with each list replaced by its last item.
     pub rows: Vec<Cells<'a>>,
 }
 

@@ -11,7 +11,7 @@ use crate::source::number;
 const MIN_ROWS_FOR_AGREEMENT: usize = 20;
 /// With fewer rows of a label than this, their scores do not tell which class a column is for.
 const MIN_ROWS_OF_CLASS: usize = 5;
-/// Each candidate is held against all others, so a very wide table gives only this many.
+/// Each candidate is compared with all others, so a very wide table gives only this many.
 const MAX_CANDIDATES: usize = 4 * MAX_MODELS;
 /// Of two classes, the predicted one has at least this chance.
 const EVEN_CHANCE: f64 = 0.5;

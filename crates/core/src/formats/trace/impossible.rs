@@ -18,7 +18,7 @@ use crate::source::{Problem, Problems, quoted};
 const SECOND: i64 = 1_000_000_000;
 /// The starts of about this many slices show when the recording was made.
 const SAMPLED_STARTS: usize = 1000;
-/// The *bulk* of a trace is without this share of its first starts, and of its last.
+/// The *bulk* of a trace is the time in which its slices start, less this share at each end.
 const FRINGE_SHARE: f64 = 0.1;
 /// A time is astray if it is this many times further from the bulk than the bulk is long, and
 /// further than the margin for its kind.
@@ -31,8 +31,8 @@ const KERNEL_MARGIN: i64 = 60 * SECOND;
 const MIN_GAP_AFTER_ZERO: i64 = SECOND / 2;
 /// A kernel may end this many nanoseconds after the next, since a GPU can start that one early.
 const MAX_OVERHANG: i64 = 100_000;
-/// Kernels of one name really run beside others, as the branches of a CUDA graph do, if so many
-/// and such a share of them outlast the next.
+/// Kernels of one name really run beside others, as the branches of a CUDA graph do, if this many
+/// and this share of them outlast the next.
 const MIN_CONCURRENT: usize = 3;
 const MIN_CONCURRENT_SHARE: f64 = 0.5;
 /// A kernel's length is not in doubt up to this many times the usual one of its name.
@@ -43,7 +43,7 @@ const MAX_USUAL_LENGTHS: f64 = 2.0;
 pub(super) struct SetAside {
     /// These may have run at any time.
     pub astray: FxHashSet<u64>,
-    /// These began when they say.
+    /// These have a true start, and a false length.
     pub too_long: FxHashSet<u64>,
 }
 

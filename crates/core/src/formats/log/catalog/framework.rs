@@ -24,10 +24,10 @@ pub(crate) struct Framework {
     /// The catalog takes these into its own list.
     #[serde(default, rename = "line")]
     pub(super) lines: Vec<KnownLine>,
-    /// The catalog takes these too.
+    /// The catalog takes these into its own list.
     #[serde(default, rename = "event")]
     pub(super) events: Vec<EventPattern>,
-    /// And these.
+    /// The catalog takes these into its own list.
     #[serde(default)]
     pub(super) advice: Vec<Advice>,
     #[cfg(test)]

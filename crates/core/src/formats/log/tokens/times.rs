@@ -130,7 +130,7 @@ fn short_number_after(line: &[u8], at: usize, separator: u8) -> Option<Digits> {
 
 /// Reads `2024-10-10T00:43:56`, `2023/07/28 06:47:32`, `09/17 19:33:03`, `27/05/24 16:55:02`,
 /// `5/27/2024 4:55:02` or `27.05.2024 16:55:02`. A separator follows the digits at `at`. Where day
-/// and month could be swapped, `Log::settle_date_order` has the last word.
+/// and month could be swapped, `Log::settle_date_order` decides later.
 pub(super) fn date_time(line: &[u8], at: usize) -> Option<Token> {
     let first = digits(line, at).filter(|first| matches!(first.end - at, 1 | 2 | 4))?;
     let begins_with_year = first.end - at == 4;
@@ -165,7 +165,7 @@ pub(super) fn date_time(line: &[u8], at: usize) -> Option<Token> {
         [b' ' | b'T' | b'_' | b'-' | b',' | b'|', ..] => 1,
         _ => return None,
     };
-    // So is `10/10 0:01:02`, since a clock has two digits for its hour.
+    // `10/10 0:01:02` is a count and a duration, since a clock has two digits for its hour.
     if third.is_none() && line.get(date_end + gap + 1) == Some(&b':') {
         return None;
     }

@@ -209,7 +209,7 @@ fn is_event(text: &[u8]) -> bool {
     Event::parse(text, 0).is_ok_and(|event| event.phase.is_some())
 }
 
-/// Whether a file that begins so is a trace.
+/// Whether a file that begins with `head` is a trace.
 pub(super) fn is_trace(head: &[u8]) -> bool {
     let text = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head);
     let text = text.trim_ascii_start();
