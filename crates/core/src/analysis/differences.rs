@@ -7,7 +7,7 @@ use joblens_report::text::natural_order;
 
 use super::compare::is_chosen_setting;
 use crate::common::words::{has_word, words};
-use crate::runs::{Run, Setting, canonical_value, group_in_order};
+use crate::runs::{Run, Setting, canonical_value, groups_in_order};
 
 /// A setting counts if at least one run in this many states it. Others belong to unrelated jobs.
 const RUNS_PER_STATEMENT: usize = 3;
@@ -18,7 +18,7 @@ pub(crate) struct Difference<'a> {
     pub values: Vec<Option<Setting<'a>>>,
 }
 
-/// Those that most runs state come first. Ranks, ports, job ids and paths are none.
+/// The settings that most runs state come first. Ranks, ports, job ids and paths are left out.
 pub(crate) fn differences(runs: &[Run]) -> Vec<Difference<'_>> {
     let mut stated: BTreeMap<&str, Vec<(usize, Setting)>> = BTreeMap::new();
     for (position, run) in runs.iter().enumerate() {
@@ -27,12 +27,14 @@ pub(crate) fn differences(runs: &[Run]) -> Vec<Difference<'_>> {
         }
     }
     stated.retain(|name, settings| {
-        let values = settings.iter().map(|(_, own)| canonical_value(own.value));
+        let values = settings
+            .iter()
+            .map(|(_, setting)| canonical_value(setting.value));
         settings.len() * RUNS_PER_STATEMENT >= runs.len()
             && BTreeSet::from_iter(values).len() > 1
             && !settings
                 .iter()
-                .any(|(_, own)| is_incidental(name, own.value))
+                .any(|(_, setting)| is_incidental(name, setting.value))
             && (is_chosen_setting(name) || *name == "seed")
     });
     let mut stated = Vec::from_iter(stated);
@@ -59,10 +61,9 @@ impl<'a> Difference<'a> {
         let keys = self
             .values
             .iter()
-            .map(|own| own.map(|own| canonical_value(own.value)));
-        let groups = group_in_order(keys.zip(0..)).into_iter();
-        let spelled =
-            |(_, runs): (_, Vec<usize>)| (self.values[runs[0]].map(|own| own.value), runs);
+            .map(|stated| stated.map(|setting| canonical_value(setting.value)));
+        let groups = groups_in_order(keys.zip(0..)).into_iter();
+        let spelled = |runs: Vec<usize>| (self.values[runs[0]].map(|setting| setting.value), runs);
         let mut groups: Vec<_> = groups.map(spelled).collect();
         groups.sort_by(|(a, _), (b, _)| match (a, b) {
             (Some(a), Some(b)) => match (a.parse::<f64>(), b.parse::<f64>()) {

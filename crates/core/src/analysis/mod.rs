@@ -141,7 +141,7 @@ impl Analysis {
     /// The names of the configurations, any of which may be the baseline.
     pub fn configuration_names(&self) -> Vec<&str> {
         let configurations = self.comparisons.configurations.iter();
-        configurations.map(|own| own.name.as_str()).collect()
+        configurations.map(|one| one.name.as_str()).collect()
     }
 
     /// The values that any log shows to be secrets.

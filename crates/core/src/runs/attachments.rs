@@ -6,10 +6,9 @@ use std::sync::Arc;
 use joblens_report::text::file_name;
 use rustc_hash::FxHashMap;
 
-use super::joining::{common_folder, folders_above};
+use super::folders::{common_folder, nearest_folders, parent};
 use super::settings::SettingsFile;
-use super::{Run, Stored, group_in_order};
-use crate::common::clock::HOUR;
+use super::{MAX_ZONE_GAP, Run, Stored, groups_in_order, only};
 use crate::formats::flight_recorder::{Dump, FlightRecorderFormat};
 use crate::formats::log::Log;
 use crate::formats::stacks::{Stacks, StacksFormat};
@@ -23,9 +22,7 @@ use crate::source::naming::naming;
 const MAX_DEPTH: usize = 3;
 /// The last call in a dump is within this many seconds of the job's lines, on the same clock.
 const MAX_SECONDS_APART: f64 = 600.0;
-/// The clocks of two zones differ by less than this.
-const MAX_ZONE_GAP: f64 = 15.0 * HOUR;
-const NANOSECONDS: f64 = 1e9;
+const NANOSECONDS_IN_SECOND: f64 = 1e9;
 
 /// A run's files that are no logs.
 #[derive(Clone, Default)]
@@ -59,7 +56,7 @@ impl Attachments {
         let created = last.map(|entry| entry.created).max();
         created
             .filter(|at| *at > 0)
-            .map(|at| at as f64 / NANOSECONDS)
+            .map(|at| at as f64 / NANOSECONDS_IN_SECOND)
     }
 
     fn append(&mut self, other: Self) {
@@ -72,21 +69,22 @@ impl Attachments {
 /// Adds each folder's files to their run. Gives the dumps and stacks that have none, by name.
 pub(super) fn attach(files: &[Arc<ParsedFile>], runs: &mut [Run]) -> Vec<(String, Attachments)> {
     let folders = by_folder(files);
+    if folders.is_empty() {
+        return Vec::new();
+    }
     let mut runs_below: FxHashMap<String, Vec<usize>> = FxHashMap::default();
-    for (position, run) in runs.iter().enumerate().filter(|_| !folders.is_empty()) {
-        let own: BTreeSet<&str> = run.logs.iter().map(|log| &*log.naming.folder).collect();
-        let above = own
+    for (position, run) in runs.iter().enumerate() {
+        let of_logs: BTreeSet<&str> = run.logs.iter().map(|log| &*log.naming.folder).collect();
+        let above = of_logs
             .iter()
-            .flat_map(|own| folders_above(own).take(MAX_DEPTH + 1));
+            .flat_map(|folder| nearest_folders(folder, MAX_DEPTH));
         for folder in BTreeSet::from_iter(above) {
             runs_below.entry(folder.into()).or_default().push(position);
         }
     }
     let mut left = Vec::new();
     for (folder, attachments) in folders {
-        let nearest = folders_above(&folder)
-            .take(MAX_DEPTH + 1)
-            .find_map(|own| runs_below.get(own));
+        let nearest = nearest_folders(&folder, MAX_DEPTH).find_map(|above| runs_below.get(above));
         match nearest.and_then(|near| owner(&attachments, near, runs)) {
             Some(position) => runs[position].attachments.append(attachments),
             None if attachments.dumps.is_empty() && attachments.stacks.is_empty() => {}
@@ -99,25 +97,16 @@ pub(super) fn attach(files: &[Arc<ParsedFile>], runs: &mut [Run]) -> Vec<(String
 fn by_folder(files: &[Arc<ParsedFile>]) -> Vec<(String, Attachments)> {
     let mut folders: BTreeMap<String, Attachments> = BTreeMap::new();
     for file in files_of::<FlightRecorderFormat>(files) {
-        folders
-            .entry(naming(&file.path).folder)
-            .or_default()
-            .dumps
-            .push(file);
+        let folder = folders.entry(naming(&file.path).folder).or_default();
+        folder.dumps.push(file);
     }
     for file in files_of::<StacksFormat>(files) {
-        folders
-            .entry(naming(&file.path).folder)
-            .or_default()
-            .stacks
-            .push(file);
+        let folder = folders.entry(naming(&file.path).folder).or_default();
+        folder.stacks.push(file);
     }
     for file in files_of::<TraceFormat>(files) {
-        folders
-            .entry(naming(&file.path).folder)
-            .or_default()
-            .traces
-            .push(file.path);
+        let folder = folders.entry(naming(&file.path).folder).or_default();
+        folder.traces.push(file.path);
     }
     folders.into_iter().collect()
 }
@@ -136,22 +125,19 @@ fn owner(attachments: &Attachments, near: &[usize], runs: &[Run]) -> Option<usiz
     if near.len() > 1 && !attachments.stacks.is_empty() {
         near.retain(|run| is_unfinished(*run));
     }
-    near.first().copied().filter(|_| near.len() == 1)
+    only(near)
 }
 
 /// `dumps` and `stacks` side by side are of one job, but `job1` and `job2` are not.
 fn join_neighbours(folders: Vec<(String, Attachments)>) -> Vec<(String, Attachments)> {
     let keyed = folders.into_iter().map(|(folder, attachments)| {
-        let parent = folders_above(&folder)
-            .nth(1)
-            .unwrap_or_default()
-            .to_string();
-        let digits = file_name(&folder).replace(|own: char| !own.is_ascii_digit(), "");
+        let parent = parent(&folder).to_string();
+        let digits = file_name(&folder).replace(|character: char| !character.is_ascii_digit(), "");
         ((parent, digits), (folder, attachments))
     });
     let mut joined = Vec::new();
-    for (_, neighbours) in group_in_order(keyed) {
-        let calls = neighbours.iter().filter_map(|(_, own)| own.last_call());
+    for neighbours in groups_in_order(keyed) {
+        let calls = neighbours.iter().filter_map(|(_, files)| files.last_call());
         let span = calls.map(Span::at).reduce(Span::joined);
         if span.is_some_and(|span| span.end - span.start > MAX_SECONDS_APART) {
             joined.extend(neighbours);
@@ -159,8 +145,8 @@ fn join_neighbours(folders: Vec<(String, Attachments)>) -> Vec<(String, Attachme
         }
         let name = common_folder(neighbours.iter().map(|(folder, _)| folder.as_str())).into();
         let mut all = Attachments::default();
-        for (_, own) in neighbours {
-            all.append(own);
+        for (_, attachments) in neighbours {
+            all.append(attachments);
         }
         joined.push((name, all));
     }

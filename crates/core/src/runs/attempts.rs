@@ -85,16 +85,20 @@ impl JobLogs {
             .collect();
         for (position, mut logs) in restarts.into_iter().enumerate() {
             let from = starts[position].filter(|_| position > 0);
-            let until = starts.get(position + 1).copied();
+            let is_last = position + 1 == starts.len();
+            let until = starts.get(position + 1).copied().flatten();
             let ended_well =
                 has_log_with(&logs, Status::Complete) && !has_log_with(&logs, Status::Failed);
             // Without times, the launcher's errors may be about any restart.
-            let takes = |log: &&Arc<AnalysedLog>| match until {
-                None => position == 0 || !ended_well,
-                Some(until) => until.is_some() && log.progress.is_none(),
+            let takes = |log: &&Arc<AnalysedLog>| {
+                if is_last {
+                    position == 0 || !ended_well
+                } else {
+                    until.is_some() && log.progress.is_none()
+                }
             };
             logs.extend(self.unnumbered.iter().filter(takes).cloned());
-            add(logs, [from, until.flatten()]);
+            add(logs, [from, until]);
         }
     }
 }
@@ -121,11 +125,11 @@ pub(super) fn split(logs: &[Arc<AnalysedLog>], chain_positions: &ChainPositions)
     attempts
 }
 
-fn has_log_with(logs: &[Arc<AnalysedLog>], status: Status) -> bool {
+pub(super) fn has_log_with(logs: &[Arc<AnalysedLog>], status: Status) -> bool {
     logs.iter().any(|log| log.outcome.status == status)
 }
 
-fn span_of(logs: &[Arc<AnalysedLog>]) -> Option<Span> {
+pub(super) fn span_of(logs: &[Arc<AnalysedLog>]) -> Option<Span> {
     let spans = logs.iter().filter_map(|log| log.identity.span);
     spans.reduce(Span::joined)
 }

@@ -9,10 +9,10 @@ use std::sync::Arc;
 use joblens_report::text::{file_name, natural_order};
 use rustc_hash::FxHashMap;
 
-use super::joining::folders_above;
+use super::folders::{folders_above, nearest_folders, parent};
 use super::settings::{Authority, SettingsFile};
-use super::trackers::{Aside, Home, Homes, Layout, is_generic, parent, telling_folder};
-use super::{Run, Stored, on_disk};
+use super::trackers::{Aside, Home, Homes, Layout, is_generic, telling_folder, tracker_id};
+use super::{Run, Stored, on_disk, only};
 use crate::common::pattern::pattern;
 use crate::formats::ParsedFile;
 use crate::log_facts::Position;
@@ -63,36 +63,37 @@ fn put_in_order(run: &mut Run) {
     let positions = run.logs.iter().map(|log| log.outcome.position);
     let last_epoch = positions
         .reduce(Position::further)
-        .and_then(|own| own.epoch);
+        .and_then(|position| position.epoch);
     let checkpoints = &mut run.attachments.checkpoints;
-    let numbers = checkpoints.iter().filter_map(|own| own.bare_number);
+    let numbers = checkpoints
+        .iter()
+        .filter_map(|checkpoint| checkpoint.bare_number);
     let are_epochs = numbers
         .reduce(f64::max)
         .zip(last_epoch)
         .is_some_and(|(highest, last)| highest <= last + 1.0);
-    for own in checkpoints
-        .iter_mut()
-        .filter(|own| own.step.or(own.epoch).is_none())
-    {
-        *(if are_epochs {
-            &mut own.epoch
+    for checkpoint in checkpoints.iter_mut() {
+        if checkpoint.step.or(checkpoint.epoch).is_some() {
+            continue;
+        }
+        if are_epochs {
+            checkpoint.epoch = checkpoint.bare_number;
         } else {
-            &mut own.step
-        }) = own.bare_number;
+            checkpoint.step = checkpoint.bare_number;
+        }
     }
-    checkpoints.sort_by(|a, b| {
-        let place = |own: &Stored| {
-            (
-                own.step.is_some(),
-                own.step.or(own.epoch).map(|at| at as u64),
-            )
-        };
-        place(a)
-            .cmp(&place(b))
-            .then_with(|| natural_order(&a.path, &b.path))
-    });
+    let place = |checkpoint: &Stored| {
+        let number = checkpoint.step.or(checkpoint.epoch);
+        (
+            checkpoint.step.is_some(),
+            number.map(|number| number as u64),
+        )
+    };
+    checkpoints.sort_by(|a, b| natural_order(&a.path, &b.path));
+    checkpoints.sort_by_key(place);
 }
 
+/// Finds the run that a file belongs to.
 struct Owners<'a> {
     runs: &'a [Run],
     by_home: FxHashMap<&'a Home, BTreeSet<usize>>,
@@ -127,13 +128,12 @@ impl<'a> Owners<'a> {
                     Some(home) => (&home.folder, MAX_DEPTH),
                     None => (&log.naming.folder, MAX_DEPTH),
                 };
-                for above in folders_above(folder).take(depth + 1) {
+                for above in nearest_folders(folder, depth) {
                     add(&mut owners.by_folder, above);
                 }
                 let places = log.saves.iter().filter_map(|save| save.location.as_deref());
                 let outputs = places.filter_map(|place| telling_folder(parent(place)));
-                let id = log.log.tracked.as_ref().and_then(|own| own.id.as_deref());
-                for key in outputs.chain(id) {
+                for key in outputs.chain(tracker_id(log)) {
                     add(&mut owners.by_output, key);
                 }
             }
@@ -159,23 +159,23 @@ impl<'a> Owners<'a> {
             logs.any(|log| [folder, parent(folder)].contains(&parent(&log.path)))
         };
         let is_state = aside.file.content.tracker() == Some(Tracker::Trainer);
-        let near = || only(candidates.iter().copied().filter(is_near));
-        match candidates.len() == 1 || is_state {
-            true => self.one_of(candidates),
-            false => near(),
+        if candidates.len() == 1 || is_state {
+            self.one_of(candidates)
+        } else {
+            only(candidates.iter().copied().filter(is_near))
         }
     }
 
     /// The run in this folder, or in the nearest above it if those between have generic names.
     fn of_folder(&self, folder: &str) -> Option<usize> {
-        for own in folders_above(folder) {
-            if let Some(candidates) = self.by_home_folder.get(own) {
+        for above in folders_above(folder) {
+            if let Some(candidates) = self.by_home_folder.get(above) {
                 return self.one_of(candidates);
             }
-            if let Some(candidates) = self.by_folder.get(own) {
-                return only(candidates.iter().copied());
+            if let Some(candidates) = self.by_folder.get(above) {
+                return only(candidates).copied();
             }
-            if !is_generic(own) {
+            if !is_generic(above) {
                 break;
             }
         }
@@ -192,17 +192,15 @@ impl<'a> Owners<'a> {
         let glance = file
             .glance
             .as_ref()
-            .filter(|own| !own.settings.is_empty())?;
+            .filter(|glance| !glance.settings.is_empty())?;
         let path = file.path.as_str();
         let name = plain_name(path);
         let of_mlflow = pattern!(r"(?:^|/)[0-9a-f]{32}/params/").find(path.as_bytes());
         let is_in_checkpoint = file_name(parent(path)).starts_with("checkpoint-");
         let (run, authority) = if let Some(found) = of_mlflow {
             let folder = &path[..found.end() - "/params/".len()];
-            (
-                self.one_of(self.by_home_folder.get(folder)?)?,
-                Authority::Tracker,
-            )
+            let candidates = self.by_home_folder.get(folder)?;
+            (self.one_of(candidates)?, Authority::Tracker)
         } else if name == "training_args.bin" {
             (self.of_checkpoint(path)?, Authority::Tracker)
         } else if name == "hparams.yaml" || path.ends_with("files/config.yaml") {
@@ -228,13 +226,8 @@ impl<'a> Owners<'a> {
             let mut logs = self.runs[*run].logs.iter();
             logs.any(|log| without_stream(&log.path) == stem)
         };
-        only(
-            self.by_folder
-                .get(parent(path))?
-                .iter()
-                .copied()
-                .filter(has_namesake),
-        )
+        let candidates = self.by_folder.get(parent(path))?;
+        only(candidates.iter().copied().filter(has_namesake))
     }
 }
 
@@ -246,8 +239,4 @@ fn is_named_settings(name: &str) -> bool {
               | settings | hyp | hyperparameters | flags ) \. (?: ya?ml | json ) $"
     );
     names.is_match(name.as_bytes())
-}
-
-fn only(mut items: impl Iterator<Item = usize>) -> Option<usize> {
-    items.next().filter(|_| items.next().is_none())
 }

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use joblens_report::text::file_name;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::attempts::has_log_with;
 use crate::common::words::without_digits;
 use crate::formats::log::FailureKind;
 use crate::log_facts::identity::Span;
 use crate::log_facts::{AnalysedLog, LogId, Status};
 
 /// One job, or a chain of them.
-pub(super) struct Link<'a> {
+pub(super) struct ChainedJob<'a> {
     /// The side of a comparison that the user put it on.
     pub side: Option<&'a str>,
     /// What the paths of its logs have in common.
@@ -26,8 +27,9 @@ pub(super) type ChainPositions = FxHashMap<LogId, usize>;
 /// Jobs of one family, each of which went on from the one before.
 #[derive(Default)]
 struct Chain {
-    /// The position of the link that holds all of the chain's logs.
-    link: usize,
+    /// The position of the job that holds all of the chain's logs.
+    job: usize,
+    /// How many jobs it has.
     length: usize,
     /// The steps above 0 that its jobs saved, and where.
     saved_steps: BTreeSet<u64>,
@@ -76,8 +78,8 @@ impl Events {
 
 /// Merges each job into the one before it whose name differs only in numbers, if it went on from
 /// there. Event files are named after their hosts, so those need only share their folder.
-pub(super) fn join(jobs: Vec<Link<'_>>) -> (Vec<Link<'_>>, ChainPositions) {
-    let mut joined: Vec<Link> = Vec::new();
+pub(super) fn join(jobs: Vec<ChainedJob<'_>>) -> (Vec<ChainedJob<'_>>, ChainPositions) {
+    let mut joined: Vec<ChainedJob> = Vec::new();
     let mut positions = ChainPositions::default();
     let mut chains: Vec<Chain> = Vec::new();
     // These give the position of the latest chain with a family's name, and with a save's place.
@@ -100,7 +102,7 @@ pub(super) fn join(jobs: Vec<Link<'_>>) -> (Vec<Link<'_>>, ChainPositions) {
         let position = continued.unwrap_or(chains.len());
         if continued.is_none() {
             chains.push(Chain {
-                link: joined.len(),
+                job: joined.len(),
                 ..Chain::default()
             });
         }
@@ -112,11 +114,11 @@ pub(super) fn join(jobs: Vec<Link<'_>>) -> (Vec<Link<'_>>, ChainPositions) {
         let chain = &mut chains[position];
         positions.extend(job.logs.iter().map(|log| (log.id, chain.length)));
         chain.add(&job.logs);
-        match joined.get_mut(chain.link) {
-            Some(link) => {
-                link.logs.extend(job.logs);
+        match joined.get_mut(chain.job) {
+            Some(earlier) => {
+                earlier.logs.extend(job.logs);
                 if let Some(folder) = events_folder {
-                    link.name = folder;
+                    earlier.name = folder;
                 }
             }
             None => joined.push(job),
@@ -130,9 +132,7 @@ impl Chain {
         self.length += 1;
         self.steps_planned = logs.iter().find_map(|log| steps_planned(log));
         self.events = Events::of(logs);
-        self.is_complete = logs
-            .iter()
-            .any(|log| log.outcome.status == Status::Complete);
+        self.is_complete = has_log_with(logs, Status::Complete);
         self.was_requeued = logs.iter().any(|log| was_stopped_by_scheduler(log));
         for save in logs.iter().flat_map(|log| &log.saves) {
             let step = save.step.map(|step| step as u64);
@@ -163,10 +163,15 @@ impl Chain {
     /// Whether the log's first step is the next to be logged after a save, and is later than the
     /// first of a fresh start.
     fn has_save_before_start_of(&self, log: &AnalysedLog) -> bool {
-        let Some(progress) = log.progress.as_ref().filter(|own| own.counts_steps()) else {
+        let Some(progress) = log
+            .progress
+            .as_ref()
+            .filter(|progress| progress.counts_steps())
+        else {
             return false;
         };
-        let (first, spacing) = (progress.step_axis.steps[0], progress.step_axis.spacing);
+        let first = progress.step_axis.steps[0];
+        let spacing = progress.step_axis.spacing;
         let latest = self.saved_steps.range(..=first as u64).next_back();
         latest.is_some_and(|&saved| first <= saved as f64 + spacing && saved as f64 > spacing)
     }
@@ -175,7 +180,7 @@ impl Chain {
     /// failed resume from a repeat, which also starts from scratch but saves to a place of its own.
     fn has_places_of(&self, log: &AnalysedLog) -> bool {
         let mut locations = log.saves.iter().filter_map(|save| save.location.as_ref());
-        log.saves.is_empty() || locations.any(|own| self.locations.contains(own))
+        log.saves.is_empty() || locations.any(|location| self.locations.contains(location))
     }
 }
 

@@ -7,10 +7,11 @@ use joblens_report::{RunId, Settings};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attachments::Attachments;
-use super::chain::{self, ChainPositions, Link};
+use super::chain::{self, ChainPositions, ChainedJob};
 use super::trackers::{self, Homes, Title};
 use super::{Run, attempts, group_in_order, joining};
 use crate::log_facts::AnalysedLog;
+use crate::source::is_within;
 
 /// The name of a run whose paths give it none, such as that of `rank0.log` and `rank1.log`.
 const DEFAULT_NAME: &str = "The job";
@@ -110,14 +111,14 @@ fn new_run(id: RunId, key: Key, members: &[Member], chain_positions: &ChainPosit
 }
 
 /// Logs on different sides of a comparison are never one job.
-fn jobs_of(logs: Vec<AnalysedLog>, settings: &Settings) -> Vec<Link<'_>> {
+fn jobs_of(logs: Vec<AnalysedLog>, settings: &Settings) -> Vec<ChainedJob<'_>> {
     let by_side = group_in_order(
         logs.into_iter()
             .map(|log| (side_of(&log.path, settings), log)),
     );
     let mut jobs = Vec::new();
     for (side, logs) in by_side {
-        jobs.extend(joining::join(logs).into_iter().map(|job| Link {
+        jobs.extend(joining::join(logs).into_iter().map(|job| ChainedJob {
             side,
             name: job.name,
             logs: job.logs.into_iter().map(Arc::new).collect(),
@@ -128,18 +129,18 @@ fn jobs_of(logs: Vec<AnalysedLog>, settings: &Settings) -> Vec<Link<'_>> {
 }
 
 /// A tracker's name stands as it is, unless a path is shortened to the same.
-fn short_names<'a>(jobs: &'a [Link], titles: &'a [Option<Title>]) -> Vec<&'a str> {
+fn short_names<'a>(jobs: &'a [ChainedJob], titles: &'a [Option<Title>]) -> Vec<&'a str> {
     let mut names = full_names(jobs);
     let mut of_paths = Vec::new();
     for (position, title) in titles.iter().enumerate() {
-        if let Some(Title::Folder(own) | Title::Name(own)) = title {
-            names[position] = own;
+        if let Some(Title::Folder(name) | Title::Name(name)) = title {
+            names[position] = name;
         }
         if !matches!(title, Some(Title::Name(_))) {
             of_paths.push(position);
         }
     }
-    let paths: Vec<&str> = of_paths.iter().map(|own| names[*own]).collect();
+    let paths: Vec<&str> = of_paths.iter().map(|position| names[*position]).collect();
     let taken: FxHashSet<&str> = names.iter().copied().collect();
     for (position, short) in of_paths.into_iter().zip(shortest_names(&paths)) {
         if !taken.contains(short) {
@@ -150,25 +151,26 @@ fn short_names<'a>(jobs: &'a [Link], titles: &'a [Option<Title>]) -> Vec<&'a str
 }
 
 /// A job is called by its first file's whole path if it has no other, or if its name is another's.
-fn full_names<'a>(jobs: &'a [Link]) -> Vec<&'a str> {
-    let is_one_file = |job: &Link| matches!(&job.logs[..], [only] if !only.naming.is_part);
+fn full_names<'a>(jobs: &'a [ChainedJob]) -> Vec<&'a str> {
+    let is_one_file = |job: &ChainedJob| matches!(&job.logs[..], [only] if !only.naming.is_part);
     let mut uses: FxHashMap<(Option<&str>, &str), usize> = FxHashMap::default();
     for job in jobs.iter().filter(|job| !is_one_file(job)) {
         *uses.entry((job.side, &job.name)).or_default() += 1;
     }
-    let name = |job: &'a Link| match is_one_file(job) || uses[&(job.side, &*job.name)] > 1 {
-        true => &*job.logs[0].path,
-        false => job.name.as_str(),
+    let name = |job: &'a ChainedJob| {
+        let goes_by_path = is_one_file(job) || uses[&(job.side, &*job.name)] > 1;
+        if goes_by_path {
+            &*job.logs[0].path
+        } else {
+            job.name.as_str()
+        }
     };
     jobs.iter().map(name).collect()
 }
 
 /// The side that the user gave to the path, or to the nearest folder above it.
 fn side_of<'a>(path: &str, settings: &'a Settings) -> Option<&'a str> {
-    let holds_path = |root: &str| {
-        path.strip_prefix(root.trim_end_matches('/'))
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-    };
+    let holds_path = |root: &str| is_within(path, root.trim_end_matches('/'));
     let sides = settings.runs.sides.iter();
     let (_, side) = sides
         .filter(|(root, _)| holds_path(root))

@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use joblens_report::text::file_name;
+
+use super::parent;
 use crate::common::pattern::pattern;
 use crate::common::words::without_digits;
 use crate::log_facts::AnalysedLog;
@@ -59,10 +62,7 @@ impl Candidate {
         if naming.rank.is_none() || naming.host.is_some() {
             return None;
         }
-        let (parent, name) = naming
-            .folder
-            .rsplit_once('/')
-            .unwrap_or(("", &naming.folder));
+        let name = file_name(&naming.folder);
         let repeat_name =
             pattern!(r"(?i)run|rep|seed|trial|job|exp|slurm|version|^none_|^[\d_-]*$");
         if repeat_name.is_match(name.as_bytes()) {
@@ -70,7 +70,7 @@ impl Candidate {
         }
         Some(Self {
             family: Family {
-                parent: parent.into(),
+                parent: parent(&naming.folder).into(),
                 name_without_digits: without_digits(name),
             },
             name: name.into(),

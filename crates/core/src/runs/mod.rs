@@ -10,34 +10,42 @@ mod attempts;
 mod belongings;
 mod chain;
 mod choice;
+mod collections;
+mod folders;
 mod grouping;
 mod hosts;
 mod joining;
 mod on_disk;
+mod prefixes;
 mod rank_finder;
 mod rank_table;
 mod settings;
 mod trackers;
 
-use std::hash::Hash;
 use std::ops::Index;
 use std::sync::Arc;
 
 use joblens_report::{RunId, Settings};
-use rustc_hash::FxHashMap;
 
 pub(crate) use self::attachments::Attachments;
 pub(crate) use self::attempts::Attempt;
 pub(crate) use self::choice::HiddenRun;
+pub(crate) use self::collections::{all_but, group_in_order, groups_in_order, only};
+pub(crate) use self::folders::parent;
 pub(crate) use self::on_disk::{Stored, Tear};
 pub(crate) use self::rank_table::{HostId, Rank, RankId, RankTable};
-pub(crate) use self::settings::canonical_value;
-pub(crate) use self::settings::{RunSettings, Setting};
-use self::trackers::Sorted;
+pub(crate) use self::settings::{RunSettings, Setting, canonical_value};
+use self::trackers::SortedLogs;
+use crate::common::clock::HOUR;
 use crate::formats::ParsedFile;
 use crate::log_facts::identity::Span;
 use crate::log_facts::speed::Speed;
 use crate::log_facts::{AnalysedLog, LogId};
+
+/// Ranks print the same, so only this many logs are searched for settings or metrics.
+pub(crate) const MAX_SEARCHED_LOGS: usize = 16;
+/// The clocks of two zones differ by less than this many seconds.
+const MAX_ZONE_GAP: f64 = 15.0 * HOUR;
 
 /// Every log, and the runs that they make up.
 pub(crate) struct Runs {
@@ -53,11 +61,11 @@ pub(crate) struct Runs {
 
 impl Runs {
     pub(crate) fn new(files: &[Arc<ParsedFile>], settings: &Settings) -> Self {
-        let Sorted {
+        let SortedLogs {
             logs,
             asides,
             homes,
-        } = Sorted::new(files);
+        } = SortedLogs::new(files);
         let mut logs: Vec<AnalysedLog> = logs
             .iter()
             .enumerate()
@@ -74,12 +82,8 @@ impl Runs {
         belongings::attach(files, asides, &homes, &mut all);
         for (folder, attachments) in attachments::attach(files, &mut all) {
             let id = RunId(all.len());
-            all.push(grouping::run_without_logs(
-                id,
-                &folder,
-                attachments,
-                settings,
-            ));
+            let run = grouping::run_without_logs(id, &folder, attachments, settings);
+            all.push(run);
         }
         let of_runs = all.iter().flat_map(|run| &run.logs);
         let mut logs: Vec<_> = of_runs.chain(&kernel_logs).cloned().collect();
@@ -149,20 +153,4 @@ impl Run {
     pub(crate) fn timed_log(&self) -> Option<&AnalysedLog> {
         self.attempts.iter().rev().find_map(Attempt::timed_log)
     }
-}
-
-/// The values of each key, with the keys in the order in which they first appear.
-pub(crate) fn group_in_order<K: Clone + Eq + Hash, V>(
-    pairs: impl IntoIterator<Item = (K, V)>,
-) -> Vec<(K, Vec<V>)> {
-    let mut groups: Vec<(K, Vec<V>)> = Vec::new();
-    let mut positions: FxHashMap<K, usize> = FxHashMap::default();
-    for (key, value) in pairs {
-        let position = *positions.entry(key.clone()).or_insert(groups.len());
-        match groups.get_mut(position) {
-            Some((_, values)) => values.push(value),
-            None => groups.push((key, vec![value])),
-        }
-    }
-    groups
 }

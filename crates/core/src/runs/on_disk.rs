@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use joblens_report::text::{file_name, natural_order};
 
-use super::group_in_order;
-use super::joining::folders_above;
-use super::trackers::parent;
+use super::folders::{nearest_folders, parent};
+use super::{group_in_order, groups_in_order};
 use crate::common::pattern::pattern;
+use crate::common::words::without_digits;
 use crate::formats::ParsedFile;
 use crate::formats::log::Selection;
 use crate::source::{Ancillary, lossy};
@@ -68,7 +68,7 @@ pub(super) fn find(files: &[Arc<ParsedFile>]) -> Vec<Stored> {
     });
     let all = all.filter(Parts::is_checkpoint);
     let mut found = Vec::new();
-    for (_, mut family) in group_in_order(all.map(|own| (family_of(own.path), own))) {
+    for mut family in groups_in_order(all.map(|parts| (family_of(parts.path), parts))) {
         family.sort_by(|a, b| natural_order(a.path, b.path));
         let mut last_whole = None;
         for parts in &family {
@@ -84,8 +84,7 @@ pub(super) fn find(files: &[Arc<ParsedFile>]) -> Vec<Stored> {
 
 /// Checkpoints are alike if their paths differ only in the numbers of their names.
 fn family_of(path: &str) -> (&str, String) {
-    let name = file_name(path).replace(|own: char| own.is_ascii_digit(), "");
-    (parent(path), name)
+    (parent(path), without_digits(file_name(path)))
 }
 
 /// The path of the checkpoint that a file may be a part of.
@@ -96,8 +95,8 @@ fn checkpoint_of(file: &ParsedFile) -> Option<&str> {
                       (?: [-_.] (?: tmp | partial | unfinished ) )?
                     | .* step=\d+ .* ) $"
     );
-    let near = folders_above(parent(&file.path)).take(MAX_DEPTH + 1);
-    let folders = near.filter(|own| of_folder.is_match(file_name(own).as_bytes()));
+    let near = nearest_folders(parent(&file.path), MAX_DEPTH);
+    let folders = near.filter(|folder| of_folder.is_match(file_name(folder).as_bytes()));
     let of_file = pattern!(
         r"(?ix) (?: (?: last | best | final | ckpt | checkpoint | epoch | step | iter ) [^/]*
                  | ^ (?:model[-_.]?)? \d+ )
@@ -139,12 +138,12 @@ impl Parts<'_> {
     /// not torn.
     fn is_checkpoint(&self) -> bool {
         let mut files = self.files.iter();
-        let is_unfinished = |name: &str| !self.is_sealed() && is_temporary(name);
+        let is_unfinished = |name: &str| !self.has_end_marker() && is_temporary(name);
         files.any(|(name, file)| is_weights(name, file) || is_unfinished(name))
     }
 
     /// Whether it has the file that the Trainer, or PyTorch's distributed checkpoint, writes last.
-    fn is_sealed(&self) -> bool {
+    fn has_end_marker(&self) -> bool {
         let state = self.files.get("trainer_state.json");
         let mut names = self.files.keys();
         state.is_some_and(|state| !state.is_unknown())
@@ -162,11 +161,13 @@ impl Parts<'_> {
                 .values()
                 .filter_map(|file| file.glance.as_deref())
         };
-        let stated = glances().find_map(|own| own.step).map(|step| step as f64);
+        let stated = glances()
+            .find_map(|glance| glance.step)
+            .map(|step| step as f64);
         let bare_number = number(of_either.captures(name.as_bytes()));
         let of_trainer = bare_number.filter(|_| self.is_of_trainer());
         let mut binary_parts = self.files.values().filter(|file| is_binary_part(file));
-        let is_one_file = self.files.values().all(|file| file.path == self.path);
+        let is_one_file = self.is_one_file();
         Stored {
             path: self.path.into(),
             step: number(of_step.captures(name.as_bytes()))
@@ -176,15 +177,19 @@ impl Parts<'_> {
             bare_number,
             bytes: self.files.values().map(|file| file.bytes).sum(),
             tear: self.tear(earlier),
-            is_confirmed: self.is_sealed()
+            is_confirmed: self.has_end_marker()
                 || (is_one_file && binary_parts.all(|file| is_whole(file) == Some(true))),
-            selection: glances().find_map(|own| own.selection.clone()),
+            selection: glances().find_map(|glance| glance.selection.clone()),
         }
     }
 
+    fn is_one_file(&self) -> bool {
+        self.files.values().all(|file| file.path == self.path)
+    }
+
     fn is_of_trainer(&self) -> bool {
-        let own = ["trainer_state.json", "training_args.bin", "config.json"];
-        own.iter().any(|name| self.files.contains_key(name))
+        let names = ["trainer_state.json", "training_args.bin", "config.json"];
+        names.iter().any(|name| self.files.contains_key(name))
     }
 
     fn tear(&self, earlier: Option<&Self>) -> Option<Tear> {
@@ -194,15 +199,19 @@ impl Parts<'_> {
         if let Some((name, _)) = self.files.iter().find(|(name, file)| is_cut(name, file)) {
             return Some(Tear::Cut(name.to_string()));
         }
-        let mut names = self.files.keys().copied().filter(|_| !self.is_sealed());
+        let mut names = self
+            .files
+            .keys()
+            .copied()
+            .filter(|_| !self.has_end_marker());
         let temporary = names.find(|name| is_temporary(name));
-        if let Some(name) = temporary.or(Some(self.path).filter(|own| is_temporary(own))) {
+        if let Some(name) = temporary.or(Some(self.path).filter(|path| is_temporary(path))) {
             return Some(Tear::Temporary(file_name(name).into()));
         }
-        let missing = self.missing_shard().or_else(|| self.missing_seal());
+        let missing = self.missing_shard().or_else(|| self.missing_end_marker());
         missing
             .map(Tear::Lacks)
-            .or_else(|| self.tear_beside(earlier?))
+            .or_else(|| self.tear_against(earlier?))
     }
 
     /// The first of `model-00001-of-00003.safetensors` and its like that is not there.
@@ -220,23 +229,23 @@ impl Parts<'_> {
         })
     }
 
-    fn missing_seal(&self) -> Option<String> {
+    fn missing_end_marker(&self) -> Option<String> {
         let has = |name: &str| self.files.contains_key(name);
-        let seal = if self.files.keys().any(|name| name.ends_with(".distcp")) {
+        let marker = if self.files.keys().any(|name| name.ends_with(".distcp")) {
             ".metadata"
         } else if has("training_args.bin") && has("optimizer.pt") {
             "trainer_state.json"
         } else {
             return None;
         };
-        (!self.is_sealed()).then(|| seal.into())
+        (!self.has_end_marker()).then(|| marker.into())
     }
 
-    /// What shows beside the last whole checkpoint before it.
-    fn tear_beside(&self, earlier: &Self) -> Option<Tear> {
+    /// A tear that shows only in comparison with the last whole checkpoint before it.
+    fn tear_against(&self, earlier: &Self) -> Option<Tear> {
         let is_essential =
             |name: &str, file: &ParsedFile| is_binary_part(file) || name == "trainer_state.json";
-        let is_one_file = self.files.values().all(|file| file.path == self.path);
+        let is_one_file = self.is_one_file();
         let essential = earlier
             .files
             .iter()
@@ -245,19 +254,25 @@ impl Parts<'_> {
         let has_new_part = self.files.iter().any(|(name, file)| {
             !is_one_file && is_binary_part(file) && !earlier.files.contains_key(name)
         });
-        essential
-            .filter(|_| !self.is_sealed() && !has_new_part)
-            .find_map(|(name, before)| {
-                let own = match is_one_file {
-                    true => self.files.first_key_value(),
-                    false => self.files.get_key_value(name),
-                };
-                let Some((name, own)) = own else {
-                    return Some(Tear::Lacks(name.to_string()));
-                };
-                let is_short = (own.bytes as f64) < MIN_SHARE_OF_EARLIER * before.bytes as f64;
-                let is_unchecked = is_binary_part(own) && is_whole(own).is_none();
-                (is_short && is_unchecked).then(|| Tear::Short(name.to_string()))
-            })
+        if self.has_end_marker() || has_new_part {
+            return None;
+        }
+
+        for (name, before) in essential {
+            let counterpart = if is_one_file {
+                self.files.first_key_value()
+            } else {
+                self.files.get_key_value(name)
+            };
+            let Some((name, file)) = counterpart else {
+                return Some(Tear::Lacks(name.to_string()));
+            };
+            let is_short = (file.bytes as f64) < MIN_SHARE_OF_EARLIER * before.bytes as f64;
+            let is_unchecked = is_binary_part(file) && is_whole(file).is_none();
+            if is_short && is_unchecked {
+                return Some(Tear::Short(name.to_string()));
+            }
+        }
+        None
     }
 }

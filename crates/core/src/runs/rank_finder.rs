@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::only;
+use super::prefixes::Prefixes;
 use super::rank_table::{Host, HostId, Process, Rank, RankId, RankTable};
-use crate::formats::log::{EventKind, ProcessId, ProcessStats};
+use crate::formats::log::EventKind;
 use crate::log_facts::AnalysedLog;
 
 impl RankTable {
@@ -115,6 +117,8 @@ impl RankFinder {
     /// A node's ranks are numbered in a row, so one global number gives those of all. It comes from
     /// a rank's own lines or from the summary of the node's launcher.
     fn add_claims_of_nodes(&mut self, logs: &[Arc<AnalysedLog>]) {
+        // For each host, the global numbers that its local rank 0 would have. `None` stands for a
+        // claim that would put that number below 0.
         let mut firsts: BTreeMap<Option<HostId>, BTreeSet<Option<u32>>> = BTreeMap::new();
         for (rank, claims) in self.table.ranks.iter().zip(&self.claims) {
             let first = |global: &u32| global.checked_sub(rank.number);
@@ -134,18 +138,15 @@ impl RankFinder {
         let is_shifted = |known: &BTreeSet<Option<u32>>| known.first() > Some(&Some(0));
         let unknown = firsts.values().filter(|known| known.is_empty()).count();
         let has_all = self.table.world_size == Some(self.table.ranks.len() as u32);
-        if has_all
-            && unknown == 1
-            && firsts.values().filter(|own| is_shifted(own)).count() + 1 == firsts.len()
-        {
+        let shifted = firsts.values().filter(|known| is_shifted(known)).count();
+        if has_all && unknown == 1 && shifted + 1 == firsts.len() {
             // The one node that says nothing is the one that is left to hold rank 0.
             for known in firsts.values_mut().filter(|known| known.is_empty()) {
                 known.insert(Some(0));
             }
         }
         for (rank, claims) in self.table.ranks.iter().zip(&mut self.claims) {
-            let known = &firsts[&rank.host];
-            if let (Some(Some(first)), 1) = (known.first(), known.len()) {
+            if let Some(Some(first)) = only(&firsts[&rank.host]) {
                 claims.insert(rank.number.saturating_add(*first));
             }
         }
@@ -158,11 +159,11 @@ impl RankFinder {
         let distinct_numbers: FxHashSet<u32> = ranks.iter().map(|rank| rank.number).collect();
         let numbers_repeat = distinct_numbers.len() < ranks.len();
         let mut claimants: FxHashMap<u32, u32> = FxHashMap::default();
-        for number in self.claims.iter().filter_map(only_claim) {
+        for number in self.claims.iter().filter_map(only).copied() {
             *claimants.entry(number).or_default() += 1;
         }
         for (rank, claims) in ranks.iter_mut().zip(&self.claims) {
-            match only_claim(claims) {
+            match only(claims).copied() {
                 Some(number) if claimants[&number] == 1 => rank.number = number,
                 _ => rank.is_local = numbers_repeat,
             }
@@ -186,26 +187,6 @@ impl RankFinder {
             if let Some(name) = stated(rank).or_else(|| of_node?.first().copied()) {
                 self.table.ranks[position].host = Some(self.add_host(Host::machine(name)));
             }
-        }
-    }
-}
-
-fn only_claim(claims: &BTreeSet<u32>) -> Option<u32> {
-    claims.first().copied().filter(|_| claims.len() == 1)
-}
-
-impl Host {
-    fn machine(name: &str) -> Self {
-        Self {
-            name: name.into(),
-            is_machine: true,
-        }
-    }
-
-    fn label(name: String) -> Self {
-        Self {
-            name,
-            is_machine: false,
         }
     }
 }
@@ -242,80 +223,4 @@ fn stated_hosts(logs: &[Arc<AnalysedLog>], world_size: Option<u32>) -> FxHashMap
         }
     }
     hosts
-}
-
-/// The part of a line's prefix that launchers write. The process itself may add its global rank.
-#[derive(PartialEq, Eq, Hash)]
-struct LauncherPrefix<'a> {
-    host: &'a str,
-    task: Option<u32>,
-    local_rank: Option<u32>,
-}
-
-impl<'a> LauncherPrefix<'a> {
-    fn new(process_id: &'a ProcessId) -> Self {
-        Self {
-            host: &process_id.host,
-            task: process_id.task,
-            local_rank: process_id.local_rank,
-        }
-    }
-}
-
-/// The rank that a prefix stands for.
-struct PrefixRank {
-    host: Option<Host>,
-    /// It may count within the host.
-    number: u32,
-    /// The global rank that lines with this prefix state.
-    claim: Option<u32>,
-}
-
-/// What the prefixes of one shared log show together.
-#[derive(Default)]
-struct Prefixes<'a> {
-    /// The global ranks that are stated behind each launcher's prefix.
-    claims: FxHashMap<LauncherPrefix<'a>, BTreeSet<u32>>,
-    /// srun's tasks that have local ranks within them, and so are whole nodes.
-    node_tasks: FxHashSet<u32>,
-}
-
-impl<'a> Prefixes<'a> {
-    fn new(processes: &'a [ProcessStats]) -> Self {
-        let mut prefixes = Self::default();
-        for ProcessStats { process_id, .. } in processes {
-            let claims = prefixes.claims.entry(LauncherPrefix::new(process_id));
-            claims.or_default().extend(process_id.rank);
-            if process_id.local_rank.is_some() {
-                prefixes.node_tasks.extend(process_id.task);
-            }
-        }
-        prefixes
-    }
-
-    /// Gives `None` for lines of no one rank, such as a launcher's own.
-    fn rank_of(&self, process_id: &'a ProcessId) -> Option<PrefixRank> {
-        let claims = &self.claims[&LauncherPrefix::new(process_id)];
-        let has_many_ranks = claims.len() > 1;
-        let node_task = process_id
-            .task
-            .filter(|task| has_many_ranks || self.node_tasks.contains(task));
-        let rank_task = process_id.task.filter(|_| node_task.is_none());
-        let host = match process_id.machine() {
-            Some(name) => Some(Host::machine(name)),
-            None => node_task.map(|task| Host::label(format!("task {task}"))),
-        };
-        Some(match process_id.local_rank.or(rank_task) {
-            Some(number) if !has_many_ranks => PrefixRank {
-                host,
-                number,
-                claim: only_claim(claims),
-            },
-            _ => PrefixRank {
-                host,
-                number: process_id.rank?,
-                claim: process_id.rank,
-            },
-        })
-    }
 }

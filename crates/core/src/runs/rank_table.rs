@@ -58,12 +58,28 @@ impl Process {
     }
 }
 
-/// What some ranks share, and count within.
+/// A node of the job. Local ranks count within it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Host {
     pub name: String,
     /// If not, the name only tells it from the others, as a task's number or a folder's name does.
     pub is_machine: bool,
+}
+
+impl Host {
+    pub(super) fn machine(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            is_machine: true,
+        }
+    }
+
+    pub(super) fn label(name: String) -> Self {
+        Self {
+            name,
+            is_machine: false,
+        }
+    }
 }
 
 #[derive(Default)]

@@ -3,19 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Run;
+use super::{MAX_SEARCHED_LOGS, Run};
 use crate::formats::Glance;
 use crate::formats::log::{Arguments, Log, Selection};
 use crate::log_facts::loss::training_loss;
 use crate::source::trackers::listing::Tracker;
 
-/// A run's arguments are taken from this many of its logs, since its ranks print the same.
-const MAX_LOGS: usize = 16;
-
 /// The Trainer's arguments that say where a run was put, and not how it was trained.
 const PLACES: [&str; 3] = ["output_dir", "logging_dir", "run_name"];
 /// The Trainer keeps the state of its process among its arguments, under this name.
 const PROCESS_STATE: &str = "distributed_state.";
+/// This line is past the end of any file.
+const ALL_LINES: u64 = u64::MAX;
 
 /// Each setting of a run, by its name.
 pub(crate) type RunSettings<'a> = BTreeMap<&'a str, Setting<'a>>;
@@ -36,6 +35,7 @@ pub(super) struct SettingsFile {
     pub authority: Authority,
 }
 
+/// How far a file's settings can be trusted.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Authority {
     /// The run recorded them.
@@ -51,32 +51,28 @@ impl Run {
         let mut settings = RunSettings::new();
         let is_state = |log: &Log| log.tracker() == Some(Tracker::Trainer);
         for (path, log) in self.tracker_files().filter(|(_, log)| !is_state(log)) {
-            add(&mut settings, path, &log.arguments, u64::MAX);
+            add(&mut settings, path, &log.arguments, ALL_LINES);
         }
         self.add_files(&mut settings, Authority::Tracker);
         settings.retain(|name, _| !PLACES.contains(name) && !name.starts_with(PROCESS_STATE));
         let consoles = self.logs.iter().filter(|log| log.log.tracked.is_none());
-        for log in consoles.take(MAX_LOGS) {
+        for log in consoles.take(MAX_SEARCHED_LOGS) {
             let speed = log.speed.as_ref();
             let first_step = speed.and_then(|speed| speed.series.samples.first());
             let loss = training_loss(&log.metrics).filter(|loss| loss.samples.len() > 1);
             let first_loss = loss.and_then(|loss| loss.samples.first());
             // What is printed from the first step on is a result.
             let firsts = first_step.into_iter().chain(first_loss);
-            let end = firsts.map(|point| point.line).min().unwrap_or(u64::MAX);
+            let end = firsts.map(|point| point.line).min().unwrap_or(ALL_LINES);
             add(&mut settings, &log.path, &log.log.arguments, end);
         }
         settings.retain(|name, _| !is_prefix_of_message(name));
         self.add_files(&mut settings, Authority::Configuration);
         // The Trainer's state has a few of its arguments, some under other names.
-        if !settings.contains_key("per_device_train_batch_size") {
-            for (path, log) in self
-                .tracker_files()
-                .filter(|(_, log)| is_state(log))
-                .take(1)
-            {
-                add(&mut settings, path, &log.arguments, u64::MAX);
-            }
+        if !settings.contains_key("per_device_train_batch_size")
+            && let Some((path, log)) = self.tracker_files().find(|(_, log)| is_state(log))
+        {
+            add(&mut settings, path, &log.arguments, ALL_LINES);
         }
         settings
     }
@@ -84,13 +80,13 @@ impl Run {
     /// The metrics of which the run keeps the best value, by its trackers. The surest comes first.
     pub(crate) fn selections(&self) -> impl Iterator<Item = &Selection> {
         let checkpoints = self.attachments.checkpoints.iter().rev();
-        let of_checkpoints = checkpoints.filter_map(|own| own.selection.as_ref());
+        let of_checkpoints = checkpoints.filter_map(|checkpoint| checkpoint.selection.as_ref());
         let tracked = self
             .tracker_files()
             .filter_map(|(_, log)| log.tracked.as_ref());
         of_checkpoints
             .take(1)
-            .chain(tracked.flat_map(|own| &own.selections))
+            .chain(tracked.flat_map(|tracked| &tracked.selections))
     }
 
     /// Its trackers' files: the logs, and then those that were set aside, each from the last.
@@ -104,7 +100,7 @@ impl Run {
     fn add_files<'a>(&'a self, settings: &mut RunSettings<'a>, authority: Authority) {
         let files = self.attachments.settings.iter().rev();
         for file in files.filter(|file| file.authority == authority) {
-            add(settings, &file.path, &file.glance.settings, u64::MAX);
+            add(settings, &file.path, &file.glance.settings, ALL_LINES);
         }
     }
 }

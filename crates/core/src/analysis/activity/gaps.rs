@@ -6,7 +6,8 @@ use crate::common::clock::{self, HOUR};
 use crate::common::stats::median_of;
 use crate::log_facts::{AnalysedLog, Progress};
 
-/// A first timestamp that is longer before the first step is of the queue or of another zone.
+/// A first timestamp more than this many seconds before the first step is from the wait in the
+/// queue, or from a clock in another zone.
 const MAX_START_UP: f64 = HOUR;
 
 /// The time from one kept point of a series to the next.
@@ -24,6 +25,7 @@ pub(super) fn first_of_launch(log: &AnalysedLog, progress: &Progress) -> usize {
     by_words.max(progress.step_axis.last_launch().start)
 }
 
+/// How many logged lines the points at these indexes stand for.
 pub(super) fn lines_among(progress: &Progress, indexes: Range<usize>) -> u64 {
     let samples = &progress.series.samples;
     indexes
@@ -31,7 +33,8 @@ pub(super) fn lines_among(progress: &Progress, indexes: Range<usize>) -> u64 {
         .sum()
 }
 
-/// By timestamps or a bar's elapsed time, or else by the step times that the log states.
+/// The gaps after the point at `first`. They are measured by timestamps or a bar's elapsed time, or
+/// else by the step times that the log states.
 pub(super) fn gaps(log: &AnalysedLog, progress: &Progress, first: usize) -> Vec<Gap> {
     let points = progress.points();
     let axis = &progress.step_axis.steps;

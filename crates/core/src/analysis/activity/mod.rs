@@ -40,9 +40,9 @@ pub(crate) struct Activities {
     pub next_change: Option<f64>,
 }
 
-/// The signs of life of one run.
+/// What the writes to one run's files show.
 pub(crate) struct Pulse {
-    /// What it is unless it has ended. It is absent until a watched job shows which.
+    /// Whether it is running or silent, unless it has ended. It is absent until that is known.
     pub activity: Option<Activity>,
     /// When any of its files was last written.
     pub written: f64,
@@ -105,6 +105,7 @@ impl Pulse {
     /// Whether nothing more is to be expected of a run that has an end.
     pub(crate) fn is_over(&self, is_end_stated: bool) -> bool {
         let patience = self.patience.as_ref();
-        patience.is_none_or(|own| own.is_over || (is_end_stated && own.is_over_if_sure))
+        patience
+            .is_none_or(|patience| patience.is_over || (is_end_stated && patience.is_over_if_sure))
     }
 }

@@ -18,6 +18,7 @@ const LAST_LINES: f64 = 2.0;
 /// Any other end takes at least this many seconds without a write to be final.
 const MIN_WAIT_AFTER_END: f64 = 5.0;
 
+/// What may still change in the verdict on a job whose files are being followed.
 pub(crate) struct Patience {
     /// For each log, the line of the last error after which the job was seen to go on.
     survived: FxHashMap<LogId, u64>,
@@ -43,18 +44,18 @@ impl Patience {
             ..
         } = signs;
         let grace = rhythm.time_to_next_write();
-        let step_times = logs.iter().filter_map(|own| {
-            let offset = own.last_step_offset()?;
-            own.file.writes.earliest_time_of(offset)
+        let step_times = logs.iter().filter_map(|seen| {
+            let offset = seen.last_step_offset()?;
+            seen.file.writes.earliest_time_of(offset)
         });
         let stepped_after = step_times.reduce(f64::max);
         let mut survived = FxHashMap::default();
         let mut open_errors = Vec::new();
-        for own in logs {
-            for error in &own.log.outcome.incidents {
-                let time = own.file.writes.latest_time_of(error.offset);
+        for seen in logs {
+            for error in &seen.log.outcome.incidents {
+                let time = seen.file.writes.latest_time_of(error.offset);
                 if stepped_after.is_some_and(|step| step > time + grace) {
-                    survived.insert(own.log.id, error.line);
+                    survived.insert(seen.log.id, error.line);
                 } else {
                     open_errors.push((time, error));
                 }
@@ -63,7 +64,7 @@ impl Patience {
         let first_error = open_errors.iter().map(|(time, _)| *time).reduce(f64::min);
         let deadline = first_error.map(|error| match signs.last_step_time() {
             Some(step) => error.max(step).max(last_count_time(logs)) + grace,
-            None if open_errors.iter().any(|(_, own)| own.is_crash()) => {
+            None if open_errors.iter().any(|(_, error)| error.is_crash()) => {
                 written + START_UP_CRASH_GRACE
             }
             None => written + START_UP_GRACE,
@@ -73,9 +74,10 @@ impl Patience {
             !announces_work(&signs.latest) && timer.has_passed(written + wait_after_end);
         Self {
             survived,
-            is_resuming: !signs.is_overdue && logs.iter().any(|own| was_resumed(own, logs)),
+            is_resuming: !signs.is_overdue && logs.iter().any(|seen| was_resumed(seen, logs)),
             is_overdue: signs.is_overdue,
-            awaits_steps: is_stepping && deadline.is_some_and(|own| !timer.has_passed(own)),
+            awaits_steps: is_stepping
+                && deadline.is_some_and(|deadline| !timer.has_passed(deadline)),
             is_over_if_sure: timer.has_passed(written + LAST_LINES),
             is_over: signs.is_overdue || is_quiet_after_end,
         }
@@ -89,15 +91,15 @@ impl Patience {
 
 /// When any loop last counted. An evaluation that goes on also shows that its process is alive.
 fn last_count_time(logs: &[SeenLog]) -> f64 {
-    let times = logs.iter().filter_map(|own| {
+    let times = logs.iter().filter_map(|seen| {
         // A counter without values beside it makes no loop.
         let counter = pattern!(r"(?:^|[ \[(])\d+/\d+(?:$|[ \]),:])");
-        if counter.is_match(last_line(own)) {
-            return Some(own.file.written);
+        if counter.is_match(last_line(seen)) {
+            return Some(seen.file.written);
         }
-        let loops = own.log.loops.all.iter().filter(|one| one.is_substantial());
+        let loops = seen.log.loops.all.iter().filter(|one| one.is_substantial());
         let offset = loops.map(|one| one.last().offset).max()?;
-        Some(own.file.writes.latest_time_of(offset))
+        Some(seen.file.writes.latest_time_of(offset))
     });
     times.fold(f64::NEG_INFINITY, f64::max)
 }
@@ -123,12 +125,12 @@ fn was_resumed(own: &SeenLog, logs: &[SeenLog]) -> bool {
 }
 
 /// Whether the last line says that something begins which may take long and fail.
-fn announces_work(own: &SeenLog) -> bool {
+fn announces_work(seen: &SeenLog) -> bool {
     let work = pattern!(r"(?i)\b(?:saving|evaluating|validating|testing|uploading|exporting)\b");
-    work.is_match(last_line(own))
+    work.is_match(last_line(seen))
 }
 
-fn last_line<'a>(own: &SeenLog<'a>) -> &'a [u8] {
-    let last = own.log.log.last_process();
+fn last_line<'a>(seen: &SeenLog<'a>) -> &'a [u8] {
+    let last = seen.log.log.last_process();
     last.map_or(&[], |process| &process.last_text)
 }

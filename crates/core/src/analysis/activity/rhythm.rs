@@ -37,6 +37,7 @@ const MIN_TIME_TO_NEXT: f64 = 0.8;
 /// The seconds to wait for it where nothing shows the usual wait.
 const UNKNOWN_TIME_TO_NEXT: f64 = 5.0;
 
+#[derive(Default)]
 pub(super) struct Rhythm {
     /// The seconds of one unit of the log's progress, with its share of the pauses.
     pub pace: Option<f64>,
@@ -53,14 +54,7 @@ pub(super) struct Rhythm {
 
 impl Rhythm {
     pub(super) fn new(lead: SeenLog) -> Self {
-        let mut rhythm = Self {
-            pace: None,
-            usual: None,
-            longest_pause: 0.0,
-            buffering: 0.0,
-            age: 0.0,
-            lines: 0,
-        };
+        let mut rhythm = Self::default();
         if let Some(progress) = &lead.log.progress {
             rhythm.take_steps(lead, progress);
         }
@@ -91,7 +85,7 @@ impl Rhythm {
         self.usual = Some(usual);
         self.take_pauses(
             gaps.iter()
-                .map(|own| own.seconds - (own.lines - 1.0) * usual),
+                .map(|gap| gap.seconds - (gap.lines - 1.0) * usual),
         );
 
         // The later half is past the warm-up.

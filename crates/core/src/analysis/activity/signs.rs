@@ -25,6 +25,7 @@ pub(super) struct SeenLog<'a> {
     pub file: &'a Followed,
 }
 
+/// What the files of one run show of whether it is still being written.
 pub(super) struct Signs<'a> {
     pub logs: Vec<SeenLog<'a>>,
     /// The log that gives the rhythm and the plan.
@@ -39,7 +40,7 @@ pub(super) struct Signs<'a> {
     pub is_overdue: bool,
     /// The host saw a write.
     pub is_seen: bool,
-    /// It did, or else the logs' own clock agrees with their dates.
+    /// The host saw a write, or else the logs' own clock agrees with their files' dates.
     is_confirmed: bool,
 }
 
@@ -51,16 +52,17 @@ impl<'a> Signs<'a> {
         let latest = *logs.iter().max_by(by_time)?;
         let saves = checkpoint_files(run, observation).map(|file| file.written);
         let written = saves.fold(latest.file.written, f64::max);
-        let is_seen = logs.iter().any(|own| own.file.writes.were_seen());
-        let max_silence = match observation.is_watched {
-            true => MAX_WATCHED_SILENCE,
-            false => MAX_SILENCE,
+        let is_seen = logs.iter().any(|seen| seen.file.writes.were_seen());
+        let max_silence = if observation.is_watched {
+            MAX_WATCHED_SILENCE
+        } else {
+            MAX_SILENCE
         };
         if !is_seen && timer.has_passed(written + max_silence) {
             return None;
         }
 
-        let lead = *logs.iter().rev().max_by_key(|own| merit(own.log))?;
+        let lead = *logs.iter().rev().max_by_key(|seen| merit(seen.log))?;
         let rhythm = Rhythm::new(lead);
         let allowed = observation.silent_after.unwrap_or(rhythm.allowed_silence());
         let is_overdue = timer.has_passed(written + allowed);
@@ -92,16 +94,17 @@ impl<'a> Signs<'a> {
         }
         timer.wake_at(timer.now + SILENCE_REFRESH);
         // A file server's clock may be wrong, so an old date alone is not enough.
-        let trial = self.rhythm.time_to_next_write().min(self.allowed);
-        let is_sure = self.is_confirmed || timer.has_passed(self.latest.file.found + trial);
+        let wait_for_write = self.rhythm.time_to_next_write().min(self.allowed);
+        let is_sure =
+            self.is_confirmed || timer.has_passed(self.latest.file.found + wait_for_write);
         is_sure.then_some(Activity::Silent)
     }
 
     /// The time by which the last step of any log had been written.
     pub(super) fn last_step_time(&self) -> Option<f64> {
-        let times = self.logs.iter().filter_map(|own| {
-            let offset = own.last_step_offset()?;
-            Some(own.file.writes.latest_time_of(offset))
+        let times = self.logs.iter().filter_map(|seen| {
+            let offset = seen.last_step_offset()?;
+            Some(seen.file.writes.latest_time_of(offset))
         });
         times.reduce(f64::max)
     }
@@ -116,9 +119,9 @@ fn seen_logs<'a>(run: &'a Run, observation: &'a Observation) -> Vec<SeenLog<'a>>
     });
     let mut seen: Vec<SeenLog> = seen.collect();
     // W&B goes on recording the machine's load while the job hangs.
-    let is_of_job = |own: &SeenLog| own.log.log.tracker() != Some(Tracker::Wandb);
-    let has_steps = |own: &SeenLog| own.log.progress.is_some();
-    if seen.iter().any(|own| is_of_job(own) && has_steps(own)) {
+    let is_of_job = |seen: &SeenLog| seen.log.log.tracker() != Some(Tracker::Wandb);
+    let has_steps = |seen: &SeenLog| seen.log.progress.is_some();
+    if seen.iter().any(|log| is_of_job(log) && has_steps(log)) {
         seen.retain(is_of_job);
     }
     seen
@@ -141,7 +144,10 @@ fn checkpoint_files<'a>(
 
 /// A log with steps is best, then one of the job's own lines, and then the longest.
 fn merit(log: &AnalysedLog) -> impl Ord + use<> {
-    let length = log.progress.as_ref().map(|own| own.series.samples.len());
+    let length = log
+        .progress
+        .as_ref()
+        .map(|progress| progress.series.samples.len());
     let is_own = !log.log.is_metrics_table() && !log.naming.is_echo;
     (length.is_some(), is_own, length)
 }

@@ -1,4 +1,4 @@
-//! Compares times with the present, and remembers when an answer will next be another.
+//! Compares times with the present, and remembers the first time at which an answer will change.
 
 use std::cell::Cell;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use strum::VariantArray;
 
-use super::lateness::late_patches;
+use super::lateness::{LatePatch, late_patches};
 use crate::analysis::passes::find_gaps;
 use crate::formats::File;
 use crate::formats::donefile::{Donefile, Product, Record};
@@ -81,11 +81,8 @@ pub(super) fn find_faults(files: &[File<Donefile>], passes_per_day: Option<i32>)
         };
         audit.check_lines(&file.content);
         for product in Product::VARIANTS {
-            let records = file
-                .content
-                .records
-                .iter()
-                .filter(|record| record.product == *product);
+            let records = file.content.records.iter();
+            let records = records.filter(|record| record.product == *product);
             let mut records = audit.distinct(records.collect());
             audit.check_order(&records);
             if *product == Product::Patch && !base_keys.is_empty() {
@@ -146,12 +143,8 @@ impl Audit<'_> {
         for alike in records.chunk_by(|a, b| a.slot() == b.slot()) {
             let first = alike[0];
             for duplicate in &alike[1..] {
-                self.blame(
-                    duplicate,
-                    RecordFault::Duplicate {
-                        first_line: first.line,
-                    },
-                );
+                let first_line = first.line;
+                self.blame(duplicate, RecordFault::Duplicate { first_line });
             }
             distinct.push(first);
         }
@@ -178,13 +171,8 @@ impl Audit<'_> {
     }
 
     fn check_delays(&mut self, records: &[&Record]) {
-        for late in late_patches(records) {
-            self.blame(
-                late.record,
-                RecordFault::Late {
-                    seconds: late.seconds,
-                },
-            );
+        for LatePatch { record, seconds } in late_patches(records) {
+            self.blame(record, RecordFault::Late { seconds });
         }
     }
 
@@ -192,13 +180,11 @@ impl Audit<'_> {
         let slots: Vec<Slot> = records.iter().map(|record| record.slot()).collect();
         for gap in find_gaps(&slots, passes_per_day) {
             let next = records[gap.next];
-            self.add(
-                next.line,
-                FaultKind::Missing {
-                    product: next.product,
-                    passes: gap.missing,
-                },
-            );
+            let kind = FaultKind::Missing {
+                product: next.product,
+                passes: gap.missing,
+            };
+            self.add(next.line, kind);
         }
     }
 }

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use joblens_report::text::file_name;
+
 use crate::formats::File;
 use crate::formats::donefile::{CacheField, Donefile, slot_of_folder};
 use crate::formats::pass_metrics::Slot;
+use crate::runs::parent;
 
 /// The file `DAY/delta-PASS/TABLE_cache/sparse_cache.meta`.
 pub(crate) struct Cache {
@@ -33,9 +36,8 @@ impl Cache {
             keys: number(CacheField::KeyNum),
         };
         if let Some((start, _)) = file.path.rsplit_once("_cache/") {
-            let (folder, table) = start.rsplit_once('/').unwrap_or(("", start));
-            cache.slot = slot_of_folder(folder);
-            cache.table = table.parse().ok();
+            cache.slot = slot_of_folder(parent(start));
+            cache.table = file_name(start).parse().ok();
         }
         Some(cache)
     }

@@ -33,10 +33,10 @@ pub(super) fn choose<'a>(
         .filter(|one| one.unit.is_some())
         .collect();
     let is_named_so = |one: &&&Arc<Configuration>| {
-        let mut own = words(&one.name);
+        let mut name_words = words(&one.name);
         let is_whole = |part: &str| BASELINE_WORDS.contains(&&*part.to_lowercase());
-        own.retain(|word| timed.len() <= 2 || !WEAK_WORDS.contains(&word.as_str()));
-        has_word(&own, &BASELINE_WORDS) || one.name.split('/').any(is_whole)
+        name_words.retain(|word| timed.len() <= 2 || !WEAK_WORDS.contains(&word.as_str()));
+        has_word(&name_words, &BASELINE_WORDS) || one.name.split('/').any(is_whole)
     };
     let named: Vec<_> = timed.iter().filter(is_named_so).collect();
     let guessed = match (&named[..], &timed[..]) {

@@ -18,7 +18,7 @@ const PER_DEVICE: [&str; 5] = [
     "batch_size_per_gpu",
     "per_device_batch_size",
 ];
-/// Scripts use these for either.
+/// Scripts use these for the batch of one device, or for that of all.
 const EITHER: [&str; 2] = ["batch_size", "train_batch_size"];
 const ACCUMULATION: [&str; 4] = [
     "gradient_accumulation_steps",
@@ -73,16 +73,22 @@ fn count(settings: &RunSettings, names: &[&str]) -> Option<u64> {
 pub(super) fn batch_of(run: &Run, gpus: Option<u64>, named: Option<u64>) -> Option<Batch> {
     let arguments = run.settings();
     let number = |names: &[&str]| count(&arguments, names);
-    let batch = |samples, is_global| Batch { samples, is_global };
+
     if let Some(samples) = number(&GLOBAL) {
-        return Some(batch(samples, true));
+        return Some(Batch {
+            samples,
+            is_global: true,
+        });
     }
     let Some(of_device) = number(&PER_DEVICE) else {
-        return Some(batch(number(&EITHER).or(named)?, gpus == Some(1)));
+        return Some(Batch {
+            samples: number(&EITHER).or(named)?,
+            is_global: gpus == Some(1),
+        });
     };
     let of_device = of_device.checked_mul(number(&ACCUMULATION).unwrap_or(1))?;
-    Some(batch(
-        of_device.checked_mul(gpus.unwrap_or(1))?,
-        gpus.is_some(),
-    ))
+    Some(Batch {
+        samples: of_device.checked_mul(gpus.unwrap_or(1))?,
+        is_global: gpus.is_some(),
+    })
 }

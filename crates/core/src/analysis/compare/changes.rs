@@ -50,10 +50,11 @@ const INCIDENTAL_WORDS: [&str; 34] = [
     "uuid",
 ];
 
-/// One with one of these tells repeats apart, or says where their output goes.
+/// An argument with one of these words tells repeats apart, or says where their output goes.
 const LABEL_WORDS: [&str; 9] = [
     "seed", "name", "path", "root", "output", "save", "log", "tag", "tags",
 ];
+/// An argument with one of these words is among those that people tune most.
 const TUNED_WORDS: [&str; 8] = [
     "model",
     "arch",
@@ -149,9 +150,10 @@ impl<'a> Setup<'a> {
 
 /// Whether a setting says what a run does, and not only which run it is or where its files are.
 pub(crate) fn is_chosen_setting(name: &str) -> bool {
-    let own = words(name);
-    let names_input = has_word(&own, &["model", "dataset", "task"]) && has_word(&own, &["name"]);
-    !has_word(&own, &INCIDENTAL_WORDS) && (names_input || !has_word(&own, &LABEL_WORDS))
+    let words = words(name);
+    let names_input =
+        has_word(&words, &["model", "dataset", "task"]) && has_word(&words, &["name"]);
+    !has_word(&words, &INCIDENTAL_WORDS) && (names_input || !has_word(&words, &LABEL_WORDS))
 }
 
 /// Whether it is one of the settings that people tune most.
@@ -164,8 +166,10 @@ pub(super) fn have_same_settings(runs: &[&Run]) -> bool {
     let mut first = runs[0].settings();
     first.retain(|name, _| is_chosen_setting(name));
     runs[1..].iter().all(|run| {
-        let agrees = |(name, own): (&&str, &Setting)| {
-            first.get(name).is_none_or(|known| known.value == own.value)
+        let agrees = |(name, setting): (&&str, &Setting)| {
+            first
+                .get(name)
+                .is_none_or(|known| known.value == setting.value)
         };
         run.rank_table.world_size == runs[0].rank_table.world_size
             && run.settings().iter().all(agrees)

@@ -88,6 +88,13 @@ pub(crate) enum NoRatio {
     },
 }
 
+impl NoRatio {
+    /// Whether both count steps, and only the work in a step keeps them from being compared.
+    fn is_about_step_size(&self) -> bool {
+        matches!(self, Self::UnknownBatch { .. } | Self::OtherStep { .. })
+    }
+}
+
 /// Why a comparison does not pass a gate.
 pub(crate) enum Breach<'a> {
     RunFailed,
@@ -127,13 +134,7 @@ pub(super) fn compare_all(
         let is_side = first_run.is_some_and(|id| runs[*id].side.is_some());
         let is_asked = is_side || base.is_stored() || other.is_stored();
         let ratio = match Ratio::new(base, other, runs, settings) {
-            Err(reason)
-                if !is_asked
-                    && !matches!(
-                        reason,
-                        NoRatio::UnknownBatch { .. } | NoRatio::OtherStep { .. }
-                    ) =>
-            {
+            Err(reason) if !is_asked && !reason.is_about_step_size() => {
                 leave_out(reason);
                 continue;
             }

@@ -7,14 +7,15 @@ use rustc_hash::FxHashMap;
 
 use super::batch::{StepShape, batch_of};
 use super::history::{History, MIN_NIGHTS, Night};
-use super::names::{DatedName, Parameters, without_repeat};
-use super::repeats::{join_names, join_seeds, part_by_settings};
+use super::names::{DatedName, without_repeat};
+use super::parameters::Parameters;
+use super::repeats::{join_names, join_seeds, split_by_settings};
 use crate::analysis::health::Health;
 use crate::common::stats::{self, Estimate};
 use crate::formats::log::Scope;
 use crate::log_facts::speed::{Speed, Unit};
 use crate::log_facts::{AnalysedLog, Status};
-use crate::runs::{Run, Runs};
+use crate::runs::{Run, Runs, group_in_order};
 
 /// The name of runs whose own names hold nothing but a count of repeats or a date.
 const DEFAULT_NAME: &str = "The runs";
@@ -51,27 +52,20 @@ struct MeasuredRun<'a> {
 /// Groups the runs into configurations, in the order of their first runs.
 pub(super) fn group(runs: &Runs, health: &Health, settings: &Settings) -> Vec<Configuration> {
     let guesses = guess_names(&runs.all);
-    let mut names: Vec<&str> = Vec::new();
-    let mut members: FxHashMap<&str, Vec<&Run>> = FxHashMap::default();
-    for (run, guess) in runs.all.iter().zip(&guesses) {
+    let named = runs.all.iter().zip(&guesses).map(|(run, guess)| {
         let chosen = settings.compare.configuration_of_run.get(&run.name);
-        let name = chosen.or(run.side.as_ref()).unwrap_or(guess).as_str();
-        let repeats = members.entry(name).or_default();
-        if repeats.is_empty() {
-            names.push(name);
-        }
-        repeats.push(run);
-    }
-    names
+        (chosen.or(run.side.as_ref()).unwrap_or(guess), run)
+    });
+    group_in_order(named)
         .into_iter()
-        .map(|name| Configuration::new(name, &members[name], health))
+        .map(|(name, repeats)| Configuration::new(name, &repeats, health))
         .collect()
 }
 
 /// For each run, the configuration that its name suggests.
 fn guess_names(runs: &[Run]) -> Vec<String> {
     let mut names: Vec<String> = runs.iter().map(|run| without_repeat(&run.name)).collect();
-    part_by_settings(&mut names, runs);
+    split_by_settings(&mut names, runs);
     join_names(&mut names, runs);
     let dated: Vec<Option<DatedName>> = names.iter().map(|name| DatedName::new(name)).collect();
     let mut dates: FxHashMap<&str, BTreeSet<&str>> = FxHashMap::default();

@@ -14,6 +14,8 @@ mod configuration;
 mod divergence;
 mod history;
 mod names;
+mod parameters;
+mod pending;
 mod repeats;
 mod sizes;
 mod standings;
@@ -35,10 +37,10 @@ pub(crate) use self::comparison::{
 pub(crate) use self::configuration::Configuration;
 pub(crate) use self::divergence::Divergence;
 pub(crate) use self::history::History;
-pub(crate) use self::names::Parameters;
+pub(crate) use self::parameters::Parameters;
 pub(crate) use self::standings::{League, Placed, Standings, Unranked};
 pub(crate) use self::sweep::{Sweep, SweepCell};
-pub(crate) use self::uncertainty::Basis;
+pub(crate) use self::uncertainty::{Basis, MIN_REPEATS_ON_ONE_SIDE};
 use super::health::Health;
 use crate::runs::Runs;
 
@@ -84,7 +86,8 @@ impl Comparisons {
     /// The configuration that a run repeats.
     pub(crate) fn of_run(&self, run: RunId) -> Option<&Configuration> {
         let mut all = self.configurations.iter();
-        all.find(|own| own.runs.contains(&run)).map(Arc::as_ref)
+        all.find(|configuration| configuration.runs.contains(&run))
+            .map(Arc::as_ref)
     }
 }
 

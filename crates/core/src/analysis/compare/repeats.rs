@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::changes::{have_same_settings, is_chosen_setting, is_tuned_setting};
-use super::names::{DatedName, Parameters, tidy, without_ending};
+use super::names::{DatedName, tidy, without_ending};
+use super::parameters::Parameters;
 use crate::common::pattern::pattern;
 use crate::common::words::without_digits;
-use crate::runs::{Run, group_in_order};
+use crate::runs::{Run, group_in_order, groups_in_order, only};
 
 /// Gives a name without what may only count repeats, and that count if it is one.
 type Stem = fn(&str) -> Option<(String, Option<u32>)>;
@@ -31,20 +32,23 @@ fn name_after_first(members: &[usize], runs: &[Run]) -> String {
     }
 }
 
-/// Parts the runs of one name that were tuned differently, as `run1` and `run2` may be. Loggers and
-/// tuners number their versions and trials whatever changed, so there every setting counts.
-pub(super) fn part_by_settings(names: &mut [String], runs: &[Run]) {
-    let sets = group_in_order(names.iter().cloned().zip(0..));
-    for (_, members) in sets.into_iter().filter(|(_, members)| members.len() > 1) {
+/// Splits the runs of one name that were tuned differently, as `run1` and `run2` may be. Loggers
+/// and tuners number their versions and trials whatever changed, so there every setting counts.
+pub(super) fn split_by_settings(names: &mut [String], runs: &[Run]) {
+    let sets = groups_in_order(names.iter().cloned().zip(0..));
+    for members in sets.into_iter().filter(|members| members.len() > 1) {
         let first: &Run = &runs[members[0]];
         let is_numbered = pattern!(r"(?i)(version|trial)[._-]?\d").is_match(first.name.as_bytes());
         let counts = |name: &str| is_numbered || is_tuned_setting(name);
-        let own = members
+        let keyed = members
             .iter()
             .map(|&at| (settings_where(&runs[at], counts), at));
         // A run that failed before it printed its settings stays with its name.
-        let parts = group_in_order(own.filter(|(settings, _)| !settings.is_empty()));
-        for (_, part) in parts.iter().filter(|_| parts.len() > 1) {
+        let parts = groups_in_order(keyed.filter(|(settings, _)| !settings.is_empty()));
+        if parts.len() < 2 {
+            continue;
+        }
+        for part in &parts {
             for &position in part {
                 names[position] = name_after_first(part, runs);
             }
@@ -55,21 +59,21 @@ pub(super) fn part_by_settings(names: &mut [String], runs: &[Run]) {
 /// Gives one name to runs that differ only in their seed. Two changes of code may differ so too,
 /// so their names must be alike, or there must be several such sets.
 pub(super) fn join_seeds(names: &mut [String], runs: &[Run]) {
-    let by_name = group_in_order(names.iter().zip(0..));
-    let seeded = by_name.iter().filter_map(|(_, members)| {
-        let [position]: [usize; 1] = members[..].try_into().ok()?;
+    let by_name: Vec<Vec<usize>> = groups_in_order(names.iter().zip(0..));
+    let seeded = by_name.into_iter().filter_map(only).filter_map(|position| {
         let run = &runs[position];
         let seed = run.settings().get("seed")?.value;
         let settings = settings_where(run, |_| true);
+        let has_enough = settings.len() >= MIN_SETTINGS;
         let key = (settings, run.rank_table.world_size);
-        (key.0.len() >= MIN_SETTINGS).then_some((key, (position, seed)))
+        has_enough.then_some((key, (position, seed)))
     });
-    let mut sets = group_in_order(seeded);
-    sets.retain(|(_, members)| {
+    let mut sets = groups_in_order(seeded);
+    sets.retain(|members| {
         let seeds: BTreeSet<&str> = members.iter().map(|(_, seed)| *seed).collect();
         members.len() > 1 && seeds.len() == members.len()
     });
-    for (_, members) in &sets {
+    for members in &sets {
         let members: Vec<usize> = members.iter().map(|(position, _)| *position).collect();
         let families: BTreeSet<_> = members
             .iter()
@@ -112,6 +116,7 @@ pub(super) fn join_names(names: &mut [String], runs: &[Run]) {
     }
 }
 
+/// Whether the members' counts begin at 0 or 1 and leave none out, or there are no counts.
 fn are_in_a_row(members: &[(usize, Option<u32>)]) -> bool {
     let counts: BTreeSet<u32> = members.iter().filter_map(|(_, count)| *count).collect();
     let ends = counts.first().zip(counts.last());
@@ -124,7 +129,7 @@ fn is_bare_count(name: &str) -> bool {
 }
 
 fn without_count(name: &str) -> Option<(String, Option<u32>)> {
-    let stem = name.trim_end_matches(|own: char| own.is_ascii_digit());
+    let stem = name.trim_end_matches(|character: char| character.is_ascii_digit());
     let is_apart = stem.is_empty() || stem.ends_with(['_', '-', '/']);
     let is_size = Parameters::from_name(name).size() != Parameters::from_name(stem).size();
     let count = name[stem.len()..]

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use super::changes::is_chosen_setting;
 use super::configuration::Configuration;
-use super::names::{GPUS, Parameters, tidy};
+use super::names::tidy;
+use super::parameters::{GPUS, Parameters};
 use crate::common::pattern::pattern;
 use crate::common::words::{has_word, words};
-use crate::runs::{Runs, group_in_order};
+use crate::runs::{Runs, groups_in_order};
 use crate::source::lossy;
 
 /// A number in a name with this many digits is a job's id or a date.
@@ -29,33 +30,30 @@ pub(super) fn find_in_logs(configurations: &mut [Configuration], runs: &Runs) {
         let gpus = one.gpus.filter(|_| !one.parameters.has_size())?;
         let mut settings = runs[one.runs[0]].settings();
         settings.retain(|name, _| {
-            let own = words(name);
-            (is_chosen_setting(name) || has_word(&own, &["config"])) && !has_word(&own, &SIZE_WORDS)
+            let parts = words(name);
+            (is_chosen_setting(name) || has_word(&parts, &["config"]))
+                && !has_word(&parts, &SIZE_WORDS)
         });
         let settings: Vec<_> = settings
             .iter()
-            .map(|(name, own)| (*name, own.value))
+            .map(|(name, setting)| (*name, setting.value))
             .collect();
         let stem = without_size(&one.name, gpus);
         let name = (settings.len() < MIN_EQUAL_SETTINGS).then(|| stem.clone());
         Some(((name, settings), (position, gpus, stem)))
     };
-    let jobs = group_in_order(configurations.iter().enumerate().filter_map(job));
+    let jobs = groups_in_order(configurations.iter().enumerate().filter_map(job));
     let mut models = BTreeSet::new();
-    for (_, members) in jobs {
+    for members in jobs {
         let sizes: BTreeSet<u64> = members.iter().map(|(_, gpus, _)| *gpus).collect();
-        // Two configurations of one size differ in something that their settings do not show.
         let (first, _, stem) = &members[0];
-        let has_one_stem = members.iter().all(|(_, _, own)| own == stem);
+        let has_one_stem = members.iter().all(|(_, _, other)| other == stem);
+        // Two configurations of one size differ in something that their settings do not show.
         if sizes.len() < 2 || (sizes.len() < members.len() && !has_one_stem) {
             continue;
         }
-        let mut model = if has_one_stem && !stem.is_empty() {
-            stem
-        } else {
-            DEFAULT_MODEL
-        }
-        .to_owned();
+        let is_named = has_one_stem && !stem.is_empty();
+        let mut model = String::from(if is_named { stem } else { DEFAULT_MODEL });
         if !models.insert(model.clone()) {
             model.clone_from(&configurations[*first].name);
         }
@@ -73,7 +71,8 @@ pub(super) fn find_in_logs(configurations: &mut [Configuration], runs: &Runs) {
 fn without_size(name: &str, gpus: u64) -> String {
     let stem = pattern!(r"\d+").replace_all(name.as_bytes(), |found: &regex::bytes::Captures| {
         let number: Option<u64> = lossy(&found[0]).parse().ok();
-        let is_size = |each: &u64| number.and_then(|own| own.checked_mul(*each)) == Some(gpus);
+        let is_size =
+            |each: &u64| number.and_then(|number| number.checked_mul(*each)) == Some(gpus);
         let is_dropped = found[0].len() >= MIN_ID_DIGITS || GPUS_IN_NODE.iter().any(is_size);
         if is_dropped {
             Vec::new()

@@ -123,11 +123,10 @@ impl League {
             .any(|one| samples(one) != samples(members[0]));
         let placed = |one: &&Arc<Configuration>| {
             let of_step = if counts_samples { samples(one) } else { 1 };
+            let factor = one.devices().unwrap_or(1.0) * of_step as f64;
             Some(Placed {
                 configuration: Arc::clone(one),
-                rate: one
-                    .rate()?
-                    .times(one.devices().unwrap_or(1.0) * of_step as f64),
+                rate: one.rate()?.times(factor),
                 ratio: None,
             })
         };

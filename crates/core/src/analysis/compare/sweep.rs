@@ -9,15 +9,13 @@ use joblens_report::text::natural_order;
 
 use super::classic::{self, CellRate};
 use super::configuration::Configuration;
-use super::names::{BATCH_SIZE, GPUS, NODES, Parameters};
+use super::parameters::{BATCH_SIZE, GPUS, NODES, Parameters};
+use super::pending::pending;
 use crate::analysis::health::Health;
 use crate::common::stats::Estimate;
 use crate::log_facts::Status;
 use crate::log_facts::speed::Unit;
 use crate::runs::Runs;
-
-/// Missing cells are looked for among this many combinations.
-const MAX_GRID_SIZE: usize = 10_000;
 
 pub(crate) struct Sweep {
     /// They are in the order of model, batch size and GPUs. There are none unless a method was
@@ -192,7 +190,7 @@ fn count_samples(cells: &mut [SweepCell]) {
     }
     for cell in cells
         .iter_mut()
-        .filter(|own| own.unit == Some(Unit::steps()))
+        .filter(|cell| cell.unit == Some(Unit::steps()))
     {
         let batch = cell.configuration.measured.batch;
         let batch = batch.filter(|batch| batch.is_global || sizes.len() == 1);
@@ -245,54 +243,4 @@ fn best_positions(cells: &[SweepCell]) -> Vec<usize> {
         .map(|(position, _)| position)
         .filter(|position| cells_of_model[cells[*position].model()] > 1)
         .collect()
-}
-
-fn pending(cells: &[SweepCell]) -> Vec<Parameters> {
-    let mut present: Vec<Parameters> = cells
-        .iter()
-        .map(|cell| cell.configuration.parameters.clone())
-        .collect();
-    // Names with other parameters belong to another experiment.
-    if !present
-        .windows(2)
-        .all(|pair| pair[0].values.keys().eq(pair[1].values.keys()))
-    {
-        return Vec::new();
-    }
-    // The nodes follow from the GPUs.
-    for parameters in &mut present {
-        if parameters.values.contains_key(GPUS) {
-            parameters.values.remove(NODES);
-        }
-    }
-    let mut grid = combinations(&present);
-    let present: BTreeSet<Parameters> = present.into_iter().collect();
-    grid.retain(|cell| !present.contains(cell));
-    grid
-}
-
-/// All combinations of the models and values that occur. Each of `present` has the same keys.
-fn combinations(present: &[Parameters]) -> Vec<Parameters> {
-    let Some(first) = present.first() else {
-        return Vec::new();
-    };
-    let mut grid: Vec<Parameters> = present
-        .iter()
-        .map(|one| Parameters {
-            model: one.model.clone(),
-            values: BTreeMap::new(),
-        })
-        .collect();
-    grid.dedup();
-    for key in first.values.keys() {
-        let distinct: BTreeSet<&String> = present.iter().map(|one| &one.values[key]).collect();
-        let mut values: Vec<&String> = distinct.into_iter().collect();
-        values.sort_by(|a, b| natural_order(a, b));
-        grid = grid
-            .iter()
-            .flat_map(|cell| values.iter().map(|value| cell.with_value(key, value)))
-            .take(MAX_GRID_SIZE)
-            .collect();
-    }
-    grid
 }

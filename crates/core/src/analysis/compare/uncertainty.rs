@@ -9,7 +9,7 @@ use crate::runs::Runs;
 /// With this many runs on each side, both have a variance of their own.
 const MIN_REPEATS_ON_BOTH_SIDES: usize = 2;
 /// With this many runs on one side, its variance stands in for that of a single run on the other.
-const MIN_REPEATS_ON_ONE_SIDE: usize = 3;
+pub(crate) const MIN_REPEATS_ON_ONE_SIDE: usize = 3;
 /// A noise floor is a 95% margin, which is about this many standard deviations.
 const SPREADS_IN_NOISE_FLOOR: f64 = 2.0;
 /// The margin within two runs has few degrees of freedom and covers both, so it is about this many.
@@ -110,22 +110,15 @@ fn repeats_basis(base: &Configuration, other: &Configuration) -> Basis {
 
 /// The margin of a side's mean, if only the noise within its runs counted.
 fn margin_within_runs(side: &Configuration) -> f64 {
-    let margins: Vec<f64> = side
-        .measured
-        .runs
-        .iter()
-        .map(|run| run.log_margin)
-        .collect();
+    let runs = side.measured.runs.iter();
+    let margins: Vec<f64> = runs.map(|run| run.log_margin).collect();
     stats::mean(&margins) / (side.repeats() as f64).sqrt()
 }
 
 /// The same if every run were as steady as the steadiest.
 fn steadiest_margin(side: &Configuration) -> f64 {
-    let margins = side
-        .measured
-        .runs
-        .iter()
-        .filter_map(|run| estimate_of(run).log_margin());
+    let runs = side.measured.runs.iter();
+    let margins = runs.filter_map(|run| estimate_of(run).log_margin());
     margins.reduce(f64::min).unwrap_or(0.0) / (side.repeats() as f64).sqrt()
 }
 

@@ -10,8 +10,9 @@ use statrs::distribution::{ContinuousCDF, Normal};
 use super::if_finite;
 use super::metrics::{ClassSums, Predictions};
 use super::ranking::Ranking;
-use crate::common::stats::{Estimate, Z_95, median};
+use crate::common::stats::{Estimate, Z_95, median_of};
 use crate::formats::predictions::{CLICK, Chunk, Rows, Sums};
+use crate::runs::all_but;
 
 /// An AUC that is nearer than this to the others' is no news, however sure the gap is.
 const MIN_AUC_GAP: f64 = 0.02;
@@ -169,11 +170,8 @@ struct Suspect<'a> {
 impl Suspect<'_> {
     /// The median of the other parts that have a finite value.
     fn usual(&self, value: impl Fn(&Part) -> Option<f64>) -> Option<f64> {
-        let others = self.parts[..self.position]
-            .iter()
-            .chain(&self.parts[self.position + 1..]);
-        let values: Vec<f64> = others.filter_map(value).filter_map(if_finite).collect();
-        if_finite(median(&values))
+        let values = all_but(self.parts, self.position).filter_map(value);
+        if_finite(median_of(values.filter_map(if_finite)))
     }
 
     fn other_count(&self) -> f64 {

@@ -2,7 +2,7 @@
 
 use super::paired::Pair;
 use super::sets::Set;
-use crate::runs::group_in_order;
+use crate::runs::groups_in_order;
 
 /// Two models have their paired test, and need no ranking.
 const MIN_MODELS: usize = 3;
@@ -26,9 +26,9 @@ pub(super) fn contests(sets: &[Set], pairs: &[Pair]) -> Vec<Contest> {
         Some(((metrics.rows(), clicks.round() as u64), set))
     };
     let scored = (0..sets.len()).filter(|set| auc(*set).is_some());
-    let mut groups = group_in_order(scored.filter_map(rows_of));
-    groups.retain(|(_, members)| members.len() >= MIN_MODELS);
-    let contest = |(_, mut members): (_, Vec<usize>)| {
+    let mut groups = groups_in_order(scored.filter_map(rows_of));
+    groups.retain(|members| members.len() >= MIN_MODELS);
+    let contest = |mut members: Vec<usize>| {
         let value = |set: &usize| auc(*set).unwrap_or(0.0);
         members.sort_by(|a, b| value(b).total_cmp(&value(a)));
         Contest {

@@ -14,10 +14,10 @@ const MIN_SHARED_TENTHS: usize = 8;
 const MAX_RARE_TENTHS: u64 = 6;
 /// Two files are compared if they share one of this many of their least ids.
 const KEY_IDS: usize = 3;
-/// Labels that are sorted, or that repeat a pattern, come in runs of fewer lengths than this.
-const MIN_RUN_LENGTHS: usize = 5;
-/// Chance hardly ever repeats a sequence of labels with this many runs.
-const MIN_RUNS: usize = 12;
+/// Labels that are sorted, or that repeat a pattern, come in stretches of fewer lengths than this.
+const MIN_STRETCH_LENGTHS: usize = 5;
+/// Chance hardly ever repeats a sequence of labels with this many stretches.
+const MIN_STRETCHES: usize = 12;
 /// In fewer rows than this, the same labels mean nothing at all.
 const MIN_ROWS: u64 = 20;
 
@@ -46,25 +46,24 @@ impl Fingerprint {
     /// Takes the files' rows one after the other.
     pub(super) fn new(files: &[&Rows]) -> Self {
         let rows = files.iter().map(|rows| rows.len()).sum();
-        let runs = Runs::new(files);
+        let stretches = Stretches::new(files);
         let is_folded = files.iter().any(|rows| rows.is_folded());
         let has_ids = files.iter().all(|rows| rows.has_ids());
-        let ids = match (has_ids, is_folded) {
-            (false, _) => BTreeSet::new(),
-            (true, false) => least_rare_ids(files),
-            (true, true) => files.iter().filter_map(|rows| rows.least_id).collect(),
-        };
         let are_ids_telling = has_ids && !files.iter().any(|rows| rows.plan.has_running_ids());
+        let ids = if has_ids && !is_folded {
+            least_rare_ids(files)
+        } else if are_ids_telling {
+            // Only the least id is left of folded rows. That tells nothing where ids number rows.
+            files.iter().filter_map(|rows| rows.least_id).collect()
+        } else {
+            BTreeSet::new()
+        };
         Self {
             rows,
-            labels: (runs.count > 1 && !is_folded).then(|| runs.hasher.finish()),
-            are_labels_telling: runs.count >= MIN_RUNS && runs.lengths.len() >= MIN_RUN_LENGTHS,
-            // Nothing is left of folded rows but their least id, which every index has.
-            ids: if is_folded && !are_ids_telling {
-                BTreeSet::new()
-            } else {
-                ids
-            },
+            labels: (stretches.count > 1 && !is_folded).then(|| stretches.hasher.finish()),
+            are_labels_telling: stretches.count >= MIN_STRETCHES
+                && stretches.lengths.len() >= MIN_STRETCH_LENGTHS,
+            ids,
             are_ids_telling,
         }
     }
@@ -108,37 +107,37 @@ impl Fingerprint {
 
 /// The stretches of clicks and of other rows.
 #[derive(Default)]
-struct Runs {
+struct Stretches {
     count: usize,
     /// Their distinct lengths, as far as they need counting.
     lengths: BTreeSet<usize>,
     hasher: DefaultHasher,
 }
 
-impl Runs {
+impl Stretches {
     fn new(files: &[&Rows]) -> Self {
-        let mut runs = Self::default();
-        // The first run is that of other rows, and may be empty.
+        let mut stretches = Self::default();
+        // The first stretch is that of other rows, and may be empty.
         let mut is_click = false;
         let mut length = 0;
         for chunk in files.iter().flat_map(|rows| &rows.chunks) {
             for label in chunk.labels.iter() {
                 if (*label == CLICK) != is_click {
-                    runs.add(length);
+                    stretches.add(length);
                     is_click = !is_click;
                     length = 0;
                 }
                 length += 1;
             }
         }
-        runs.add(length);
-        runs
+        stretches.add(length);
+        stretches
     }
 
     fn add(&mut self, length: usize) {
         self.hasher.write_u64(length as u64);
         self.count += usize::from(length > 0);
-        if length > 0 && self.lengths.len() < MIN_RUN_LENGTHS {
+        if length > 0 && self.lengths.len() < MIN_STRETCH_LENGTHS {
             self.lengths.insert(length);
         }
     }

@@ -13,61 +13,40 @@ use super::shard_names::ShardName;
 use super::workers::{Refusal, RefusalReason, Worker};
 use crate::formats::File;
 use crate::formats::predictions::Rows;
+use crate::runs::group_in_order;
 
 /// Workers are counted from 0 or 1, and a few may be missing. Files whose bare numbers begin above
 /// this are of steps or years.
 const MAX_FIRST_WORKER: u32 = 63;
-
-struct Group<Member> {
-    name: String,
-    members: Vec<Member>,
-}
-
-fn add_to_group<Member>(groups: &mut Vec<Group<Member>>, name: &str, member: Member) {
-    match groups.iter_mut().find(|group| group.name == name) {
-        Some(group) => group.members.push(member),
-        None => groups.push(Group {
-            name: name.into(),
-            members: vec![member],
-        }),
-    }
-}
 
 /// A set for each column of scores that all files of a group have.
 pub(super) fn sets_of_rows(files: &[File<Rows>], settings: &Settings) -> Vec<Set> {
     let groups = group_files(files, settings);
     let group_count = groups.len();
     let mut sets = Vec::new();
-    for mut group in groups {
+    for (group, mut members) in groups {
         // Sets are paired row by row, so `part-2` must come before `part-10` as `part-02` does.
-        group
-            .members
-            .sort_by(|a, b| natural_order(&a.path, &b.path));
-        let repeats = repeats::remove(&mut group.members);
-        let model_counts = group.members.iter().map(|file| file.content.models.len());
+        members.sort_by(|a, b| natural_order(&a.path, &b.path));
+        let repeats = repeats::remove(&mut members);
+        let model_counts = members.iter().map(|file| file.content.models.len());
         let model_count = model_counts.min().unwrap_or(0);
         for model in 0..model_count {
-            let column = &group.members[0].content.models[model].name;
+            let column = &members[0].content.models[model].name;
             let name = if model_count == 1 {
-                group.name.clone()
+                group.clone()
             } else if group_count == 1 {
                 column.clone()
             } else {
-                format!("{column} of {}", group.name)
+                format!("{column} of {group}")
             };
-            sets.push(Set::from_rows(
-                name,
-                &group.name,
-                &group.members,
-                model,
-                repeats,
-            ));
+            sets.push(Set::from_rows(name, &group, &members, model, repeats));
         }
     }
     sets
 }
 
-fn group_files(files: &[File<Rows>], settings: &Settings) -> Vec<Group<File<Rows>>> {
+/// The files by the name of their group.
+fn group_files(files: &[File<Rows>], settings: &Settings) -> Vec<(String, Vec<File<Rows>>)> {
     let files: Vec<&File<Rows>> = files.iter().filter(|file| file.content.len() > 0).collect();
     let names: Vec<ShardName> = files
         .iter()
@@ -86,16 +65,12 @@ fn group_files(files: &[File<Rows>], settings: &Settings) -> Vec<Group<File<Rows
         }
     }
     let guesses = guesses(files.iter().map(|file| &*file.path), &patterns);
-    let mut groups = Vec::new();
-    for (file, guess) in files.into_iter().zip(shortest_names(&guesses)) {
+    let named = files.into_iter().zip(shortest_names(&guesses));
+    group_in_order(named.map(|(file, guess)| {
         let chosen = settings.ctr.set_of_file.get(&*file.path);
-        add_to_group(
-            &mut groups,
-            chosen.map_or(guess, String::as_str),
-            file.clone(),
-        );
-    }
-    groups
+        let name = chosen.map_or(guess, String::as_str);
+        (name.to_string(), file.clone())
+    }))
 }
 
 /// Each path's pattern, or the path itself if no other has that pattern.
@@ -168,11 +143,12 @@ pub(super) fn sets_of_workers(workers: Vec<Worker>, refusals: &mut Vec<Refusal>)
         .map(String::from)
         .collect();
 
-    let mut groups: Vec<Group<Worker>> = Vec::new();
+    // The first worker of each name gives the usual number of buckets.
+    let mut bucket_counts: FxHashMap<String, usize> = FxHashMap::default();
+    let mut named = Vec::new();
     for (worker, mut name) in workers.into_iter().zip(names) {
         let own = worker.positives().len();
-        let group = groups.iter().find(|group| group.name == name);
-        let usual = group.map_or(own, |group| group.members[0].positives().len());
+        let usual = *bucket_counts.entry(name.clone()).or_insert(own);
         if own != usual {
             name = format!("{name} ({own} buckets)");
             refusals.push(Refusal {
@@ -180,10 +156,10 @@ pub(super) fn sets_of_workers(workers: Vec<Worker>, refusals: &mut Vec<Refusal>)
                 reason: RefusalReason::OtherSize { own, usual },
             });
         }
-        add_to_group(&mut groups, &name, worker);
+        named.push((name, worker));
     }
-    groups
+    group_in_order(named)
         .into_iter()
-        .map(|group| Set::from_workers(group.name, &group.members))
+        .map(|(name, workers)| Set::from_workers(name, &workers))
         .collect()
 }

@@ -9,6 +9,7 @@ use joblens_report::Settings;
 use crate::formats::prediction_arrays::{LooseArray, PredictionArrays, archive_of, array_name};
 use crate::formats::predictions::{Choices, Expectation, GeneratedTable, Name, Rows};
 use crate::formats::{File, Limits};
+use crate::runs::parent;
 use crate::source::Problems;
 
 /// An array of labels or scores that no other fits.
@@ -17,6 +18,7 @@ pub(crate) struct Stray {
     pub rows: usize,
 }
 
+/// An array that is a single column, in a file of its own.
 struct Loose<'a> {
     path: &'a Arc<str>,
     name: Name,
@@ -38,9 +40,8 @@ pub(super) fn tables(
                 content: Arc::clone(rows),
             }),
             PredictionArrays::Loose(array) => {
-                let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
                 let name = Name::new(array_name(path));
-                let alike = by_folder_and_length.entry((folder, array.len()));
+                let alike = by_folder_and_length.entry((parent(path), array.len()));
                 alike.or_default().push(Loose { path, name, array });
             }
         }

@@ -6,16 +6,15 @@ use std::cmp::Reverse;
 
 use joblens_report::Settings;
 use joblens_report::text::natural_order;
-use statrs::distribution::{ContinuousCDF, Normal};
+
 use strum::IntoStaticStr;
 
+use super::delong::{AucDifference, delong};
 use super::join::{self, Joined};
 use super::metrics::Resolution;
-use super::ranking::{ByClass, Ranking, Spread};
 use super::sets::Set;
-use crate::common::stats::{Estimate, Z_95};
+use crate::common::stats::Estimate;
 use crate::common::words::words;
-use crate::formats::predictions::Scored;
 
 /// A test takes several passes over the rows, so each set is tried against only this many bases.
 const MAX_BASES: usize = 8;
@@ -36,7 +35,7 @@ const BASE_WORDS: [&str; 13] = [
     "champion",
     "raw",
 ];
-/// One with one of these is tested against the others.
+/// A model with one of these words in its name is tested against the others.
 const CANDIDATE_WORDS: [&str; 6] = [
     "new",
     "after",
@@ -158,8 +157,10 @@ fn newness(name: &str) -> isize {
 impl Pair {
     pub(super) fn between(sets: &[Set], base: usize, other: usize) -> Option<Self> {
         let is_exact = |set: usize| sets[set].metrics.resolution == Resolution::Exact;
-        (is_exact(base) && is_exact(other))
-            .then(|| Self::new(sets, base, other, &mut Vec::new()))?
+        if !is_exact(base) || !is_exact(other) {
+            return None;
+        }
+        Self::new(sets, base, other, &mut Vec::new())
     }
 
     /// Gives `None` unless the sets share at least half of the rows of the smaller one, with the
@@ -206,11 +207,11 @@ impl Pair {
         {
             return None;
         }
-        let joined = Some(join::by_order(base_set, other_set));
-        of_joined(
-            Matching::Order,
-            joined.filter(|joined| joined.disagreements == 0)?,
-        )
+        let joined = join::by_order(base_set, other_set);
+        if joined.disagreements > 0 {
+            return None;
+        }
+        of_joined(Matching::Order, joined)
     }
 
     /// Whether both models put all rows in the same order, as a score and its calibrated form do.
@@ -225,59 +226,4 @@ impl Pair {
             _ => PairVerdict::Unclear,
         }
     }
-}
-
-struct AucDifference {
-    value: f64,
-    /// It needs two clicks and two other rows.
-    standard_error: Option<f64>,
-}
-
-impl AucDifference {
-    fn estimate(&self) -> Estimate {
-        let interval = |error| [self.value - Z_95 * error, self.value + Z_95 * error];
-        Estimate {
-            value: self.value,
-            interval: self.standard_error.map(interval),
-        }
-    }
-
-    fn p(&self) -> Option<f64> {
-        let error = self.standard_error?;
-        if self.value == 0.0 {
-            return Some(1.0);
-        }
-        Some(2.0 * Normal::standard().cdf(-(self.value / error).abs()))
-    }
-}
-
-/// DeLong's test, on the spread of each row's placement under one model less that under the other.
-fn delong(base: &[Scored], other: &[Scored], negative: u8) -> Option<AucDifference> {
-    let base_ranking = Ranking::new(base, negative);
-    let other_ranking = Ranking::new(other, negative);
-    let value = other_ranking.auc()?.value - base_ranking.auc()?.value;
-    let base_placements = base_ranking.placements();
-    let other_placements = other_ranking.placements();
-
-    let mut spreads = ByClass::<Spread>::default();
-    let mut base_places = Vec::new();
-    let mut other_places = Vec::new();
-    for (part, other_part) in base.iter().zip(other) {
-        base_ranking.find_places(part.scores, &mut base_places);
-        other_ranking.find_places(other_part.scores, &mut other_places);
-        for row in part.labelled_rows(negative) {
-            let is_click = row.is_click();
-            let under_base = base_placements[base_places[row.index] as usize].get(is_click);
-            let under_other = other_placements[other_places[row.index] as usize].get(is_click);
-            spreads.get_mut(is_click).add(
-                under_other - under_base - value,
-                part.weight(row.index),
-                part.squared_weight(row.index),
-            );
-        }
-    }
-    Some(AucDifference {
-        value,
-        standard_error: spreads.standard_error(),
-    })
 }

@@ -9,17 +9,13 @@ use joblens_report::text::shortest_names;
 use super::breakdown::{Breakdown, Dimension, Part};
 use super::fingerprint::Fingerprint;
 use super::metrics::{ClassSums, Metrics, Predictions, Resolution};
+use super::remarks::{Remark, has_label, remarks_on_files, remarks_on_rows, remarks_on_workers};
 use super::repeats::Repeats;
-use super::shard_names::stated_shard_count;
-use super::workers::Worker;
+use super::workers::{Worker, total_of_workers};
 use crate::formats::File;
 use crate::formats::bucket_arrays::Variable;
-use crate::formats::predictions::{
-    Buckets, CLICK, MINUS_ONE, Plan, Reading, Rows, Scored, Sums, ZERO,
-};
+use crate::formats::predictions::{Buckets, CLICK, MINUS_ONE, Plan, Rows, Scored, Sums, ZERO};
 
-/// Bucket arrays with an AUC below this were probably given the wrong way round.
-const MIN_PLAUSIBLE_AUC: f64 = 0.45;
 /// The AUC of scores that know nothing of the labels.
 const CHANCE_AUC: f64 = 0.5;
 
@@ -39,43 +35,6 @@ pub(crate) struct Set {
     pub(super) negative: u8,
     /// It takes a pass over the rows, and is needed only beside another set.
     fingerprint: OnceLock<Fingerprint>,
-}
-
-/// Something that was assumed about a set, or that limits its metrics.
-pub(crate) enum Remark {
-    /// Some scores lie outside 0 to 1.
-    Logits,
-    /// Every score is 0 or 1.
-    OnlyClasses,
-    /// The score is the logit of a click less that of none.
-    LogitsOfBothClasses,
-    /// The score was the chance of the class that the column with this name predicts.
-    OfPredictedClass(String),
-    /// The files do not all have their label and score in the same columns.
-    OtherColumns,
-    /// This many rows were copies of others, and were left out.
-    CopiesLeftOut(u64),
-    /// This many rows have the id of another, and were kept.
-    RepeatedIds(u64),
-    /// The files' names say that there are this many shards, and some are missing.
-    MissingShards(usize),
-    /// This many lines were no row.
-    SkippedRows(u64),
-    Weighted,
-    /// Only some of the files have weights.
-    PartlyWeighted,
-    MinusOneIsNoClick,
-    MinusOneIsUnlabelled,
-    /// Labels are words such as true and yes.
-    WordLabels,
-    /// The rows were folded into fine buckets.
-    Folded,
-    /// The AUC is from Paddle's buckets.
-    Bucketed,
-    /// The AUC is so low that positives and negatives seem swapped.
-    Swapped,
-    /// `ins_num` gives this many rows, and the buckets another number.
-    OtherRowCount(u64),
 }
 
 impl Set {
@@ -162,8 +121,10 @@ impl Set {
     }
 
     pub(super) fn fingerprint(&self) -> &Fingerprint {
-        let files: Vec<&Rows> = self.files.iter().map(|rows| &**rows).collect();
-        self.fingerprint.get_or_init(|| Fingerprint::new(&files))
+        self.fingerprint.get_or_init(|| {
+            let files: Vec<&Rows> = self.files.iter().map(|rows| &**rows).collect();
+            Fingerprint::new(&files)
+        })
     }
 
     /// How its first file was read. A set of bucket arrays has no columns.
@@ -188,10 +149,6 @@ impl Set {
     pub(super) fn lacks_ids(&self) -> bool {
         self.files.iter().any(|rows| !rows.has_ids())
     }
-}
-
-fn has_label(files: &[Arc<Rows>], label: u8) -> bool {
-    files.iter().any(|rows| rows.count(label) > 0)
 }
 
 fn sums_of_rows(files: &[Arc<Rows>], model: usize, negative: u8) -> ClassSums {
@@ -254,89 +211,6 @@ fn breakdown_by_file(
     Breakdown::new(Dimension::Worker, parts.collect())
 }
 
-fn remarks_on_files(
-    paths: &[Arc<str>],
-    files: &[Arc<Rows>],
-    model: usize,
-    repeats: Repeats,
-) -> Vec<Remark> {
-    let mut remarks = Vec::new();
-    let plan = &files[0].plan;
-    match plan.scores[model].reading {
-        Reading::Plain => {}
-        Reading::ListOfLogits | Reading::LessLogit(_) => remarks.push(Remark::LogitsOfBothClasses),
-        Reading::OfPredictedClass(column) => {
-            remarks.push(Remark::OfPredictedClass(plan.names[column].clone()));
-        }
-    }
-    let columns = |plan: &Plan| (plan.column(Role::Label), plan.scores[model]);
-    if files
-        .iter()
-        .any(|rows| columns(&rows.plan) != columns(plan))
-    {
-        remarks.push(Remark::OtherColumns);
-    }
-    if repeats.copies > 0 {
-        remarks.push(Remark::CopiesLeftOut(repeats.copies));
-    }
-    if repeats.others > 0 {
-        remarks.push(Remark::RepeatedIds(repeats.others));
-    }
-    let stated = stated_shard_count(&paths[0]);
-    remarks.extend(
-        stated
-            .filter(|count| *count > paths.len())
-            .map(Remark::MissingShards),
-    );
-    let skipped = files.iter().map(|rows| rows.skipped).sum();
-    if skipped > 0 {
-        remarks.push(Remark::SkippedRows(skipped));
-    }
-    remarks
-}
-
-fn remarks_on_rows(files: &[Arc<Rows>], metrics: &Metrics, negative: u8) -> Vec<Remark> {
-    let mut remarks = Vec::new();
-    if metrics.has_logits() {
-        remarks.push(Remark::Logits);
-    }
-    if metrics.sums.has_only_classes() {
-        remarks.push(Remark::OnlyClasses);
-    }
-    let is_weighted = |rows: &Arc<Rows>| rows.plan.column(Role::Weight).is_some();
-    if files.iter().any(is_weighted) {
-        remarks.push(Remark::Weighted);
-        if !files.iter().all(is_weighted) {
-            remarks.push(Remark::PartlyWeighted);
-        }
-    }
-    if negative == MINUS_ONE {
-        remarks.push(Remark::MinusOneIsNoClick);
-    } else if has_label(files, MINUS_ONE) {
-        remarks.push(Remark::MinusOneIsUnlabelled);
-    }
-    if files.iter().any(|rows| has_word_labels(rows)) {
-        remarks.push(Remark::WordLabels);
-    }
-    if metrics.resolution == Resolution::FineBuckets {
-        remarks.push(Remark::Folded);
-    }
-    remarks
-}
-
-fn has_word_labels(rows: &Rows) -> bool {
-    let Some(label) = rows.plan.column(Role::Label) else {
-        return false;
-    };
-    let is_word = |cell: &str| !cell.is_empty() && cell.chars().all(char::is_alphabetic);
-    rows.plan.preview.iter().any(|row| is_word(&row[label]))
-}
-
-/// The total of one of Paddle's sums, if every worker saved it.
-fn total_of_workers(workers: &[Worker], variable: Variable) -> Option<f64> {
-    workers.iter().map(|worker| worker.sum(variable)).sum()
-}
-
 /// Rows are counted from the buckets, which stay exact where Paddle's 32-bit sums drift.
 fn sums_of_workers(workers: &[Worker]) -> ClassSums {
     let clicks = workers.iter().flat_map(Worker::positives).sum();
@@ -361,21 +235,4 @@ fn sums_of_workers(workers: &[Worker]) -> ClassSums {
             sigmoid: total(Variable::Q),
         },
     }
-}
-
-fn remarks_on_workers(workers: &[Worker], metrics: &Metrics) -> Vec<Remark> {
-    let mut remarks = Vec::new();
-    if let Some(auc) = metrics.auc {
-        remarks.push(Remark::Bucketed);
-        if auc.value < MIN_PLAUSIBLE_AUC {
-            remarks.push(Remark::Swapped);
-        }
-    }
-    if let Some(stated) = total_of_workers(workers, Variable::InsNum)
-        && stated.is_finite()
-        && stated != metrics.sums.rows
-    {
-        remarks.push(Remark::OtherRowCount(stated as u64));
-    }
-    remarks
 }

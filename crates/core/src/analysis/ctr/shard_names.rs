@@ -7,6 +7,8 @@ use crate::source::lossy;
 
 /// A longer number in a file's name is a date or a time, and does not count workers.
 const MAX_WORKER_DIGITS: usize = 5;
+/// A number after the worker's may be a GPU's if it has at most this many digits.
+const MAX_GPU_DIGITS: usize = 2;
 
 /// A path, cut into what all shards have in common and the marks in which they may differ.
 pub(super) struct ShardName<'a> {
@@ -100,7 +102,7 @@ fn explicit_marks(path: &str) -> Vec<Range<usize>> {
         let is_of_count = stated_shard_count(&path[numbers.end() - 1..]).is_some();
         let each = pattern!(r"\d+").find_iter(numbers.as_bytes()).enumerate();
         for (position, number) in each {
-            let is_short = number.len() <= 2 || number.as_bytes().starts_with(b"0");
+            let is_short = number.len() <= MAX_GPU_DIGITS || number.as_bytes().starts_with(b"0");
             if position == 0 || is_short || is_of_count {
                 marks.push(numbers.start() + number.start()..numbers.start() + number.end());
             }

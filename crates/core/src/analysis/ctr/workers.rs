@@ -6,6 +6,7 @@ use joblens_report::text::file_name;
 
 use crate::formats::File;
 use crate::formats::bucket_arrays::{Arrays, Variable, variable_word};
+use crate::runs::{group_in_order, only};
 
 /// The numbers of buckets in one step of Paddle's sliding window.
 const WINDOW_STEP_SIZES: [usize; 2] = [4096, 4097];
@@ -36,19 +37,10 @@ pub(crate) enum RefusalReason {
 
 /// The workers that have usable arrays. The others are added to `refusals`.
 pub(super) fn join(files: &[File<Arrays>], refusals: &mut Vec<Refusal>) -> Vec<Worker> {
-    let mut workers: Vec<Worker> = Vec::new();
-    for file in files {
-        let name = worker_name(file);
-        match workers.iter_mut().rfind(|worker| worker.name == name) {
-            Some(worker) => worker.files.push(file.clone()),
-            None => workers.push(Worker {
-                name,
-                files: vec![file.clone()],
-            }),
-        }
-    }
+    let named = files.iter().map(|file| (worker_name(file), file.clone()));
     let mut usable = Vec::new();
-    for worker in workers {
+    for (name, files) in group_in_order(named) {
+        let worker = Worker { name, files };
         match worker.fault() {
             Some(reason) => refusals.push(Refusal {
                 worker: worker.name,
@@ -93,10 +85,7 @@ impl Worker {
 
     /// The value of one of the sums, if it was saved as a single number.
     pub(super) fn sum(&self, variable: Variable) -> Option<f64> {
-        match self.values(variable) {
-            [only] => Some(*only),
-            _ => None,
-        }
+        only(self.values(variable)).copied()
     }
 
     pub(super) fn paths(&self) -> impl Iterator<Item = Arc<str>> {
@@ -124,4 +113,9 @@ impl Worker {
             && last == self.negatives().last()
             && last > Some(&0.0)
     }
+}
+
+/// The total of one of Paddle's sums, if every worker saved it.
+pub(super) fn total_of_workers(workers: &[Worker], variable: Variable) -> Option<f64> {
+    workers.iter().map(|worker| worker.sum(variable)).sum()
 }

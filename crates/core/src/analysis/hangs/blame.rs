@@ -38,12 +38,8 @@ pub(super) fn blame_minority(states: &mut [RankState]) {
         *counts.entry(state.signature()).or_insert(0) += 1;
     }
     let most: Option<usize> = counts.values().copied().max();
-    if counts
-        .values()
-        .filter(|count| Some(**count) == most)
-        .count()
-        != 1
-    {
+    let commonest = counts.values().filter(|count| Some(**count) == most);
+    if commonest.count() != 1 {
         return;
     }
     let is_odd = |state: &RankState| Some(counts[&state.signature()]) != most;
@@ -53,12 +49,11 @@ pub(super) fn blame_minority(states: &mut [RankState]) {
     }
 }
 
-/// Blames the ranks with this activity, and tells whether there are any.
-pub(super) fn blame_all(states: &mut [RankState], activity: Activity) -> bool {
-    for state in states.iter_mut() {
+/// Blames the ranks with this activity.
+pub(super) fn blame_all(states: &mut [RankState], activity: Activity) {
+    for state in states {
         state.is_culprit = state.activity == activity;
     }
-    count_of(states, activity) > 0
 }
 
 pub(super) fn count_of(states: &[RankState], activity: Activity) -> usize {
@@ -66,8 +61,8 @@ pub(super) fn count_of(states: &[RankState], activity: Activity) -> usize {
     matching.count()
 }
 
-/// Whether so few ranks left nothing that it speaks against them. When many did, their files were
-/// more likely not given.
+/// Whether the ranks of which the files have nothing are one, or a minority, and so are suspect.
+/// Where there are more, their files were more likely not given.
 pub(super) fn are_few_unknown(states: &[RankState]) -> bool {
     let unknown = count_of(states, Activity::Unknown);
     unknown == 1 || (1..states.len() - unknown).contains(&unknown)

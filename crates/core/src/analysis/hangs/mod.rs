@@ -101,16 +101,6 @@ pub(crate) struct FileLine {
 }
 
 impl Hang {
-    fn new(kind: HangKind, basis: Basis, is_certain: bool, mut states: Vec<RankState>) -> Self {
-        states.sort_by_key(|state| state.rank);
-        Self {
-            kind,
-            basis,
-            is_certain,
-            states,
-        }
-    }
-
     /// The ranks to blame, in order. There are none where the files do not say.
     pub(crate) fn culprits(&self) -> Vec<u32> {
         let culprits = self.states.iter().filter(|state| state.is_culprit);

@@ -141,7 +141,12 @@ impl Hang {
         } else {
             HangKind::Unexplained
         };
-        Some(Self::new(kind, Basis::Stacks, false, states))
+        Some(Self {
+            kind,
+            basis: Basis::Stacks,
+            is_certain: false,
+            states,
+        })
     }
 
     /// Adds the lines of code that dumps or watchdogs lack, and clears a culprit that its stack

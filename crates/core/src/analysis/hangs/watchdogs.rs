@@ -33,28 +33,37 @@ impl Hang {
         if timeouts.is_empty() {
             return None;
         }
-        let hang = |kind, states| Some(Self::new(kind, Basis::Watchdogs, true, states));
+        let hang = |kind, states| {
+            Some(Self {
+                kind,
+                basis: Basis::Watchdogs,
+                is_certain: true,
+                states,
+            })
+        };
         if let Some(states) = mismatch(&timeouts) {
             return hang(HangKind::Mismatch, states);
         }
 
         let awaited = awaited_calls(&timeouts);
-        let told = |(rank, lines): (&u32, &Vec<&Watchdog>)| (*rank, told_state(lines, &awaited));
-        let mut known: BTreeMap<u32, RankState> = lines.iter().map(told).collect();
+        let by_counters =
+            |(rank, lines): (&u32, &Vec<&Watchdog>)| (*rank, state_by_counters(lines, &awaited));
+        let mut known: BTreeMap<u32, RankState> = lines.iter().map(by_counters).collect();
         known.extend(timeouts.iter().map(|state| (state.rank, state.clone())));
         let mut states = with_unknown_ranks(known, world_size);
 
-        if states.iter().any(|state| state.is_culprit) {
-            hang(HangKind::NotArrived, states)
+        let kind = if states.iter().any(|state| state.is_culprit) {
+            HangKind::NotArrived
         } else if are_few_unknown(&states) {
             blame_all(&mut states, Activity::Unknown);
-            hang(HangKind::NoDump, states)
+            HangKind::NoDump
         } else if mark_stalled(&mut states) {
             blame_all(&mut states, Activity::Stalled);
-            hang(HangKind::NotArrived, states)
+            HangKind::NotArrived
         } else {
-            hang(HangKind::Unexplained, states)
-        }
+            HangKind::Unexplained
+        };
+        hang(kind, states)
     }
 }
 
@@ -129,7 +138,7 @@ fn awaited_calls(timeouts: &[RankState]) -> BTreeMap<Option<&str>, &Call> {
 
 /// The state of a rank by its counters. It is a culprit if it has finished all that it queued in
 /// a group, and never queued the call that timed out there.
-fn told_state(lines: &[&Watchdog], awaited: &BTreeMap<Option<&str>, &Call>) -> RankState {
+fn state_by_counters(lines: &[&Watchdog], awaited: &BTreeMap<Option<&str>, &Call>) -> RankState {
     for line in lines {
         let Some(call) = awaited.get(&line.group.as_deref()) else {
             continue;

@@ -9,7 +9,7 @@ use crate::analysis::hangs::{Hang, HangKind};
 use crate::common::pattern::pattern;
 use crate::formats::log::{EventKind, FailureKind};
 use crate::log_facts::incident::{Incident, Symptom};
-use crate::runs::{Rank, RankId, RankTable};
+use crate::runs::{Rank, RankId, RankTable, only};
 
 /// A setting such as LoRA's `rank: 8` looks like the prefix of a rank with fewer lines than this.
 const MIN_LINES_OF_RANK: u64 = 3;
@@ -137,17 +137,18 @@ impl<'a> Waiting<'a> {
     }
 
     fn has_waited(&self, numbers: &[u32]) -> bool {
-        let mut waits = self.incidents.iter().filter(|own| own.is_waiting_on_peer());
+        let mut waits = self
+            .incidents
+            .iter()
+            .filter(|incident| incident.is_waiting_on_peer());
         waits.any(|wait| wait.rank.is_some_and(|rank| numbers.contains(&rank)))
     }
 
     /// A rank whose watchdog is silent is left to the rules that know which logs are here.
     fn shown_by_watchdogs(&self) -> Option<Blame> {
         let hang = self.waits.by_watchdogs.as_ref();
-        blame_of_hang(
-            hang.filter(|own| own.kind != HangKind::NoDump)?,
-            self.rank_table,
-        )
+        let hang = hang.filter(|hang| hang.kind != HangKind::NoDump)?;
+        blame_of_hang(hang, self.rank_table)
     }
 
     /// Every rank gave up, and a minority of them in another collective.
@@ -172,7 +173,7 @@ impl<'a> Waiting<'a> {
             .filter(|incident| incident.is_waiting_on_peer())
             .filter_map(|incident| incident.awaited_rank)
             .collect();
-        let &number = named.first().filter(|_| named.len() == 1)?;
+        let &number = only(&named)?;
         let rank = self.rank_table.find_by_number(number, None);
         let has_no_log = rank.is_none() && self.rank_table.has_file_per_rank();
         let kind = hang_or_missing(self.is_joining || (has_no_log && !self.has_steps));
@@ -182,7 +183,7 @@ impl<'a> Waiting<'a> {
         })
     }
 
-    /// All ranks are here, and all waited but one, or but those of one host.
+    /// All ranks have logs, and all waited except one rank or the ranks of one host.
     fn silent_rank_or_host(&self) -> Option<Blame> {
         if self.waiting_count == 0 || !self.has_all_ranks() || self.has_unranked_timeout {
             return None;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::hosts::hosts_of;
-use super::survival::last_step_time;
+use super::last_step;
 use crate::common::clock;
 use crate::common::pattern::pattern;
 use crate::common::signals::SIGKILL;
@@ -22,9 +22,10 @@ const MAX_SECONDS_BEFORE: f64 = 60.0;
 /// It comes at most this many seconds after its last line.
 const MAX_SECONDS_AFTER: f64 = 600.0;
 
+const OUT_OF_MEMORY: &str = "OUT_OF_ME";
 /// The first letters of each of sacct's states that is a failure. A narrow column cuts the rest.
 const STATES: [(&str, FailureKind, EventKind); 9] = [
-    ("OUT_OF_ME", FailureKind::HostOom, EventKind::Cause),
+    (OUT_OF_MEMORY, FailureKind::HostOom, EventKind::Cause),
     ("TIMEOUT", FailureKind::TimeLimit, EventKind::Stop),
     ("DEADLINE", FailureKind::TimeLimit, EventKind::Stop),
     ("NODE_FAIL", FailureKind::NodeFailure, EventKind::Stop),
@@ -59,12 +60,11 @@ impl AccountedJob<'_> {
 
     /// A step's state counts only if it ran out of memory, as the job's end cancels its steps.
     pub(super) fn failure(&self) -> Option<Incident> {
-        let starved = self
-            .steps
+        let is_out_of_memory = |step: &&Row| step.state.starts_with(OUT_OF_MEMORY);
+        let row = self.steps.iter().find(is_out_of_memory).unwrap_or(self.row);
+        let (_, kind, means) = STATES
             .iter()
-            .find(|own| own.state.starts_with(STATES[0].0));
-        let row = starved.unwrap_or(self.row);
-        let (_, kind, means) = STATES.iter().find(|own| row.state.starts_with(own.0))?;
+            .find(|(start, ..)| row.state.starts_with(start))?;
         let signal = row.signal.filter(|_| *means == EventKind::Exit);
         let kind = signal.map_or(*kind, |_| FailureKind::Signal);
         Some(Incident {
@@ -81,7 +81,8 @@ impl<'a> Cluster<'a> {
         let mut by_number: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
         for File { path, content } in accounts {
             for rows in content.rows.chunk_by(|a, b| b.is_step && a.job == b.job) {
-                let (row, steps) = (&rows[0], &rows[1..]);
+                let row = &rows[0];
+                let steps = &rows[1..];
                 by_number.entry(row.job).or_default().push(jobs.len());
                 jobs.push(AccountedJob { path, row, steps });
             }
@@ -102,7 +103,8 @@ impl<'a> Cluster<'a> {
             } = self.jobs[*position].row;
             array_task.is_none_or(|task| {
                 let name = format!("{job}_{task}");
-                let is_whole = |rest: &str| !rest.starts_with(|own: char| own.is_ascii_digit());
+                let is_whole =
+                    |rest: &str| !rest.starts_with(|character: char| character.is_ascii_digit());
                 let mut paths = attempt.logs.iter().map(|log| log.path.split_once(&name));
                 paths.any(|parts| parts.is_some_and(|(_, rest)| is_whole(rest)))
             })
@@ -148,8 +150,10 @@ impl<'a> Cluster<'a> {
         let pid = pid_in(error);
         let with_pid = incidents
             .iter()
-            .find(|own| pid.is_some() && pid_in(own) == pid);
-        let symptom = with_pid.or(incidents.iter().find(|own| is_symptom(own, error.kind)));
+            .find(|incident| pid.is_some() && pid_in(incident) == pid);
+        let symptom = with_pid.or(incidents
+            .iter()
+            .find(|incident| is_symptom(incident, error.kind)));
         let is_only_candidate = is_on_own_host || self.has_one_run;
         // Other programs run on the host too, so a job that has a fault of its own keeps that.
         let is_of_python =
@@ -158,8 +162,7 @@ impl<'a> Cluster<'a> {
         let is_about = match error.time.zip(attempt.span()) {
             _ if with_pid.is_some() => true,
             Some((time, span)) => {
-                let steps = attempt.logs.iter().filter_map(|log| last_step_time(log));
-                let last_step = steps.reduce(f64::max).unwrap_or(span.start);
+                let last_step = last_step::time(attempt).unwrap_or(span.start);
                 is_only_candidate
                     && (symptom.is_some() || may_be_unseen)
                     && clock::gap(time, last_step) <= MAX_SECONDS_BEFORE
@@ -170,7 +173,9 @@ impl<'a> Cluster<'a> {
         is_about.then(|| Incident {
             log: None,
             rank: symptom.and_then(|symptom| symptom.rank),
-            host: host.or(symptom.and_then(|own| own.host.as_ref())).cloned(),
+            host: host
+                .or(symptom.and_then(|symptom| symptom.host.as_ref()))
+                .cloned(),
             ..error.clone()
         })
     }

@@ -11,7 +11,7 @@ use crate::common::pattern::pattern;
 use crate::formats::ParsedFile;
 use crate::log_facts::role::has_smpl;
 use crate::log_facts::{AnalysedLog, ProcessRole, Status};
-use crate::runs::{Attempt, Runs, group_in_order};
+use crate::runs::{Attempt, Runs, groups_in_order};
 use crate::source::naming::without_stream;
 use crate::source::{is_named_log, lossy, plain_name};
 
@@ -117,7 +117,7 @@ fn files_of_each_process(attempt: &Attempt) -> Vec<Vec<&AnalysedLog>> {
         let is_stream = ["stdout", "stderr", "out", "err"].contains(&stem.as_str());
         ((folder, Some(stem).filter(|_| !is_stream)), &**log)
     });
-    let mut processes: Vec<_> = group_in_order(keyed).into_iter().map(|own| own.1).collect();
+    let mut processes = groups_in_order(keyed);
     let is_worker = |files: &Vec<&AnalysedLog>| !files.iter().all(|log| is_of_launcher(log));
     if processes.iter().any(is_worker) {
         processes.retain(is_worker);
@@ -130,7 +130,7 @@ impl CheckedLog {
     fn new(files: &[&AnalysedLog], verdict: &Verdict) -> Self {
         let has_fatal_error = |log: &&AnalysedLog| {
             let mut errors = verdict.endings.values().chain(&verdict.unranked_errors);
-            log.outcome.status == Status::Failed && errors.any(|own| own.log == Some(log.id))
+            log.outcome.status == Status::Failed && errors.any(|error| error.log == Some(log.id))
         };
         let merit = |log: &&AnalysedLog| {
             let is_complete = log.outcome.status == Status::Complete;

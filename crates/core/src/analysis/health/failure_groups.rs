@@ -8,7 +8,7 @@ use super::RunHealth;
 use crate::formats::log::{FailureKind, template_of};
 use crate::log_facts::Status;
 use crate::log_facts::incident::Incident;
-use crate::runs::group_in_order;
+use crate::runs::groups_in_order;
 
 pub(crate) struct FailureGroup {
     /// The cause of its first run.
@@ -27,9 +27,9 @@ pub(super) fn group_failures(runs: &[RunHealth]) -> Vec<FailureGroup> {
             .filter(|_| verdict.status == Status::Failed)?;
         Some((likeness(cause), (RunId(position), cause)))
     });
-    let mut groups: Vec<FailureGroup> = group_in_order(failed)
+    let mut groups: Vec<FailureGroup> = groups_in_order(failed)
         .into_iter()
-        .map(|(_, members)| FailureGroup {
+        .map(|members| FailureGroup {
             first: members[0].1.clone(),
             runs: members.iter().map(|(run, _)| *run).collect(),
         })
@@ -42,7 +42,10 @@ pub(super) fn group_failures(runs: &[RunHealth]) -> Vec<FailureGroup> {
 /// must be the same too, but for its numbers.
 fn likeness(cause: &Incident) -> (FailureKind, Vec<&'static str>, Option<String>) {
     use FailureKind::{CudaError, Dataloader, Exception, GpuHardware};
-    let advice = cause.advice().into_iter().map(|own| own.text.as_str());
+    let advice = cause
+        .advice()
+        .into_iter()
+        .map(|advice| advice.text.as_str());
     let says_little = matches!(cause.kind, Exception | CudaError | Dataloader | GpuHardware);
     let message = cause.message().filter(|_| says_little);
     let template = message.map(|words| template_of(words.as_bytes()));

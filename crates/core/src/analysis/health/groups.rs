@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
-
 use super::verdict::Verdict;
 use crate::formats::log::{EventKind, template_of};
 use crate::log_facts::incident::Incident;
-use crate::runs::RankId;
+use crate::runs::{RankId, groups_in_order};
 
 pub(crate) struct ErrorGroup {
     pub first: Incident,
@@ -26,7 +24,7 @@ pub(crate) enum ErrorRole {
 }
 
 /// What the errors of one group have in common.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct GroupKey {
     /// The message without its numbers. A loss that became NaN has none.
     template: Option<String>,
@@ -39,25 +37,24 @@ pub(super) fn group_errors(verdict: &Verdict) -> Vec<ErrorGroup> {
     let ranked = verdict.endings.iter();
     let ranked = ranked.map(|(rank, error)| (Some(*rank), error));
     let unranked = verdict.unranked_errors.iter().map(|error| (None, error));
-    let mut groups: Vec<ErrorGroup> = Vec::new();
-    let mut positions: FxHashMap<GroupKey, usize> = FxHashMap::default();
-    for (rank, error) in ranked.chain(unranked) {
+    let keyed = ranked.chain(unranked).map(|(rank, error)| {
         let is_of_culprit = rank.is_some_and(|rank| culprits.contains(&rank));
         let role = role_of(error, is_of_culprit, verdict);
         let key = GroupKey {
             template: error.message().map(|words| template_of(words.as_bytes())),
             is_cause: role == ErrorRole::Cause,
         };
-        let position = *positions.entry(key).or_insert(groups.len());
-        if position == groups.len() {
-            groups.push(ErrorGroup {
-                first: error.clone(),
-                ranks: Vec::new(),
-                role,
-            });
+        (key, (rank, error, role))
+    });
+    let group = |members: Vec<(Option<RankId>, &Incident, ErrorRole)>| {
+        let (_, first, role) = members[0];
+        ErrorGroup {
+            first: first.clone(),
+            ranks: members.iter().filter_map(|(rank, ..)| *rank).collect(),
+            role,
         }
-        groups[position].ranks.extend(rank);
-    }
+    };
+    let mut groups: Vec<ErrorGroup> = groups_in_order(keyed).into_iter().map(group).collect();
     groups.sort_by_key(|group| group.role != ErrorRole::Cause);
     groups
 }

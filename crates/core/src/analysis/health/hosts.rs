@@ -36,19 +36,19 @@ pub(super) struct AttemptHosts {
 }
 
 /// How one attempt bears on its hosts.
-pub(super) struct Trial {
+pub(super) struct HostedAttempt {
     hosts: AttemptHosts,
     has_failed: bool,
     blamed: Option<String>,
 }
 
-impl Trial {
+impl HostedAttempt {
     pub(super) fn of_attempt(attempt: &Attempt, verdict: &Verdict, cluster: &Cluster) -> Self {
         let mut hosts = hosts_of(attempt, cluster);
         hosts.all.extend(verdict.host.clone());
         Self {
             hosts,
-            has_failed: verdict.cause.as_ref().is_some_and(counts),
+            has_failed: verdict.cause.as_ref().is_some_and(may_be_due_to_host),
             blamed: verdict.host.clone(),
         }
     }
@@ -62,7 +62,9 @@ impl Trial {
                     all: expand(&job.row.hosts).into_iter().collect(),
                     are_always_named: true,
                 },
-                has_failed: job.failure().is_some_and(|failure| counts(&failure)),
+                has_failed: job
+                    .failure()
+                    .is_some_and(|failure| may_be_due_to_host(&failure)),
                 blamed: None,
             })
             .collect()
@@ -70,14 +72,14 @@ impl Trial {
 }
 
 /// A stop from outside, or a mistake in the program, says nothing of a host.
-fn counts(cause: &Incident) -> bool {
+fn may_be_due_to_host(cause: &Incident) -> bool {
     use FailureKind::{Cancelled, Preempted, TimeLimit};
     let mistakes = pattern!(
         r"^(Syntax|Name|Type|Attribute|Key|Index|Value|Assertion|Import|ModuleNotFound)Error"
     );
     let is_mistake = cause
         .message()
-        .is_some_and(|own| mistakes.is_match(own.as_bytes()));
+        .is_some_and(|message| mistakes.is_match(message.as_bytes()));
     !matches!(cause.kind, Cancelled | Preempted | TimeLimit) && !is_mistake
 }
 
@@ -88,7 +90,7 @@ pub(super) fn hosts_of(attempt: &Attempt, cluster: &Cluster) -> AttemptHosts {
     for log in &attempt.logs {
         always.extend(log.naming.host.clone());
         let processes = log.log.processes.iter();
-        always.extend(processes.filter_map(|own| Some(own.process_id.machine()?.into())));
+        always.extend(processes.filter_map(|process| Some(process.process_id.machine()?.into())));
         for event in log.log.events.with_host() {
             let names = match event.pattern().means {
                 EventKind::Host | EventKind::Identity => &mut always,
@@ -104,30 +106,30 @@ pub(super) fn hosts_of(attempt: &Attempt, cluster: &Cluster) -> AttemptHosts {
 }
 
 /// The hosts with the most failures come first.
-pub(super) fn records(trials: &[Trial]) -> Vec<HostRecord> {
-    let mut by_host: BTreeMap<&str, Vec<&Trial>> = BTreeMap::new();
-    for trial in trials {
-        for host in &trial.hosts.all {
-            by_host.entry(host).or_default().push(trial);
+pub(super) fn records(attempts: &[HostedAttempt]) -> Vec<HostRecord> {
+    let mut by_host: BTreeMap<&str, Vec<&HostedAttempt>> = BTreeMap::new();
+    for attempt in attempts {
+        for host in &attempt.hosts.all {
+            by_host.entry(host).or_default().push(attempt);
         }
     }
     let max_chance = MAX_CHANCE / (TESTS_PER_HOST * by_host.len() as f64);
-    let overall = Tally::of(trials.iter());
-    let record = |(name, own): (&str, Vec<&Trial>)| {
-        let is_its_fault = |trial: &&&Trial| {
-            trial.has_failed && trial.blamed.as_ref().is_none_or(|blamed| blamed == name)
+    let overall = Tally::of(attempts.iter());
+    let record = |(name, attempts): (&str, Vec<&HostedAttempt>)| {
+        let is_its_fault = |attempt: &&&HostedAttempt| {
+            attempt.has_failed && attempt.blamed.as_ref().is_none_or(|blamed| blamed == name)
         };
-        let failures = own.iter().filter(is_its_fault).count();
-        let chance = || chance_of_failing(&own, overall).min(chance_of_blame(name, &own));
+        let failures = attempts.iter().filter(is_its_fault).count();
+        let chance = || chance_of_failing(&attempts, overall).min(chance_of_blame(name, &attempts));
         HostRecord {
             name: name.into(),
-            runs: own.len(),
+            runs: attempts.len(),
             failures,
             is_suspect: failures >= MIN_FAILURES && chance() < max_chance,
         }
     };
     let mut records: Vec<HostRecord> = by_host.into_iter().map(record).collect();
-    records.sort_by_key(|own| (Reverse((own.is_suspect, own.failures)), own.runs));
+    records.sort_by_key(|record| (Reverse((record.is_suspect, record.failures)), record.runs));
     records
 }
 
@@ -139,30 +141,32 @@ struct Tally {
 }
 
 impl Tally {
-    fn of<'a>(trials: impl Iterator<Item = &'a Trial>) -> Self {
+    fn of<'a>(attempts: impl Iterator<Item = &'a HostedAttempt>) -> Self {
         let mut tally = Self::default();
-        for trial in trials.filter(|trial| trial.hosts.are_always_named) {
+        for attempt in attempts.filter(|attempt| attempt.hosts.are_always_named) {
             tally.all += 1;
-            tally.failed += usize::from(trial.has_failed);
+            tally.failed += usize::from(attempt.has_failed);
         }
         tally
     }
 }
 
 /// Fisher's exact test of a host's attempts against all others.
-fn chance_of_failing(own: &[&Trial], overall: Tally) -> f64 {
+fn chance_of_failing(own: &[&HostedAttempt], overall: Tally) -> f64 {
     let own = Tally::of(own.iter().copied());
     at_least_so_many_drawn(own.failed, own.all, overall.failed, overall.all)
 }
 
 /// The chance of being blamed this often, if each host of a failed attempt is as likely to be.
-fn chance_of_blame(name: &str, own: &[&Trial]) -> f64 {
-    let blamed = own
+fn chance_of_blame(name: &str, attempts: &[&HostedAttempt]) -> f64 {
+    let blamed = attempts
         .iter()
-        .filter(|own| own.has_failed && own.blamed.is_some());
+        .filter(|attempt| attempt.has_failed && attempt.blamed.is_some());
     let hits = blamed
         .clone()
-        .filter(|own| own.blamed.as_deref() == Some(name));
-    let chances: Vec<f64> = blamed.map(|own| 1.0 / own.hosts.all.len() as f64).collect();
+        .filter(|attempt| attempt.blamed.as_deref() == Some(name));
+    let chances: Vec<f64> = blamed
+        .map(|attempt| 1.0 / attempt.hosts.all.len() as f64)
+        .collect();
     at_least_so_many(hits.count(), &chances)
 }

@@ -55,8 +55,8 @@ fn put_in_order(incidents: &mut [Incident]) {
     let is_exit = |incident: &Incident| incident.means == EventKind::Exit;
     let mut times = incidents
         .iter()
-        .filter(|own| !is_exit(own))
-        .map(|own| own.time);
+        .filter(|incident| !is_exit(incident))
+        .map(|incident| incident.time);
     if let Some(first) = times.next().flatten()
         && times.all(|time| time.is_some())
     {
@@ -82,4 +82,9 @@ pub(super) fn rank_of(incident: &Incident, rank_table: &RankTable) -> Option<Ran
         EventKind::Exit if incident.process_id.task.is_some() => named().or(printer),
         _ => printer.or_else(named),
     }
+}
+
+/// Whether a launcher, a shell or a scheduler says that a process has ended.
+pub(super) fn shows_death(incident: &Incident) -> bool {
+    matches!(incident.means, EventKind::Exit | EventKind::Stop)
 }

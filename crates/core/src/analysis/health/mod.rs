@@ -1,4 +1,4 @@
-//! Did each run finish, and if not, what broke it and what was lost.
+//! Whether each run finished, and if not, what broke it and what was lost.
 //!
 //! The [`Runs`] go in, and [`Health`] comes out. For each run it has a [`Verdict`] on each attempt,
 //! the errors in groups, the checkpoints, a slow rank and the troubles of the loss. Over all runs
@@ -13,13 +13,16 @@ mod awaited;
 mod cluster;
 pub(crate) mod completion;
 pub(crate) mod difference;
+mod ends;
 pub(crate) mod failure_groups;
 pub(crate) mod groups;
 pub(crate) mod hosts;
 mod incidents;
 pub(crate) mod inspection;
+mod last_step;
 pub(crate) mod losses;
 mod on_disk;
+mod restarts;
 pub(crate) mod saves;
 mod shards;
 pub(crate) mod slow;
@@ -40,7 +43,7 @@ use self::cluster::Cluster;
 use self::completion::Completion;
 use self::failure_groups::{FailureGroup, group_failures};
 use self::groups::{ErrorGroup, group_errors};
-use self::hosts::{HostRecord, Trial};
+use self::hosts::{HostRecord, HostedAttempt};
 use self::losses::LossTroubles;
 use self::saves::Saves;
 use self::slow::SlowRankCheck;
@@ -75,7 +78,7 @@ impl Health {
         Self {
             completion: Completion::new(runs, &healths, files, settings),
             failure_groups: group_failures(&healths),
-            hosts: hosts::records(&trials(runs, &healths, &cluster)),
+            hosts: hosts::records(&hosted_attempts(runs, &healths, &cluster)),
             has_accounting: !accounts.is_empty(),
             runs: healths,
         }
@@ -87,17 +90,17 @@ impl Health {
 }
 
 /// Every attempt, and every job of which there is only a row of sacct.
-fn trials(runs: &Runs, healths: &[RunHealth], cluster: &Cluster) -> Vec<Trial> {
-    let mut trials = Vec::new();
+fn hosted_attempts(runs: &Runs, healths: &[RunHealth], cluster: &Cluster) -> Vec<HostedAttempt> {
+    let mut hosted = Vec::new();
     let mut accounted = BTreeSet::new();
     for (run, health) in runs.all.iter().zip(healths) {
         for (attempt, verdict) in run.attempts.iter().zip(health.verdicts()) {
-            trials.push(Trial::of_attempt(attempt, verdict, cluster));
+            hosted.push(HostedAttempt::of_attempt(attempt, verdict, cluster));
             accounted.extend(cluster.position_of(attempt));
         }
     }
-    trials.extend(Trial::of_accounting(cluster, &accounted));
-    trials
+    hosted.extend(HostedAttempt::of_accounting(cluster, &accounted));
+    hosted
 }
 
 /// How one run went. Its rank ids are those of the last attempt.
@@ -117,7 +120,7 @@ pub(crate) struct RunHealth {
 impl RunHealth {
     fn new(run: &Run, cluster: &Cluster, pulse: Option<&Pulse>) -> Self {
         let before_last = run.attempts[..run.attempts.len() - 1].iter();
-        let of_earlier = |own| Verdict::new(own, &Attachments::default(), cluster, None);
+        let of_earlier = |attempt| Verdict::new(attempt, &Attachments::default(), cluster, None);
         let earlier: Vec<Verdict> = before_last.map(of_earlier).collect();
         let patience = pulse.and_then(|pulse| pulse.patience.as_ref());
         let verdict = Verdict::new(run.last_attempt(), &run.attachments, cluster, patience);

@@ -16,13 +16,13 @@ const MAX_LEAD_OVER_LOGS: f64 = 2.0;
 pub(super) fn reconcile(saves: &mut Vec<Save>, run: &Run) {
     let progresses = run.logs.iter().filter_map(|log| log.progress.as_ref());
     let last_step = progresses
-        .filter_map(|own| own.last_on_axis())
+        .filter_map(|progress| progress.last_on_axis())
         .reduce(f64::max);
     for stored in &run.attachments.checkpoints {
         let name = file_name(&stored.path);
         let is_named = |save: &Save| {
             let location = save.location.as_deref();
-            location.is_some_and(|own| file_name(own.trim_end_matches('/')) == name)
+            location.is_some_and(|path| file_name(path.trim_end_matches('/')) == name)
         };
         let has_step = |save: &Save| stored.step.is_some() && save.step == stored.step;
         let is_same = |save: &Save| !save.is_from_disk() && (is_named(save) || has_step(save));
@@ -40,7 +40,7 @@ pub(super) fn reconcile(saves: &mut Vec<Save>, run: &Run) {
         let is_too_far = stored
             .step
             .zip(last_step)
-            .is_some_and(|(own, last)| own > MAX_LEAD_OVER_LOGS * last);
+            .is_some_and(|(step, last)| step > MAX_LEAD_OVER_LOGS * last);
         // Without a step, it cannot be placed among the saves that the logs tell of.
         let has_place = stored.step.is_some()
             || (stored.epoch.is_some() && saves.iter().all(Save::is_from_disk));

@@ -3,16 +3,12 @@
 use std::sync::Arc;
 
 use super::verdict::Verdict;
-use super::{on_disk, shards, spoiled};
+use super::{on_disk, restarts, shards, spoiled};
 use crate::common::clock;
-use crate::formats::log::{EventKind, FailureKind};
-use crate::log_facts::saves::{Save, SaveState, step_in};
-use crate::log_facts::{AnalysedLog, Status};
+use crate::formats::log::FailureKind;
+use crate::log_facts::Status;
+use crate::log_facts::saves::{Save, SaveState};
 use crate::runs::{Attempt, Run};
-
-/// A launch that begins at the first step has ignored a checkpoint only if that holds more than
-/// this many logged steps. An earlier one cannot be told from a resume.
-const MIN_LOGGED_STEPS_IGNORED: f64 = 2.0;
 
 #[derive(Default)]
 pub(crate) struct Saves {
@@ -82,7 +78,7 @@ impl Saves {
             spoiled::mark_unsound_on_disk(&mut saves.all, run.last_attempt());
         }
         if saves.started_over.is_none() && run.attempts.len() == 1 {
-            saves.fresh_start = fresh_start(run);
+            saves.fresh_start = restarts::fresh_start(run);
         }
         // What a node kept on its own disk is gone with it.
         let lost_a_node = verdict.cause.as_ref().is_some_and(|cause| {
@@ -118,19 +114,8 @@ impl Saves {
         let last_whole = self.all.iter().rfind(|save| save.is_whole());
         let inherited_step = last_whole.and_then(|save| save.step);
         let mut own = shards::saves_of(attempt, verdict);
-        let started_over = attempt.logs.iter().find_map(|log| {
-            let checkpoints = KnownCheckpoints {
-                log,
-                saves: &own,
-                inherited_step,
-            };
-            checkpoints
-                .stated_restart()
-                .or_else(|| checkpoints.silent_restart())
-        });
-        if started_over.is_some() {
-            self.started_over = started_over;
-        }
+        let started_over = restarts::started_over(attempt, &own, inherited_step);
+        self.started_over = started_over.or(self.started_over.take());
         spoiled::mark_unsound(&mut own, attempt);
         self.all.extend(own);
         spoiled::mark_deleted(&mut self.all, attempt);
@@ -179,19 +164,6 @@ fn load_entries(attempt: &Attempt) -> impl Iterator<Item = HistoryEntry> {
     })
 }
 
-/// Where the first log that found no checkpoint last says so, unless it loaded one later.
-fn fresh_start(run: &Run) -> Option<FreshStart> {
-    let (log, line) = run.logs.iter().find_map(|log| {
-        let last_miss = log.loads.iter().rfind(|load| !load.is_found)?;
-        Some((log, last_miss.line))
-    })?;
-    let has_resumed = log.loads.iter().any(|load| load.line > line);
-    (!has_resumed).then(|| FreshStart {
-        path: Arc::clone(&log.path),
-        line,
-    })
-}
-
 /// The work from a save to the furthest step of the last attempt.
 fn lost_since(save: &Save, attempt: &Attempt) -> Option<Lost> {
     let (log, last_step) = attempt
@@ -215,65 +187,4 @@ fn lost_since(save: &Save, attempt: &Attempt) -> Option<Lost> {
         steps,
         seconds: by_clock.or_else(by_step_time),
     })
-}
-
-/// The checkpoints that the launches in one log could have resumed from.
-struct KnownCheckpoints<'a> {
-    log: &'a AnalysedLog,
-    /// The saves of the log's attempt.
-    saves: &'a [Save],
-    /// The step of the last whole save of the attempts before.
-    inherited_step: Option<f64>,
-}
-
-impl KnownCheckpoints<'_> {
-    /// The log says that it found no checkpoint, though one had been saved.
-    fn stated_restart(&self) -> Option<StartedOver> {
-        let misses = self.log.loads.iter().filter(|load| !load.is_found);
-        misses.rev().find_map(|load| {
-            Some(StartedOver {
-                path: Arc::clone(&self.log.path),
-                line: load.line,
-                saved_step: self.step_saved_before(load.line)?,
-            })
-        })
-    }
-
-    /// The log's last launch begins at the first step, though a later one was saved or loaded.
-    fn silent_restart(&self) -> Option<StartedOver> {
-        let progress = self.log.progress.as_ref()?;
-        // A bar counts from 0 after a resume too.
-        if progress.is_bar() || !progress.counts_steps() {
-            return None;
-        }
-        let first = progress.first_of_last_launch();
-        let events = &self.log.log.events;
-        let resumes_and_ends = events.meaning(&[EventKind::Resume, EventKind::End]);
-        let before_launch = resumes_and_ends
-            .into_iter()
-            .rfind(|event| event.offset < first.offset);
-        // After a job has ended, the next one in the same file is a new one.
-        if before_launch.is_some_and(|event| event.pattern().means == EventKind::End) {
-            return None;
-        }
-        let loaded_step = before_launch.and_then(|resume| step_in(&resume.text));
-        let saved_step = self.step_saved_before(first.line).or(loaded_step)?;
-        let spacing = progress.step_axis.spacing;
-        let is_at_start = first.step <= spacing && (first.epoch <= 1.0 || first.epoch.is_nan());
-        (is_at_start && saved_step > MIN_LOGGED_STEPS_IGNORED * spacing).then(|| StartedOver {
-            path: Arc::clone(&self.log.path),
-            line: first.line,
-            saved_step,
-        })
-    }
-
-    /// The step of the last whole save above a line of the log, or else of an earlier attempt.
-    fn step_saved_before(&self, line: u64) -> Option<f64> {
-        self.saves
-            .iter()
-            .rfind(|save| save.is_whole() && save.log == self.log.id && save.line < line)
-            .and_then(|save| save.step)
-            .or(self.inherited_step)
-            .filter(|step| *step > 0.0)
-    }
 }

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::common::stats::{centre_and_spread, median};
+use crate::common::stats::{centre_and_spread, median_of};
 use crate::common::words::{has_word, words};
 use crate::formats::log::measure::{Measure, seconds_in};
 use crate::formats::log::{Phase, Series};
@@ -120,13 +120,8 @@ fn is_own_time(metric: &Metric) -> bool {
 }
 
 fn median_value(series: &Series) -> f64 {
-    let means: Vec<f64> = series
-        .samples
-        .iter()
-        .filter(|(_, aggregate)| aggregate.count > 0)
-        .map(|(_, aggregate)| aggregate.mean())
-        .collect();
-    median(&means)
+    let pools = series.samples.iter().map(|(_, pool)| pool);
+    median_of(pools.filter(|pool| pool.count > 0).map(|pool| pool.mean()))
 }
 
 /// The rank with the longest of these times, if it stands out by enough to slow the job.

@@ -23,11 +23,9 @@ pub(super) fn mark_unsound(saves: &mut [Save], attempt: &Attempt) {
     let nan_lines = logs.filter_map(|log| Some((log.id, nan_gradients_from(&log.metrics)?)));
     let nan_lines: FxHashMap<LogId, u64> = nan_lines.collect();
     for save in saves.iter_mut().filter(|save| save.is_whole()) {
-        if nan_step.is_some_and(|nan| save.step.is_none_or(|step| step >= nan))
-            || nan_lines
-                .get(&save.log)
-                .is_some_and(|line| save.line > *line)
-        {
+        let has_nan_loss = nan_step.is_some_and(|nan| save.step.is_none_or(|step| step >= nan));
+        let nan_line = nan_lines.get(&save.log);
+        if has_nan_loss || nan_line.is_some_and(|line| save.line > *line) {
             save.state = SaveState::Unsound;
         }
     }
@@ -45,12 +43,15 @@ pub(super) fn mark_unreadable(saves: &mut [Save], attempt: &Attempt, cause: Opti
     if !cause.is_some_and(Incident::is_bad_checkpoint) {
         return;
     }
-    let is_last_word = |log: &&Arc<AnalysedLog>| {
-        let last_step = log.progress.as_ref().and_then(|own| own.points().last());
+    let ends_in_load = |log: &&Arc<AnalysedLog>| {
+        let last_step = log
+            .progress
+            .as_ref()
+            .and_then(|progress| progress.points().last());
         let load = log.loads.last();
         load.is_some_and(|load| last_step.is_none_or(|point| point.line < load.line))
     };
-    let loading = attempt.logs.iter().find(is_last_word);
+    let loading = attempt.logs.iter().find(ends_in_load);
     let Some(step) = loading.and_then(|log| log.loads.last()?.step) else {
         return;
     };
@@ -68,7 +69,11 @@ pub(super) fn mark_deleted(saves: &mut [Save], attempt: &Attempt) {
             let later = saves[earlier..].iter().position(is_later);
             earlier = later.map_or(saves.len(), |position| earlier + position);
             let step = step_in(&deletion.text);
-            let words = || deletion.text.split(|own: char| " []'\",".contains(own));
+            let words = || {
+                deletion
+                    .text
+                    .split(|character: char| " []'\",".contains(character))
+            };
             let is_named = |save: &&mut Save| match (step, save.step) {
                 (Some(named), Some(own)) if save.epoch.is_none() => named == own,
                 _ => words().any(|word| Some(word) == save.location.as_deref()),

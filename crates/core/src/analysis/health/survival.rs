@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::incidents::rank_of;
+use super::incidents::{rank_of, shows_death};
+use super::last_step;
 use crate::common::clock::{self, is_zone_gap};
 use crate::common::signals::SIGTERM;
 use crate::formats::log::{EventKind, STEPS_TO_RECOVER};
@@ -16,6 +17,8 @@ use crate::runs::{Attempt, RankId};
 const MAX_START_UP: f64 = 600.0;
 /// A scheduler kills a job within this many seconds of telling it to stop.
 const MAX_GRACE: f64 = 300.0;
+/// Timestamps may have whole seconds only, so a step must follow an error by more than this.
+const CLOCK_RESOLUTION: f64 = 1.0;
 
 /// Each says that the process went on after an error.
 const RULES: [fn(&Evidence, &Incident) -> bool; 5] = [
@@ -26,6 +29,7 @@ const RULES: [fn(&Evidence, &Incident) -> bool; 5] = [
     |evidence, error| evidence.its_launcher_ended_it(error),
 ];
 
+/// The incidents that no process of the attempt is seen to get past.
 pub(super) fn fatal_only(incidents: Vec<Incident>, attempt: &Attempt) -> Vec<Incident> {
     if attempt.logs.len() < 2 || incidents.is_empty() {
         return incidents;
@@ -35,21 +39,19 @@ pub(super) fn fatal_only(incidents: Vec<Incident>, attempt: &Attempt) -> Vec<Inc
         error.message().is_none() || !RULES.iter().any(|rule| rule(&evidence, error))
     };
     let mut fatal: Vec<Incident> = incidents.iter().filter(is_fatal).cloned().collect();
-    let is_from_outside = |own: &Incident| matches!(own.means, EventKind::Exit | EventKind::Stop);
+
     let has_crash = incidents.iter().any(Incident::is_crash);
-    if fatal.iter().all(is_from_outside) && evidence.has_surely_ended() && !has_crash {
+    if fatal.iter().all(shows_death) && evidence.has_surely_ended() && !has_crash {
         return Vec::new();
     }
     // If a process exited and no other error says why, then it did not go on after all.
-    let is_bare_exit = |own: &Incident| own.means == EventKind::Exit && !own.is_killed();
+    let is_bare_exit = |error: &Incident| error.means == EventKind::Exit && !error.is_killed();
     if !fatal.is_empty() && fatal.iter().all(is_bare_exit) {
         let is_late = |error: &&Incident| !evidence.steps_follow_by_the_clock(error);
         fatal = incidents.iter().filter(is_late).cloned().collect();
     }
-    if fatal
-        .iter()
-        .any(|own| own.is_local_fault() && is_uncaught(own))
-    {
+    let is_sure_fault = |error: &Incident| error.is_local_fault() && is_uncaught(error);
+    if fatal.iter().any(is_sure_fault) {
         fatal.sort_by_key(may_be_caught);
     }
     fatal
@@ -82,7 +84,7 @@ impl<'a> Evidence<'a> {
     fn new(incidents: &[Incident], attempt: &'a Attempt) -> Self {
         let logs = || attempt.logs.iter().map(|log| &**log);
         let trained = || logs().filter(|log| log.progress.is_some());
-        let timed = trained().filter_map(|log| Some((log, last_step_time(log)?)));
+
         let uncaught = incidents.iter().filter(|error| is_uncaught(error));
         let rank = |incident| rank_of(incident, &attempt.rank_table);
         let mut terminated: BTreeSet<RankId> = incidents
@@ -90,9 +92,9 @@ impl<'a> Evidence<'a> {
             .filter(|exit| exit.means == EventKind::Exit && exit.signal == Some(SIGTERM))
             .filter_map(rank)
             .collect();
-        let is_reason = |own| {
-            let is_of_other = rank(own).is_some_and(|rank| !terminated.contains(&rank));
-            is_of_other && (own.is_killed() || own.is_local_fault())
+        let is_reason = |error| {
+            let is_of_other = rank(error).is_some_and(|rank| !terminated.contains(&rank));
+            is_of_other && (error.is_killed() || error.is_local_fault())
         };
         if !incidents.iter().any(is_reason) {
             terminated.clear();
@@ -100,13 +102,13 @@ impl<'a> Evidence<'a> {
         Self {
             attempt,
             logs: logs().map(|log| (log.id, log)).collect(),
-            latest: timed.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(log, _)| log),
+            latest: last_step::latest(attempt).map(|(log, _)| log),
             complete: trained()
                 .filter(|log| log.outcome.status == Status::Complete)
                 .collect(),
             has_steps: trained().next().is_some(),
             last_uncaught: uncaught
-                .filter_map(|own| Some((own.log?, own.line)))
+                .filter_map(|error| Some((error.log?, error.line)))
                 .collect(),
             terminated,
         }
@@ -135,7 +137,7 @@ impl<'a> Evidence<'a> {
         let until_last = clock::gap(time, points[points.len() - 1].time);
         let margin = match error.means {
             EventKind::Stop => MAX_GRACE,
-            _ => 1.0,
+            _ => CLOCK_RESOLUTION,
         };
         clock::gap(time, points[enough].time) > margin
             && clock::gap(time, start) < MAX_START_UP
@@ -157,8 +159,7 @@ impl<'a> Evidence<'a> {
     /// A batch script prints its last words whatever happened, so they outweigh only an exception
     /// that the program must have caught.
     fn an_end_follows(&self, error: &Incident) -> bool {
-        let is_own = !matches!(error.means, EventKind::Exit | EventKind::Stop);
-        if !is_own || !self.is_without_steps(error) || error.is_failed_save() {
+        if shows_death(error) || !self.is_without_steps(error) || error.is_failed_save() {
             return false;
         }
         let rank_table = &self.attempt.rank_table;
@@ -166,13 +167,14 @@ impl<'a> Evidence<'a> {
         let is_from_top = error
             .traceback
             .as_ref()
-            .is_some_and(|own| own.is_from_top());
+            .is_some_and(|traceback| traceback.is_from_top());
         self.complete.iter().any(|log| {
             let own_rank = rank_table.find_by_process(log.id, &Default::default());
             let is_same_process = own_rank.is_none() || own_rank == rank;
-            match log.outcome.is_end_certain {
-                true => is_same_process || !is_uncaught(error),
-                false => may_be_caught(error) && !is_from_top,
+            if log.outcome.is_end_certain {
+                is_same_process || !is_uncaught(error)
+            } else {
+                may_be_caught(error) && !is_from_top
             }
         })
     }
@@ -203,13 +205,4 @@ impl<'a> Evidence<'a> {
     fn log_of(&self, error: &Incident) -> Option<&'a AnalysedLog> {
         self.logs.get(&error.log?).copied()
     }
-}
-
-/// The time of day of a log's last step.
-pub(super) fn last_step_time(log: &AnalysedLog) -> Option<f64> {
-    let progress = log
-        .progress
-        .as_ref()
-        .filter(|progress| !progress.is_bar())?;
-    Some(progress.points().last()?.time).filter(|time| time.is_finite())
 }

@@ -1,7 +1,7 @@
 //! Keeps a verdict from flickering while the job's files are being written.
 
+use super::incidents::shows_death;
 use crate::analysis::activity::Patience;
-use crate::formats::log::EventKind;
 use crate::log_facts::first_cause::first_cause;
 use crate::log_facts::incident::Incident;
 use crate::log_facts::loops::Loop;
@@ -23,13 +23,10 @@ pub(super) fn take_errors(incidents: &mut Vec<Incident>, patience: &Patience) ->
     if !patience.awaits_steps {
         return None;
     }
-    let open: Vec<Incident> = incidents.extract_if(.., |own| may_be_caught(own)).collect();
+    let open: Vec<Incident> = incidents
+        .extract_if(.., |error| may_be_caught(error))
+        .collect();
     first_cause(&open).cloned()
-}
-
-/// Whether a launcher, a shell or a scheduler says that a process has ended.
-pub(super) fn shows_death(incident: &Incident) -> bool {
-    matches!(incident.means, EventKind::Exit | EventKind::Stop)
 }
 
 /// A summary or a "done" may be that of one stage, unless the plan is reached.

@@ -5,27 +5,18 @@ use std::sync::Arc;
 
 use super::awaited::{blame_of_hang, find_awaited};
 use super::cluster::Cluster;
-use super::incidents::{self, rank_of};
-use super::survival::{self, last_step_time};
-use super::unsettled;
+use super::incidents::{self, rank_of, shows_death};
 use super::waits::Waits;
+use super::{ends, last_step, survival, unsettled};
 use crate::analysis::activity::Patience;
 use crate::analysis::hangs::{Hang, StackGroup};
-use crate::common::clock;
 use crate::common::pattern::pattern;
-use crate::formats::log::{EventKind, FailureKind, template_of};
+use crate::formats::log::{EventKind, template_of};
 use crate::log_facts::first_cause::first_cause;
 use crate::log_facts::incident::Incident;
-use crate::log_facts::{AnalysedLog, Position, ProcessRole, Standing, Status};
+use crate::log_facts::{Position, Status};
 use crate::runs::{Attachments, Attempt, HostId, RankId, RankTable};
 use crate::source::lossy;
-
-/// A job that is stopped this many seconds after its last step may have been stopped for hanging.
-const MIN_SECONDS_SILENT: f64 = 120.0;
-/// A job had stalled if it took no step for this many seconds, and this many times its longest
-/// pause.
-const MIN_SECONDS_STALLED: f64 = 900.0;
-const MIN_TIMES_LONGEST_PAUSE: f64 = 5.0;
 
 #[derive(Clone)]
 pub(crate) struct Verdict {
@@ -118,9 +109,11 @@ impl Verdict {
         if !(incidents.is_empty() && is_end_certain) {
             cluster.add_evidence(attempt, &mut incidents);
         }
-        let open_error = patience.and_then(|own| unsettled::take_errors(&mut incidents, own));
-        let may_go_on = patience.is_some_and(|own| unsettled::may_go_on_after_end(attempt, own));
-        let end = end_of(attempt, cluster).filter(|_| !may_go_on && open_error.is_none());
+        let open_error =
+            patience.and_then(|patience| unsettled::take_errors(&mut incidents, patience));
+        let may_go_on =
+            patience.is_some_and(|patience| unsettled::may_go_on_after_end(attempt, patience));
+        let end = ends::end_of(attempt, cluster).filter(|_| !may_go_on && open_error.is_none());
         let positions = attempt.logs.iter().map(|log| log.outcome.position);
         let mut verdict = Self {
             status: match end {
@@ -138,7 +131,7 @@ impl Verdict {
             endings: BTreeMap::new(),
             unranked_errors: Vec::new(),
             end,
-            is_end_stated: is_end_certain || incidents.iter().any(unsettled::shows_death),
+            is_end_stated: is_end_certain || incidents.iter().any(shows_death),
             open_error,
             position: positions.reduce(Position::further).unwrap_or_default(),
         };
@@ -147,7 +140,7 @@ impl Verdict {
         }
         verdict.add_errors(&incidents, rank_table);
         let cause = first_cause(&incidents);
-        let blame = if cause.is_none_or(|cause| may_follow_hang(cause, attempt)) {
+        let blame = if cause.is_none_or(|cause| last_step::may_follow_hang(cause, attempt)) {
             let waits = Waits::new(attempt, attachments, &incidents);
             verdict.blame_by_waits(cause, &incidents, waits, rank_table)
         } else {
@@ -155,9 +148,8 @@ impl Verdict {
         };
         let stated = || {
             let mut blame = verdict.blame_stated_cause(cause?, rank_table);
-            blame.caveat = blame
-                .caveat
-                .or(stall_before(cause?, attempt).map(Caveat::StalledFor));
+            let stall = last_step::stall_before(cause?, attempt);
+            blame.caveat = blame.caveat.or(stall.map(Caveat::StalledFor));
             Some(with_rank_of_failed_shard(blame, &incidents, rank_table))
         };
         if let Some(blame) = blame.or_else(stated) {
@@ -166,7 +158,7 @@ impl Verdict {
         verdict
     }
 
-    /// Also keeps what the waits show, for when they name no culprit.
+    /// Blames the rank that the others waited for, or else keeps what the waits show.
     fn blame_by_waits(
         &mut self,
         cause: Option<&Incident>,
@@ -179,7 +171,9 @@ impl Verdict {
             Some(wait) => Some(find_awaited(wait, incidents, self, &waits, rank_table)),
             None => of_files().find_map(|hang| blame_of_hang(hang, rank_table)),
         };
-        let blames_nobody = blame.as_ref().is_none_or(|own| own.cause.rank.is_none());
+        let blames_nobody = blame
+            .as_ref()
+            .is_none_or(|blame| blame.cause.rank.is_none());
         let shown = of_files().chain(&waits.by_watchdogs).next();
         let is_undecided = |hang: &&Hang| blames_nobody && hang.culprits().is_empty();
         self.hang = shown.filter(is_undecided).cloned();
@@ -266,78 +260,6 @@ impl Verdict {
         self.caveat = caveat;
         self.hang = hang.or(self.hang.take());
     }
-}
-
-impl End {
-    fn new(log: &AnalysedLog) -> Option<Self> {
-        let line = log.outcome.end_line?;
-        let mut error_lines = log.outcome.incidents.iter().map(|incident| incident.line);
-        Some(Self {
-            path: Arc::clone(&log.path),
-            line,
-            late_error_line: error_lines.find(|error_line| *error_line > line),
-        })
-    }
-}
-
-/// One complete log is enough, since often only one rank prints. Logs with a role must all end.
-fn end_of(attempt: &Attempt, cluster: &Cluster) -> Option<End> {
-    let logs = || attempt.logs.iter();
-    let lacks_own_end = |log: &Arc<AnalysedLog>| {
-        matches!(log.role, Some(ProcessRole::Worker | ProcessRole::Server))
-            && log.outcome.end_line.is_none()
-    };
-    if logs().any(lacks_own_end) {
-        return None;
-    }
-    // A batch script's last words are no end while another log is short of its plan.
-    let is_short = |log: &Arc<AnalysedLog>| log.outcome.standing == Standing::Short;
-    let has_short_log = logs().any(is_short);
-    let ends = |log: &&Arc<AnalysedLog>| {
-        let has_support = log.progress.is_some() || log.outcome.is_end_certain || !has_short_log;
-        log.outcome.status == Status::Complete && has_support
-    };
-    let by_accounting = || {
-        let job = cluster.job_of(attempt).filter(|job| job.is_completed())?;
-        (!has_short_log).then(|| End {
-            path: Arc::clone(job.path),
-            line: job.row.line,
-            late_error_line: None,
-        })
-    };
-    let by_log = logs().filter(ends).find_map(|log| End::new(log));
-    by_log.or_else(by_accounting)
-}
-
-/// Whether the error is of a rank that waited, or a stop that came long after the last step.
-fn may_follow_hang(cause: &Incident, attempt: &Attempt) -> bool {
-    use FailureKind::{Cancelled, Signal, TimeLimit};
-    let is_stop = matches!(cause.kind, Cancelled | TimeLimit)
-        || (cause.kind == Signal && cause.means == EventKind::Consequence);
-    let steps = attempt.logs.iter().filter_map(|log| last_step_time(log));
-    let times = steps.reduce(f64::max).zip(cause.time);
-    let was_silent = times.is_none_or(|(step, stop)| clock::gap(step, stop) > MIN_SECONDS_SILENT);
-    cause.is_waiting_on_peer() || (is_stop && was_silent)
-}
-
-/// The seconds without a step before a time limit, if no pause of the job came near that.
-fn stall_before(cause: &Incident, attempt: &Attempt) -> Option<f64> {
-    let limit = cause
-        .time
-        .filter(|_| cause.kind == FailureKind::TimeLimit)?;
-    let timed = attempt
-        .logs
-        .iter()
-        .filter_map(|log| Some((log, last_step_time(log)?)));
-    let (log, last_step) = timed.max_by(|a, b| a.1.total_cmp(&b.1))?;
-    let pauses = log.progress.as_ref()?.points().windows(2);
-    let longest = pauses
-        .map(|pair| pair[1].time - pair[0].time)
-        .reduce(f64::max)?;
-    let seconds = clock::gap(last_step, limit);
-    let is_short = log.outcome.standing == Standing::Short;
-    let is_stall = seconds > MIN_SECONDS_STALLED.max(MIN_TIMES_LONGEST_PAUSE * longest);
-    (is_short && is_stall && !clock::is_zone_gap(seconds)).then_some(seconds)
 }
 
 /// PyTorch's distributed checkpoint raises one rank's error on all, and says whose it is.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use joblens_report::text::file_name;
 
 use super::incidents::rank_of;
-use super::survival::last_step_time;
+use super::last_step;
 use crate::analysis::hangs::{Hang, RankDump, RankStack, Watchdog};
 use crate::common::clock;
 use crate::formats::flight_recorder::rank_in_name;
@@ -15,6 +15,8 @@ use crate::runs::{Attachments, Attempt};
 
 /// A job that logs a step more than this many seconds after its dumps went on after them.
 const MAX_SECONDS_TO_STEP: f64 = 60.0;
+/// A job of unknown size is taken to have at most this many ranks for each file of stacks.
+const MAX_RANKS_PER_STACK_FILE: u32 = 2;
 /// The name of the group of all ranks.
 const DEFAULT_GROUP: &str = "0";
 
@@ -56,8 +58,7 @@ impl Waits {
 }
 
 fn went_on_after(attempt: &Attempt, attachments: &Attachments) -> bool {
-    let steps = attempt.logs.iter().filter_map(|log| last_step_time(log));
-    let times = attachments.last_call().zip(steps.reduce(f64::max));
+    let times = attachments.last_call().zip(last_step::time(attempt));
     let seconds = times.map(|(last_call, last_step)| clock::gap(last_call, last_step));
     seconds.is_some_and(|seconds| seconds > MAX_SECONDS_TO_STEP && !clock::is_zone_gap(seconds))
 }
@@ -74,14 +75,19 @@ fn dumps(attachments: &Attachments) -> Vec<RankDump> {
 }
 
 fn file_stacks(attachments: &Attachments, world_size: Option<u32>) -> Vec<RankStack> {
-    // A name such as `stack_4711.txt` has a pid.
-    let most_ranks = world_size.unwrap_or(2 * attachments.stacks.len() as u32);
+    // A number above the job's ranks is a process id, as in `stack_4711.txt`.
+    let most_ranks =
+        world_size.unwrap_or(MAX_RANKS_PER_STACK_FILE * attachments.stacks.len() as u32);
     let mut stacks = Vec::new();
     for file in &attachments.stacks {
         let says_rank = file_name(&file.path).contains("rank");
         let named = rank_in_name(&file.path).filter(|rank| says_rank || *rank < most_ranks);
         let processes = &file.content.processes;
-        let is_alone = processes.iter().filter(|own| own.parent.is_none()).count() == 1;
+        let is_alone = processes
+            .iter()
+            .filter(|process| process.parent.is_none())
+            .count()
+            == 1;
         stacks.extend(processes.iter().filter_map(|stack| {
             let named = named.filter(|_| is_alone && stack.parent.is_none());
             Some(RankStack {

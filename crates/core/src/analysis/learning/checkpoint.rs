@@ -45,18 +45,20 @@ impl Keep {
 
 fn evaluation_of<'a>(save: &Save, curve: &'a Curve) -> Option<&'a Evaluation> {
     let at_step = |step: f64| {
-        let is_at = |own: &&Evaluation| own.place.step == Some(step) && !own.place.is_rough;
+        let is_at =
+            |result: &&Evaluation| result.place.step == Some(step) && !result.place.is_rough;
         curve.evaluations.iter().find(is_at)
     };
     // A logger may count from 0, where a checkpoint's name counts the steps that are done.
     let by_step = save.step.filter(|_| save.names_step);
     let by_step = by_step.and_then(|step| at_step(step).or_else(|| at_step(step - 1.0)));
-    let is_just_above = |own: &&Evaluation| {
-        let has_other_step = save.names_step && own.place.step.is_some() && !own.place.is_rough;
-        own.path == save.path
-            && (own.line..=own.line + MAX_LINES_BELOW).contains(&save.line)
+    let is_just_above = |result: &&Evaluation| {
+        let has_other_step =
+            save.names_step && result.place.step.is_some() && !result.place.is_rough;
+        result.path == save.path
+            && (result.line..=result.line + MAX_LINES_BELOW).contains(&save.line)
             && !has_other_step
-            && own.next_line.is_none_or(|next| save.line <= next)
+            && result.next_line.is_none_or(|next| save.line <= next)
     };
     by_step.or_else(|| curve.evaluations.iter().rfind(is_just_above))
 }

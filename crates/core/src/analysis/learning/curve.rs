@@ -9,10 +9,7 @@ use super::meaning::Meaning;
 use super::placement::Place;
 use super::results::{curves_in, is_fitted_at_once};
 use crate::formats::log::Aggregate;
-use crate::runs::Run;
-
-/// Ranks print the same results, so this many of an attempt's logs are searched for them.
-const MAX_LOGS: usize = 16;
+use crate::runs::{MAX_SEARCHED_LOGS, Run};
 
 /// One metric through a run. It has at least one evaluation.
 pub(crate) struct Curve {
@@ -39,9 +36,12 @@ pub(crate) struct Evaluation {
 impl Curve {
     /// The first of the best evaluations, with its position.
     pub(super) fn best(&self, goal: Goal) -> Option<(usize, Evaluation)> {
-        let all = self.evaluations.iter().map(|own| own.at_best(goal));
+        let all = self
+            .evaluations
+            .iter()
+            .map(|evaluation| evaluation.at_best(goal));
         all.enumerate()
-            .filter(|(_, own)| own.value.is_finite())
+            .filter(|(_, evaluation)| evaluation.value.is_finite())
             .min_by(|(_, a), (_, b)| goal.order(a.value, b.value))
     }
 
@@ -85,16 +85,19 @@ pub(crate) fn curves_of(run: &Run) -> Vec<Curve> {
         let (trackers, others): (Vec<_>, Vec<_>) = logs.partition(|log| log.log.tracked.is_some());
         let logs = trackers
             .into_iter()
-            .chain(others.into_iter().take(MAX_LOGS));
-        let mut own: Vec<Curve> = Vec::new();
+            .chain(others.into_iter().take(MAX_SEARCHED_LOGS));
+        let mut longest: Vec<Curve> = Vec::new();
         for curve in logs.flat_map(|log| curves_in(log, is_fitted_at_once)) {
-            match own.iter_mut().find(|known| known.meaning == curve.meaning) {
+            match longest
+                .iter_mut()
+                .find(|known| known.meaning == curve.meaning)
+            {
                 Some(known) if known.evaluations.len() < curve.evaluations.len() => *known = curve,
                 Some(_) => {}
-                None => own.push(curve),
+                None => longest.push(curve),
             }
         }
-        for curve in own {
+        for curve in longest {
             let mut known = curves.iter_mut();
             match known.find(|known| known.meaning == curve.meaning) {
                 Some(known) => curve.evaluations.into_iter().for_each(|e| known.push(e)),

@@ -14,6 +14,7 @@ pub(crate) struct Kind {
     pub is_usual_in_training: bool,
 }
 
+/// A kind that is seldom printed for the training data.
 const fn score(words: &'static [&'static str], goal: Goal) -> Kind {
     Kind {
         words,
@@ -22,6 +23,7 @@ const fn score(words: &'static [&'static str], goal: Goal) -> Kind {
     }
 }
 
+/// A kind that is often printed for the training data too.
 const fn usual(words: &'static [&'static str], goal: Goal) -> Kind {
     Kind {
         words,
@@ -140,7 +142,7 @@ impl Meaning {
         // Ultralytics' `metrics/mAP50-95(B)` is the usual mAP of boxes, on the validation data.
         let label = match label
             .strip_prefix("metrics/")
-            .and_then(|own| own.strip_suffix("(B)"))
+            .and_then(|rest| rest.strip_suffix("(B)"))
         {
             Some(of_boxes) => format!("val {}", of_boxes.replace("50-95", "")),
             None => label.into(),
@@ -148,14 +150,14 @@ impl Meaning {
         // `words` would cut these in two.
         let label = label.replace("mIoU", "miou").replace("IoU", "iou");
         let label = label.replace("mAP", "map").replace("nDCG", "ndcg");
-        let mut own = words(&label);
-        let split = Split::named_in(&own);
+        let mut label_words = words(&label);
+        let split = Split::named_in(&label_words);
         let of_splits = [&VALIDATION_WORDS[..], &TEST_WORDS, &TRAINING_WORDS].concat();
-        own.retain(|word| !of_splits.contains(&&**word) && !FILLERS.contains(&&**word));
+        label_words.retain(|word| !of_splits.contains(&&**word) && !FILLERS.contains(&&**word));
         let names = |kind: &Kind, word: &str| {
             kind.words.contains(&word) || kind.words.contains(&without_cutoff(word))
         };
-        let is_named = |kind: &&Kind| own.iter().any(|word| names(kind, word));
+        let is_named = |kind: &&Kind| label_words.iter().any(|word| names(kind, word));
         // A `dice_loss` is a loss, and a `top1_error` is an error.
         let mut named = KINDS.iter().filter(is_named);
         let kind = named.clone().find(|kind| kind.goal == Min).or(named.next());
@@ -165,7 +167,7 @@ impl Meaning {
             qualifiers: Vec::new(),
             cutoffs: Vec::new(),
         };
-        for word in own {
+        for word in label_words {
             let stem = without_cutoff(&word);
             if kind.is_some_and(|kind| kind.words.contains(&&*word)) {
                 continue;
@@ -191,10 +193,13 @@ impl Meaning {
     /// Whether a value can be a result. A loss of exactly 0 stands for a validation that was
     /// skipped, and an accuracy above 100 is a count of right answers.
     pub(super) fn allows(&self, value: f64) -> bool {
-        let is_accuracy = self
-            .kind
-            .is_some_and(|kind| kind.words.contains(&"accuracy"));
-        !(self.is_loss() && value == 0.0 || is_accuracy && value > 100.0)
+        let is_skipped = self.is_loss() && value == 0.0;
+        let is_count = self.has_kind("accuracy") && value > 100.0;
+        !is_skipped && !is_count
+    }
+
+    fn has_kind(&self, word: &str) -> bool {
+        self.kind.is_some_and(|kind| kind.words.contains(&word))
     }
 
     /// Whether it names a known measure, and nothing else but the data.
@@ -204,7 +209,7 @@ impl Meaning {
 
     /// Whether it is one of a model's likelihoods, which depend on its vocabulary.
     pub(super) fn is_likelihood(&self) -> bool {
-        self.is_loss() || self.kind.is_some_and(|kind| kind.words.contains(&"ppl"))
+        self.is_loss() || self.has_kind("ppl")
     }
 
     /// What it measures, on whichever data. It is empty for a label such as `total`.

@@ -7,10 +7,12 @@
 //!    joins those of a run's attempts.
 //! 3. `selection` picks the metric that a run is judged by.
 //! 4. `overfitting` and `checkpoint` judge one run by that curve.
-//! 5. `task` finds the runs that may be held against each other, and `ranking` orders them.
+//! 5. `task` finds the runs that may be held against each other, partly by their `data`, and
+//!    `ranking` orders them.
 
 mod checkpoint;
 mod curve;
+mod data;
 mod epoch_lines;
 mod meaning;
 mod overfitting;
@@ -104,9 +106,9 @@ impl Learning {
     /// A run outside a ranking whose value of the same metric is better than that of its first.
     pub(crate) fn better_outside(&self, ranking: &Ranking) -> Option<(RunId, &RunLearning)> {
         let best = self.of(ranking.best_run())?;
-        let is_better = |(_, own): &(RunId, &RunLearning)| {
-            own.curve.label == best.curve.label
-                && best.goal.order(own.best.value, best.best.value).is_lt()
+        let is_better = |(_, other): &(RunId, &RunLearning)| {
+            other.curve.label == best.curve.label
+                && best.goal.order(other.best.value, best.best.value).is_lt()
         };
         let mut better = self.judged().filter(is_better);
         better.find(|(run, _)| ranking.runs().all(|ranked| ranked != *run))
@@ -143,7 +145,7 @@ impl RunLearning {
             let start = log
                 .progress
                 .as_ref()
-                .map(|own| own.first_of_last_launch().line);
+                .map(|progress| progress.first_of_last_launch().line);
             log.path == first.path
                 && task::has_started_over(log)
                 && firsts.any(|point| Some(point.line) < start && point.line < first.line)

@@ -10,7 +10,7 @@ use crate::runs::Run;
 
 /// So many of the last evaluations must all be worse than the best.
 const TAIL: usize = 3;
-/// Fewer evaluations than this show no course.
+/// Fewer evaluations than this show no trend.
 const MIN_EVALUATIONS: usize = 4;
 /// The training loss at a place is the median of this share of its values, up to there.
 const LOSS_WINDOW: f64 = 0.1;
@@ -18,19 +18,19 @@ const LOSS_WINDOW: f64 = 0.1;
 const MIN_TRAINING_GAIN: f64 = 0.02;
 
 /// How much worse than the best the last evaluations must be.
-struct Bar {
+struct MinWorsening {
     /// As a share of the best value.
     share: f64,
     /// In standard deviations of the curve's jitter. The best of a level curve is 2 or 3 above it.
     jitters: f64,
 }
 
-const PLAIN: Bar = Bar {
+const PLAIN: MinWorsening = MinWorsening {
     share: 0.03,
     jitters: 4.0,
 };
 /// This is enough for a score, if the validation loss has plainly risen too.
-const BESIDE_LOSS: Bar = Bar {
+const BESIDE_LOSS: MinWorsening = MinWorsening {
     share: 0.015,
     jitters: 1.0,
 };
@@ -77,8 +77,12 @@ impl Overfitting {
     }
 }
 
-fn has_worsened(curve: &Curve, goal: Goal, bar: &Bar) -> bool {
-    let values: Vec<f64> = curve.evaluations.iter().map(|own| own.value).collect();
+fn has_worsened(curve: &Curve, goal: Goal, minimum: &MinWorsening) -> bool {
+    let values: Vec<f64> = curve
+        .evaluations
+        .iter()
+        .map(|evaluation| evaluation.value)
+        .collect();
     let Some((position, best)) = curve.best(goal) else {
         return false;
     };
@@ -86,16 +90,21 @@ fn has_worsened(curve: &Curve, goal: Goal, bar: &Bar) -> bool {
         return false;
     }
     let tail = &values[values.len() - TAIL..];
-    let losses: Vec<f64> = tail.iter().map(|own| (own - best.value).abs()).collect();
-    let least = (bar.share * best.value.abs()).max(bar.jitters * jitter(&values));
-    median(&losses) > least && losses.iter().all(|loss| *loss > least / 2.0)
+    let gaps: Vec<f64> = tail
+        .iter()
+        .map(|value| (value - best.value).abs())
+        .collect();
+    let least = (minimum.share * best.value.abs()).max(minimum.jitters * jitter(&values));
+    median(&gaps) > least && gaps.iter().all(|gap| *gap > least / 2.0)
 }
 
 /// The standard deviation of the values around a smooth course, from their second differences.
 fn jitter(values: &[f64]) -> f64 {
     let bend = |three: &[f64]| three[0] - 2.0 * three[1] + three[2];
     let bends: Vec<f64> = values.windows(3).map(bend).collect();
-    centre_and_spread(&bends).1 / 6f64.sqrt()
+    let (_, spread) = centre_and_spread(&bends);
+    // A second difference has 1 + 4 + 1 times the variance of one value.
+    spread / 6f64.sqrt()
 }
 
 fn training_loss_at(run: &Run, at: &Evaluation) -> Option<f64> {
@@ -107,8 +116,8 @@ fn training_loss_at(run: &Run, at: &Evaluation) -> Option<f64> {
         ),
         // A tracker may keep each metric in a file of its own, all by the same steps.
         None => {
-            let trackers = run.logs.iter().filter(|own| own.log.tracked.is_some());
-            let losses = trackers.filter_map(|own| training_loss(&own.metrics));
+            let trackers = run.logs.iter().filter(|log| log.log.tracked.is_some());
+            let losses = trackers.filter_map(|log| training_loss(&log.metrics));
             let points: &[Point] = losses
                 .max_by_key(|loss| loss.samples.len())?
                 .samples

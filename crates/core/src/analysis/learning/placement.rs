@@ -7,6 +7,8 @@ use crate::log_facts::Progress;
 
 /// A multiple of this is a round number of steps.
 const ROUND_STEPS: f64 = 10.0;
+/// A counter is that of training if this share of its steps fit the lines of training around them.
+const MIN_SHARE_IN_STEP: f64 = 0.8;
 
 /// A place in a run's training. An epoch is never given as a step.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -33,6 +35,14 @@ impl Place {
             is_rough: false,
         }
     }
+}
+
+/// What the step on a value's own line counts.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Counter {
+    Training,
+    /// Batches of validation, or nothing at all.
+    Other,
 }
 
 /// Places values by the lines of training around them.
@@ -71,8 +81,16 @@ impl<'a> Ruler<'a> {
         before.is_some_and(|before| before.offset == point.offset)
     }
 
-    /// Whether the point's own step is one of training, and not a batch of validation.
-    pub(crate) fn has_step_of_training(&self, point: &Point) -> bool {
+    /// Whether the points' own counter is that of training, and not one of validation's batches.
+    pub(crate) fn counts_training(&self, points: &[Point]) -> bool {
+        let in_step = points
+            .iter()
+            .filter(|point| self.has_step_of_training(point));
+        in_step.count() as f64 >= MIN_SHARE_IN_STEP * points.len() as f64
+    }
+
+    /// Whether the point's own step fits the lines of training around it.
+    fn has_step_of_training(&self, point: &Point) -> bool {
         let (before, after) = self.progress.points().split_at(self.lines_before(point));
         let from = before.last().map_or(0.0, |before| before.step);
         let to = match after.first() {
@@ -85,8 +103,8 @@ impl<'a> Ruler<'a> {
         !has_other_total && (from - 1.0..=to + 1.0).contains(&point.step)
     }
 
-    /// `counts_training` says that the point's own step is one of training.
-    pub(super) fn place(&self, point: &Point, counts_training: bool) -> Place {
+    pub(super) fn place(&self, point: &Point, counter: Counter) -> Place {
+        let counts_training = counter == Counter::Training;
         let Some(index) = self.lines_before(point).checked_sub(1) else {
             let own = Place::stated_by(point);
             let step = own.step.filter(|_| counts_training && self.has_true_steps);
@@ -134,7 +152,7 @@ impl<'a> Ruler<'a> {
     /// The place of a value that is printed before the line of its step.
     pub(super) fn place_by_next_line(&self, point: &Point) -> Place {
         let next = self.progress.points().get(self.lines_before(point));
-        let place = self.place(next.unwrap_or(point), false);
+        let place = self.place(next.unwrap_or(point), Counter::Other);
         Place {
             epoch: epoch_of(point).or(place.epoch),
             ..place
@@ -145,11 +163,11 @@ impl<'a> Ruler<'a> {
     pub(super) fn last_launch(&self) -> Option<(u64, Place)> {
         let first = self.progress.first_of_last_launch();
         let has_restarted = self.progress.step_axis.launches.len() > 1;
-        has_restarted.then(|| (first.offset, self.place(first, true)))
+        has_restarted.then(|| (first.offset, self.place(first, Counter::Training)))
     }
 }
 
-/// An epoch is kept with fewer digits, which must not show as 0.4000000059.
+/// A point keeps its epoch in 32 bits. Going through text makes that 0.4, and not 0.4000000059.
 pub(super) fn epoch_of(point: &Point) -> Option<f64> {
     let epoch: f64 = point.epoch.to_string().parse().ok()?;
     epoch.is_finite().then_some(epoch)

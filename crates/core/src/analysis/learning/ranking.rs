@@ -8,13 +8,12 @@ use joblens_report::settings::Goal;
 use super::RunLearning;
 use super::meaning::Meaning;
 use super::task::Task;
-use crate::analysis::compare::{Comparisons, is_chosen_setting, is_tuned_setting};
+use crate::analysis::compare::{
+    Comparisons, MIN_REPEATS_ON_ONE_SIDE, is_chosen_setting, is_tuned_setting,
+};
 use crate::common::stats::{self, Estimate};
 use crate::common::words::words;
 use crate::runs::{RunSettings, Runs, group_in_order};
-
-/// With this many runs on one side, their variance stands in for that of a single run on the other.
-const MIN_REPEATS_ON_ONE_SIDE: usize = 3;
 
 /// The runs of one task, with the best first.
 pub(crate) struct Ranking {
@@ -61,24 +60,33 @@ impl Ranking {
         let mut members: Vec<_> = task.runs.iter().filter_map(of_run).collect();
         let goal: Goal = members[0].1.goal;
         members.sort_by(|(_, a), (_, b)| goal.order(a.best.value, b.best.value));
-        let values = members.iter().map(|(run, own)| (*run, own.best.value));
+        let values = members
+            .iter()
+            .map(|(run, learning)| (*run, learning.best.value));
 
-        let configuration = |run: RunId| comparisons.of_run(run).map_or("", |own| &own.name);
-        let mut groups = group_in_order(values.clone().map(|own| (configuration(own.0), own)));
+        let configuration = |run: RunId| comparisons.of_run(run).map_or("", |found| &found.name);
+        let mut groups = group_in_order(
+            values
+                .clone()
+                .map(|(run, value)| (configuration(run), (run, value))),
+        );
         let is_of_repeats = groups.len() == 1;
         if is_of_repeats {
-            groups = values.map(|own| ("", vec![own])).collect();
+            groups = values.map(|result| ("", vec![result])).collect();
         }
-        let entry = |(name, own): (&str, Vec<(RunId, f64)>)| Entry {
-            name: if own.len() > 1 {
+        let entry = |(name, repeats): (&str, Vec<(RunId, f64)>)| {
+            let (ids, values): (Vec<RunId>, Vec<f64>) = repeats.into_iter().unzip();
+            let name = if ids.len() > 1 {
                 name
             } else {
-                &runs[own[0].0].name
+                &runs[ids[0]].name
+            };
+            Entry {
+                name: name.into(),
+                runs: ids,
+                values,
+                settings: Vec::new(),
             }
-            .into(),
-            runs: own.iter().map(|(run, _)| *run).collect(),
-            values: own.iter().map(|(_, value)| *value).collect(),
-            settings: Vec::new(),
         };
         let mut entries: Vec<Entry> = groups.into_iter().map(entry).collect();
         entries.sort_by(|a, b| goal.order(a.mean(), b.mean()));
@@ -142,7 +150,9 @@ impl Lead {
 
 /// A first result, such as `AUC: 0.79`, may be printed before the first step, as settings are.
 fn without_results(mut settings: RunSettings) -> RunSettings {
-    settings.retain(|name, own| !Meaning::of(name).is_plain() || own.value.parse::<f64>().is_err());
+    settings.retain(|name, setting| {
+        !Meaning::of(name).is_plain() || setting.value.parse::<f64>().is_err()
+    });
     settings
 }
 
@@ -151,28 +161,33 @@ fn add_settings(entries: &mut [Entry], runs: &Runs) {
         .iter()
         .map(|entry| without_results(runs[entry.runs[0]].settings()))
         .collect();
-    let names: BTreeSet<&str> = all.iter().flat_map(|own| own.keys()).copied().collect();
+    let names: BTreeSet<&str> = all
+        .iter()
+        .flat_map(|settings| settings.keys())
+        .copied()
+        .collect();
     let mut found: Vec<Vec<_>> = vec![Vec::new(); entries.len()];
     for name in names.into_iter().filter(|name| is_chosen_setting(name)) {
         let values = all.iter().enumerate();
-        let values = values.filter_map(|(entry, own)| Some((own.get(name)?.value, entry)));
+        let values =
+            values.filter_map(|(entry, settings)| Some((settings.get(name)?.value, entry)));
         let by_value = group_in_order(values);
         let stated: usize = by_value.iter().map(|(_, having)| having.len()).sum();
         let is_tuned = is_tuned_setting(name);
-        for (value, having) in by_value.iter().filter(|_| by_value.len() > 1) {
+        if by_value.len() < 2 {
+            continue;
+        }
+        for (value, having) in &by_value {
             let is_usual = having.len() * 2 > stated;
+            let order = (is_usual, !is_tuned, words(name).len(), having.len());
             for &entry in having {
-                found[entry].push((
-                    (is_usual, !is_tuned, words(name).len(), having.len()),
-                    name,
-                    *value,
-                ));
+                found[entry].push((order, name, *value));
             }
         }
     }
-    for (entry, mut own) in entries.iter_mut().zip(found) {
-        own.sort_unstable();
+    for (entry, mut settings) in entries.iter_mut().zip(found) {
+        settings.sort_unstable();
         let owned = |(_, name, value): (_, &str, &str)| (name.into(), value.into());
-        entry.settings = own.into_iter().map(owned).collect();
+        entry.settings = settings.into_iter().map(owned).collect();
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::curve::{Curve, Evaluation};
 use super::epoch_lines::ClosingLines;
 use super::meaning::{Meaning, Split};
-use super::placement::{Place, Ruler};
+use super::placement::{Counter, Place, Ruler};
 use crate::formats::log::measure::Measure;
 use crate::formats::log::{Aggregate, Cadence, EventKind, Phase, Point, Role};
 use crate::log_facts::AnalysedLog;
@@ -15,16 +15,13 @@ use crate::log_facts::metrics::Metric;
 
 /// With more values than this for each validation, they are those of batches, classes or data sets.
 const MAX_VALUES_PER_VALIDATION: f64 = 1.5;
-/// A counter is that of training if this share of its steps fit the lines of training around them.
-const MIN_SHARE_IN_STEP: f64 = 0.8;
 
 /// One printed result.
 #[derive(Clone, Copy)]
 struct Value<'a> {
     point: &'a Point,
     pool: Aggregate,
-    /// Its own step is one of training.
-    counts_training: bool,
+    counter: Counter,
 }
 
 /// Whether trackers have only single scores of a run, and say of none what data it is on. Such a
@@ -32,13 +29,9 @@ struct Value<'a> {
 pub(super) fn is_fitted_at_once(logs: &[Arc<AnalysedLog>]) -> bool {
     let is_of_training = |metric: &Metric| {
         let name = &metric.name;
-        let has_counter = name.cadence == Cadence::Epoch
-            || metric
-                .main()
-                .samples
-                .points()
-                .iter()
-                .any(|at| at.step > 0.0);
+        let points = metric.main().samples.points();
+        let has_counter =
+            name.cadence == Cadence::Epoch || points.iter().any(|point| point.step > 0.0);
         has_counter || name.phase == Phase::Evaluation || name.label == "loss"
     };
     logs.iter().all(|log| {
@@ -99,7 +92,10 @@ fn meaning_of(metric: &Metric, log: &AnalysedLog, is_fitted_at_once: bool) -> Op
     let mut meaning = is_value.then(|| Meaning::of(&name.label))?;
     let first = metric.main().samples.first()?;
     // A number that is printed once before training is a setting.
-    let start = log.progress.as_ref().and_then(|own| own.points().first());
+    let start = log
+        .progress
+        .as_ref()
+        .and_then(|progress| progress.points().first());
     let is_setting = !metric.is_series() && start.is_none_or(|start| first.line < start.line);
     // A tracker keeps its settings apart, and a model that is fitted at once has one result.
     let is_tracked = log.log.tracked.is_some();
@@ -135,14 +131,17 @@ fn values_of<'a>(metric: &'a Metric, log: &AnalysedLog, ruler: Option<&Ruler>) -
         // What follows the last validation may be a summary that prints old lines again.
         let points = samples.points();
         let during = points.partition_point(|point| !ruler.is_after_training(point));
-        let points = &points[..points.len().min(during + 1)];
-        let in_step = points.iter().filter(|at| ruler.has_step_of_training(at));
-        in_step.count() as f64 >= MIN_SHARE_IN_STEP * points.len() as f64
+        ruler.counts_training(&points[..points.len().min(during + 1)])
     });
+    let counter = if counts_training {
+        Counter::Training
+    } else {
+        Counter::Other
+    };
     let value = |(point, pool)| Value {
         point,
         pool,
-        counts_training,
+        counter,
     };
     let values: Vec<Value> = samples.iter().map(value).collect();
     let is_trusted = match ruler {
@@ -156,7 +155,10 @@ fn values_of<'a>(metric: &'a Metric, log: &AnalysedLog, ruler: Option<&Ruler>) -
 
 impl Value<'_> {
     fn evaluation(&self, log: &AnalysedLog, place: Place) -> Evaluation {
-        let training = log.progress.as_ref().map_or(&[][..], |own| own.points());
+        let training = log
+            .progress
+            .as_ref()
+            .map_or(&[][..], |progress| progress.points());
         let next = training.partition_point(|other| other.offset <= self.point.offset);
         Evaluation {
             value: self.point.value,
@@ -183,16 +185,17 @@ fn add_placed(curve: &mut Curve, mut values: Vec<Value>, log: &AnalysedLog, rule
     let goes_by_next = ruler.is_redrawn_after(&points);
     for value in &values {
         let point = value.point;
-        let mut place = if log.log.is_metrics_table() && !value.counts_training {
+        let has_other_counter = value.counter == Counter::Other;
+        let mut place = if log.log.is_metrics_table() && has_other_counter {
             Place::stated_by(point)
-        } else if goes_by_next && !value.counts_training {
+        } else if goes_by_next && has_other_counter {
             ruler.place_by_next_line(point)
         } else {
-            ruler.place(point, value.counts_training)
+            ruler.place(point, value.counter)
         };
-        if let Some(lines) = closing_lines
-            .as_ref()
-            .filter(|_| point.epoch.is_nan() && !value.counts_training)
+        if let Some(lines) = &closing_lines
+            && point.epoch.is_nan()
+            && has_other_counter
         {
             // The steps of that epoch may be counted below the result too.
             place = Place {
@@ -206,10 +209,10 @@ fn add_placed(curve: &mut Curve, mut values: Vec<Value>, log: &AnalysedLog, rule
         }
     }
     if let Some((offset, start)) = ruler.last_launch() {
-        let is_undone = |own: &Evaluation| {
-            own.offset < offset && own.place.order(start) == Some(Ordering::Greater)
+        let is_undone = |result: &Evaluation| {
+            result.offset < offset && result.place.order(start) == Some(Ordering::Greater)
         };
-        curve.evaluations.retain(|own| !is_undone(own));
+        curve.evaluations.retain(|result| !is_undone(result));
     }
 }
 
@@ -220,7 +223,10 @@ fn is_last_result(curve: &Curve, point: &Point, place: Place, is_over: bool) -> 
         return true;
     };
     let is_further = last.place.order(place) == Some(Ordering::Less);
-    let is_known = curve.evaluations.iter().any(|own| own.value == point.value);
+    let is_known = curve
+        .evaluations
+        .iter()
+        .any(|known| known.value == point.value);
     let is_replayed = point.epoch.is_nan() && last.place.step.is_some_and(|step| point.step < step);
     let is_old = is_known && (is_over || is_replayed);
     let may_be_test = is_over && curve.meaning.split == Split::Unstated;
@@ -247,7 +253,7 @@ fn drop_carried(values: &mut Vec<Value>, ruler: &Ruler) {
     let repeats = values.windows(2).filter(is_repeat).count();
     if ruler.is_bar() && repeats * 2 >= values.len() {
         values.dedup_by(|later, earlier| later.point.value == earlier.point.value);
-        values.retain(|value| ruler.place(value.point, value.counts_training).step != Some(0.0));
+        values.retain(|value| ruler.place(value.point, value.counter).step != Some(0.0));
     }
 }
 
@@ -256,12 +262,16 @@ fn is_of_parts(values: &[Value], ruler: &Ruler) -> bool {
     let is_same_validation = |a: &Value, b: &Value| {
         ruler.lines_before(a.point) == ruler.lines_before(b.point)
             && a.point.epoch.to_bits() == b.point.epoch.to_bits()
-            && (!a.counts_training || a.point.step == b.point.step)
+            && (a.counter == Counter::Other || a.point.step == b.point.step)
     };
     let validations = values.chunk_by(is_same_validation);
     // Ranks that share a file print each result again.
     let mut counts: Vec<usize> = validations
-        .map(|own| own.chunk_by(|a, b| a.point.value == b.point.value).count())
+        .map(|values| {
+            values
+                .chunk_by(|a, b| a.point.value == b.point.value)
+                .count()
+        })
         .collect();
     // The last one may be followed by those of the best model and of a test.
     if counts.len() > 1 {

@@ -24,13 +24,13 @@ const GOAL_SETTINGS: [&str; 4] = [
 ];
 
 /// A metric that the user or the run itself asks to be judged by.
-struct Wish<'a> {
+struct WantedMetric<'a> {
     label: &'a str,
     goal: Option<Goal>,
 }
 
 /// What the run's own files say that it selects its best model on.
-fn stated_by(run: &Run) -> Option<Wish<'_>> {
+fn stated_by(run: &Run) -> Option<WantedMetric<'_>> {
     let settings = run.settings();
     let value = |names: &[&str]| Some(names.iter().find_map(|name| settings.get(name))?.value);
     let goal = value(&GOAL_SETTINGS).and_then(|value| match &*value.to_lowercase() {
@@ -39,7 +39,7 @@ fn stated_by(run: &Run) -> Option<Wish<'_>> {
         _ => None,
     });
     let label = value(&METRIC_SETTINGS)?;
-    Some(Wish { label, goal })
+    Some(WantedMetric { label, goal })
 }
 
 /// The first curve of which the run's trackers say that it keeps the best value.
@@ -50,7 +50,7 @@ fn tracked_by(run: &Run, curves: &[Curve]) -> Option<(usize, Goal)> {
             Aim::Max => Goal::Max,
         });
         let label = &selection.label;
-        Wish { label, goal }.find_in(curves)
+        WantedMetric { label, goal }.find_in(curves)
     })
 }
 
@@ -67,7 +67,7 @@ pub(super) fn select(
     if let Some(found) = chosen(curves, settings) {
         return Some(found);
     }
-    let stated = stated_by(run).and_then(|wish| wish.find_in(curves));
+    let stated = stated_by(run).and_then(|metric| metric.find_in(curves));
     let stated = stated.or_else(|| tracked_by(run, curves));
     let (position, goal) = stated.or_else(|| likeliest(curves))?;
     let chosen_goal = settings.goal.filter(|_| settings.metric.is_none());
@@ -76,11 +76,11 @@ pub(super) fn select(
 
 /// The metric that the user chose, if it is among the curves.
 pub(super) fn chosen(curves: &[Curve], settings: &LearningSettings) -> Option<(usize, Goal)> {
-    let wish = Wish {
+    let metric = WantedMetric {
         label: settings.metric.as_deref()?,
         goal: settings.goal,
     };
-    wish.find_in(curves)
+    metric.find_in(curves)
 }
 
 /// A curve comes before a single result.
@@ -93,7 +93,7 @@ fn likeliest(curves: &[Curve]) -> Option<(usize, Goal)> {
     Some((position, goal))
 }
 
-impl Wish<'_> {
+impl WantedMetric<'_> {
     fn find_in(&self, curves: &[Curve]) -> Option<(usize, Goal)> {
         let wanted = Meaning::of(self.label);
         let fits = |(_, curve): &(usize, &Curve)| {

@@ -9,16 +9,15 @@ use joblens_report::RunId;
 use joblens_report::settings::Goal;
 
 use super::RunLearning;
-use crate::common::pattern::pattern;
+use super::data::{DataSetting, data_sets_in};
 use crate::common::stats::median_of;
-use crate::common::words::{has_word, without_digits, words};
+use crate::common::words::without_digits;
 use crate::log_facts::AnalysedLog;
 use crate::log_facts::loss::training_loss;
 use crate::runs::{Run, Runs};
-use crate::source::lossy;
 
 /// A run is held against this many of a group's runs, so that the work does not grow as a square.
-const MAX_WITNESSES: usize = 32;
+const MAX_COMPARED_RUNS: usize = 32;
 /// Two runs of one program share at least this part of their labels, or of their settings' names.
 const MIN_OVERLAP: f64 = 0.7;
 /// The first training losses of one task differ by at most this factor.
@@ -29,34 +28,6 @@ const SIZE_TOLERANCE: f64 = 0.02;
 const MIN_PERCENTAGE: f64 = 20.0;
 /// So many of the first evaluations are at the same steps in runs of one schedule.
 const SCHEDULE_LENGTH: usize = 2;
-
-/// A setting with one of these words names a data set.
-const DATA_SET_WORDS: [&str; 4] = ["dataset", "datasets", "corpus", "benchmark"];
-/// One with one of these bears on the task, but may be equal for different ones.
-const TASK_WORDS: [&str; 12] = [
-    "data",
-    "task",
-    "env",
-    "fold",
-    "class",
-    "classes",
-    "category",
-    "categories",
-    "labels",
-    "horizon",
-    "pred",
-    "lang",
-];
-/// One with one of these changes what a loss means.
-const LOSS_WORDS: [&str; 5] = ["loss", "criterion", "tokenizer", "vocab", "smoothing"];
-const VALIDATION_WORDS: [&str; 6] = ["val", "valid", "validation", "eval", "dev", "test"];
-const FILE_WORDS: [&str; 4] = ["data", "file", "files", "set"];
-const FOLDER_WORDS: [&str; 2] = ["dir", "root"];
-/// The name of a setting about the task has no words but those above and these.
-const NEUTRAL_WORDS: [&str; 16] = [
-    "name", "id", "path", "config", "args", "train", "num", "n", "len", "source", "target", "type",
-    "fn", "size", "label", "/",
-];
 
 /// Runs that may be ranked together. There are at least two.
 pub(super) struct Task {
@@ -81,14 +52,6 @@ struct Traits<'a> {
     validation_size: Option<f64>,
 }
 
-struct DataSetting {
-    value: String,
-    /// It names a data set or the validation's file.
-    is_telling: bool,
-    /// It is a folder or the training's file, which may differ where the validation is the same.
-    is_minor: bool,
-}
-
 pub(super) fn group(runs: &Runs, judged: &[Option<RunLearning>], is_one_task: bool) -> Vec<Task> {
     let mut groups: Vec<Vec<Traits>> = Vec::new();
     for (run, learning) in runs.all.iter().zip(judged) {
@@ -96,34 +59,40 @@ pub(super) fn group(runs: &Runs, judged: &[Option<RunLearning>], is_one_task: bo
             continue;
         };
         // A run may show that two groups are one.
-        let mut own = vec![Traits::new(run, learning)];
+        let mut joined = vec![Traits::new(run, learning)];
         for mut group in std::mem::take(&mut groups) {
-            if may_join(&group, &own, is_one_task) {
-                group.append(&mut own);
-                own = group;
+            if may_join(&group, &joined, is_one_task) {
+                group.append(&mut joined);
+                joined = group;
             } else {
                 groups.push(group);
             }
         }
-        groups.push(own);
+        groups.push(joined);
     }
     groups.retain(|group| group.len() > 1);
     let task = |group: &Vec<Traits>| {
-        let mut runs: Vec<RunId> = group.iter().map(|own| own.run.id).collect();
+        let mut runs: Vec<RunId> = group.iter().map(|traits| traits.run.id).collect();
         runs.sort_unstable();
-        let is_certain = is_one_task || group.iter().all(|own| own.names_same_data(&group[0]));
+        let is_certain =
+            is_one_task || group.iter().all(|traits| traits.names_same_data(&group[0]));
         Task { runs, is_certain }
     };
     groups.iter().map(task).collect()
 }
 
 fn may_join(group: &[Traits], others: &[Traits], is_one_task: bool) -> bool {
-    let witnesses = group.iter().take(MAX_WITNESSES);
-    let mut pairs = witnesses.flat_map(|a| others.iter().take(MAX_WITNESSES).map(move |b| (a, b)));
-    group[0].has_same_metric(&others[0])
-        && (is_one_task
-            || (!pairs.clone().any(|(a, b)| a.conflicts_with(b))
-                && pairs.any(|(a, b)| a.is_akin_to(b))))
+    let compared = group.iter().take(MAX_COMPARED_RUNS);
+    let mut pairs =
+        compared.flat_map(|a| others.iter().take(MAX_COMPARED_RUNS).map(move |b| (a, b)));
+    if !group[0].has_same_metric(&others[0]) {
+        return false;
+    }
+    if is_one_task {
+        return true;
+    }
+    let has_conflict = pairs.clone().any(|(a, b)| a.conflicts_with(b));
+    !has_conflict && pairs.any(|(a, b)| a.is_akin_to(b))
 }
 
 impl<'a> Traits<'a> {
@@ -136,23 +105,28 @@ impl<'a> Traits<'a> {
         let log = run.logs.iter().find(|log| log.path == learning.best.path);
         let metrics = log.map_or(&[][..], |log| &log.metrics);
         // A tracker may have a file for each metric, or a console log beside it.
-        let trackers = run.logs.iter().filter(|own| own.log.tracked.is_some());
-        let mut tracked: Vec<_> = trackers.flat_map(|own| &own.metrics).collect();
+        let trackers = run.logs.iter().filter(|log| log.log.tracked.is_some());
+        let mut tracked: Vec<_> = trackers.flat_map(|log| &log.metrics).collect();
         // A closing summary is no metric, unless the run has only single results.
-        let has_curves = tracked.iter().any(|own| own.is_series());
-        tracked.retain(|own| own.is_series() || !has_curves);
+        let has_curves = tracked.iter().any(|metric| metric.is_series());
+        tracked.retain(|metric| metric.is_series() || !has_curves);
         let printed = metrics
             .iter()
-            .filter(|own| own.is_series() && tracked.is_empty());
+            .filter(|metric| metric.is_series() && tracked.is_empty());
         let series = printed.chain(tracked.iter().copied());
         let first_loss = run.logs.iter().find_map(|log| {
             let points = training_loss(&log.metrics)?.samples.points();
-            points.iter().map(|at| at.value).find(|own| own.is_finite())
+            points
+                .iter()
+                .map(|at| at.value)
+                .find(|loss| loss.is_finite())
         });
         // Hugging Face's Trainer gives the seconds and the rate of each validation.
         let values = |ending: &str| {
             let is_wanted = |label: &str| label.starts_with("eval") && label.ends_with(ending);
-            let metric = metrics.iter().find(|own| is_wanted(&own.name.label))?;
+            let metric = metrics
+                .iter()
+                .find(|metric| is_wanted(&metric.name.label))?;
             Some(metric.main().samples.points().iter().map(|at| at.value))
         };
         let sizes = values("runtime").zip(values("samples_per_second"));
@@ -208,9 +182,10 @@ impl<'a> Traits<'a> {
         let names = [&self.named_data, &other.named_data];
         self.shared_data(other).any(differs)
             || self.has_same_size(other) == Some(false)
-            || (names[0] != names[1] && names.iter().all(|own| !own.is_empty()))
+            || (names[0] != names[1] && names.iter().all(|name| !name.is_empty()))
     }
 
+    /// Whether anything shows that the two share a task.
     fn is_akin_to(&self, other: &Self) -> bool {
         let are_current = !self.has_started_over && !other.has_started_over;
         if are_current && self.names_same_data(other) {
@@ -238,76 +213,11 @@ impl<'a> Traits<'a> {
     }
 }
 
-impl DataSetting {
-    fn new(name: &str, value: &str, is_likelihood: bool) -> Option<Self> {
-        let own = words(name);
-        let names_data_set = has_word(&own, &DATA_SET_WORDS);
-        let is_file = has_word(&own, &FILE_WORDS);
-        let is_validation_file = is_file && has_word(&own, &VALIDATION_WORDS);
-        let is_training_file = is_file && has_word(&own, &["train"]);
-        let bears_on_task = names_data_set
-            || is_validation_file
-            || is_training_file
-            || has_word(&own, &TASK_WORDS)
-            || (is_likelihood && has_word(&own, &LOSS_WORDS));
-        let known: [&[&str]; 7] = [
-            &DATA_SET_WORDS,
-            &TASK_WORDS,
-            &LOSS_WORDS,
-            &VALIDATION_WORDS,
-            &FILE_WORDS,
-            &FOLDER_WORDS,
-            &NEUTRAL_WORDS,
-        ];
-        let is_known = |word: &String| known.iter().any(|list| list.contains(&word.as_str()));
-        if !bears_on_task || !own.iter().all(is_known) {
-            return None;
-        }
-        let is_minor = is_training_file || has_word(&own, &FOLDER_WORDS);
-        let is_name =
-            !pattern!(r"(?i)^(none|null|true|false|[\d.]*|\[\]|\{.*)$").is_match(value.as_bytes());
-        Some(Self {
-            value: comparable(value),
-            is_telling: (names_data_set || is_validation_file) && !is_minor && is_name,
-            is_minor,
-        })
-    }
-}
-
-/// The end of a path, without the hashes and job ids that differ between copies of the same data.
-fn comparable(value: &str) -> String {
-    let incidental = pattern!(r"[_-][0-9a-f]{8}\b|/\d{5,}\b");
-    let value = lossy(&incidental.replace_all(value.as_bytes(), b"")).to_lowercase();
-    let parts = value
-        .rsplit('/')
-        .filter(|part| !matches!(*part, "" | "." | ".."));
-    parts.take(2).collect::<Vec<_>>().join("/")
-}
-
 pub(super) fn has_started_over(log: &AnalysedLog) -> bool {
     log.progress.as_ref().is_some_and(|progress| {
         let axis = &progress.step_axis;
         axis.launches.len() > 1 && axis.steps[axis.last_launch().start] <= axis.steps[0]
     })
-}
-
-fn data_sets_in(name: &str) -> Vec<String> {
-    let well_known = pattern!(concat!(
-        r"^(cifar\d*|[a-z]*mnist|svhn|[a-z]*imagenet\w*|coco\d*|voc\d*|cityscapes|ade20k",
-        r"|criteo|avazu|movielens\w*|frappe|kkbox|taobao\w*|yelp\d*|gowalla",
-        r"|cola|sst\d|mrpc|qqp|stsb|mnli|qnli|rte|wnli|squad\w*|imdb|wikitext\d*|ett[hm]\d",
-        r"|cora|citeseer|pubmed|fold\d+)$",
-    ));
-    let mut own = words(
-        &name
-            .to_lowercase()
-            .replace("cifar-", "cifar")
-            .replace("fold_", "fold"),
-    );
-    own.retain(|word| well_known.is_match(word.as_bytes()));
-    own.sort_unstable();
-    own.dedup();
-    own
 }
 
 fn overlaps(own: &BTreeSet<&str>, other: &BTreeSet<&str>) -> bool {

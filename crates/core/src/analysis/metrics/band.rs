@@ -2,6 +2,8 @@
 
 use joblens_report::chart::Point;
 
+use crate::common::stats::mean;
+
 /// A band has about this many points at most.
 const MAX_POINTS: usize = 300;
 
@@ -14,7 +16,7 @@ pub(crate) struct Band {
 impl Band {
     /// It follows the curve that gets furthest. A repeat counts for as far as it got.
     pub(crate) fn of(curves: &[&[Point]]) -> Self {
-        let curves: Vec<Vec<Point>> = curves.iter().map(|own| without_undone(own)).collect();
+        let curves: Vec<Vec<Point>> = curves.iter().map(|curve| without_undone(curve)).collect();
         let end = |curve: &&Vec<Point>| curve.last().map_or(f64::NEG_INFINITY, |[x, _]| *x);
         let furthest = curves.iter().max_by(|a, b| end(a).total_cmp(&end(b)));
         let places = furthest.map_or(&[][..], Vec::as_slice);
@@ -30,8 +32,7 @@ impl Band {
                 .collect();
             let lowest = values.iter().copied().fold(f64::INFINITY, f64::min);
             let highest = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-            band.mean
-                .push([x, values.iter().sum::<f64>() / values.len() as f64]);
+            band.mean.push([x, mean(&values)]);
             band.range.push([x, lowest, highest]);
         }
         band

@@ -19,10 +19,7 @@ use super::learning::{Meaning, Split};
 use crate::formats::log::{Phase, Role};
 use crate::log_facts::AnalysedLog;
 use crate::log_facts::metrics::Metric;
-use crate::runs::{Attempt, Run, Runs, group_in_order};
-
-/// Ranks print the same metrics, so this many of an attempt's logs are searched for them.
-const MAX_LOGS: usize = 16;
+use crate::runs::{Attempt, MAX_SEARCHED_LOGS, Run, Runs, group_in_order};
 
 /// The series that measure one thing, such as `loss`, `Loss` and `val/loss`.
 pub(crate) struct Family<'a> {
@@ -120,7 +117,7 @@ impl<'a> Member<'a> {
 fn parts_of(attempt: &Attempt) -> Vec<(Key<'_>, Part<'_>)> {
     let logs = attempt.logs.iter().filter(|log| !log.metrics.is_empty());
     let mut all = Vec::new();
-    for log in logs.take(MAX_LOGS) {
+    for log in logs.take(MAX_SEARCHED_LOGS) {
         let plottable = log.metrics.iter().filter(|metric| is_plottable(metric));
         let keyed = plottable.map(|metric| (key_of(metric), Part { log, metric }));
         for (key, mut parts) in group_in_order(keyed) {

@@ -61,7 +61,7 @@ impl<'a> Positions<'a> {
             .log
             .progress
             .as_ref()
-            .filter(|own| own.counts_steps())?;
+            .filter(|progress| progress.counts_steps())?;
         Some(progress.step_axis.steps[self.training_at(line)?.0])
     }
 
@@ -104,7 +104,7 @@ impl<'a> Positions<'a> {
 }
 
 fn counts_tokens(metric: &Metric) -> bool {
-    let own = words(&metric.name.label);
+    let label = words(&metric.name.label);
     let rises = || {
         metric
             .main()
@@ -113,8 +113,8 @@ fn counts_tokens(metric: &Metric) -> bool {
             .is_sorted_by(|a, b| a.value <= b.value || b.step < a.step)
     };
     metric.measure == Measure::Other
-        && has_word(&own, &["tokens"])
-        && (own.len() == 1 || has_word(&own, &SO_FAR))
+        && has_word(&label, &["tokens"])
+        && (label.len() == 1 || has_word(&label, &SO_FAR))
         && metric.total.min < metric.total.max
         && rises()
 }

@@ -8,13 +8,10 @@ use joblens_report::settings::{MetricAxis, Smoothing};
 use super::positions::{Along, Origin, Positions};
 use super::{Member, Part};
 use crate::analysis::Analysis;
-use crate::analysis::learning::{Curve, Meaning, Ruler, Split, curves_of};
+use crate::analysis::learning::{Curve, Evaluation, Meaning, Ruler, Split, curves_of};
 use crate::log_facts::AnalysedLog;
 use crate::log_facts::step_axis::{StepAxis, StepUnit};
 use crate::runs::Run;
-
-/// A series' own steps are those of training if this share of them fit the lines around them.
-const MIN_SHARE_IN_STEP: f64 = 0.8;
 
 /// A series as points, with the lines that they come from.
 #[derive(Default)]
@@ -59,7 +56,8 @@ impl Track {
             Smoothing::Medium => 0.9,
             Smoothing::Heavy => 0.99,
         };
-        let (mut sum, mut weight) = (0.0, 0.0);
+        let mut sum = 0.0;
+        let mut weight = 0.0;
         for [_, value] in &mut self.points {
             sum = sum * decay + *value;
             weight = weight * decay + 1.0;
@@ -154,11 +152,12 @@ impl<'a> RunTracks<'a> {
             let Some(positions) = self.positions_in(&evaluations[0].path) else {
                 continue;
             };
-            for own in evaluations {
-                let step = own.place.step.or_else(|| positions.step_at(own.line));
-                let epoch = own.place.epoch.filter(|_| axis == MetricAxis::Epoch);
-                if let Some(x) = epoch.or_else(|| positions.on(axis, own.line, step, None)) {
-                    track.push([x, own.value], &own.path, own.line);
+            for evaluation in evaluations {
+                let Evaluation { place, line, .. } = *evaluation;
+                let step = place.step.or_else(|| positions.step_at(line));
+                let epoch = place.epoch.filter(|_| axis == MetricAxis::Epoch);
+                if let Some(x) = epoch.or_else(|| positions.on(axis, line, step, None)) {
+                    track.push([x, evaluation.value], &evaluation.path, line);
                 }
             }
         }
@@ -176,13 +175,8 @@ impl<'a> RunTracks<'a> {
             .filter(|progress| progress.counts_steps());
         // A table may hold its columns one after another, so that lines say nothing of order.
         let progress = progress.filter(|_| !(has_steps && log.log.is_metrics_table()));
-        let counts_training = progress.filter(|_| has_steps).is_some_and(|progress| {
-            let ruler = Ruler::new(progress);
-            let in_step = points
-                .iter()
-                .filter(|point| ruler.has_step_of_training(point));
-            in_step.count() as f64 >= MIN_SHARE_IN_STEP * points.len() as f64
-        });
+        let counts_training = has_steps
+            && progress.is_some_and(|progress| Ruler::new(progress).counts_training(points));
         for (index, (point, values)) in series.samples.iter().enumerate() {
             let step = match progress {
                 None => has_steps.then(|| own_axis.steps[index]),
@@ -232,8 +226,10 @@ impl<'a> RunTracks<'a> {
 
 /// The batch of all devices times the length of a sequence, if the settings give both.
 fn tokens_per_step(run: &Run, analysis: &Analysis) -> Option<f64> {
-    let mut configurations = analysis.comparisons.configurations.iter();
-    let own = configurations.find(|own| own.runs.contains(&run.id))?;
-    let batch = own.measured.batch.filter(|batch| batch.is_global)?;
-    Some(own.step_shape.sequence_length? as f64 * batch.samples as f64)
+    let configuration = analysis.comparisons.of_run(run.id)?;
+    let batch = configuration
+        .measured
+        .batch
+        .filter(|batch| batch.is_global)?;
+    Some(configuration.step_shape.sequence_length? as f64 * batch.samples as f64)
 }

@@ -6,7 +6,7 @@
 use std::f64::consts::SQRT_2;
 
 use super::streams::Pass;
-use crate::common::stats::{centre_and_spread, median};
+use crate::common::stats::{centre_and_spread, differences, median};
 use crate::formats::pass_metrics::Metric;
 
 /// A pass is held against this many healthy ones before it.
@@ -145,7 +145,7 @@ impl<'a> History<'a> {
         (auc < on_earlier_days - EARLIER_DAY_AUC_FACTOR * tolerance).then_some(on_earlier_days)
     }
 
-    /// `level`, if the logarithm of the pass's COPC has left it. A move towards 1 is a cure.
+    /// Gives `level` if the logarithm of the pass's COPC has left it, but not for a move towards 1.
     pub(super) fn missed_log_copc(&self, pass: &Pass, level: f64) -> Option<f64> {
         let copc = Measure::LogCopc.value(pass);
         let sampling_error = rarer_label_rows(pass).sqrt().recip();
@@ -168,7 +168,7 @@ fn tolerance(values: &[f64], min_change: f64, sampling_error: f64) -> f64 {
         UNKNOWN_SCATTER_FACTOR * min_change
     } else {
         // The scatter is taken from neighbours, so that a trend does not widen it.
-        let steps: Vec<f64> = values.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        let steps: Vec<f64> = differences(values).collect();
         let (_, spread) = centre_and_spread(&steps);
         min_change.max(MIN_SIGMAS * (spread / SQRT_2))
     };

@@ -6,6 +6,7 @@
 use super::saved::NamedTensor;
 use crate::analysis::ctr::bucket_metrics;
 use crate::formats::program::{Attribute, Links, Operator, Program, Slot, arguments};
+use crate::runs::only;
 
 /// The limit on the `auc` operators of one program that are looked at.
 const MAX_AUCS: usize = 8;
@@ -127,15 +128,11 @@ impl Graph<'_> {
                 .take(MAX_FOLLOWED)
                 .collect();
         }
-        let totals: Vec<_> = reached
+        let totals = reached
             .into_iter()
             .filter_map(|variable| self.program.variables.get(variable))
-            .filter(|variable| variable.is_persistable)
-            .collect();
-        match totals[..] {
-            [only] => Some(only.name.clone()),
-            _ => None,
-        }
+            .filter(|variable| variable.is_persistable);
+        only(totals).map(|total| total.name.clone())
     }
 }
 
@@ -148,10 +145,7 @@ fn metrics(variables: &CounterVariables, tensors: &[NamedTensor]) -> Option<Coun
     }
     let has_rows = |buckets: &[f64]| buckets.iter().any(|count| *count > 0.0);
     let (auc, bucket_error) = bucket_metrics(positives, negatives);
-    let sum = |name: &Option<String>| match all_values(name.as_ref()?, tensors)? {
-        [only] => Some(*only),
-        _ => None,
-    };
+    let sum = |name: &Option<String>| only(all_values(name.as_ref()?, tensors)?).copied();
     let rows = sum(&variables.rows);
     let clicks = sum(&variables.clicks);
     let predicted_clicks = sum(&variables.predicted_clicks);

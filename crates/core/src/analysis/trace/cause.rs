@@ -2,9 +2,10 @@
 
 use super::delays::Tally;
 use super::sets::RankTrace;
-use super::straggler::{Cost, without};
+use super::straggler::Cost;
 use super::usage::{self, Change, Comparison, Measure};
 use crate::formats::trace::{Device, Interval};
+use crate::runs::all_but;
 
 /// A name explains a wait if it takes longer by more than this share of it.
 const MIN_EXPLAINED_SHARE: f64 = 0.2;
@@ -39,7 +40,7 @@ pub(crate) enum Cause {
 impl Explanation {
     pub(super) fn new(members: &[RankTrace], position: usize, tally: &Tally, cost: Cost) -> Self {
         let member = &members[position];
-        let others: Vec<&RankTrace> = without(members, position).collect();
+        let others: Vec<&RankTrace> = all_but(members, position).collect();
         let compare = |measure| usage::compare_all(&others, &[member], measure);
         let work = compare(Measure::Work);
         let units = if work.is_per_step {
@@ -51,7 +52,9 @@ impl Explanation {
             find_cause(work, compare, cost.nanoseconds / f64::from(units));
         comparison.keep_largest();
         let corrected = |time: i64| time.saturating_sub(member.correction);
-        let traced = member.breakdown.map_or(f64::INFINITY, |own| own.total);
+        let traced = member
+            .breakdown
+            .map_or(f64::INFINITY, |breakdown| breakdown.total);
         Self {
             member: position,
             caused_share: tally.caused / traced,

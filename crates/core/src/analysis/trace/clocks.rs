@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::pairing::{Part, SharedCollective};
-use crate::common::stats::median;
+use crate::common::stats::median_of;
 
 /// With fewer pairs than this, a wrong pair could not be told from a right one.
 const MIN_PAIRS: usize = 3;
@@ -14,8 +14,8 @@ const MIN_PAIRS: usize = 3;
 const JITTER: f64 = 20_000.0;
 /// They may also scatter by this share of a usual collective's length.
 const MAX_SCATTER: f64 = 0.05;
-/// The same share for collectives with loose ends.
-const MAX_LOOSE_SCATTER: f64 = 0.5;
+/// The same share for Gloo's collectives, whose ends may lie milliseconds apart.
+const MAX_INEXACT_SCATTER: f64 = 0.5;
 /// An estimate of no more than this many residuals is noise.
 const NOISE_RESIDUALS: f64 = 2.0;
 
@@ -56,7 +56,7 @@ struct Pair {
     /// The part of the rank whose offset is known.
     known: Part,
     other: Part,
-    has_loose_ends: bool,
+    has_inexact_ends: bool,
     is_unnamed: bool,
 }
 
@@ -112,7 +112,7 @@ fn pairs_with_unknown(
                 pairs.entry(other.member).or_default().push(Pair {
                     known: parts[position],
                     other: *other,
-                    has_loose_ends: collective.has_loose_ends,
+                    has_inexact_ends: collective.has_inexact_ends,
                     is_unnamed: collective.is_unnamed,
                 });
             }
@@ -135,9 +135,9 @@ fn estimate(pairs: &[Pair]) -> Option<Offset> {
     let middle = median_by(pairs, difference);
     let residual = median_by(pairs, |pair| (difference(pair) - middle).abs());
 
-    let are_loose = pairs.iter().all(|pair| pair.has_loose_ends);
-    let max_scatter = if are_loose {
-        MAX_LOOSE_SCATTER
+    let are_inexact = pairs.iter().all(|pair| pair.has_inexact_ends);
+    let max_scatter = if are_inexact {
+        MAX_INEXACT_SCATTER
     } else {
         MAX_SCATTER
     };
@@ -146,9 +146,9 @@ fn estimate(pairs: &[Pair]) -> Option<Offset> {
     }
 
     let nanoseconds = rough.saturating_add(middle.round() as i64);
-    // Loose ends say little, so the recorded clocks stand unless a rank leaves before the other
+    // Inexact ends say little, so the recorded clocks stand unless a rank leaves before the other
     // has come.
-    let recorded_clocks_stand = are_loose && pairs.iter().all(Pair::overlaps);
+    let recorded_clocks_stand = are_inexact && pairs.iter().all(Pair::overlaps);
     let is_noise = (nanoseconds as f64).abs() <= NOISE_RESIDUALS * residual;
     Some(Offset {
         nanoseconds: if recorded_clocks_stand || is_noise {
@@ -162,5 +162,5 @@ fn estimate(pairs: &[Pair]) -> Option<Offset> {
 }
 
 fn median_by(pairs: &[Pair], value: impl Fn(&Pair) -> f64) -> f64 {
-    median(&pairs.iter().map(value).collect::<Vec<_>>())
+    median_of(pairs.iter().map(value))
 }

@@ -8,6 +8,7 @@ use joblens_report::text::shortest_names;
 
 use super::names::{Side, numbered_ranks, sides, stated_rank};
 use super::{clocks, pairing};
+use crate::common::words::without_digits;
 use crate::formats::File;
 use crate::formats::trace::{Interval, Trace};
 use crate::source::naming::naming;
@@ -50,7 +51,7 @@ impl<'a> Candidate<'a> {
             trace,
             rank: trace.rank.or_else(|| stated_rank(path)).or(naming.rank),
             folder: naming.folder,
-            family: path.chars().filter(|c| !c.is_ascii_digit()).collect(),
+            family: without_digits(path),
             chosen_set: settings.set_of_file.get(&**path).map(String::as_str),
             step_numbers: trace.step_numbers(),
         }
@@ -89,6 +90,7 @@ impl<'a> Candidate<'a> {
     }
 }
 
+/// A group that may still get more traces.
 struct OpenGroup<'a> {
     first: &'a Candidate<'a>,
     members: Vec<GroupedTrace>,

@@ -7,6 +7,7 @@ use joblens_report::text::file_name;
 use crate::analysis::compare::BASELINE_WORDS;
 use crate::common::pattern::pattern;
 use crate::common::words::{has_word, words};
+use crate::runs::only;
 use crate::source::lossy;
 
 /// A recording with one of these words in its name is compared with another.
@@ -33,9 +34,7 @@ pub(super) fn numbered_ranks(paths: &[&str]) -> Option<Vec<u32>> {
             .iter()
             .any(|one| one.numbers[*at] != first.numbers[*at])
     };
-    let [at] = Vec::from_iter((0..first.numbers.len()).filter(differs))[..] else {
-        return None;
-    };
+    let at = only((0..first.numbers.len()).filter(differs))?;
     let ranks: Option<Vec<u32>> = names.iter().map(|name| name.numbers[at]).collect();
     let ranks = ranks?;
     let counts_time = pattern!(r"(?i)(step|iter|iteration|epoch|batch|pid)[._-]?$");
@@ -89,8 +88,8 @@ pub(super) enum Side {
 /// The side of each name, by the words that not all of them have.
 pub(super) fn sides(names: &[&str]) -> Vec<Side> {
     let split: Vec<Vec<String>> = names.iter().map(|name| words_of(name)).collect();
-    let side = |own: &Vec<String>| {
-        let mut telling = own.clone();
+    let side = |words: &Vec<String>| {
+        let mut telling = words.clone();
         telling.retain(|word| !split.iter().all(|other| other.contains(word)));
         if has_word(&telling, &BASELINE_WORDS) {
             Side::Base

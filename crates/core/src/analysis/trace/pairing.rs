@@ -23,7 +23,7 @@ pub(super) struct SharedCollective {
     /// The parts are in the order of their members.
     pub parts: Vec<Part>,
     /// It is Gloo's, which runs on CPU threads, so that its parts may end milliseconds apart.
-    pub has_loose_ends: bool,
+    pub has_inexact_ends: bool,
     /// The trace does not say which operation it is.
     pub is_unnamed: bool,
 }
@@ -109,7 +109,7 @@ pub(super) fn pair<'a>(traces: impl Iterator<Item = &'a Trace>) -> Vec<SharedCol
         .filter(|(_, parts)| parts.len() > 1)
         .map(|(identity, parts)| SharedCollective {
             parts,
-            has_loose_ends: *identity.channel == Channel::Gloo,
+            has_inexact_ends: *identity.channel == Channel::Gloo,
             is_unnamed: is_any(identity.operation, &UNNAMED),
         })
         .collect()

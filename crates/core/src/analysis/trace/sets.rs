@@ -159,13 +159,13 @@ impl TimeShares {
             .filter(|breakdown| breakdown.total > 0.0)
             .collect();
         let mean_share = |part: fn(&Breakdown) -> f64| {
-            let shares = breakdowns.iter().map(|own| part(own) / own.total);
+            let shares = breakdowns.iter().map(|time| part(time) / time.total);
             mean(&shares.collect::<Vec<_>>())
         };
         (!breakdowns.is_empty()).then(|| Self {
-            compute: mean_share(|own| own.compute),
-            communication: mean_share(|own| own.communication),
-            idle: mean_share(|own| own.idle),
+            compute: mean_share(|time| time.compute),
+            communication: mean_share(|time| time.communication),
+            idle: mean_share(|time| time.idle),
             overlapped: mean_share(Breakdown::overlapped),
         })
     }

@@ -9,6 +9,7 @@ use super::delays::{Delay, Delays, Tally};
 use super::pairing::SharedCollective;
 use super::sets::RankTrace;
 use crate::common::stats::median_of;
+use crate::runs::all_but;
 
 /// A straggler costs at least this share of its traced time.
 const MIN_COST_SHARE: f64 = 0.02;
@@ -140,7 +141,7 @@ impl<'a> Judge<'a> {
     /// longest.
     fn stands_out(&self, position: usize, min_share: f64) -> bool {
         let tallies = &self.delays.tallies;
-        let others = without(tallies, position);
+        let others = all_but(tallies, position);
         let caused_by_others = others.map(|other| other.caused - other.worst_wait);
         self.costs[position].share >= min_share
             && tallies[position].caused >= MIN_COST_RATIO * median_of(caused_by_others)
@@ -151,8 +152,8 @@ impl<'a> Judge<'a> {
         all.filter(move |delay| delay.has_rank(position))
     }
 
-    /// Whether it is behind too many of all waits, or of the longest ones. Those must also matter
-    /// by their middle length, or one hiccup would condemn a rank that is always a hair late.
+    /// Whether it causes too many of all waits, or of the longest ones. Those must also matter by
+    /// their median length, or one long wait would name a rank that is always slightly late.
     fn is_late_beyond_chance(&self, position: usize) -> bool {
         let cost = self.costs[position];
         let min_total = MIN_COST_SHARE * cost.nanoseconds / cost.share;
@@ -187,16 +188,15 @@ impl<'a> Judge<'a> {
     /// The others' longest wait does not count, since profilers start at different times, and the
     /// first collective then waits for any rank.
     fn keeps_stalling(&self, position: usize) -> bool {
-        let waits = |is_own: bool| {
-            let delays = self.delays_with(position);
-            let chosen = delays.filter(move |delay| delay.is_due_to(position) == is_own);
-            chosen.map(|delay| delay.wait)
-        };
-        let for_others = waits(false).nth(1).unwrap_or(0.0);
+        let (own, others): (Vec<&Delay>, Vec<&Delay>) = self
+            .delays_with(position)
+            .partition(|delay| delay.is_due_to(position));
+        let for_others = others.get(1).map_or(0.0, |delay| delay.wait);
         let own_longest = self.delays.tallies[position].worst_wait;
         let is_stall =
             |wait: &f64| *wait > STALL_RATIO * for_others && *wait * MAX_STALL_SPREAD > own_longest;
-        let stalls = waits(true).take_while(is_stall).count();
+        let own_waits = own.iter().map(|delay| delay.wait);
+        let stalls = own_waits.take_while(is_stall).count();
         let steps = self.members[position].trace.steps as usize;
         stalls >= MIN_STALLS || (steps > 1 && stalls >= steps)
     }
@@ -221,7 +221,7 @@ impl<'a> Judge<'a> {
         let mut lost = 0;
         for mut waits in steps.into_values() {
             let own: f64 = waits.remove(&position).iter().flatten().sum();
-            // A rival's longest wait may be a mere hiccup.
+            // Another rank's longest wait may be an accident, and is left out.
             let of_rivals = waits.values().map(|waits| waits[1..].iter().sum::<f64>());
             let rival = of_rivals.fold(0.0, f64::max);
             if rival > own.max(MIN_RIVAL_SHARE * mean_step) {
@@ -262,21 +262,19 @@ impl<'a> Judge<'a> {
 /// A wait beside compute is free, unless it pushes later communication past the end of the
 /// compute. That shows as time in which the others only communicate and this rank does not.
 fn cost(members: &[RankTrace], position: usize, tally: &Tally) -> Cost {
-    let Some(own) = members[position].breakdown.filter(|own| own.total > 0.0) else {
+    let Some(own) = members[position]
+        .breakdown
+        .filter(|breakdown| breakdown.total > 0.0)
+    else {
         return Cost::default();
     };
-    let others = without(members, position).filter_map(|other| other.breakdown);
+    let others = all_but(members, position).filter_map(|other| other.breakdown);
     let excess = median_of(others.map(|other| other.non_compute())) - own.non_compute();
     let nanoseconds = tally.exposed.max(excess).min(tally.caused);
     Cost {
         nanoseconds,
         share: nanoseconds / own.total,
     }
-}
-
-/// All items but the one at `position`.
-pub(super) fn without<T>(items: &[T], position: usize) -> impl Iterator<Item = &T> {
-    items[..position].iter().chain(&items[position + 1..])
 }
 
 /// The chance of so many hits or more, where luck alone gives `expected` of them.

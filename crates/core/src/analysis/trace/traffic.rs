@@ -7,11 +7,12 @@ use std::sync::Arc;
 
 use joblens_report::text::{file_name, shortest_names};
 
-use crate::common::stats::median;
+use crate::common::stats::{median, median_of};
 use crate::formats::File;
 use crate::formats::counter::Curve;
 use crate::formats::net::{ByDirection, NetLog, Sample};
 use crate::formats::trace::{Interval, joined};
+use crate::runs::all_but;
 
 /// The time between samples is taken to be a second if the file does not show it.
 const DEFAULT_GAP: i64 = 1_000_000;
@@ -62,8 +63,8 @@ pub(crate) struct Trainer {
     pub rates: Arc<ByDirection<Curve>>,
     pub mean_rates: ByDirection<f64>,
     pub peaks: ByDirection<Option<Sample>>,
-    /// The rate at which its usual bit was moved. A slow link moves as much as the others in the
-    /// end, so the mean rate hides it.
+    /// The mean of its rates, each weighted by the bits that were moved at it. A slow link moves as
+    /// much as the others in the end, so the plain mean hides it.
     pub busy_rate: f64,
     /// The longest time without traffic.
     pub silence: Interval,
@@ -177,8 +178,8 @@ fn longest_silence(samples: &ByDirection<Samples>, [start, end]: Interval) -> In
 }
 
 fn find_slow(trainers: &[Trainer]) -> Vec<Outlier> {
-    let volumes: Vec<f64> = trainers.iter().map(|trainer| trainer.volume).collect();
-    let min_volume = MIN_SLOW_VOLUME_SHARE * median(&volumes);
+    let volumes = trainers.iter().map(|trainer| trainer.volume);
+    let min_volume = MIN_SLOW_VOLUME_SHARE * median_of(volumes);
     let is_slow = |trainer: &Trainer, usual: f64| {
         trainer.busy_rate < MAX_SLOW_RATE_SHARE * usual && trainer.volume >= min_volume
     };
@@ -205,10 +206,13 @@ fn outliers(
     }
     let values: Vec<f64> = trainers.iter().map(measure).collect();
     let mut found = Vec::new();
-    for trainer in 0..trainers.len() {
-        let usual = median(&[&values[..trainer], &values[trainer + 1..]].concat());
-        if is_off(&trainers[trainer], usual) {
-            found.push(Outlier { trainer, usual });
+    for (position, trainer) in trainers.iter().enumerate() {
+        let usual = median_of(all_but(&values, position).copied());
+        if is_off(trainer, usual) {
+            found.push(Outlier {
+                trainer: position,
+                usual,
+            });
         }
     }
     let distance = |outlier: &Outlier| (values[outlier.trainer] / outlier.usual).ln().abs();

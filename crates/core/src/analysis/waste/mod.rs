@@ -137,7 +137,7 @@ impl Waste {
     pub(crate) fn new(runs: &Runs, health: &Health, comparisons: &Comparisons) -> Self {
         let usage = |run: &Run| {
             let configuration = comparisons.of_run(run.id);
-            let named = configuration.and_then(|own| own.parameters.gpus());
+            let named = configuration.and_then(|found| found.parameters.gpus());
             Usage::new(run, health.of(run.id), named)
         };
         let runs: Vec<Usage> = runs.all.iter().map(usage).collect();
@@ -178,7 +178,7 @@ impl Usage {
                 seconds = None;
                 break;
             };
-            undone::charge(&mut parts, run, position, health);
+            undone::move_to_cause(&mut parts, run, position, health);
             let own_devices = attempt
                 .rank_table
                 .world_size

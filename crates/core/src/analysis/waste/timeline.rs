@@ -81,8 +81,16 @@ fn last_step_time(log: &AnalysedLog) -> Option<f64> {
 /// Timestamps on a launcher's last lines alone say nothing of how long the steps took.
 fn spans_training(attempt: &Attempt) -> bool {
     let is_spanned = |log: &AnalysedLog, steps: &[Point]| {
-        let firsts = log.log.processes.iter().flat_map(|own| own.first_times);
-        let lasts = log.log.processes.iter().filter_map(|own| own.last_time);
+        let firsts = log
+            .log
+            .processes
+            .iter()
+            .flat_map(|process| process.first_times);
+        let lasts = log
+            .log
+            .processes
+            .iter()
+            .filter_map(|process| process.last_time);
         let start = firsts.flatten().map(|(offset, _)| offset).min();
         let end = lasts.map(|(offset, _)| offset).max();
         start.is_some_and(|start| Some(start) <= steps.first().map(|first| first.offset))
@@ -97,7 +105,7 @@ fn is_relaunched(log: &AnalysedLog) -> bool {
     let launches = log
         .progress
         .as_ref()
-        .map(|own| own.step_axis.launches.len());
+        .map(|progress| progress.step_axis.launches.len());
     log.loops.launch_start > 0 || launches > Some(1)
 }
 

@@ -16,7 +16,7 @@ enum Kept {
 }
 
 /// Moves what was undone of the attempt at `position` to its cause.
-pub(super) fn charge(parts: &mut Parts, run: &Run, position: usize, health: &RunHealth) {
+pub(super) fn move_to_cause(parts: &mut Parts, run: &Run, position: usize, health: &RunHealth) {
     let attempt = &run.attempts[position];
     match kept(run, position, health) {
         Kept::Nothing => {
@@ -41,7 +41,10 @@ pub(super) fn charge(parts: &mut Parts, run: &Run, position: usize, health: &Run
 fn kept(run: &Run, position: usize, health: &RunHealth) -> Kept {
     let attempt = &run.attempts[position];
     let later = &run.attempts[position + 1..];
-    let status = health.verdicts().nth(position).map(|own| own.status);
+    let status = health
+        .verdicts()
+        .nth(position)
+        .map(|verdict| verdict.status);
     let has_failed = status == Some(Status::Failed);
     // An attempt that another follows is over, even if its logs do not say so.
     if status == Some(Status::Complete) || (later.is_empty() && !has_failed) {
@@ -51,7 +54,7 @@ fn kept(run: &Run, position: usize, health: &RunHealth) -> Kept {
     if !has_trained(attempt) {
         return if has_failed { Kept::Nothing } else { Kept::All };
     }
-    let is_own = |log| attempt.logs.iter().any(|own| own.id == log);
+    let is_own = |log| attempt.logs.iter().any(|other| other.id == log);
     let saves = &health.saves;
     let last_save = saves
         .all
@@ -68,8 +71,10 @@ fn kept(run: &Run, position: usize, health: &RunHealth) -> Kept {
             None => return Kept::Nothing,
         },
     };
-    let own = attempt.logs.iter().filter_map(|log| log.progress.as_ref());
-    let last = own.filter_map(Progress::last_on_axis).reduce(f64::max);
+    let progresses = attempt.logs.iter().filter_map(|log| log.progress.as_ref());
+    let last = progresses
+        .filter_map(Progress::last_on_axis)
+        .reduce(f64::max);
     match (kept_until, last) {
         (Some(0.0), _) if has_failed => Kept::Nothing,
         (Some(kept), Some(last)) if last > kept => Kept::AllBut { steps: last - kept },

@@ -5,10 +5,12 @@ use std::cmp::Reverse;
 use joblens_report::text::file_name;
 use rustc_hash::FxHashMap;
 
-use super::{Job, Join, folders_above};
+use super::{Job, Join};
 use crate::common::clock::{self, HOUR};
 use crate::common::words::without_digits;
 use crate::log_facts::Status;
+use crate::runs::MAX_ZONE_GAP;
+use crate::runs::folders::nearest_folders;
 
 /// A launcher's output is at most this many folders above the files of its ranks.
 const MAX_DEPTH: usize = 4;
@@ -16,8 +18,6 @@ const MAX_DEPTH: usize = 4;
 const MAX_SECONDS_APART: f64 = 120.0;
 /// A timeout may come this long after the last line of any rank.
 const MAX_SILENCE: f64 = HOUR;
-/// The clocks of two zones differ by less than this.
-const MAX_ZONE_GAP: f64 = 15.0 * HOUR;
 
 /// How well two files fit, from the least to the most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +34,7 @@ pub(super) fn output_beside_a_job(jobs: &mut [Job]) -> Vec<Join> {
     let mut by_id: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
     for (position, job) in jobs.iter().enumerate() {
         if job.has_parts || job.has_steps() {
-            for folder in folders_above(&job.folder).take(MAX_DEPTH + 1) {
+            for folder in nearest_folders(&job.folder, MAX_DEPTH) {
                 by_folder.entry(folder).or_default().push(position);
             }
             for id in &job.job_ids {
@@ -43,42 +43,46 @@ pub(super) fn output_beside_a_job(jobs: &mut [Job]) -> Vec<Join> {
         }
     }
     let mut pairs = Vec::new();
-    for (guest, own) in jobs.iter().enumerate().filter(|(_, job)| is_companion(job)) {
+    for (guest, companion) in jobs.iter().enumerate().filter(|(_, job)| is_companion(job)) {
         let below = by_folder
-            .get(own.folder.as_str())
+            .get(companion.folder.as_str())
             .map_or(&[][..], |all| all);
-        let with_id = own.job_ids.iter().filter_map(|id| by_id.get(id)).flatten();
+        let with_id = companion
+            .job_ids
+            .iter()
+            .filter_map(|id| by_id.get(id))
+            .flatten();
+        let is_only_job = below.len() == 1;
         let candidates = below.iter().chain(with_id);
-        let fits = candidates.filter_map(|&host| {
-            let fit = fit(own, &jobs[host], below.len() == 1)?;
-            Some((fit, host))
+        let fits = candidates.filter_map(|&member| {
+            let fit = fit(companion, &jobs[member], is_only_job)?;
+            Some((fit, member))
         });
-        pairs.extend(only_best(fits.collect()).map(|(fit, host)| (fit, host, guest)));
+        pairs.extend(only_best(fits.collect()).map(|(fit, member)| (fit, member, guest)));
     }
     // Of two jobs' outputs beside the same files, the one that fits better takes them.
     pairs.sort_by_key(|(fit, _, guest)| (Reverse(*fit), Reverse(*guest)));
     let mut joins = Vec::new();
-    for (_, host, guest) in pairs {
-        if !jobs[guest].has_other_id_than(&jobs[host]) {
+    for (_, member, guest) in pairs {
+        if !jobs[guest].has_other_id_than(&jobs[member]) {
             let ids = jobs[guest].job_ids.clone();
-            jobs[host].job_ids.extend(ids);
-            joins.push(Join {
-                members: vec![host],
-                guests: vec![guest],
-            });
+            jobs[member].job_ids.extend(ids);
+            joins.push(Join::with_guests(member, vec![guest]));
         }
     }
     joins
 }
 
+/// Whether it is a single output without steps, or only tables without a rate.
 fn is_companion(job: &Job) -> bool {
     let is_unrated_table = job.is_only_tables() && !job.has(|log| log.speed.is_some());
     !job.has_parts && (!job.has_steps() || is_unrated_table)
 }
 
+/// The best fit with its job, unless another job fits as well.
 fn only_best(fits: Vec<(Fit, usize)>) -> Option<(Fit, usize)> {
     let best = fits.iter().copied().max()?;
-    let is_rival = |&(fit, host): &(Fit, usize)| fit == best.0 && host != best.1;
+    let is_rival = |&(fit, member): &(Fit, usize)| fit == best.0 && member != best.1;
     (!fits.iter().any(is_rival)).then_some(best)
 }
 
@@ -131,7 +135,8 @@ fn fit_by_id_and_time(companion: &Job, job: &Job) -> Option<Fit> {
 
 fn is_named_alike(companion: &Job, job: &Job) -> bool {
     let family = |path: &str| without_digits(file_name(path));
-    let both_are_console = [companion, job].map(|own| own.has(|log| log.naming.is_console));
-    both_are_console == [true; 2]
-        || companion.has(|own| job.has(|log| family(&log.path) == family(&own.path)))
+    let is_console = |job: &Job| job.has(|log| log.naming.is_console);
+    (is_console(companion) && is_console(job))
+        || companion
+            .has(|companion_log| job.has(|log| family(&log.path) == family(&companion_log.path)))
 }

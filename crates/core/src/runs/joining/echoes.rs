@@ -3,7 +3,7 @@
 use super::{Job, Join};
 use crate::formats::log::{Role, Series};
 use crate::log_facts::AnalysedLog;
-use crate::runs::group_in_order;
+use crate::runs::groups_in_order;
 
 /// Numbers that no other process prints: a moment and its value, or else measured rates.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -23,8 +23,8 @@ struct Sighting {
 
 pub(super) fn lines_printed_twice(jobs: &mut [Job]) -> Vec<Join> {
     let mut found = Vec::new();
-    for (job, own) in jobs.iter().enumerate() {
-        for (position, log) in own.logs.iter().enumerate() {
+    for (job, Job { logs, .. }) in jobs.iter().enumerate() {
+        for (position, log) in logs.iter().enumerate() {
             found.extend(fingerprints(log).map(|(fingerprint, series)| {
                 let sighting = Sighting {
                     job,
@@ -37,11 +37,11 @@ pub(super) fn lines_printed_twice(jobs: &mut [Job]) -> Vec<Join> {
         }
     }
     let mut pairs = Vec::new();
-    for (_, sightings) in group_in_order(found) {
+    for sightings in groups_in_order(found) {
         let is_echo = |sighting: &Sighting| sighting.is_tee || sighting.is_console;
         let (mut echoes, sources): (Vec<_>, Vec<_>) = sightings.into_iter().partition(is_echo);
         // Copies of one file under several names are left as they are.
-        let is_one_job = |all: &[Sighting]| all.iter().all(|own| own.job == all[0].job);
+        let is_one_job = |all: &[Sighting]| all.iter().all(|sighting| sighting.job == all[0].job);
         if is_one_job(&sources) && is_one_job(&echoes) {
             pairs.extend(echoes.pop().zip(sources.first().map(|source| source.job)));
         }
@@ -51,10 +51,7 @@ pub(super) fn lines_printed_twice(jobs: &mut [Job]) -> Vec<Join> {
         let has_rank_files = !jobs[source].named_ranks().is_empty();
         jobs[echo.job].logs[echo.log].naming.is_echo |= echo.is_tee && has_rank_files;
         if echo.job != source && !jobs[echo.job].has_other_id_than(&jobs[source]) {
-            joins.push(Join {
-                members: vec![source],
-                guests: vec![echo.job],
-            });
+            joins.push(Join::with_guests(source, vec![echo.job]));
         }
     }
     joins

@@ -7,7 +7,8 @@ use joblens_report::text::{file_name, shortest_names};
 use crate::common::clock;
 use crate::log_facts::identity::Span;
 use crate::log_facts::{AnalysedLog, Status};
-use crate::runs::group_in_order;
+use crate::runs::folders::common_folder;
+use crate::runs::{group_in_order, groups_in_order, only};
 
 /// The logs of two nodes of one job last as long as each other, to within this many seconds.
 const MAX_SECONDS_APART: f64 = 60.0;
@@ -15,7 +16,7 @@ const MAX_SECONDS_APART: f64 = 60.0;
 pub(in crate::runs) struct Job {
     /// What the paths of its logs have in common.
     pub name: String,
-    /// The folder of that.
+    /// The folder that those paths have in common.
     pub folder: String,
     /// In the order of their ids. There is at least one.
     pub logs: Vec<AnalysedLog>,
@@ -30,12 +31,12 @@ impl Job {
     /// The job of logs whose paths are alike. What looks like its ranks or its nodes are jobs of
     /// their own if each says that it is alone, or if each trained after another had stopped.
     pub(super) fn from_paths(logs: Vec<AnalysedLog>) -> Vec<Self> {
-        let parts = group_in_order(logs.into_iter().map(|log| {
+        let parts = groups_in_order(logs.into_iter().map(|log| {
             let naming = &log.naming;
             ((naming.host.clone(), naming.node.clone(), naming.rank), log)
         }));
-        let parts: Vec<Vec<AnalysedLog>> = parts.into_iter().map(|(_, logs)| logs).collect();
-        if parts.len() > 1 && (parts.iter().all(|own| says_alone(own)) || ran_in_turn(&parts)) {
+
+        if parts.len() > 1 && (parts.iter().all(|part| says_alone(part)) || ran_in_turn(&parts)) {
             return parts.into_iter().map(Self::alone).collect();
         }
         let mut logs: Vec<AnalysedLog> = parts.into_iter().flatten().collect();
@@ -57,14 +58,14 @@ impl Job {
         )
     }
 
-    /// There must be a member.
+    /// Makes one job of the two lists of a `Join`. There must be a member.
     pub(super) fn joined(mut members: Vec<Self>, guests: Vec<Self>) -> Self {
         if members.len() == 1 && guests.is_empty() {
             return members.remove(0);
         }
         let folder = common_folder(members.iter().map(|job| job.folder.as_str())).to_string();
         let name = match &members[..] {
-            [only] => only.name.clone(),
+            [member] => member.name.clone(),
             _ => common_name(&members, &folder),
         };
         if members.len() > 1 {
@@ -73,9 +74,10 @@ impl Job {
         let all = members.into_iter().chain(guests);
         let mut logs: Vec<AnalysedLog> = all.flat_map(|job| job.logs).collect();
         logs.sort_by_key(|log| log.id.0);
-        let name = match is_random(&name) {
-            true => common_folder(logs.iter().map(|log| log.naming.folder.as_str())).into(),
-            false => name,
+        let name = if is_random(&name) {
+            common_folder(logs.iter().map(|log| log.naming.folder.as_str())).into()
+        } else {
+            name
         };
         Self::new(name, folder, logs)
     }
@@ -86,9 +88,16 @@ impl Job {
             name,
             folder,
             has_parts: logs.iter().any(|log| log.naming.is_part),
-            world_size: identities().filter_map(|own| own.world_size).max(),
-            job_ids: identities().flat_map(|own| &own.job_ids).copied().collect(),
-            span: identities().filter_map(|own| own.span).reduce(Span::joined),
+            world_size: identities()
+                .filter_map(|identity| identity.world_size)
+                .max(),
+            job_ids: identities()
+                .flat_map(|identity| &identity.job_ids)
+                .copied()
+                .collect(),
+            span: identities()
+                .filter_map(|identity| identity.span)
+                .reduce(Span::joined),
             logs,
         }
     }
@@ -120,16 +129,16 @@ impl Job {
         self.logs.iter().filter_map(|log| log.naming.rank).collect()
     }
 
-    /// The global ranks that say who they are.
+    /// The global ranks that its logs declare, as in "rank 3 of 16".
     pub(super) fn declared_ranks(&self) -> BTreeSet<u32> {
         let identities = self.logs.iter().map(|log| &log.identity);
         identities
-            .flat_map(|own| &own.declared_ranks)
+            .flat_map(|identity| &identity.declared_ranks)
             .copied()
             .collect()
     }
 
-    /// The global ranks of which it has any word.
+    /// The global ranks that its logs declare, or show in a prefix or a summary.
     pub(super) fn stated_ranks(&self) -> BTreeSet<u32> {
         let seen = self.logs.iter().flat_map(|log| &log.identity.seen_ranks);
         seen.copied().chain(self.declared_ranks()).collect()
@@ -143,11 +152,13 @@ impl Job {
     }
 }
 
+/// Whether a log declares itself the only rank of its job.
 fn says_alone(logs: &[AnalysedLog]) -> bool {
     let mut identities = logs.iter().map(|log| &log.identity);
-    identities.any(|own| own.world_size == Some(1) && !own.declared_ranks.is_empty())
+    identities.any(|identity| identity.world_size == Some(1) && !identity.declared_ranks.is_empty())
 }
 
+/// Whether each part trained only after the one before it had stopped.
 fn ran_in_turn(parts: &[Vec<AnalysedLog>]) -> bool {
     let span = |logs: &Vec<AnalysedLog>| {
         let trained = logs.iter().filter(|log| log.progress.is_some());
@@ -162,16 +173,17 @@ fn ran_in_turn(parts: &[Vec<AnalysedLog>]) -> bool {
     spans.sort_by(|a, b| a.start.total_cmp(&b.start));
     // Nodes whose clocks are in different zones begin a whole number of half hours apart.
     let follows = |pair: &[Span]| {
-        let (starts, ends) = (pair[1].start - pair[0].start, pair[1].end - pair[0].end);
+        let start_gap = pair[1].start - pair[0].start;
+        let end_gap = pair[1].end - pair[0].end;
         let is_same_moment =
-            clock::is_zone_gap(starts) && (ends - starts).abs() < MAX_SECONDS_APART;
+            clock::is_zone_gap(start_gap) && (end_gap - start_gap).abs() < MAX_SECONDS_APART;
         pair[0].distance(pair[1]) > 0.0 && !is_same_moment
     };
     spans.windows(2).all(follows)
 }
 
-/// Takes the ranks that the logs declare over those in their names, if all do and none agree. The
-/// pod `worker-0` is often rank 1.
+/// Replaces the ranks in the logs' names with those that they declare, if each process declares
+/// one and no two declare the same. The pod `worker-0` is often rank 1.
 fn take_declared_ranks(logs: &mut [AnalysedLog]) {
     let named = logs.iter_mut().filter(|log| log.naming.rank.is_some());
     let by_process = group_in_order(named.map(|log| {
@@ -182,10 +194,10 @@ fn take_declared_ranks(logs: &mut [AnalysedLog]) {
     let mut found = Vec::new();
     for ((attempt, ..), logs) in &by_process {
         let declared = logs.iter().flat_map(|log| &log.identity.declared_ranks);
-        match Vec::from_iter(BTreeSet::from_iter(declared))[..] {
-            [&rank] => found.push((*attempt, rank)),
-            _ => return,
-        }
+        let Some(&rank) = only(BTreeSet::from_iter(declared)) else {
+            return;
+        };
+        found.push((*attempt, rank));
     }
     let ranks = found.iter().map(|(_, rank)| *rank);
     if BTreeSet::from_iter(&found).len() < found.len() || !are_dense(ranks) {
@@ -198,7 +210,8 @@ fn take_declared_ranks(logs: &mut [AnalysedLog]) {
     }
 }
 
-/// Files that declare the ranks 0, 8 and 16 are of whole nodes, in which only one rank does so.
+/// Whether two of the ranks are neighbours, or there are fewer than two. Files that declare the
+/// ranks 0, 8 and 16 are of whole nodes, in which only the first rank declares itself.
 fn are_dense(ranks: impl IntoIterator<Item = u32>) -> bool {
     let ranks = Vec::from_iter(BTreeSet::from_iter(ranks));
     ranks.len() < 2 || ranks.windows(2).any(|pair| pair[1] - pair[0] == 1)
@@ -224,13 +237,11 @@ fn tell_members_apart(members: &mut [Job]) {
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
     for (job, name) in members.iter_mut().zip(shortest_names(&names)) {
         let node = name.split('/').next().unwrap_or(name);
-        let is_unique = names.iter().filter(|own| own.contains(node)).count() == 1;
+        let is_unique = names.iter().filter(|name| name.contains(node)).count() == 1;
         for log in &mut job.logs {
             log.naming.is_part = true;
-            let processes = log.log.processes.iter();
-            let has_local_ranks = processes
-                .clone()
-                .any(|own| own.process_id.local_rank.is_some());
+            let mut processes = log.log.processes.iter();
+            let has_local_ranks = processes.any(|process| process.process_id.local_rank.is_some());
             if names_repeat || has_local_ranks {
                 let node = if is_unique { node } else { name };
                 log.naming.node.get_or_insert_with(|| node.into());
@@ -243,26 +254,6 @@ fn tell_members_apart(members: &mut [Job]) {
 fn is_random(name: &str) -> bool {
     let last = file_name(name);
     last == "none" || last.starts_with("none_")
-}
-
-/// The deepest folder that holds all of these.
-pub(in crate::runs) fn common_folder<'a>(folders: impl IntoIterator<Item = &'a str>) -> &'a str {
-    let shared = |one: &'a str, other: &'a str| {
-        let mut outer = folders_above(one);
-        outer.find(|folder| folders_above(other).any(|own| own == *folder))
-    };
-    let common = folders
-        .into_iter()
-        .reduce(|a, b| shared(a, b).unwrap_or(""));
-    common.unwrap_or_default()
-}
-
-/// A folder, and then each that holds it. The last is "".
-pub(in crate::runs) fn folders_above(folder: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder), |folder| {
-        let parent = folder.rsplit_once('/').map_or("", |(parent, _)| parent);
-        (!folder.is_empty()).then_some(parent)
-    })
 }
 
 /// Gives `logs/train` for `logs/train_0` and `logs/train_1`, or else their folder.

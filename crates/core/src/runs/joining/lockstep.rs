@@ -8,6 +8,7 @@ use crate::common::clock::{self, Dating};
 use crate::common::stats::{median, median_of};
 use crate::formats::log::Point;
 
+/// With fewer steps than this, two jobs may keep the same pace by chance.
 const MIN_STEPS: usize = 10;
 /// The first steps that are compared.
 const MAX_STEPS: usize = 500;
@@ -29,16 +30,12 @@ pub(super) fn steps_at_the_same_moments(jobs: &mut [Job]) -> Vec<Join> {
     for (position, points) in timed {
         let job = &jobs[position];
         let mut latest = groups.iter_mut().rev().take(MAX_COMPARED);
-        let own = latest.find(|(first, join)| {
+        let group = latest.find(|(first, join)| {
             are_in_lockstep(first, points) && may_be_one_job(&jobs[join.members[0]], job)
         });
-        match own {
+        match group {
             Some((_, join)) => join.members.push(position),
-            None => {
-                let mut join = Join::default();
-                join.members.push(position);
-                groups.push((points, join));
-            }
+            None => groups.push((points, Join::of_members(vec![position]))),
         }
     }
     groups.into_iter().map(|(_, join)| join).collect()

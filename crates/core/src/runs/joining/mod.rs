@@ -15,17 +15,32 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-pub(super) use self::job::{Job, common_folder, folders_above};
-use super::group_in_order;
+pub(super) use self::job::Job;
+use super::groups_in_order;
 use crate::log_facts::AnalysedLog;
 
 /// Jobs that are one, by their positions.
-#[derive(Default)]
 struct Join {
     /// These give the job its name. Each has ranks of its own.
     members: Vec<usize>,
     /// These only add to what the members say.
     guests: Vec<usize>,
+}
+
+impl Join {
+    fn of_members(members: Vec<usize>) -> Self {
+        Self {
+            members,
+            guests: Vec::new(),
+        }
+    }
+
+    fn with_guests(member: usize, guests: Vec<usize>) -> Self {
+        Self {
+            members: vec![member],
+            guests,
+        }
+    }
 }
 
 type Rule = fn(&mut [Job]) -> Vec<Join>;
@@ -45,9 +60,9 @@ const RULES: [Rule; 7] = [
 /// The jobs of these logs, in the order of their first logs.
 pub(super) fn join(logs: Vec<AnalysedLog>) -> Vec<Job> {
     let keyed = logs.into_iter().map(|log| (log.naming.run.clone(), log));
-    let mut jobs: Vec<Job> = group_in_order(keyed)
+    let mut jobs: Vec<Job> = groups_in_order(keyed)
         .into_iter()
-        .flat_map(|(_, logs)| Job::from_paths(logs))
+        .flat_map(Job::from_paths)
         .collect();
     for rule in RULES {
         let joins = rule(&mut jobs);
@@ -72,11 +87,16 @@ fn apply(jobs: Vec<Job>, joins: Vec<Join>) -> Vec<Job> {
     let mut groups: BTreeMap<usize, [Vec<Job>; 2]> = BTreeMap::new();
     for (position, job) in jobs.into_iter().enumerate() {
         let [members, guests] = groups.entry(root(&parents, position)).or_default();
-        if is_guest[position] { guests } else { members }.push(job);
+        let list = if is_guest[position] { guests } else { members };
+        list.push(job);
     }
-    let join = |[members, guests]: [Vec<Job>; 2]| match members.is_empty() {
-        true => Job::joined(guests, members),
-        false => Job::joined(members, guests),
+    // Where each job is a guest of another, all of them count as members.
+    let join = |[members, guests]: [Vec<Job>; 2]| {
+        if members.is_empty() {
+            Job::joined(guests, Vec::new())
+        } else {
+            Job::joined(members, guests)
+        }
     };
     let mut joined: Vec<Job> = groups.into_values().map(join).collect();
     joined.sort_by_key(|job| job.logs[0].id.0);

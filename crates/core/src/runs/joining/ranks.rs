@@ -2,7 +2,7 @@
 //!
 //! Files that surely lack rank 0 are a *fragment*, and cannot be a whole job. Fragments join each
 //! other, and the one set of files that can hold rank 0, if no rank then comes twice. If one does,
-//! they are of several jobs, and are parted by one trait after another until none does.
+//! they are of several jobs, and are split by one trait after another until none does.
 
 use std::collections::BTreeSet;
 
@@ -11,36 +11,39 @@ use joblens_report::text::file_name;
 use super::{Job, Join};
 use crate::common::clock;
 use crate::common::pattern::pattern;
-use crate::runs::group_in_order;
+use crate::runs::{groups_in_order, only, parent};
 
 /// The files of one job overlap in time, or miss each other by at most this many seconds.
 const MAX_SECONDS_APART: f64 = 600.0;
 /// The ranks of one job stop within this share of each other's last step.
 const MAX_SHARE_BEHIND: f64 = 0.1;
+/// Where nothing else tells jobs apart, ever shorter gaps between their starts do, in seconds.
+const START_GAPS: [f64; 3] = [60.0, 10.0, 2.0];
 
+/// The files of a job so far, which may hold only some of its ranks.
 struct Part<'a> {
     position: usize,
     job: &'a Job,
     /// The global ranks that it is known to hold.
     ranks: BTreeSet<u32>,
     is_fragment: bool,
-    /// Its ranks are only inferred, so it needs a clock or a name to agree too.
-    is_weak: bool,
+    /// No log declares its ranks, so a clock or a name must agree too.
+    is_inferred: bool,
 }
 
-type Parting = for<'a> fn(Vec<&'a Part<'a>>) -> Vec<Vec<&'a Part<'a>>>;
+type Split = for<'a> fn(Vec<&'a Part<'a>>) -> Vec<Vec<&'a Part<'a>>>;
 
-/// The traits that part jobs, from the surest to the least sure.
-const PARTINGS: [Parting; 9] = [
+/// The traits that tell jobs apart, from the surest to the least sure.
+const SPLITS: [Split; 9] = [
     |parts| by_key(parts, |job| job.job_ids.first().map(u64::to_string)),
     |parts| by_start(parts, MAX_SECONDS_APART),
     |parts| by_key(parts, |job| job.world_size.as_ref().map(u32::to_string)),
-    |parts| by_key(parts, |job| Some(folder_of(&job.name).into())),
+    |parts| by_key(parts, |job| Some(parent(&job.name).into())),
     |parts| by_key(parts, |job| Some(first_word(&job.name).into())),
     |parts| by_key(parts, |job| Some(without_last_number(&job.name))),
-    |parts| by_start(parts, 60.0),
-    |parts| by_start(parts, 10.0),
-    |parts| by_start(parts, 2.0),
+    |parts| by_start(parts, START_GAPS[0]),
+    |parts| by_start(parts, START_GAPS[1]),
+    |parts| by_start(parts, START_GAPS[2]),
 ];
 
 pub(super) fn ranks_that_complete_each_other(jobs: &mut [Job]) -> Vec<Join> {
@@ -49,33 +52,36 @@ pub(super) fn ranks_that_complete_each_other(jobs: &mut [Job]) -> Vec<Join> {
         .map(|(position, job)| Part::new(position, job))
         .collect();
     let mut joins = Vec::new();
-    add_joins(parts.iter().collect(), &PARTINGS, &mut joins);
+    add_joins(parts.iter().collect(), &SPLITS, &mut joins);
     joins
 }
 
-fn add_joins<'a>(parts: Vec<&'a Part<'a>>, partings: &[Parting], joins: &mut Vec<Join>) {
-    let (fragments, others): (Vec<&Part>, Vec<&Part>) =
+fn add_joins<'a>(parts: Vec<&'a Part<'a>>, splits: &[Split], joins: &mut Vec<Join>) {
+    let (fragments, mut holders): (Vec<&Part>, Vec<&Part>) =
         parts.iter().partition(|part| part.is_fragment);
     if fragments.is_empty() || parts.len() < 2 {
         return;
     }
     let are_one_job = are_of_one_job(&fragments);
-    let mut holders = others;
-    holders.retain(|holder| are_one_job && fragments.iter().all(|own| holder.may_complete(own)));
-    if holders.iter().any(|holder| !holder.is_weak) {
-        holders.retain(|holder| !holder.is_weak);
+    // A holder is a part that may be the one with rank 0.
+    holders.retain(|holder| {
+        are_one_job
+            && fragments
+                .iter()
+                .all(|fragment| holder.may_complete(fragment))
+    });
+    if holders.iter().any(|holder| !holder.is_inferred) {
+        holders.retain(|holder| !holder.is_inferred);
     }
     if are_one_job {
-        let holder = holders.iter().filter(|_| holders.len() == 1);
-        joins.push(Join {
-            members: holder.chain(&fragments).map(|part| part.position).collect(),
-            guests: Vec::new(),
-        });
+        let holder = only(&holders).into_iter();
+        let members = holder.chain(&fragments).map(|part| part.position);
+        joins.push(Join::of_members(members.collect()));
     }
-    if let [parting, later @ ..] = partings
+    if let [split, later @ ..] = splits
         && (!are_one_job || holders.len() > 1)
     {
-        let groups = parting(parts.clone());
+        let groups = split(parts.clone());
         // A trait in which all differ, such as a host's name, tells nothing.
         let is_telling = groups.len() < parts.len();
         for group in if is_telling { groups } else { vec![parts] } {
@@ -104,10 +110,11 @@ impl<'a> Part<'a> {
             .iter()
             .filter_map(|log| log.identity.first_rank_of_node);
         let first_of_node = shifts.chain(of_summaries).min();
-        let (declared, named) = (job.declared_ranks(), job.named_ranks());
-        let is_weak = declared.is_empty();
+        let declared = job.declared_ranks();
+        let named = job.named_ranks();
+        let is_inferred = declared.is_empty();
         let ranks: BTreeSet<u32> = match first_of_node {
-            _ if !is_weak => declared,
+            _ if !is_inferred => declared,
             Some(first) => {
                 let own = named.iter().map(|rank| rank.saturating_add(first));
                 own.chain(job.stated_ranks()).chain([first]).collect()
@@ -120,7 +127,7 @@ impl<'a> Part<'a> {
             job,
             is_fragment: !ranks.contains(&0) && !job.has(|log| log.role.is_some()),
             ranks,
-            is_weak,
+            is_inferred,
         }
     }
 
@@ -146,7 +153,7 @@ impl<'a> Part<'a> {
         if spans.is_some_and(|(one, other)| one.distance(other) > MAX_SECONDS_APART) {
             return false;
         }
-        if !self.is_weak && !other.is_weak {
+        if !self.is_inferred && !other.is_inferred {
             return true;
         }
         let has_same_id = !own.job_ids.is_disjoint(&theirs.job_ids);
@@ -168,10 +175,6 @@ fn stop_together(one: &Job, other: &Job) -> bool {
     steps.is_none_or(|(a, b)| (a - b).abs() <= 1.0 + MAX_SHARE_BEHIND * a.max(b))
 }
 
-fn folder_of(name: &str) -> &str {
-    name.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
 fn first_word(name: &str) -> &str {
     let mut words = file_name(name).split(['-', '_', '.']);
     words.next().unwrap_or_default()
@@ -183,16 +186,15 @@ fn without_last_number(name: &str) -> String {
 }
 
 fn by_key<'a>(parts: Vec<&'a Part<'a>>, key: fn(&Job) -> Option<String>) -> Vec<Vec<&'a Part<'a>>> {
-    let groups = group_in_order(parts.into_iter().map(|part| (key(part.job), part)));
-    groups.into_iter().map(|(_, parts)| parts).collect()
+    groups_in_order(parts.into_iter().map(|part| (key(part.job), part)))
 }
 
-/// Parts them wherever none begins for this many seconds. Those without dates stay together.
+/// Splits them wherever none begins for this many seconds. Those without dates stay together.
 fn by_start<'a>(mut parts: Vec<&'a Part<'a>>, seconds: f64) -> Vec<Vec<&'a Part<'a>>> {
     let start = |part: &Part| {
         part.job
             .span
-            .map_or(f64::MIN, |own| clock::without_year(own.start))
+            .map_or(f64::MIN, |span| clock::without_year(span.start))
     };
     parts.sort_by(|a, b| start(a).total_cmp(&start(b)));
     let groups = parts.chunk_by(|a, b| start(b) - start(a) <= seconds);

@@ -50,10 +50,7 @@ pub(super) fn pieces_of_one_log(jobs: &mut [Job]) -> Vec<Join> {
             && !jobs[last.job].has_status(Status::Failed)
         {
             let guests = pieces.iter().map(|piece| piece.job).collect();
-            joins.push(Join {
-                members: vec![member],
-                guests,
-            });
+            joins.push(Join::with_guests(member, guests));
             continue;
         }
         for chain in pieces.chunk_by(goes_on) {

@@ -2,9 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Job, Join, folders_above};
+use super::{Job, Join};
 use crate::formats::log::Point;
 use crate::log_facts::loss::training_loss;
+use crate::runs::folders::nearest_folders;
+use crate::runs::only;
 
 /// A table and its log are at most this many folders below one that they share.
 const MAX_DEPTH: usize = 4;
@@ -19,35 +21,29 @@ pub(super) fn tables_with_the_same_losses(jobs: &mut [Job]) -> Vec<Join> {
     let with_losses = || (0..jobs.len()).filter(|position| losses[*position].is_some());
     let mut logs_below: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
     for log in with_losses().filter(|position| !jobs[*position].is_only_tables()) {
-        for folder in folders_above(&jobs[log].folder).take(MAX_DEPTH + 1) {
+        for folder in nearest_folders(&jobs[log].folder, MAX_DEPTH) {
             logs_below.entry(folder).or_default().push(log);
         }
     }
     let join = |table: usize| {
-        let mut folders = folders_above(&jobs[table].folder).take(MAX_DEPTH + 1);
+        let mut folders = nearest_folders(&jobs[table].folder, MAX_DEPTH);
         let nearest = folders.find_map(|folder| logs_below.get(folder))?;
         let agrees = |log: &usize| {
             let both = losses[*log].zip(losses[table]);
             both.is_some_and(|(log, table)| agree(log, table))
         };
-        let members: Vec<usize> = nearest.iter().copied().filter(agrees).collect();
-        let guests = vec![table];
-        (members.len() == 1).then_some(Join { members, guests })
+        let log = only(nearest.iter().copied().filter(agrees))?;
+        Some(Join::with_guests(log, vec![table]))
     };
     let tables = with_losses().filter(|position| jobs[*position].is_only_tables());
     tables.filter_map(join).collect()
 }
 
 fn losses_of(job: &Job) -> Option<&[Point]> {
-    let mut all = job
-        .logs
-        .iter()
-        .filter_map(|log| training_loss(&log.metrics));
-    Some(
-        all.find(|series| !series.samples.is_pooled())?
-            .samples
-            .points(),
-    )
+    let logs = job.logs.iter();
+    let mut losses = logs.filter_map(|log| training_loss(&log.metrics));
+    let loss = losses.find(|series| !series.samples.is_pooled())?;
+    Some(loss.samples.points())
 }
 
 /// A table without steps has the last loss of each epoch, and may count its epochs from 0.
@@ -71,14 +67,13 @@ fn agree_by<'a>(
 ) -> bool {
     let pairs = log.rev().take(COMPARED_LOSSES).filter_map(|logged| {
         let wanted = counter(logged) - lag;
-        let at = table.partition_point(|own| counter(own) < wanted);
-        let stored = table.get(at).filter(|own| counter(own) == wanted)?;
+        let at = table.partition_point(|point| counter(point) < wanted);
+        let stored = table.get(at).filter(|point| counter(point) == wanted)?;
         Some((logged.value, stored.value))
     });
     let pairs: Vec<(f64, f64)> = pairs.collect();
-    pairs.len() >= MIN_EQUAL_LOSSES
-        && pairs.iter().all(|(a, b)| (a - b).abs() <= MAX_ROUNDING)
-        && pairs
-            .iter()
-            .any(|(own, _)| (own - pairs[0].0).abs() > 2.0 * MAX_ROUNDING)
+    let are_equal = pairs.iter().all(|(a, b)| (a - b).abs() <= MAX_ROUNDING);
+    // A loss that stands still would agree with that of any other run.
+    let has_moved = |(loss, _): &(f64, f64)| (loss - pairs[0].0).abs() > 2.0 * MAX_ROUNDING;
+    pairs.len() >= MIN_EQUAL_LOSSES && are_equal && pairs.iter().any(has_moved)
 }

@@ -8,7 +8,7 @@ use crate::formats::log::measure::Measure;
 use crate::formats::log::{Phase, Point};
 use crate::log_facts::SeriesRef;
 use crate::log_facts::metrics::Metric;
-use crate::runs::chain::Link;
+use crate::runs::chain::ChainedJob;
 
 /// The longest losses of a job that are compared.
 const MAX_CURVES: usize = 4;
@@ -46,20 +46,21 @@ struct LastValue {
 }
 
 impl Losses {
-    pub(super) fn of(job: &Link) -> Self {
+    pub(super) fn of(job: &ChainedJob) -> Self {
         let metrics = || job.logs.iter().flat_map(|log| &log.metrics);
         let mut curves: Vec<&SeriesRef> = metrics()
             .filter(|metric| metric.measure == Measure::Loss)
             .map(|metric| metric.main())
-            .filter(|own| own.samples.points().len() >= MIN_EQUAL_VALUES)
-            .filter(|own| !own.samples.is_pooled())
+            .filter(|series| series.samples.points().len() >= MIN_EQUAL_VALUES)
+            .filter(|series| !series.samples.is_pooled())
             .collect();
-        curves.sort_by_key(|own| Reverse(own.samples.len()));
+        curves.sort_by_key(|series| Reverse(series.samples.len()));
         let curves = curves.into_iter().take(MAX_CURVES).map(|series| Curve {
             series: series.clone(),
             by_value: OnceCell::new(),
         });
-        let lasts = metrics().filter_map(|own| Some((&own.name.label, LastValue::of(own)?)));
+        let lasts =
+            metrics().filter_map(|metric| Some((&metric.name.label, LastValue::of(metric)?)));
         let mut lasts: Vec<_> = lasts.take(MAX_LAST_VALUES).collect();
         // Of a label's several series, the one that goes on longest counts.
         lasts.sort_by_key(|(_, last)| last.point.offset);
@@ -101,7 +102,7 @@ impl Losses {
 
     /// Whether both have losses and begin differently, which two records of one start do not.
     pub(super) fn begin_apart_from(&self, other: &Self) -> bool {
-        let first = |own: &Self| Some(own.curves.first()?.points().first()?.value);
+        let first = |losses: &Self| Some(losses.curves.first()?.points().first()?.value);
         first(self)
             .zip(first(other))
             .is_some_and(|(a, b)| !is_rounded_alike(a, b))
@@ -130,9 +131,10 @@ impl Curve {
     /// A console may print no step, or count steps from another start. So the shorter curve is also
     /// laid beside the longer wherever that has its first value, and at its end.
     fn agrees_with(&self, other: &Self) -> bool {
-        let (shorter, longer) = match self.points().len() <= other.points().len() {
-            true => (self, other),
-            false => (other, self),
+        let (shorter, longer) = if self.points().len() <= other.points().len() {
+            (self, other)
+        } else {
+            (other, self)
         };
         let (short, long) = (shorter.points(), longer.points());
         let by_step = short.iter().rev().filter_map(|own| {
@@ -145,6 +147,7 @@ impl Curve {
             || are_equal(by_step)
     }
 
+    /// The positions of the points that have this value, as far as its rounding shows.
     fn places_of(&self, value: f64) -> impl Iterator<Item = usize> {
         let points = self.points();
         let by_value = self.by_value.get_or_init(|| {

@@ -1,14 +1,17 @@
 //! Makes runs of the files that experiment trackers write.
 //!
 //! A tracker spreads one run over many files, which lie in the run's [`Home`]. Before logs are
-//! analysed, `sorting` sets aside those that only repeat others. After they are joined as any logs
-//! are, `homes` joins those of one home, and `twins` joins what several trackers and the console
-//! say of one run. `names` then gives a run its tracker's name.
+//! analysed, `sorting` gives each its home by `places`, and sets aside those that `asides` finds to
+//! only repeat others. After they are joined as any logs are, `homes` joins those of one home, and
+//! `twins` joins what several trackers and the console say of one run. `names` then gives a run its
+//! tracker's name.
 
+mod asides;
 mod homes;
 mod losses;
 mod names;
 mod paths;
+mod places;
 mod sorting;
 #[cfg(test)]
 mod tests;
@@ -19,9 +22,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub(super) use self::names::{Title, titles};
-pub(super) use self::paths::{is_generic, parent, telling_folder};
-pub(super) use self::sorting::{Aside, Sorted};
-use super::chain::{ChainPositions, Link};
+pub(super) use self::paths::{is_generic, telling_folder};
+pub(super) use self::sorting::{Aside, SortedLogs};
+use super::chain::{ChainPositions, ChainedJob};
 use crate::log_facts::AnalysedLog;
 use crate::source::naming::Naming;
 
@@ -81,9 +84,9 @@ impl Homes {
     /// Joins the jobs that trackers show to be one.
     pub(super) fn join<'a>(
         &self,
-        mut jobs: Vec<Link<'a>>,
+        mut jobs: Vec<ChainedJob<'a>>,
         positions: &mut ChainPositions,
-    ) -> Vec<Link<'a>> {
+    ) -> Vec<ChainedJob<'a>> {
         if !self.of_logs.is_empty() {
             homes::join(&mut jobs, self, positions);
             twins::join(&mut jobs, self, positions);
@@ -91,6 +94,11 @@ impl Homes {
         }
         jobs
     }
+}
+
+/// The id that a tracker's file states for its run.
+pub(super) fn tracker_id(log: &AnalysedLog) -> Option<&str> {
+    log.log.tracked.as_ref()?.id.as_deref()
 }
 
 /// When a job that is joined to another ran.
@@ -101,31 +109,32 @@ enum Timing {
     Afterwards,
 }
 
-/// Moves the logs of the job at `guest` to that at `host`, which leaves the guest empty.
+/// Moves all logs of the job at `source` to that at `target`.
 fn absorb(
-    jobs: &mut [Link],
-    [host, guest]: [usize; 2],
+    jobs: &mut [ChainedJob],
+    [target, source]: [usize; 2],
     timing: Timing,
     positions: &mut ChainPositions,
 ) {
-    let last_position = |job: &Link| {
-        let own = job.logs.iter().filter_map(|log| positions.get(&log.id));
-        own.copied().max().unwrap_or(0)
+    let last_position = |job: &ChainedJob| {
+        let known = job.logs.iter().filter_map(|log| positions.get(&log.id));
+        known.copied().max().unwrap_or(0)
     };
-    let (host_last, guest_last) = (last_position(&jobs[host]), last_position(&jobs[guest]));
+    let target_last = last_position(&jobs[target]);
+    let source_last = last_position(&jobs[source]);
     let shifts = match timing {
-        Timing::Afterwards => [0, host_last + 1],
+        Timing::Afterwards => [0, target_last + 1],
         Timing::Alongside => [
-            guest_last.saturating_sub(host_last),
-            host_last.saturating_sub(guest_last),
+            source_last.saturating_sub(target_last),
+            target_last.saturating_sub(source_last),
         ],
     };
-    for (job, shift) in [host, guest].into_iter().zip(shifts) {
+    for (job, shift) in [target, source].into_iter().zip(shifts) {
         for log in &jobs[job].logs {
             *positions.entry(log.id).or_default() += shift;
         }
     }
-    let moved = std::mem::take(&mut jobs[guest].logs);
-    jobs[host].logs.extend(moved);
-    jobs[host].logs.sort_by_key(|log| log.id.0);
+    let moved = std::mem::take(&mut jobs[source].logs);
+    jobs[target].logs.extend(moved);
+    jobs[target].logs.sort_by_key(|log| log.id.0);
 }

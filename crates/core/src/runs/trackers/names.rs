@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{Homes, Layout, paths};
-use crate::runs::chain::Link;
+use crate::runs::chain::ChainedJob;
+use crate::runs::parent;
 
 /// This much of an id tells two runs of one name apart.
 const SHORT_ID_LENGTH: usize = 8;
@@ -17,29 +18,29 @@ pub(in crate::runs) enum Title {
 }
 
 /// The title of each job that has one to itself.
-pub(in crate::runs) fn titles(jobs: &[Link], homes: &Homes) -> Vec<Option<Title>> {
+pub(in crate::runs) fn titles(jobs: &[ChainedJob], homes: &Homes) -> Vec<Option<Title>> {
     let choices: Vec<Vec<Title>> = jobs.iter().map(|job| choices(job, homes)).collect();
     let mut uses: FxHashMap<(Option<&str>, &Title), usize> = FxHashMap::default();
-    for (job, own) in jobs.iter().zip(&choices) {
-        for title in own {
+    for (job, titles) in jobs.iter().zip(&choices) {
+        for title in titles {
             *uses.entry((job.side, title)).or_default() += 1;
         }
     }
-    let chosen = |(job, own): (&Link, &Vec<Title>)| {
+    let chosen = |(job, titles): (&ChainedJob, &Vec<Title>)| {
         let is_unique = |title: &&Title| uses[&(job.side, *title)] == 1;
-        own.iter().find(is_unique).cloned()
+        titles.iter().find(is_unique).cloned()
     };
     jobs.iter().zip(&choices).map(chosen).collect()
 }
 
 /// The titles that a job may have, the best first.
-fn choices(job: &Link, homes: &Homes) -> Vec<Title> {
+fn choices(job: &ChainedJob, homes: &Homes) -> Vec<Title> {
     let home_with = |layout| homes.of_all(&job.logs).find(|home| home.layout == layout);
     let service = home_with(Layout::Wandb).or(home_with(Layout::Mlflow));
     let tracked = || job.logs.iter().filter_map(|log| log.log.tracked.as_deref());
-    let name = tracked().find_map(|own| own.name.as_ref());
+    let name = tracked().find_map(|tracked| tracked.name.as_ref());
     let name = name.or(service.and_then(|home| homes.names.get(&home.folder)));
-    let id = tracked().find_map(|own| own.id.as_deref());
+    let id = tracked().find_map(|tracked| tracked.id.as_deref());
     let id = id.or(service.and_then(|home| paths::wandb_id(&home.folder)));
     let short_id = id.map(|id| &id[..id.floor_char_boundary(SHORT_ID_LENGTH)]);
 
@@ -56,18 +57,22 @@ fn choices(job: &Link, homes: &Homes) -> Vec<Title> {
     // The Trainer gives each start a folder of its own for its events.
     let logs = job.logs.iter().filter(|log| homes.of(log) == output);
     let timed = logs.filter(|log| output.is_some() && log.identity.span.is_some());
-    folders.extend(timed.map(|log| paths::parent(&log.path)).take(1));
+    folders.extend(timed.map(|log| parent(&log.path)).take(1));
     folders.dedup();
     folders.retain(|folder| !folder.is_empty());
-    titles.extend(folders.into_iter().map(|own| Title::Folder(own.into())));
+    titles.extend(
+        folders
+            .into_iter()
+            .map(|folder| Title::Folder(folder.into())),
+    );
     if name.is_none() {
         titles.extend(short_id.map(|id| Title::Name(id.into())));
     }
-    let folder = service.map(|home| home.folder.clone());
-    titles.extend(
-        folder
-            .filter(|own| !own.is_empty() && !has_console)
-            .map(Title::Folder),
-    );
+    if let Some(home) = service
+        && !home.folder.is_empty()
+        && !has_console
+    {
+        titles.push(Title::Folder(home.folder.clone()));
+    }
     titles
 }

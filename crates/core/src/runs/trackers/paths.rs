@@ -3,11 +3,7 @@
 use joblens_report::text::file_name;
 
 use crate::common::pattern::pattern;
-use crate::runs::joining::folders_above;
-
-pub(in crate::runs) fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(parent, _)| parent)
-}
+use crate::runs::folders::{folders_above, parent};
 
 /// The folder of the W&B run that a path lies in.
 pub(super) fn wandb_folder(path: &str) -> Option<&str> {
@@ -31,9 +27,11 @@ pub(super) fn mlflow_folder(path: &str) -> &str {
 pub(super) fn trainer_folder(path: &str) -> &str {
     let folder = parent(path);
     let of_checkpoint = pattern!(r"^(?:(?:tmp-)?checkpoint-\d+|last-checkpoint)$");
-    match of_checkpoint.is_match(file_name(folder).as_bytes()) {
-        true => parent(folder),
-        false => folder,
+    let is_in_checkpoint = of_checkpoint.is_match(file_name(folder).as_bytes());
+    if is_in_checkpoint {
+        parent(folder)
+    } else {
+        folder
     }
 }
 
@@ -54,7 +52,7 @@ pub(in crate::runs) fn is_generic(folder: &str) -> bool {
 
 /// The name of the nearest folder that is not generic, which tells one job's output from another's.
 pub(in crate::runs) fn telling_folder(folder: &str) -> Option<&str> {
-    let telling = folders_above(folder.trim_end_matches('/')).find(|own| !is_generic(own));
+    let telling = folders_above(folder.trim_end_matches('/')).find(|above| !is_generic(above));
     telling
         .map(file_name)
         .filter(|name| !name.is_empty() && *name != "..")

@@ -7,22 +7,19 @@ use std::collections::BTreeSet;
 
 use joblens_report::text::file_name;
 
-use super::homes::span_of;
 use super::losses::Losses;
 use super::paths::{self, telling_folder};
-use super::{Homes, Layout, Timing, absorb};
-use crate::common::clock::HOUR;
+use super::{Homes, Layout, Timing, absorb, tracker_id};
 use crate::formats::log::EventKind;
 use crate::log_facts::Status;
 use crate::log_facts::identity::Span;
-use crate::runs::chain::{ChainPositions, Link};
-use crate::runs::group_in_order;
+use crate::runs::attempts::{has_log_with, span_of};
+use crate::runs::chain::{ChainPositions, ChainedJob};
+use crate::runs::{MAX_ZONE_GAP, group_in_order, only};
 use crate::source::is_within;
 
 /// Past this many pairs of two kinds, none is looked at.
 const MAX_PAIRS: usize = 4_000_000;
-/// The clocks of two zones differ by less than this.
-const MAX_ZONE_GAP: f64 = 15.0 * HOUR;
 /// A shorter id may stand in a path or a line by chance.
 const MIN_ID_LENGTH: usize = 8;
 
@@ -65,24 +62,26 @@ struct Traits {
     is_complete: bool,
 }
 
-pub(super) fn join(jobs: &mut [Link], homes: &Homes, positions: &mut ChainPositions) {
+pub(super) fn join(jobs: &mut [ChainedJob], homes: &Homes, positions: &mut ChainPositions) {
     let mut all: Vec<Traits> = jobs.iter().map(|job| Traits::of(job, homes)).collect();
-    for (index, host_kind) in KINDS.iter().enumerate() {
-        for guest_kind in &KINDS[index + 1..] {
+    for (index, target_kind) in KINDS.iter().enumerate() {
+        for source_kind in &KINDS[index + 1..] {
             let with = |kind| {
                 (0..jobs.len())
                     .filter(|job| all[*job].kinds.contains(kind))
                     .collect::<Vec<_>>()
             };
-            for (host, guests) in best_matches(&with(host_kind), &with(guest_kind), jobs, &all) {
-                for &later in &guests[1..] {
-                    absorb(jobs, [guests[0], later], Timing::Afterwards, positions);
+            for (target, sources) in
+                best_matches(&with(target_kind), &with(source_kind), jobs, &all)
+            {
+                for &later in &sources[1..] {
+                    absorb(jobs, [sources[0], later], Timing::Afterwards, positions);
                 }
-                if guest_kind.is_none() {
-                    jobs[host].name = jobs[guests[0]].name.clone();
+                if source_kind.is_none() {
+                    jobs[target].name = jobs[sources[0]].name.clone();
                 }
-                absorb(jobs, [host, guests[0]], Timing::Alongside, positions);
-                for job in guests.into_iter().chain([host]) {
+                absorb(jobs, [target, sources[0]], Timing::Alongside, positions);
+                for job in sources.into_iter().chain([target]) {
                     all[job] = Traits::of(&jobs[job], homes);
                 }
             }
@@ -90,48 +89,45 @@ pub(super) fn join(jobs: &mut [Link], homes: &Homes, positions: &mut ChainPositi
     }
 }
 
-/// Each host that has a match, with its guests in the order in which they ran.
+/// Each target that has a match, with the jobs that join it in the order in which they ran.
 fn best_matches(
-    hosts: &[usize],
-    guests: &[usize],
-    jobs: &[Link],
+    targets: &[usize],
+    sources: &[usize],
+    jobs: &[ChainedJob],
     all: &[Traits],
 ) -> Vec<(usize, Vec<usize>)> {
-    if hosts.len().saturating_mul(guests.len()) > MAX_PAIRS {
+    if targets.len().saturating_mul(sources.len()) > MAX_PAIRS {
         return Vec::new();
     }
-    let offers = guests.iter().filter_map(|&guest| {
-        let hosts = hosts
+    let offers = sources.iter().filter_map(|&source| {
+        let targets = targets
             .iter()
-            .filter(|own| jobs[**own].side == jobs[guest].side);
-        let alike = hosts.filter_map(|&host| Some((all[host].likeness_to(&all[guest])?, host)));
-        match strongest(alike.collect())[..] {
-            [(likeness, host)] => Some((host, (likeness, guest))),
-            _ => None,
-        }
+            .filter(|target| jobs[**target].side == jobs[source].side);
+        let alike =
+            targets.filter_map(|&target| Some((all[target].likeness_to(&all[source])?, target)));
+        let (likeness, target) = only_strongest(alike.collect())?;
+        Some((target, (likeness, source)))
     });
     let chosen = group_in_order(offers)
         .into_iter()
-        .filter_map(|(host, offers)| {
+        .filter_map(|(target, offers)| {
             let sure = offers
                 .iter()
                 .filter(|(likeness, _)| *likeness >= Likeness::Losses);
-            let sure: Vec<usize> = sure.map(|(_, guest)| *guest).collect();
+            let sure: Vec<usize> = sure.map(|(_, source)| *source).collect();
             if let Some(attempts) = in_turn(sure, all) {
-                return Some((host, attempts));
+                return Some((target, attempts));
             }
-            match strongest(offers)[..] {
-                [(_, guest)] => Some((host, vec![guest])),
-                _ => None,
-            }
+            let (_, source) = only_strongest(offers)?;
+            Some((target, vec![source]))
         });
     chosen.collect()
 }
 
-fn strongest(mut offers: Vec<(Likeness, usize)>) -> Vec<(Likeness, usize)> {
-    let best = offers.iter().map(|(likeness, _)| *likeness).max();
-    offers.retain(|(likeness, _)| Some(*likeness) == best);
-    offers
+/// The offer with the strongest likeness, unless another is as strong.
+fn only_strongest(offers: Vec<(Likeness, usize)>) -> Option<(Likeness, usize)> {
+    let best = offers.iter().map(|(likeness, _)| *likeness).max()?;
+    only(offers.into_iter().filter(|(likeness, _)| *likeness == best))
 }
 
 /// The jobs in order, if there are several and each has a stretch of the training to itself.
@@ -151,19 +147,18 @@ fn in_turn(mut jobs: Vec<usize>, all: &[Traits]) -> Option<Vec<usize>> {
 }
 
 impl Traits {
-    fn of(job: &Link, homes: &Homes) -> Self {
-        let has_status = |status| job.logs.iter().any(|log| log.outcome.status == status);
+    fn of(job: &ChainedJob, homes: &Homes) -> Self {
         let mut traits = Self {
             kinds: Vec::new(),
             losses: Losses::of(job),
-            span: span_of(job),
+            span: span_of(&job.logs),
             ids: BTreeSet::new(),
             mentions: String::new(),
             homes: BTreeSet::new(),
             folder: job.logs.first().map_or("", |log| &log.naming.folder).into(),
             outputs: BTreeSet::new(),
-            has_failed: has_status(Status::Failed),
-            is_complete: has_status(Status::Complete),
+            has_failed: has_log_with(&job.logs, Status::Failed),
+            is_complete: has_log_with(&job.logs, Status::Complete),
         };
         for log in &job.logs {
             let home = homes.of(log);
@@ -172,8 +167,7 @@ impl Traits {
                 traits.kinds.push(kind);
                 traits.mentions += &log.path;
             }
-            let id = log.log.tracked.as_ref().and_then(|own| own.id.as_deref());
-            let id = id.or(home.and_then(|home| paths::wandb_id(&home.folder)));
+            let id = tracker_id(log).or(home.and_then(|home| paths::wandb_id(&home.folder)));
             let id = id.filter(|id| id.len() >= MIN_ID_LENGTH);
             traits.ids.extend(id.map(String::from));
             let is_output = matches!(kind, Some(Layout::Trainer | Layout::Events | Layout::Table));
@@ -216,9 +210,7 @@ impl Traits {
             && (other.losses.is_empty() || self.losses.is_empty())
             && !(other.has_failed && self.is_complete);
         let is_its_folder = |home: &String| {
-            is_within(&other.folder, home)
-                || other.folder == *home
-                || other.outputs.contains(file_name(home))
+            is_within(&other.folder, home) || other.outputs.contains(file_name(home))
         };
         (may_be_console && self.homes.iter().any(is_its_folder)).then_some(Likeness::Folder)
     }

@@ -25,11 +25,11 @@ pub(super) struct JobGroup {
 impl<'a> Job<'a> {
     /// The dumps must be in the order of their ranks, one for each.
     pub(super) fn new(dumps: &[&'a RankDump], world_size: Option<u32>) -> Self {
-        let least = |own: &&RankDump| own.dump.least_world_size().max(Some(own.rank + 1));
+        let least = |file: &&RankDump| file.dump.least_world_size().max(Some(file.rank + 1));
         let world_size = dumps.iter().filter_map(least).max().max(world_size);
         let mut job = Self {
             world_size: world_size.unwrap_or(0).min(MAX_RANKS),
-            ranks: dumps.iter().map(|own| Progress::new(own)).collect(),
+            ranks: dumps.iter().map(|dump| Progress::new(dump)).collect(),
             groups: BTreeMap::new(),
         };
         job.join_groups();
@@ -44,7 +44,9 @@ impl<'a> Job<'a> {
     }
 
     pub(super) fn index_of(&self, rank: u32) -> Option<usize> {
-        let found = self.ranks.binary_search_by_key(&rank, |own| own.rank);
+        let found = self
+            .ranks
+            .binary_search_by_key(&rank, |progress| progress.rank);
         found.ok()
     }
 
@@ -65,7 +67,11 @@ impl<'a> Job<'a> {
 
     /// The ranks of a group. Gloo may not list them, and then they are those with an entry in it.
     pub(super) fn members(&self, group: &JobGroup) -> Vec<u32> {
-        let recorded = || self.recorded(group).map(|(own, _)| own.rank).collect();
+        let recorded = || {
+            self.recorded(group)
+                .map(|(progress, _)| progress.rank)
+                .collect()
+        };
         group.listed.clone().unwrap_or_else(recorded)
     }
 

@@ -28,12 +28,12 @@ pub(super) fn find(job: &Job) -> Option<Hang> {
     let is_certain = states
         .iter()
         .any(|state| state.is_waiting() || other_operation(state));
-    Some(Hang::new(
-        HangKind::Mismatch,
-        Basis::Dumps,
+    Some(Hang {
+        kind: HangKind::Mismatch,
+        basis: Basis::Dumps,
         is_certain,
         states,
-    ))
+    })
 }
 
 /// The first of the disagreements that the group has not got past.

@@ -32,7 +32,10 @@ impl Hang {
     /// rank, the newest counts.
     pub(crate) fn from_dumps(dumps: &[RankDump], world_size: Option<u32>) -> Option<Self> {
         // Gloo and NCCL have a recorder each, so a rank may have left a dump for both.
-        let backends: BTreeSet<&str> = dumps.iter().filter_map(|own| own.dump.backend()).collect();
+        let backends: BTreeSet<&str> = dumps
+            .iter()
+            .filter_map(|file| file.dump.backend())
+            .collect();
         let hangs = backends
             .into_iter()
             .take(MAX_BACKENDS)
@@ -45,19 +48,19 @@ impl Hang {
 }
 
 fn newest_of_each_rank<'a>(dumps: &'a [RankDump], backend: &str) -> Vec<&'a RankDump> {
-    let merit = |own: &'a RankDump| {
-        let dump = &own.dump;
+    let merit = |file: &'a RankDump| {
+        let dump = &file.dump;
         let newest = dump.entries.last().map(|entry| entry.created);
-        (newest, !dump.frames.is_empty(), &own.path)
+        (newest, !dump.frames.is_empty(), &file.path)
     };
     let mut chosen: BTreeMap<u32, &RankDump> = BTreeMap::new();
-    for own in dumps.iter().filter(|own| own.rank < MAX_RANKS) {
-        if own.dump.backend().is_some_and(|other| other != backend) {
+    for file in dumps.iter().filter(|file| file.rank < MAX_RANKS) {
+        if file.dump.backend().is_some_and(|other| other != backend) {
             continue;
         }
-        let best = chosen.entry(own.rank).or_insert(own);
-        if merit(own) > merit(best) {
-            *best = own;
+        let best = chosen.entry(file.rank).or_insert(file);
+        if merit(file) > merit(best) {
+            *best = file;
         }
     }
     chosen.into_values().collect()

@@ -29,14 +29,14 @@ struct Later {
 }
 
 impl<'a> Progress<'a> {
-    pub(super) fn new(own: &'a RankDump) -> Self {
+    pub(super) fn new(file: &'a RankDump) -> Self {
         let mut progress = Self {
-            rank: own.rank,
-            dump: &own.dump,
-            path: &own.path,
-            calls: calls_of(&own.dump),
-            collectives: vec![Vec::new(); own.dump.groups.len()],
-            is_finished: vec![false; own.dump.entries.len()],
+            rank: file.rank,
+            dump: &file.dump,
+            path: &file.path,
+            calls: calls_of(&file.dump),
+            collectives: vec![Vec::new(); file.dump.groups.len()],
+            is_finished: vec![false; file.dump.entries.len()],
             stuck_at: None,
         };
         progress.mark_finished();

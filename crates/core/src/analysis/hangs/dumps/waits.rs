@@ -13,7 +13,10 @@ use crate::analysis::hangs::{Activity, Basis, Hang, HangKind, RankState, operati
 
 pub(super) fn follow(job: &Job) -> Option<Hang> {
     let mut waits = Waits::new(job);
-    let known = job.ranks.iter().map(|own| (own.rank, waits.add(own)));
+    let known = job
+        .ranks
+        .iter()
+        .map(|progress| (progress.rank, waits.add(progress)));
     let mut states = with_unknown_ranks(known.collect(), Some(job.world_size));
     let is_certain = job.ranks.iter().any(Progress::has_timed_out);
 
@@ -41,7 +44,12 @@ pub(super) fn follow(job: &Job) -> Option<Hang> {
     } else {
         return None;
     };
-    Some(Hang::new(kind, Basis::Dumps, is_certain, states))
+    Some(Hang {
+        kind,
+        basis: Basis::Dumps,
+        is_certain,
+        states,
+    })
 }
 
 struct Waits<'a> {
@@ -78,12 +86,11 @@ impl<'a> Waits<'a> {
             self.add_transfers(progress);
             Activity::Waiting
         } else {
-            let group = progress.dump.groups[progress.group_of(position)]
-                .name
-                .as_str();
-            let key = (group, progress.entry(position).sequence);
+            let group = &progress.dump.groups[progress.group_of(position)];
+            let sequence = progress.entry(position).sequence;
+            let key = (group.name.as_str(), sequence);
             let known = self.activities.get(&key).copied();
-            let activity = known.unwrap_or_else(|| self.add_collective(key.0, key.1));
+            let activity = known.unwrap_or_else(|| self.add_collective(&group.name, sequence));
             self.activities.insert(key, activity);
             activity
         };
