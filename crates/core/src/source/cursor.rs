@@ -22,7 +22,7 @@ impl<'a> Cursor<'a> {
     pub(crate) const BLOCK: usize = 4 << 20;
     /// A read at a new place takes only this much, since the first bytes may be all that is wanted.
     const FIRST_BLOCK: usize = 128 << 10;
-    /// A rest of this size is read at once all the same.
+    /// If at most this much of the file is left, all of it is read even at a new place.
     const SHORT_REST: usize = 1 << 20;
 
     pub(crate) fn buffered(file: &'a dyn ReadAt) -> Self {

@@ -3,7 +3,7 @@
 
 /// Multiplying a byte by this repeats it in all of a word.
 const EACH_BYTE: u64 = u64::MAX / 0xff;
-/// All of them are exact in an `f64`, as is any whole number of this many digits.
+/// Each of these is exact in an `f64`, as is any whole number of up to 15 digits.
 const POWERS_OF_TEN: [u64; 16] = {
     let mut powers = [1; 16];
     let mut index = 1;

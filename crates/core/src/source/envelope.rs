@@ -69,7 +69,7 @@ impl<'a> Unwrapped<'a> {
 }
 
 impl Envelope {
-    /// An envelope stands before those that its lines would also fit.
+    /// They are tried in this order, so the more specific ones come first.
     const ALL: [Self; 8] = [
         Self::DockerJson,
         Self::Cri,

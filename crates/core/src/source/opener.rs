@@ -7,7 +7,7 @@ use encoding_rs::{Encoding, UTF_8};
 use super::unpack::{self, Found, Member};
 use super::{Cursor, Input, Problem, ReadAt, encoding, lossy};
 
-/// What is said to whoever asks a scan file for the lines of a file in it.
+/// The error when the lines of a file in a scan file are asked for.
 pub const NO_LINES: &str = "a digest has no lines; open the original file to see them";
 
 /// How the files inside an input are decoded.

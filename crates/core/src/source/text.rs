@@ -52,7 +52,7 @@ pub(super) fn is_binary(head: &[u8]) -> bool {
     is_only_zeros || (controls > ALLOWED_CONTROLS && controls * MIN_BYTES_PER_CONTROL > length)
 }
 
-/// Whether most pairs of bytes have one zero. Each zero would end a line, and hide all words.
+/// Whether most pairs of bytes have one zero, as in UTF-16. Each zero would end a line.
 pub(super) fn has_alternate_zeros(head: &[u8]) -> bool {
     let pairs = head[..head.len().min(BYTES_JUDGED)].chunks_exact(2);
     let count = pairs.len();

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::formats::{ParsedFile, Plan};
 use crate::source::{Cursor, Extent, ReadAt};
 
-/// A file that has other bytes than before in this stretch before the bookmark was replaced.
+/// This many bytes before the bookmark are hashed. If they change, the file has been replaced.
 const CHECKED_BYTES: u64 = 1 << 10;
 /// The last line end is looked for this far back. Nearly always the first distance is enough.
 const LINE_END_DISTANCES: [u64; 2] = [4 << 10, 1 << 20];

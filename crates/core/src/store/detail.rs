@@ -21,7 +21,8 @@ pub struct FullDetailLogs {
     by_run: BTreeMap<String, Vec<LogRank>>,
 }
 
-/// Orders the logs of a run: the longest first, and equally long ones by path.
+/// A log's place among those of its run, which is no rank of a process. The longest comes first,
+/// and equally long ones go by their paths.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct LogRank {
     run: String,

@@ -405,7 +405,8 @@ pub fn read_range(path: &str, file: &dyn ReadAt, range: &Range) -> Part {
     }
 }
 
-/// The lines of a followed file that are read as settled, if those are not all, and its bookmark.
+/// The extent of a followed file's whole lines, and its bookmark. Gives `None` if the file is to be
+/// read to its end as any other.
 fn whole_lines(
     path: &str,
     file: &dyn ReadAt,

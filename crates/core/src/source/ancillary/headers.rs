@@ -29,7 +29,7 @@ pub(crate) struct Headers {
 }
 
 impl Headers {
-    /// For what `torch.save` wrote, where the end can be reached at once.
+    /// Checks an archive of `torch.save` in a file that can seek. Of any other it knows nothing.
     pub(in crate::source) fn of_file(
         path: &str,
         file: &mut (impl Read + Seek),

@@ -81,7 +81,7 @@ impl Ancillary {
         matches!(self, Self::Environment | Self::Repository | Self::Cache)
     }
 
-    /// What is said to whoever asks for the content.
+    /// The problem to report if the file's content is asked for.
     pub(crate) fn refusal(self) -> Problem {
         let what = match self {
             Self::Checkpoint => "a checkpoint",
@@ -127,6 +127,7 @@ fn of_binary(path: &str) -> Option<Ancillary> {
     by_name(path).filter(|kind| *kind != Ancillary::Marker)
 }
 
+/// Whether a file that begins so is binary or a pickle, and no text.
 fn is_opaque(head: &[u8]) -> bool {
     let opens_with_zero = head.iter().take(OPENING_BYTES).any(|byte| *byte == 0);
     let is_pickle = matches!(head, [0x80, 2..=5, ..]);

@@ -1,4 +1,4 @@
-//! What a file is by its name. Whoever asks must also look at its first bytes.
+//! What a file is by its name. The caller must also look at its first bytes.
 
 use super::Ancillary;
 use crate::common::pattern::pattern;

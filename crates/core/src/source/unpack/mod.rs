@@ -418,7 +418,7 @@ impl Walker<'_> {
     }
 }
 
-/// The kind of an archive that is not unpacked, as it is really one thing.
+/// The kind of an archive that is only listed, such as a checkpoint or a wheel.
 fn ancillary_archive(path: &str, head: &[u8]) -> Option<Ancillary> {
     match Container::detect(head)? {
         Container::Tar | Container::Indexed(Indexed::Zip) => ancillary::of_archive(path, head),

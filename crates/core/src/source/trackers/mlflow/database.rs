@@ -20,7 +20,8 @@ const TABLES: [&str; 3] = ["runs", "params", "metrics"];
 const OF_MACHINE: &str = "system/";
 const MILLISECONDS: f64 = 1e3;
 
-/// Whether a database that cannot be looked into without holding it is worth that.
+/// Whether its name or its first bytes suggest MLflow. Only then is a database in an archive or a
+/// pipe read into memory.
 pub(in crate::source) fn may_be_mlflows(path: &str, head: &[u8]) -> bool {
     plain_name(path).contains("mlflow") || memchr::memmem::find(head, b"run_uuid").is_some()
 }

@@ -15,7 +15,7 @@ use self::proto::{Config, Entry, Exit, MAXIMISE, MINIMISE, Metric};
 use super::listing::{Aim, Fate, Lister, Listing, Record, Streamed, Tracker};
 use crate::source::settings::each_in_json;
 
-/// Past this much console output, the older half of it goes, but for its start.
+/// Past this much console output, the older half is dropped, except its first `KEPT_START_BYTES`.
 const MAX_CONSOLE_BYTES: usize = 64 << 20;
 const KEPT_START_BYTES: usize = 1 << 20;
 
