@@ -73,7 +73,6 @@ fn count(settings: &RunSettings, names: &[&str]) -> Option<u64> {
 pub(super) fn batch_of(run: &Run, gpus: Option<u64>, named: Option<u64>) -> Option<Batch> {
     let arguments = run.settings();
     let number = |names: &[&str]| count(&arguments, names);
-
     if let Some(samples) = number(&GLOBAL) {
         return Some(Batch {
             samples,

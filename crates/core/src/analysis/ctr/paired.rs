@@ -6,7 +6,6 @@ use std::cmp::Reverse;
 
 use joblens_report::Settings;
 use joblens_report::text::natural_order;
-
 use strum::IntoStaticStr;
 
 use super::delong::{AucDifference, delong};

@@ -39,7 +39,6 @@ pub(super) fn fatal_only(incidents: Vec<Incident>, attempt: &Attempt) -> Vec<Inc
         error.message().is_none() || !RULES.iter().any(|rule| rule(&evidence, error))
     };
     let mut fatal: Vec<Incident> = incidents.iter().filter(is_fatal).cloned().collect();
-
     let has_crash = incidents.iter().any(Incident::is_crash);
     if fatal.iter().all(shows_death) && evidence.has_surely_ended() && !has_crash {
         return Vec::new();
@@ -84,7 +83,6 @@ impl<'a> Evidence<'a> {
     fn new(incidents: &[Incident], attempt: &'a Attempt) -> Self {
         let logs = || attempt.logs.iter().map(|log| &**log);
         let trained = || logs().filter(|log| log.progress.is_some());
-
         let uncaught = incidents.iter().filter(|error| is_uncaught(error));
         let rank = |incident| rank_of(incident, &attempt.rank_table);
         let mut terminated: BTreeSet<RankId> = incidents
