@@ -20,7 +20,7 @@ const MAX_SECONDS_OFF_ZONE: f64 = 120.0;
 const HALF_HOURS_BETWEEN_ZONES: Range<f64> = 2.0..29.0;
 
 /// The year of a date that a log gave without one.
-const NO_YEAR: i16 = 1970;
+pub(crate) const NO_YEAR: i16 = 1970;
 const EPOCH: Date = date(NO_YEAR, 1, 1);
 /// Every time without a year is earlier than this.
 const END_OF_NO_YEAR: f64 = 366.0 * DAY;

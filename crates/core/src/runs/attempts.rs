@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::RankTable;
 use super::chain::ChainPositions;
+use super::{MAX_SEARCHED_LOGS, RankTable};
 use crate::common::clock;
 use crate::log_facts::identity::Span;
 use crate::log_facts::{AnalysedLog, Status};
@@ -23,6 +23,15 @@ impl Attempt {
     /// Whether any of its logs has this status.
     pub(crate) fn has_log_with(&self, status: Status) -> bool {
         has_log_with(&self.logs, status)
+    }
+
+    /// The logs in which metrics are looked for. All of the trackers' are among them, since MLflow
+    /// has a file for each metric.
+    pub(crate) fn logs_with_metrics(&self) -> impl Iterator<Item = &Arc<AnalysedLog>> {
+        let logs = self.logs.iter().filter(|log| !log.metrics.is_empty());
+        let (trackers, others): (Vec<_>, Vec<_>) = logs.partition(|log| log.log.tracked.is_some());
+        let others = others.into_iter().take(MAX_SEARCHED_LOGS);
+        trackers.into_iter().chain(others)
     }
 
     /// Whether a line of one of its logs, printed at this time, is about it.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use joblens_report::text::shortest_names;
+use joblens_report::text::{is_within, shortest_names};
 use joblens_report::{RunId, Settings};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,7 +11,6 @@ use super::chain::{self, ChainPositions, ChainedJob};
 use super::trackers::{self, Homes, Title};
 use super::{Run, attempts, group_in_order, joining};
 use crate::log_facts::AnalysedLog;
-use crate::source::is_within;
 
 /// The name of a run whose paths give it none, such as that of `rank0.log` and `rank1.log`.
 const DEFAULT_NAME: &str = "The job";

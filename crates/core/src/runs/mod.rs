@@ -43,7 +43,7 @@ use crate::log_facts::speed::Speed;
 use crate::log_facts::{AnalysedLog, LogId};
 
 /// Ranks print the same, so only this many logs are searched for settings or metrics.
-pub(crate) const MAX_SEARCHED_LOGS: usize = 16;
+const MAX_SEARCHED_LOGS: usize = 16;
 /// The clocks of two zones differ by less than this many seconds.
 const MAX_ZONE_GAP: f64 = 15.0 * HOUR;
 

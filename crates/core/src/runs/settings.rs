@@ -27,6 +27,12 @@ pub(crate) struct Setting<'a> {
     pub line: u64,
 }
 
+impl Setting<'_> {
+    pub(crate) fn has_value_of(&self, other: &Setting) -> bool {
+        canonical_value(self.value) == canonical_value(other.value)
+    }
+}
+
 /// A listed file that has settings of a run.
 #[derive(Clone)]
 pub(super) struct SettingsFile {

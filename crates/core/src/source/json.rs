@@ -167,6 +167,14 @@ pub(crate) fn field<'a>(object: &'a [u8], name: &str) -> &'a [u8] {
     found
 }
 
+/// A value as a table's cell, which is empty for `null`.
+pub(crate) fn cell(value: &[u8]) -> &[u8] {
+    match value {
+        b"null" => &[],
+        _ => unquoted(value),
+    }
+}
+
 /// A value without the quotes around it, if it has any, so that `"7"` and `7` compare equal.
 #[inline(always)]
 pub(crate) fn unquoted(value: &[u8]) -> &[u8] {

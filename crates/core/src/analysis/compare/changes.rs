@@ -131,7 +131,7 @@ impl<'a> Setup<'a> {
             let Some(other) = other_arguments.get(name) else {
                 continue;
             };
-            if other.value == base.value || (has_other_size && words(name) == ["world", "size"]) {
+            if other.has_value_of(base) || (has_other_size && words(name) == ["world", "size"]) {
                 continue;
             }
             let values = Pair { base, other }.map(|printed| Argument {
@@ -169,7 +169,7 @@ pub(super) fn have_same_settings(runs: &[&Run]) -> bool {
         let agrees = |(name, setting): (&&str, &Setting)| {
             first
                 .get(name)
-                .is_none_or(|known| known.value == setting.value)
+                .is_none_or(|known| known.has_value_of(setting))
         };
         run.rank_table.world_size == runs[0].rank_table.world_size
             && run.settings().iter().all(agrees)
@@ -181,10 +181,7 @@ fn shared_arguments<'a>(side: &Configuration, runs: &'a Runs) -> RunSettings<'a>
     let mut of_runs = side.runs.iter().map(|id| runs[*id].settings());
     let mut shared = of_runs.next().unwrap_or_default();
     for next in of_runs {
-        shared.retain(|name, kept| {
-            next.get(name)
-                .is_some_and(|other| other.value == kept.value)
-        });
+        shared.retain(|name, kept| next.get(name).is_some_and(|other| other.has_value_of(kept)));
     }
     shared
 }

@@ -114,7 +114,6 @@ pub(super) fn compare_all(
     runs: &Runs,
     settings: &CompareSettings,
 ) -> (Vec<Comparison>, Vec<LeftOut>) {
-    let base_setup = Setup::new(base, runs);
     let mut comparisons = Vec::new();
     let mut left_out = Vec::new();
     for (base, other) in baseline::pairs(base, configurations, settings) {
@@ -149,7 +148,7 @@ pub(super) fn compare_all(
             base: Arc::clone(base),
             other: Arc::clone(other),
             ratio,
-            changes: base_setup.changes_to(other, runs),
+            changes: Setup::new(base, runs).changes_to(other, runs),
             divergence,
         });
     }

@@ -2,6 +2,7 @@
 
 use crate::common::pattern::pattern;
 use crate::source::lossy;
+use crate::source::naming::without_compressor;
 
 /// The name without a file's ending and without what only counts repeats.
 pub(super) fn without_repeat(name: &str) -> String {
@@ -13,9 +14,8 @@ pub(super) fn without_repeat(name: &str) -> String {
 }
 
 pub(super) fn without_ending(name: &str) -> String {
-    let ending =
-        pattern!(r"(?i)(\.(log|txt|out|err|csv|jsonl|gz|zst))+$|/?events\.out\.tfevents[^/]*$");
-    lossy(&ending.replace(name.as_bytes(), b"")).into()
+    let ending = pattern!(r"(?i)(\.(log|txt|out|err|csv|jsonl))+$|/?events\.out\.tfevents[^/]*$");
+    lossy(&ending.replace(without_compressor(name).as_bytes(), b"")).into()
 }
 
 /// Removes the separators and the empty folders that are left where something was taken out.

@@ -435,3 +435,27 @@ fn steps_of_another_length_or_accumulation_get_no_ratio() {
         assert!(found["comparisons"][0]["ratio"].is_null());
     }
 }
+
+#[test]
+fn another_spelling_of_a_value_is_no_change() {
+    let log = |values: &str| format!("Namespace({values})\n{}", steady_log(100.0));
+    let report = report_for_people(&[
+        ("baseline.log", log("lr=0.001, mode='x'")),
+        ("b.log", log("lr=1e-3, mode='y'")),
+    ]);
+    let mut details = report
+        .findings
+        .iter()
+        .map(|finding| finding.detail.without_quotes("…"));
+    assert!(details.any(|detail| detail.ends_with("Changed: mode from … to ….")));
+}
+
+#[test]
+fn a_name_loses_the_ending_of_any_compressor() {
+    for ending in ["gz", "xz", "bz2", "zst", "zstd"] {
+        assert_eq!(
+            super::names::without_ending(&format!("base.log.{ending}")),
+            "base"
+        );
+    }
+}

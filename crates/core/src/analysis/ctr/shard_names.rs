@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::common::pattern::pattern;
 use crate::source::lossy;
+use crate::source::naming::without_compressor;
 
 /// A longer number in a file's name is a date or a time, and does not count workers.
 const MAX_WORKER_DIGITS: usize = 5;
@@ -21,10 +22,7 @@ pub(super) struct ShardName<'a> {
 
 impl<'a> ShardName<'a> {
     pub(super) fn new(path: &'a str) -> Self {
-        let path = [".gz", ".zst", ".xz", ".bz2"]
-            .iter()
-            .find_map(|ending| path.strip_suffix(ending))
-            .unwrap_or(path);
+        let path = without_compressor(path);
         let mut marks = explicit_marks(path);
         let is_explicit = !marks.is_empty();
         if !is_explicit {

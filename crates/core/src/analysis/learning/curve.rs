@@ -9,7 +9,7 @@ use super::meaning::Meaning;
 use super::placement::Place;
 use super::results::{curves_in, is_fitted_at_once};
 use crate::formats::log::Aggregate;
-use crate::runs::{MAX_SEARCHED_LOGS, Run};
+use crate::runs::Run;
 
 /// One metric through a run. It has at least one evaluation.
 pub(crate) struct Curve {
@@ -80,12 +80,7 @@ pub(crate) fn curves_of(run: &Run) -> Vec<Curve> {
     let mut curves: Vec<Curve> = Vec::new();
     let is_fitted_at_once = is_fitted_at_once(&run.logs);
     for attempt in &run.attempts {
-        let logs = attempt.logs.iter().filter(|log| !log.metrics.is_empty());
-        // MLflow has a file for each metric.
-        let (trackers, others): (Vec<_>, Vec<_>) = logs.partition(|log| log.log.tracked.is_some());
-        let logs = trackers
-            .into_iter()
-            .chain(others.into_iter().take(MAX_SEARCHED_LOGS));
+        let logs = attempt.logs_with_metrics();
         let mut longest: Vec<Curve> = Vec::new();
         for curve in logs.flat_map(|log| curves_in(log, is_fitted_at_once)) {
             match longest

@@ -19,7 +19,7 @@ use super::learning::{Meaning, Split};
 use crate::formats::log::{Phase, Role};
 use crate::log_facts::AnalysedLog;
 use crate::log_facts::metrics::Metric;
-use crate::runs::{Attempt, MAX_SEARCHED_LOGS, Run, Runs, group_in_order};
+use crate::runs::{Attempt, Run, Runs, group_in_order};
 
 /// The series that measure one thing, such as `loss`, `Loss` and `val/loss`.
 pub(crate) struct Family<'a> {
@@ -115,9 +115,8 @@ impl<'a> Member<'a> {
 /// An attempt's longest series for each key. Where one log has two series of one key, such as
 /// `loss` and `avg loss`, the second goes by its own title.
 fn parts_of(attempt: &Attempt) -> Vec<(Key<'_>, Part<'_>)> {
-    let logs = attempt.logs.iter().filter(|log| !log.metrics.is_empty());
     let mut all = Vec::new();
-    for log in logs.take(MAX_SEARCHED_LOGS) {
+    for log in attempt.logs_with_metrics() {
         let plottable = log.metrics.iter().filter(|metric| is_plottable(metric));
         let keyed = plottable.map(|metric| (key_of(metric), Part { log, metric }));
         for (key, mut parts) in group_in_order(keyed) {

@@ -59,11 +59,9 @@ impl Format for BucketsFormat {
     }
 
     fn read(layout: &Self::Plan, source: &mut Source) -> Result<Self::Content, Problem> {
-        let bytes = read_at_most(source.stream, MAX_BYTES)
-            .map_err(|error| Problem::damaged(error.to_string()))?
-            .ok_or_else(|| {
-                Problem::over_limit("a file of bucket arrays may have 64 MiB at most")
-            })?;
+        let bytes = read_at_most(source.stream, MAX_BYTES)?.ok_or_else(|| {
+            Problem::over_limit("a file of bucket arrays may have 64 MiB at most")
+        })?;
         let by_name = Meaning::from_name(file_name(source.path));
         let arrays = match layout {
             Layout::Npy => npy::read(&bytes, by_name)?,

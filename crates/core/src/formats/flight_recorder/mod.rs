@@ -17,6 +17,7 @@ use std::io::Read;
 pub(crate) use self::dump::{Call, Group, Tensors, Word};
 pub(crate) use self::dump::{Dump, Entry, MAX_RANKS, State};
 use self::stored::StoredDump;
+use super::in_memory::read_at_most;
 use super::pickle::{self, Fault, Objects, Tree};
 use super::{Confidence, Detection, Format, Head, Source};
 use crate::common::pattern::pattern;
@@ -106,13 +107,8 @@ fn has_key_of_dumps(head: &[u8]) -> bool {
 }
 
 fn read_bytes(stream: &mut dyn Read) -> Result<Vec<u8>, Problem> {
-    let mut bytes = Vec::new();
-    stream.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_BYTES {
-        let message = "a flight-recorder dump may be 128 MiB at most";
-        return Err(Problem::over_limit(message));
-    }
-    Ok(bytes)
+    let too_large = || Problem::over_limit("a flight-recorder dump may be 128 MiB at most");
+    read_at_most(stream, MAX_BYTES)?.ok_or_else(too_large)
 }
 
 fn parse(bytes: &[u8]) -> Result<Dump, Problem> {

@@ -88,6 +88,26 @@ fn line_of_key(json: &str, name: &str) -> u64 {
 
 /// W&B's `config.yaml` has each setting under a key `value`, beside a description.
 fn without_wandb_wrapping(name: &str) -> Option<String> {
-    let (outer, inner) = name.split_once(".value")?;
-    (outer != "_wandb").then(|| format!("{outer}{inner}"))
+    let name = match name.split_once(".value.") {
+        Some((outer, inner)) => format!("{outer}.{inner}"),
+        None => name.strip_suffix(".value")?.into(),
+    };
+    (name.split('.').next() != Some("_wandb")).then_some(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_key_that_wandb_adds_is_taken_out() {
+        for (name, expected) in [
+            ("algo.value_coef.value", Some("algo.value_coef")),
+            ("algo.value_coef.desc", None),
+            ("model.value.layers", Some("model.layers")),
+            ("_wandb.value.cli_version", None),
+        ] {
+            assert_eq!(without_wandb_wrapping(name).as_deref(), expected);
+        }
+    }
 }

@@ -1,7 +1,8 @@
 //! Where a line keeps its wall-clock time.
 
 use super::processes::Clock;
-use super::tokens::{DATE_TIME, NO_YEAR, NUMBER, TIME};
+use super::tokens::{DATE_TIME, NUMBER, TIME};
+use crate::common::clock::NO_YEAR;
 use crate::common::clock::{DAY, HOUR, from_unix_number, midnight};
 use crate::common::pattern::pattern;
 use crate::source::lossy;

@@ -67,13 +67,6 @@ fn is_container(value: &[u8]) -> bool {
     matches!(value, [b'[' | b'{', ..])
 }
 
-fn cell(value: &[u8]) -> &[u8] {
-    match value {
-        b"null" => &[],
-        _ => json::unquoted(value),
-    }
-}
-
 impl Entry<'_> {
     fn name(&self) -> Name {
         Name::new(&lossy(self.key))
@@ -104,7 +97,7 @@ fn records(container: &[u8]) -> GeneratedTable<'_> {
 }
 
 fn rows(names: Vec<String>, list: &[u8]) -> GeneratedTable<'_> {
-    let line = |row| Cow::from(GeneratedTable::line(values(row).map(cell)));
+    let line = |row| Cow::from(GeneratedTable::line(values(row).map(json::cell)));
     GeneratedTable {
         names,
         lines: Box::new(values(list).map(line)),
@@ -130,7 +123,7 @@ fn columns<'a>(fields: &[Entry<'a>], problems: &mut Problems) -> Option<Generate
     }
     let line = move |_| {
         let cells = columns.iter_mut().filter_map(Iterator::next);
-        Cow::from(GeneratedTable::line(cells.map(cell)))
+        Cow::from(GeneratedTable::line(cells.map(json::cell)))
     };
     Some(GeneratedTable {
         names,
@@ -225,7 +218,7 @@ pub(super) fn read(
     let content = match outcome {
         Some(Ok(rows)) => PredictionArrays::Table(rows.into()),
         _ if is_loose(document, source.path) => {
-            PredictionArrays::Loose(LooseArray::new(values(document).map(cell)))
+            PredictionArrays::Loose(LooseArray::new(values(document).map(json::cell)))
         }
         _ if is_cut => return Err(Problem::damaged("its JSON is cut short")),
         Some(Err(reason)) => return Err(Problem::unsupported(reason.to_string())),

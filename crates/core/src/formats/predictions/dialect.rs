@@ -86,18 +86,11 @@ fn json_cells(line: &[u8]) -> Option<Vec<NamedCell<'_>>> {
     let add = |name, value| {
         cells.push(NamedCell {
             name,
-            value: json_value(value),
+            value: json::cell(value),
         })
     };
     json::each_field(line.trim_ascii_start(), add).ok()?;
     (cells.len() >= 2).then_some(cells)
-}
-
-fn json_value(value: &[u8]) -> &[u8] {
-    match value {
-        b"null" => &[],
-        _ => json::unquoted(value),
-    }
 }
 
 /// The id, the content and the fields of a line that has at least one field.

@@ -6,6 +6,7 @@ use super::{Job, Join};
 use crate::common::pattern::pattern;
 use crate::log_facts::Status;
 use crate::runs::group_in_order;
+use crate::source::naming::without_compressor;
 
 /// The steps of a piece, and the distance between its lines.
 struct Piece {
@@ -17,13 +18,13 @@ struct Piece {
 
 /// `train.log.2`, `train.log.1` and `train.log` are one log if each goes on where another stops.
 pub(super) fn pieces_of_one_log(jobs: &mut [Job]) -> Vec<Join> {
-    let suffix = pattern!(r"[.-](\d{1,4}|\d{4}-?\d\d-?\d\d[\d_T:-]*)(\.(gz|zst|xz|bz2))?$");
+    let suffix = pattern!(r"[.-](\d{1,4}|\d{4}-?\d\d-?\d\d[\d_T:-]*)$");
     let pieces = jobs.iter().enumerate().filter_map(|(position, job)| {
         let [log] = &job.logs[..] else {
             return None;
         };
         let step_axis = &log.progress.as_ref()?.step_axis;
-        let found = suffix.find(log.path.as_bytes());
+        let found = suffix.find(without_compressor(&log.path).as_bytes());
         let piece = Piece {
             job: position,
             first: *step_axis.steps.first()?,

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt::Display;
 
 use encoding_rs::UTF_8;
-use joblens_report::text::file_name;
-use joblens_report::text::is_within;
+use joblens_report::text::{file_name, is_within};
 
 use super::{Level, Outcome, Unopened, Walker};
 use crate::source::ancillary::{self, Ancillary, Headers};

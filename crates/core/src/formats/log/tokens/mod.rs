@@ -12,7 +12,6 @@ mod times;
 
 use self::identifiers::{hash_or_uuid, serial_number};
 use self::numbers::{not_finite, numeric};
-pub(super) use self::times::NO_YEAR;
 use crate::source::decimal::digits_at;
 
 /// The placeholder of a plain number.

@@ -2,11 +2,9 @@
 //! because their end and their order are not known beforehand.
 
 use super::{DATE_TIME, Digits, TIME, Token, digits, run_end};
+use crate::common::clock::NO_YEAR;
 use crate::common::clock::midnight;
 use crate::source::decimal::{number_at, shifted};
-
-/// A date without a year falls in this one.
-pub(in crate::formats::log) const NO_YEAR: i16 = 1970;
 
 /// The hours of a duration have at most this many digits.
 const MAX_HOUR_DIGITS: usize = 4;

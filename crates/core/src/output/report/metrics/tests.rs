@@ -118,3 +118,17 @@ fn charts_that_do_not_fit_are_on_a_further_page_and_can_be_filtered() {
     let filtered = report_of(&files, &[(SettingKey::MetricFilter, "MEZ")]);
     assert_eq!(charts(&filtered)[0].title, "mezx");
 }
+
+#[test]
+fn the_last_of_many_files_of_an_mlflow_run_has_its_chart() {
+    let values = lines(1..=9, |step| format!("170000000{step}000 0.{step} {step}"));
+    let path = |letter| format!("mlruns/0/{}/metrics/gauge_{letter}", "a".repeat(32));
+    let paths: Vec<String> = ('a'..='t').map(path).collect();
+    let files: Vec<_> = paths.iter().map(|path| (&**path, values.clone())).collect();
+    let report = report_of(&files, &[]);
+    assert!(
+        charts(&report)
+            .iter()
+            .any(|chart| chart.title.as_str().contains("gauge_t"))
+    );
+}
