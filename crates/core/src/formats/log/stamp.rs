@@ -2,8 +2,7 @@
 
 use super::processes::Clock;
 use super::tokens::{DATE_TIME, NUMBER, TIME};
-use crate::common::clock::NO_YEAR;
-use crate::common::clock::{DAY, HOUR, from_unix_number, midnight};
+use crate::common::clock::{DAY, HOUR, NO_YEAR, from_unix_number, midnight};
 use crate::common::pattern::pattern;
 use crate::source::lossy;
 

@@ -2,8 +2,7 @@
 //! because their end and their order are not known beforehand.
 
 use super::{DATE_TIME, Digits, TIME, Token, digits, run_end};
-use crate::common::clock::NO_YEAR;
-use crate::common::clock::midnight;
+use crate::common::clock::{NO_YEAR, midnight};
 use crate::source::decimal::{number_at, shifted};
 
 /// The hours of a duration have at most this many digits.
