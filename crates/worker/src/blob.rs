@@ -21,13 +21,14 @@ use crate::ahead;
 const UNREADABLE: &str = "the browser could not read it: it changed or vanished after the drop, \
                           or is not yours to read; if it is still being written, drop a copy";
 
+const SMALL_FILE_BYTES: u64 = 1 << 20;
 /// This much is loaded after the first read that failed, and [`LOAD_GROWTH`] times as much after
 /// each further one.
 const FIRST_LOAD_BYTES: u64 = 1 << 20;
 const LOAD_GROWTH: u64 = 4;
 /// No more than this is loaded at once.
 const MAX_LOAD_BYTES: u64 = 256 << 20;
-/// A stretch is loaded in blocks, which get shorter while the writer keeps coming in between.
+/// A stretch is loaded in blocks, which get shorter while the file keeps changing under them.
 const MAX_BLOCK_BYTES: u64 = 4 << 20;
 const MIN_BLOCK_BYTES: u64 = 64 << 10;
 const MAX_TRIES_PER_BLOCK: u32 = 500;
@@ -36,7 +37,7 @@ pub(crate) struct BlobFile {
     blob: Blob,
     /// Present if the file is followed.
     handle: Option<FileSystemFileHandle>,
-    /// It stays what it was when the page saw the file.
+    /// The size when the page saw the file, even if it has grown since.
     size: u64,
     reader: FileReaderSync,
     /// Takes the number of bytes of each read from the browser.
@@ -74,6 +75,20 @@ impl BlobFile {
             in_memory: Vec::new(),
             failed_at: Cell::default(),
         })
+    }
+
+    /// Begins to fetch a file that core would read at once in any case.
+    pub(crate) fn fetch_if_small(&self) -> Option<JsFuture> {
+        (self.size <= SMALL_FILE_BYTES).then(|| self.blob.array_buffer().into())
+    }
+
+    /// Keeps what [`Self::fetch_if_small`] gave. If that failed, later reads report it.
+    pub(crate) async fn hold(&mut self, content: JsFuture) {
+        if let Ok(buffer) = content.await {
+            let bytes = Uint8Array::new(&buffer);
+            (self.on_read)(bytes.length().into());
+            self.in_memory.push(Stretch { start: 0, bytes });
+        }
     }
 
     /// Makes reads within the stretch cheap, however small they are. If the file cannot be read,
@@ -141,7 +156,7 @@ impl BlobFile {
             .slice_with_f64_and_f64(stretch.start as f64, stretch.end as f64)
     }
 
-    /// Many files are read twice as fast in this way, since their requests overlap.
+    /// Many files are read twice as fast as with `read_sync`, since their requests overlap.
     async fn read_async(&self, stretch: &Range<u64>) -> Option<Uint8Array> {
         let buffer = JsFuture::from(self.slice(stretch).ok()?.array_buffer()).await;
         Some(Uint8Array::new(&buffer.ok()?))

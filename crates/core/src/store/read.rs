@@ -304,6 +304,11 @@ pub fn from_bytes<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, String> 
     postcard::from_bytes(bytes).map_err(|error| error.to_string())
 }
 
+/// Whether [`open`] lists a folder above this file, and reads nothing of it.
+pub fn is_in_left_out_folder(path: &str) -> bool {
+    ancillary_folder_in(path, |_| false).is_some()
+}
+
 /// The engine's entry point: unpacks the input at `path`, and reads each file in it by its format.
 /// A large plain file is not read yet, but cut into ranges.
 pub fn open(path: &str, input: Input, options: Options) -> Opened {
@@ -406,7 +411,8 @@ pub fn read_range(path: &str, file: &dyn ReadAt, range: &Range) -> Part {
     }
 }
 
-/// The lines of a followed file that are read as settled, if those are not all, and its bookmark.
+/// The extent of a followed file's whole lines, and its bookmark. Gives `None` if the file is to be
+/// read to its end as any other.
 fn whole_lines(
     path: &str,
     file: &dyn ReadAt,

@@ -4,9 +4,12 @@ use std::ops::Range;
 
 use crate::common::pattern::pattern;
 use crate::source::lossy;
+use crate::source::naming::without_compressor;
 
 /// A longer number in a file's name is a date or a time, and does not count workers.
 const MAX_WORKER_DIGITS: usize = 5;
+/// A number after the worker's may be a GPU's if it has at most this many digits.
+const MAX_GPU_DIGITS: usize = 2;
 
 /// A path, cut into what all shards have in common and the marks in which they may differ.
 pub(super) struct ShardName<'a> {
@@ -19,10 +22,7 @@ pub(super) struct ShardName<'a> {
 
 impl<'a> ShardName<'a> {
     pub(super) fn new(path: &'a str) -> Self {
-        let path = [".gz", ".zst", ".xz", ".bz2"]
-            .iter()
-            .find_map(|ending| path.strip_suffix(ending))
-            .unwrap_or(path);
+        let path = without_compressor(path);
         let mut marks = explicit_marks(path);
         let is_explicit = !marks.is_empty();
         if !is_explicit {
@@ -100,7 +100,7 @@ fn explicit_marks(path: &str) -> Vec<Range<usize>> {
         let is_of_count = stated_shard_count(&path[numbers.end() - 1..]).is_some();
         let each = pattern!(r"\d+").find_iter(numbers.as_bytes()).enumerate();
         for (position, number) in each {
-            let is_short = number.len() <= 2 || number.as_bytes().starts_with(b"0");
+            let is_short = number.len() <= MAX_GPU_DIGITS || number.as_bytes().starts_with(b"0");
             if position == 0 || is_short || is_of_count {
                 marks.push(numbers.start() + number.start()..numbers.start() + number.end());
             }
