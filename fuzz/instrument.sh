@@ -3,7 +3,8 @@
 # libFuzzer reads every counter after each run, so counters in other code would only slow it down.
 
 case "$CARGO_PKG_NAME" in
-regex* | aho-corasick | memchr | crc* | twox-hash | jiff* | statrs | plotters* | base64) exec "$@" ;;
+regex* | aho-corasick | memchr | crc* | twox-hash | base64) exec "$@" ;;
+jiff* | statrs | plotters*) exec "$@" ;;
 joblens-fuzz | libfuzzer-sys | cap | fastrand | rmpv) exec "$@" ;;
 esac
 

@@ -36,7 +36,8 @@ def compressed():
     write("xz", "two.xz", lzma.compress(LOG, filters=[lzma2]) + lzma.compress(b"", filters=[lzma2]))
     for name in ["DELTA", "X86"]:
         filters = [{"id": getattr(lzma, f"FILTER_{name}")}, lzma2]
-        write("xz", f"{name.lower()}.xz", lzma.compress(LOG, check=lzma.CHECK_NONE, filters=filters))
+        packed = lzma.compress(LOG, check=lzma.CHECK_NONE, filters=filters)
+        write("xz", f"{name.lower()}.xz", packed)
     for level, content in [(1, LOG), (19, b"".join(b"%d," % (n**3 % 997) for n in range(200)))]:
         command = ["zstd", f"-{level}", f"--stream-size={len(content)}"]
         frame = subprocess.check_output(command, input=content)
