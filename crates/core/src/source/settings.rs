@@ -11,8 +11,8 @@ const MAX_DEPTH: usize = 8;
 const MAX_NAME_BYTES: usize = 512;
 
 /// What is said of a file that is past either of these.
-pub(crate) const TOO_NESTED: &str = "settings are left out that are nested too deep (8 levels in YAML, 200 in JSON) or have names \
-     of over 512 bytes";
+pub(crate) const TOO_NESTED: &str = "settings are left out that are nested too deep \
+     (8 levels in YAML, 200 in JSON) or have names of over 512 bytes";
 
 /// Python writes an exponent for a number outside this range.
 const PLAIN_NUMBERS: std::ops::Range<f64> = 1e-4..1e16;
