@@ -46,17 +46,15 @@ impl<'a> Parts<'a> {
     fn of(page: &'a Page, column: &ColumnDescriptor) -> Option<Self> {
         let entries = u64::from(page.num_values());
         let mut rest = &page.buffer()[..];
-        let repeats;
-        let depths;
-        match *page {
+        let (repeats, depths) = match *page {
             Page::DataPage {
                 rep_level_encoding,
                 def_level_encoding,
                 ..
             } => {
                 let mut levels = |encoding, most| take_levels(&mut rest, encoding, most, entries);
-                repeats = levels(rep_level_encoding, column.max_rep_level())?;
-                depths = levels(def_level_encoding, column.max_def_level())?;
+                let repeats = levels(rep_level_encoding, column.max_rep_level())?;
+                (repeats, levels(def_level_encoding, column.max_def_level())?)
             }
             Page::DataPageV2 {
                 rep_levels_byte_len,
@@ -65,11 +63,14 @@ impl<'a> Parts<'a> {
             } => {
                 let mut levels =
                     |length: u32, most| runs(rest.split_off(..length as usize)?, bits_for(most));
-                repeats = levels(rep_levels_byte_len, column.max_rep_level())?;
-                depths = levels(def_levels_byte_len, column.max_def_level())?;
+                let repeats = levels(rep_levels_byte_len, column.max_rep_level())?;
+                (
+                    repeats,
+                    levels(def_levels_byte_len, column.max_def_level())?,
+                )
             }
             Page::DictionaryPage { .. } => return None,
-        }
+        };
         Some(Self {
             entries,
             repeats,
