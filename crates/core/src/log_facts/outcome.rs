@@ -25,6 +25,7 @@ const MAX_GRACE_SECONDS: f64 = 300.0;
 /// How a log or a run ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) enum Status {
     Complete,
     Failed,

@@ -21,6 +21,7 @@ const MAX_LISTED: usize = 100;
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum ProblemKind {
     /// The host could not open the file, or it changed while it was read.
     Unreadable,

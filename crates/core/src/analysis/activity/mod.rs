@@ -27,6 +27,7 @@ use crate::runs::{Run, Runs};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) enum Activity {
     Running,
     Silent,

@@ -50,6 +50,7 @@ pub(crate) struct Ratio {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename_all = "lowercase"))]
 pub(crate) enum Outcome {
     Faster,
     Slower,

@@ -68,6 +68,7 @@ pub(crate) struct Conflict {
 /// How the rows of two models were matched.
 #[derive(Clone, Copy, PartialEq, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename_all = "lowercase"))]
 pub(crate) enum Matching {
     /// Both scores stand in one row.
     Row,
@@ -94,6 +95,7 @@ pub(crate) struct Pair {
 /// How the other model does against the base. Its name is that in the JSON.
 #[derive(Clone, Copy, PartialEq, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename_all = "lowercase"))]
 pub(crate) enum PairVerdict {
     Better,
     Worse,

@@ -6,6 +6,7 @@ use strum::VariantArray;
 /// Its name is that in the JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, VariantArray)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) enum Flag {
     AucDrop,
     /// The COPC has moved away from 1.

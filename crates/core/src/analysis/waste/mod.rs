@@ -26,6 +26,7 @@ use crate::runs::{Run, Runs};
 /// Why time did not go into steps that were kept.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) enum Cause {
     /// The job failed, and left no checkpoint that the files tell of.
     FailedJobs,

@@ -28,6 +28,7 @@ pub(crate) enum Metric {
 
 /// Whether a pass's rows were trained on, or only predicted. Its name is that in the JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) enum Phase {
     Train,
     Infer,

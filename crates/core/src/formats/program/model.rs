@@ -18,6 +18,7 @@ const MAX_ATTRIBUTE_CHARACTERS: usize = 200;
 /// How a program was written. The JSON and the report have these names.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename_all = "lowercase"))]
 pub(crate) enum Form {
     Binary,
     Text,

@@ -105,6 +105,7 @@ pub(crate) struct Thread {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename_all = "lowercase"))]
 pub(crate) enum Device {
     #[default]
     Cpu,

@@ -9,6 +9,7 @@ use crate::log_facts::series_ref::has_offset_between;
 /// What else a job did between two of its steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) enum Pause {
     Evaluation,
     Save,

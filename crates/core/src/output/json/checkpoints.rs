@@ -11,62 +11,92 @@ use crate::formats::donefile::{Product, Record};
 use crate::output::report::checkpoints::fault_sentence;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Fields<'a> {
+    /// What Paddle's donefiles list. Null without any.
     checkpoints: Option<CheckpointsJson<'a>>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct CheckpointsJson<'a> {
     last_model: Option<RecordJson<'a>>,
+    /// The newest xbox base.
     last_base: Option<RecordJson<'a>>,
+    /// The newest xbox patch.
     last_patch: Option<RecordJson<'a>>,
     problems: Vec<FaultJson<'a>>,
+    /// The model of the highest day and pass.
     resume: Option<SaveJson<'a>>,
+    /// The newest model without a flag, if `resume` has one.
     resume_healthy: Option<SaveJson<'a>>,
     donefiles: Vec<DonefileJson<'a>>,
+    /// One for each `sparse_cache.meta`.
     caches: Vec<CacheJson<'a>>,
+    /// The passes of a day, if a schedule was given.
     schedule: Option<ScheduleJson<'a>>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct RecordJson<'a> {
+    /// Such as 20250102.
     day: u32,
+    /// It is -1 for a base, and for the day's batch model.
     pass: i32,
+    /// Where it was written.
     path: &'a str,
+    /// The xbox base key.
     key: u64,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct SaveJson<'a> {
     #[serde(flatten)]
     record: RecordJson<'a>,
+    /// The path of the file that lists it.
     donefile: &'a str,
     line: u64,
+    /// The day to go on with.
     next_day: u32,
+    /// The pass to go on with.
     next_pass: i32,
+    /// False if the length of a day had to be guessed.
     next_is_certain: bool,
+    /// What is wrong with the metrics of its pass.
     flag: Option<Flag>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct FaultJson<'a> {
+    /// Programs should go by this, and not by the message.
+    #[cfg_attr(test, schemars(extend("enum" = [
+        "missing_pass", "duplicate", "out_of_order", "truncated_line", "key_matches_no_base",
+        "late_publication", "blank_line"
+    ])))]
     pub kind: &'static str,
     pub path: &'a str,
     pub line: u64,
     pub message: String,
+    /// With `pass`, the first of the passes that it is about.
     day: Option<u32>,
     pass: Option<i32>,
+    /// With `last_pass`, the last of them.
     last_day: Option<u32>,
     last_pass: Option<i32>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct DonefileJson<'a> {
     path: &'a str,
     records: usize,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct CacheJson<'a> {
     path: &'a str,
     day: Option<u32>,
@@ -78,8 +108,11 @@ struct CacheJson<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct ScheduleJson<'a> {
+    /// The names of the splits in each pass.
     passes: &'a [Vec<String>],
+    /// The splits that are left over at the end of a day.
     splits_in_no_pass: &'a [String],
 }
 

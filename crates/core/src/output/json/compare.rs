@@ -13,44 +13,66 @@ use crate::output::report::compare::standings::format_unranked;
 use crate::output::report::compare::wording::{format_no_ratio, format_unit, outcome_name};
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Fields<'a> {
+    /// The runs, with those that repeat each other taken together.
     configurations: Vec<Configuration<'a>>,
+    /// The speed of each configuration against the baseline. Empty without a baseline.
     comparisons: Vec<Comparison<'a>>,
+    /// Sorted by model, batch size and GPUs.
     sweep: Vec<SweepCell<'a>>,
+    /// The cells of the sweep's grid that have no log yet.
     pending: Vec<PendingCell<'a>>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Configuration<'a> {
     name: &'a str,
+    /// The names of its runs.
     runs: Vec<&'a str>,
+    /// Its speed over time, if its runs are dated nights.
     history: Option<History<'a>>,
+    /// Its place by speed among those that count the same work, if there is no baseline.
     rank: Option<usize>,
+    /// Why it is neither ranked nor compared.
     reason: Option<String>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct History<'a> {
     nights: usize,
+    /// A night's rate over that of the night before.
     trend: f64,
+    /// How far a night may fall by chance, as the logarithm of a ratio of rates.
     noise_floor: f64,
+    /// The date from which all nights lie below the noise floor.
     first_bad: Option<&'a str>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Comparison<'a> {
     base: &'a str,
     other: &'a str,
+    /// The other's rate over the base's.
     ratio: Option<f64>,
     #[serde(flatten)]
     interval: Interval,
+    /// The speed of the other. `same` means that the interval lies within the tolerance.
+    #[cfg_attr(test, schemars(with = "compare::Outcome"))]
     verdict: &'static str,
+    /// Why there is no ratio.
     reason: Option<String>,
+    /// The runs on each side that would settle an unclear verdict.
     repeats_needed: Option<u64>,
+    /// What else differs between the two.
     changes: Vec<Change<'a>>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Change<'a> {
     name: &'a str,
     base: String,
@@ -58,22 +80,29 @@ struct Change<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct SweepCell<'a> {
     model: &'a str,
     batch_size: Option<u64>,
     gpus: Option<u64>,
     status: Status,
+    /// The rate as logged, in `unit`. Null if every run failed.
     mean: Option<f64>,
     #[serde(flatten)]
     interval: Interval,
     unit: String,
+    /// The rate of all devices together.
     total: Option<f64>,
+    /// `total` over what the model's smallest size would give if it scaled perfectly.
     efficiency: Option<f64>,
+    /// The number of repeats.
     runs: usize,
+    /// The `key_value` parts of the runs' paths.
     parameters: &'a BTreeMap<String, String>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct PendingCell<'a> {
     model: &'a str,
     parameters: &'a BTreeMap<String, String>,

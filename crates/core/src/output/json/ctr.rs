@@ -3,45 +3,66 @@
 use joblens_report::settings::ColumnRole as Role;
 use serde::Serialize;
 
+use super::throughput::Interval;
 use crate::Analysis;
 use crate::analysis::ctr::{Breakdown, BucketError, Pair, Part, Set};
 use crate::common::stats::Estimate;
 use crate::output::report::ctr::{dimension_name, remark_sentences};
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Fields<'a> {
+    /// One for each model's predictions, over all its shards.
     ctr: Vec<SetJson<'a>>,
+    /// DeLong's paired tests of models that have the same rows.
     model_comparisons: Vec<PairJson<'a>>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct SetJson<'a> {
     name: &'a str,
     files: Vec<&'a str>,
+    /// The names of the columns that were read. Null for bucket arrays.
     columns: Option<ColumnsJson<'a>>,
+    /// The number of rows.
     count: u64,
     #[serde(flatten)]
     auc: AucJson,
+    /// How far an AUC from buckets may be off.
     auc_bound: f64,
     logloss: Option<f64>,
+    /// The log loss over the entropy of the mean CTR.
     normalised_entropy: Option<f64>,
     average_precision: Option<f64>,
+    /// The mean of the users' own AUCs, weighted by their rows.
     gauc: Option<f64>,
+    /// The mean distance between actual and predicted CTR, over tenths of the rows.
     calibration_error: Option<f64>,
+    /// The number of Paddle's buckets.
     buckets: usize,
+    /// The AUC over Paddle's buckets. It is 0.5 with one class only.
     bucket_auc: Option<f64>,
+    /// Paddle's mean relative error of the CTR. It is 0 if there are too few rows.
     bucket_error: Option<f64>,
     mae: Option<f64>,
     rmse: Option<f64>,
+    /// The mean label.
     actual_ctr: Option<f64>,
+    /// The mean score.
     predicted_ctr: Option<f64>,
+    /// The actual CTR over the predicted CTR.
     copc: Option<f64>,
+    /// The mean of a `q` column, or else of the score's sigmoid.
     mean_q: Option<f64>,
+    /// The rows by worker, and by each segment column.
     breakdowns: Vec<BreakdownJson<'a>>,
+    /// Sentences on how the rows were read.
     notes: Vec<String>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct ColumnsJson<'a> {
     label: Option<&'a str>,
     score: Option<&'a str>,
@@ -51,20 +72,28 @@ struct ColumnsJson<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct AucJson {
+    /// The exact AUC. Null with one class only, and for bucket arrays.
     auc: Option<f64>,
+    /// The lower end of DeLong's 95% interval.
     auc_low: Option<f64>,
+    /// The upper end of DeLong's 95% interval.
     auc_high: Option<f64>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct BreakdownJson<'a> {
+    /// `worker`, or a column's name.
     by: &'a str,
     parts: Vec<PartJson<'a>>,
+    /// The name of the part whose AUC or COPC stands out.
     outlier: Option<&'a str>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct PartJson<'a> {
     name: &'a str,
     count: u64,
@@ -75,16 +104,25 @@ struct PartJson<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct PairJson<'a> {
     base: &'a str,
     other: &'a str,
+    /// The rows that both have.
     rows: u64,
+    /// How the rows of one were found in the other.
+    #[cfg_attr(test, schemars(with = "crate::analysis::ctr::Matching"))]
     matched_by: &'static str,
+    /// The rows whose id is unmatched or repeated.
     left_out: u64,
+    /// The other's AUC minus the base's.
     auc_difference: f64,
-    low: Option<f64>,
-    high: Option<f64>,
+    #[serde(flatten)]
+    interval: Interval,
+    /// The two-sided p-value.
     p: Option<f64>,
+    /// How the other does against the base.
+    #[cfg_attr(test, schemars(with = "crate::analysis::ctr::PairVerdict"))]
     verdict: &'static str,
 }
 
@@ -174,8 +212,7 @@ fn pair_json<'a>(pair: &Pair, sets: &'a [Set]) -> PairJson<'a> {
         matched_by: pair.matching.into(),
         left_out: pair.left_out,
         auc_difference: pair.difference.value,
-        low: pair.difference.interval.map(|[low, _]| low),
-        high: pair.difference.interval.map(|[_, high]| high),
+        interval: Interval::new(Some(pair.difference)),
         p: pair.p,
         verdict: pair.verdict().into(),
     }

@@ -1,4 +1,7 @@
-//! The JSON that programs rely on, as types. docs/cli.md describes it.
+//! The JSON that programs rely on, as types.
+//!
+//! The comments on the fields are written for users, since docs/reference/report.schema.json is
+//! generated from them.
 //!
 //! Add fields freely; rename and remove none. Fields are written in the order of their declaration.
 
@@ -9,6 +12,8 @@ mod learning;
 mod logs;
 mod passes;
 pub(crate) mod programs;
+#[cfg(test)]
+mod schema;
 mod throughput;
 mod timeline;
 mod waste;
@@ -22,10 +27,17 @@ use crate::source::ProblemKind;
 
 const SCHEMA: u32 = 1;
 
+/// What `joblens report --json` prints. Fields may be added; none is renamed or removed. What is
+/// unknown, undefined or not finite is null. Lines count from 1. A name that ends in `_s` is in
+/// seconds, and one that ends in `_us` in microseconds.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(title = "joblens report"))]
 struct Document<'a> {
+    /// The version of this layout, which is 1.
     schema: u32,
+    /// Every file and listed folder, whether it was read or not.
     files: Vec<File<'a>>,
+    /// Sentences on what is wrong with the digests that were opened.
     scan_problems: Vec<String>,
     #[serde(flatten)]
     logs: logs::Fields<'a>,
@@ -48,17 +60,26 @@ struct Document<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct File<'a> {
+    /// As it was given, or as it was found in a folder or an archive.
     path: &'a str,
+    /// The kind of input, the kind of what is only listed, or `unknown`.
+    #[cfg_attr(test, schemars(extend("enum" = schema::file_kinds())))]
     kind: &'static str,
+    /// A listed folder has 0.
     bytes: u64,
+    /// What was skipped, cut short or guessed in reading it.
     problems: Vec<Problem>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Problem {
     line: Option<u64>,
+    /// It is for people, and its words may change.
     message: String,
+    /// Programs should go by this, and not by the message.
     kind: ProblemKind,
 }
 

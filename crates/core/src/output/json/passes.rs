@@ -7,25 +7,34 @@ use crate::analysis::passes::{Flag, Pass};
 use crate::formats::pass_metrics::{Metric, Phase, Slot};
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Fields<'a> {
-    /// Every line of metrics, by file and line.
+    /// Every line of CTR metrics in logs and donefiles, by file and line.
     passes: Vec<PassJson<'a>>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct PassJson<'a> {
     path: &'a str,
     line: u64,
+    /// Such as 20250102.
     day: Option<u32>,
     pass: Option<i32>,
+    /// Whether the rows were trained on, or only predicted.
     phase: Option<Phase>,
+    /// The words before the metrics, which name the sequence that the line belongs to.
     label: &'a str,
+    /// The rows of the pass.
     count: Option<u64>,
+    /// What is wrong with the pass.
     flags: Vec<Flag>,
+    /// False for a first pass, another rank's copy, and a line printed during a pass.
     compared: bool,
-    /// The first and the last of the missing passes.
+    /// The first and the last of the passes before this one that printed nothing.
     missing_before: Option<[SlotJson; 2]>,
     auc: Option<f64>,
+    /// The actual CTR over the predicted CTR.
     copc: Option<f64>,
     actual_ctr: Option<f64>,
     predicted_ctr: Option<f64>,
@@ -36,6 +45,7 @@ struct PassJson<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct SlotJson {
     day: Option<u32>,
     pass: i32,

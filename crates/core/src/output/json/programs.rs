@@ -1,6 +1,4 @@
-//! The `programs` section of the JSON, which docs/programs.md describes.
-//!
-//! Add fields freely; rename and remove none.
+//! The `programs` section of the JSON.
 
 use serde::Serialize;
 
@@ -13,7 +11,9 @@ use crate::formats::program::{self as parsed, FIRST_VALUES};
 use crate::output::report::programs::format_mismatch;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Fields<'a> {
+    /// Paddle's programs and saved variables. Null without such files.
     programs: Option<Section<'a>>,
 }
 
@@ -32,28 +32,39 @@ pub(crate) enum Detail {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Section<'a> {
+    /// There is no mismatch.
     ok: bool,
     programs: Vec<Program<'a>>,
+    /// The sets of saved variables.
     saved: Vec<Saved<'a>>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Program<'a> {
     path: &'a str,
+    /// How the file is written.
+    #[cfg_attr(test, schemars(with = "parsed::Form"))]
     form: &'static str,
     version: Option<i64>,
     block_count: usize,
     variable_count: usize,
     persistable_count: usize,
     operator_count: usize,
+    /// The path of the program that it was pruned from.
     training_program: Option<&'a str>,
+    /// How its persistable variables differ from the training program's.
     mismatches: Vec<Mismatch<'a>>,
+    /// Only `joblens program --json` lists them.
     variables: Option<Vec<Variable<'a>>>,
+    /// Only `joblens program --json` lists them.
     operators: Option<Vec<Operator<'a>>>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Variable<'a> {
     name: &'a str,
     block: usize,
@@ -62,53 +73,73 @@ struct Variable<'a> {
     shape: Option<&'a [i64]>,
     lod_level: i64,
     persistable: bool,
+    /// The indices of the operators that write it.
     producers: Vec<usize>,
+    /// The indices of the operators that read it.
     consumers: Vec<usize>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Operator<'a> {
     #[serde(rename = "type")]
     kind: &'a str,
     block: usize,
     inputs: Vec<Slot<'a>>,
     outputs: Vec<Slot<'a>>,
+    /// Each as shortened text.
     attributes: Vec<&'a str>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Slot<'a> {
     parameter: &'a str,
     arguments: Vec<&'a str>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Saved<'a> {
     path: &'a str,
+    /// The path of the program that they were checked against.
     program: Option<&'a str>,
     mismatches: Vec<Mismatch<'a>>,
+    /// What the saved counters of each `auc` operator give.
     metrics: Vec<Metrics<'a>>,
     tensor_count: usize,
+    /// Only `joblens program --json` lists them.
     tensors: Option<Vec<Tensor<'a>>>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Tensor<'a> {
     name: Option<&'a str>,
+    /// Where it begins in its file, in bytes.
     offset: u64,
     dtype: String,
     shape: &'a [i64],
+    /// The first 16 offsets of each level.
     lod: &'a [Vec<u64>],
+    /// At most 16.
     first_values: &'a [f64],
+    /// Of the finite values.
     min: Option<f64>,
+    /// Of the finite values.
     max: Option<f64>,
+    /// Of the finite values.
     sum: f64,
+    /// How many values are NaN.
     nan: u64,
+    /// How many values are infinite.
     inf: u64,
+    /// What the file lacks of it.
     missing_bytes: u64,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Mismatch<'a> {
     variable: Option<&'a str>,
     problem: MismatchKind,
@@ -116,6 +147,7 @@ struct Mismatch<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 enum MismatchKind {
     Missing,
@@ -130,6 +162,7 @@ enum MismatchKind {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Metrics<'a> {
     auc: Option<f64>,
     bucket_error: Option<f64>,
@@ -139,12 +172,14 @@ struct Metrics<'a> {
     predicted_ctr: Option<f64>,
     copc: Option<f64>,
     mean_q: Option<f64>,
+    /// The number of rows.
     ins_num: Option<f64>,
     variables: CounterVariables<'a>,
 }
 
 /// The name of each counter's variable, under fleet_util's word for that counter.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct CounterVariables<'a> {
     stat_pos: &'a str,
     stat_neg: &'a str,

@@ -8,27 +8,41 @@ use crate::log_facts::speed::{self, Pause};
 use crate::output::report::throughput::notes::format_notes;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Throughput {
+    /// Total work over total time in the steady state. A step time gives steps/s.
     value: f64,
     #[serde(flatten)]
     interval: Interval,
+    /// Such as `samples/s`.
     unit: String,
+    /// The logged values that were left out as warm-up.
     warmup: u64,
+    /// The logged values that were used.
     count: u64,
+    /// Sentences on how the figure was worked out.
     notes: Vec<String>,
+    /// If false, there is no steady state, and `value` is the overall rate.
     steady: bool,
     median_step_s: Option<f64>,
+    /// The 99th percentile of the step times.
     p99_step_s: Option<f64>,
+    /// Lasting changes of the rate.
     shifts: Vec<Shift>,
+    /// The steps of the steady state that were far slower than usual.
     stalls: Option<Stalls>,
+    /// The places where the step counter goes back.
     restarts: Vec<Restart>,
+    /// What the time from the first timestamp to the last step was spent on.
     goodput: Option<Goodput>,
 }
 
-/// The ends of a 95% interval. Both are null where there is none.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Interval {
+    /// The lower end of the 95% interval, if there is one.
     low: Option<f64>,
+    /// The upper end of the 95% interval, if there is one.
     high: Option<f64>,
 }
 
@@ -43,38 +57,52 @@ impl Interval {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Shift {
     step: f64,
     line: u64,
+    /// The rate after the change over the rate before it.
     ratio: f64,
     #[serde(flatten)]
     interval: Interval,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Stalls {
     count: usize,
+    /// The steps from one to the next, if they recur evenly.
     period: Option<f64>,
+    /// The share of the steady state's time that they lost, from 0 to 1.
     share: f64,
+    /// What the job did in them, if that accounts for most of their time.
     during: Option<Pause>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Restart {
     line: u64,
+    /// The last step before it.
     from: f64,
+    /// The first step after it.
     to: f64,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Goodput {
+    /// Steps that were taken for the first time, at their usual speed.
     undisturbed_s: f64,
+    /// The wait for each launch's first step, and the extra time of its warm-up.
     start_up_s: f64,
-    /// It includes the next three, so that the four others add up to the whole.
+    /// It includes `evaluation_s`, `saves_s` and `evaluation_and_saves_s`.
     stalls_s: f64,
     evaluation_s: f64,
     saves_s: f64,
+    /// Pauses that have both in them.
     evaluation_and_saves_s: f64,
+    /// Steps that were taken again after a restart.
     repeated_s: f64,
 }
 

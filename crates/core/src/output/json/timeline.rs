@@ -10,50 +10,77 @@ use crate::formats::trace::Device;
 use crate::output::timeline::names::trainer_name;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Fields<'a> {
+    /// Of profiler traces, traffic files and GPU counters. Null without such files.
     timeline: Option<Timeline<'a>>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Timeline<'a> {
+    /// The whole records that have a phase, metadata included.
     events: u64,
-    /// The ranks and the stragglers of the first set.
+    /// Those of the first set.
     ranks: Vec<Rank<'a>>,
+    /// Those of the first set.
     stragglers: Vec<u32>,
+    /// One for each recording. The first is the base.
     sets: Vec<Set<'a>>,
+    /// The network traffic in Paddle's tx/rx files. All rates are in Mbit/s.
     trainers: Vec<Trainer<'a>>,
+    /// The busiest trainer's volume over the mean, if there are several.
     imbalance: Option<f64>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Set<'a> {
     name: &'a str,
     ranks: Vec<Rank<'a>>,
+    /// The ranks that the others wait for.
     stragglers: Vec<u32>,
+    /// The median length of a `ProfilerStep`.
     step_us: Option<f64>,
+    /// The names of the GPUs' models.
     gpus: Vec<&'a str>,
+    /// The kernels whose self time for each rank and step differs from the first set's.
     changes: Vec<Change<'a>>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Rank<'a> {
     rank: u32,
     path: &'a str,
+    /// Its clock minus the lowest rank's. Null if the collectives do not show it.
     offset_us: Option<f64>,
+    /// The median distance of the collectives' ends from that offset.
     residual_us: Option<f64>,
+    /// What the times are measured on. It is `cpu` for a trace without kernels.
+    #[cfg_attr(test, schemars(with = "Device"))]
     device: &'static str,
+    /// The time without a kernel, over all steps.
     idle_us: Option<f64>,
+    /// The time with a kernel that is no communication, copy or wait.
     compute_us: Option<f64>,
+    /// The time with only other kernels.
     non_compute_us: Option<f64>,
     communication_us: Option<f64>,
+    /// The percentage of communication that runs beside compute.
     overlap_pct: Option<f64>,
+    /// How many of its collectives were paired with other ranks'.
     collectives: u64,
+    /// How often it was the last to enter one.
     times_last: u64,
+    /// How long it waited for the last rank.
     wait_us: f64,
+    /// How long a usual other rank waited when this one was late.
     caused_wait_us: f64,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Change<'a> {
     name: &'a str,
     base_us: f64,
@@ -61,6 +88,7 @@ struct Change<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Trainer<'a> {
     name: String,
     path: &'a str,
@@ -68,8 +96,10 @@ struct Trainer<'a> {
     peak_tx: Option<f64>,
     mean_rx: f64,
     peak_rx: Option<f64>,
+    /// The rate at which its usual bit was moved, which idle time does not lower.
     busy_rate: f64,
     longest_silence_s: f64,
+    /// Its `busy_rate` is far below the others'.
     slow: bool,
 }
 

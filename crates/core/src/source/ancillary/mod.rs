@@ -33,6 +33,7 @@ const OPENING_BYTES: usize = 16;
     strum::EnumString,
     strum::IntoStaticStr,
 )]
+#[cfg_attr(test, derive(strum::VariantNames))]
 #[strum(serialize_all = "kebab-case")]
 pub enum Ancillary {
     Checkpoint,

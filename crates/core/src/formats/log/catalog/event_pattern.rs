@@ -145,6 +145,7 @@ impl EventKind {
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) enum FailureKind {
     GpuOom,
     HostOom,

@@ -6,9 +6,12 @@ use crate::analysis::health::completion::{CheckedLog, Completion};
 use crate::output::report::health::completion::last_call;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct CompletionJson<'a> {
     workers: RoleLogs<'a>,
+    /// The parameter servers.
     servers: RoleLogs<'a>,
+    /// The paths of the logs that begin as no worker's does. They are not counted.
     invalid: Vec<&'a str>,
 }
 
@@ -23,7 +26,9 @@ impl<'a> CompletionJson<'a> {
 }
 
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct RoleLogs<'a> {
+    /// The paths of the logs that reached their end.
     complete: Vec<&'a str>,
     incomplete: Vec<IncompleteLog<'a>>,
 }
@@ -47,8 +52,11 @@ impl<'a> RoleLogs<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct IncompleteLog<'a> {
     path: &'a str,
+    /// The number of its last line.
     line: Option<u64>,
+    /// The call that this line names, or else its text.
     last_call: &'a str,
 }

@@ -13,16 +13,24 @@ use crate::output::report::health::errors::error_text;
 const GENERIC_FORMAT: &str = "generic";
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct LogJson<'a> {
     path: &'a str,
+    /// The framework that wrote it, or `generic`.
     format: &'a str,
+    /// How its last launch ends.
     status: Status,
     last_step: Option<f64>,
     last_epoch: Option<f64>,
+    /// Its last timestamp, with only the parts that it gives, such as `03-04 09:00:00`.
     last_time: Option<String>,
+    /// The number of its last line of text.
     last_line: Option<u64>,
+    /// The error that its process did not get past.
     failure: Option<Failure<'a>>,
+    /// The metrics as logged, over all ranks and launches.
     series: Vec<Series<'a>>,
+    /// The rate of its last launch.
     throughput: Option<Throughput>,
 }
 
@@ -45,6 +53,7 @@ impl<'a> LogJson<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Failure<'a> {
     kind: FailureKind,
     line: u64,
@@ -64,12 +73,14 @@ impl<'a> Failure<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Series<'a> {
     label: &'a str,
     unit: &'a str,
     /// The throughput comes from this series.
     headline: bool,
     count: u64,
+    /// The plain mean of the logged values.
     mean: f64,
     first: Option<f64>,
     last: Option<f64>,

@@ -14,15 +14,21 @@ use crate::formats::log::FailureKind;
 use crate::output::report::health::errors::error_text;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Fields<'a> {
+    /// One for each log file, however many ranks it holds.
     logs: Vec<LogJson<'a>>,
+    /// One for each job, with all its ranks and attempts.
     runs: Vec<RunJson<'a>>,
+    /// Runs that failed alike.
     failure_groups: Vec<FailureGroup<'a>>,
     hosts: Vec<Host<'a>>,
+    /// What `joblens check` finds. Null unless that check is on.
     completion: Option<CompletionJson<'a>>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct FailureGroup<'a> {
     kind: FailureKind,
     text: &'a str,
@@ -31,10 +37,14 @@ struct FailureGroup<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Host<'a> {
     name: &'a str,
+    /// The attempts that it took part in.
     runs: usize,
+    /// Those of them that failed in a way that may be this host's fault.
     failures: usize,
+    /// It has more failures than chance explains.
     suspect: bool,
 }
 

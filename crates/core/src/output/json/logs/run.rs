@@ -20,31 +20,48 @@ use crate::output::report::health::errors::error_text;
 use crate::runs::{RankTable, Run, Stored};
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct RunJson<'a> {
     name: &'a str,
+    /// The paths of its logs, and of the other files that belong to it.
     files: Vec<&'a str>,
+    /// How its last attempt ends.
     status: Status,
+    /// Why it failed. A run that still hangs is `incomplete`, and has a cause too.
     cause: Option<Cause<'a>>,
     throughput: Option<Throughput>,
     last_step: Option<f64>,
     last_epoch: Option<f64>,
+    /// How often the job was run, as when the scheduler requeued it.
     attempts: usize,
+    /// The number of ranks that the files show.
     ranks: usize,
+    /// The number of ranks that the logs state.
     world_size: Option<u32>,
+    /// Each distinct error, at its first occurrence.
     errors: Vec<Error<'a>>,
+    /// The rank whose own data, forward or compute time is far above the others'.
     slow_rank: Option<u32>,
     loss_spikes: Vec<LossSpike>,
+    /// The checkpoint to resume from.
     last_save: Option<Checkpoint<'a>>,
+    /// A save that began and did not finish.
     interrupted_save: Option<Checkpoint<'a>>,
+    /// The work after the checkpoint to resume from.
     lost: Option<Lost>,
+    /// A launch began at the first step, although there was a checkpoint.
     restarted_from_scratch: bool,
     #[serde(flatten)]
     learning: learning::RunFields<'a>,
     #[serde(flatten)]
     usage: waste::RunFields,
+    /// By name, from trackers, printed arguments and configuration files.
     settings: BTreeMap<&'a str, &'a str>,
+    /// Its checkpoints on disk.
     saved: Vec<Saved<'a>>,
+    /// Whether an incomplete run still writes. Null if the files' dates do not show it.
     activity: Option<Activity>,
+    /// The Unix time of its last write, if it has an `activity`.
     last_written: Option<u64>,
 }
 
@@ -92,13 +109,16 @@ impl<'a> RunJson<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Cause<'a> {
     kind: FailureKind,
     path: &'a str,
     line: u64,
     rank: Option<u32>,
     host: Option<&'a str>,
+    /// `rank` counts within its host, and not within the job.
     rank_is_local: bool,
+    /// A name such as `SIGKILL`.
     signal: Option<&'static str>,
 }
 
@@ -118,11 +138,13 @@ impl<'a> Cause<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Error<'a> {
     kind: FailureKind,
     text: &'a str,
     path: &'a str,
     line: u64,
+    /// The ranks that have it.
     ranks: Vec<u32>,
 }
 
@@ -139,6 +161,7 @@ impl<'a> Error<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct LossSpike {
     step: f64,
     value: f64,
@@ -156,6 +179,7 @@ impl LossSpike {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Checkpoint<'a> {
     step: Option<f64>,
     epoch: Option<f64>,
@@ -181,11 +205,15 @@ impl<'a> Checkpoint<'a> {
 
 /// A checkpoint on disk.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Saved<'a> {
     step: Option<f64>,
     epoch: Option<f64>,
     path: &'a str,
+    /// A torn one is cut short, or lacks a file.
+    #[cfg_attr(test, schemars(extend("enum" = ["whole", "torn"])))]
     state: &'static str,
+    /// False if it only seems whole, since nothing marks its end.
     confirmed: bool,
     bytes: u64,
 }
@@ -208,6 +236,7 @@ impl<'a> Saved<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Lost {
     steps: f64,
     seconds: Option<f64>,
