@@ -8,8 +8,7 @@ use joblens_report::protocol::reader::{
     Export, PreviewRule, ReadArguments, ReadLines, ReadTimedLines, Search,
 };
 use joblens_report::protocol::{
-    Line, Merge, Place, Preview, Query, ReaderRequest, SearchedFile, Selection, Sieve, Stop,
-    Stretch, TimedLine, UntimedError, Wanted,
+    Merge, Place, Preview, Query, ReaderRequest, SearchedFile, Selection, Stop, Stretch, TimedLine,
 };
 use joblens_report::rules::Rule;
 use joblens_report::text::natural_order;
@@ -99,7 +98,11 @@ impl Session {
         for error in merge.logs.iter().flat_map(|log| &log.error) {
             error.remove_from(&mut lines);
             if error.is_on_page(merge.from, next) {
-                error.insert(self.error_lines(error).await?, &mut lines);
+                let file = FileLines {
+                    session: self.clone(),
+                    path: error.place.path.clone(),
+                };
+                error.insert(error.read(&file).await?, &mut lines);
             }
         }
         Ok(MergedPage { merge, lines, next })
@@ -130,25 +133,6 @@ impl Session {
             };
             bookmark = Some(next);
             time_above = stretch.time;
-        }
-    }
-
-    async fn error_lines(&self, error: &UntimedError) -> Result<Vec<Line>, String> {
-        let mut request = ReadLines {
-            place: error.place.clone(),
-            until: error.until,
-            wanted: Wanted::First(usize::MAX),
-            sieve: Sieve::default(),
-            bookmark: None,
-        };
-        let mut lines = Vec::new();
-        loop {
-            let stretch = self.read_lines(request.clone()).await?;
-            lines.extend(stretch.groups.into_iter().map(|group| group.first));
-            let Stop::Pause(next) = stretch.stop else {
-                return Ok(lines);
-            };
-            request.bookmark = Some(next);
         }
     }
 

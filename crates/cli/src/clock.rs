@@ -1,19 +1,27 @@
 //! The time, which core does not have.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use jiff::ZonedDateTime;
 use joblens_report::follow::{Followed, Observation};
 
 use crate::inputs::Input;
 
+/// The time since 1970.
+pub(crate) fn unix_time(time: SystemTime) -> Duration {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default()
+}
+
 pub(crate) fn unix_seconds(time: SystemTime) -> f64 {
-    let since = time.duration_since(UNIX_EPOCH);
-    since.unwrap_or_default().as_secs_f64()
+    unix_time(time).as_secs_f64()
+}
+
+pub(crate) fn unix_now() -> Duration {
+    unix_time(SystemTime::now())
 }
 
 pub(crate) fn now() -> f64 {
-    unix_seconds(SystemTime::now())
+    unix_now().as_secs_f64()
 }
 
 /// The seconds by which this computer's zone is ahead of UTC.

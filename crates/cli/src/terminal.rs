@@ -13,6 +13,10 @@ const MAX_ROWS: usize = 40;
 const DETAIL_INDENT: &str = "    ";
 /// A column needs about this many characters. Those that a terminal has no room for are left out.
 const MIN_COLUMN_WIDTH: usize = 16;
+/// This many columns are shown however narrow the terminal is.
+const MIN_COLUMNS: usize = 2;
+/// The first column names the rows, and is broken only past one in this many parts of the window.
+const WINDOW_PARTS: usize = 3;
 /// The blanks around a cell.
 const PADDING: usize = 2;
 
@@ -141,18 +145,16 @@ pub(crate) fn table(content: &Table, max_rows: usize) -> String {
 
 fn rows(content: &Table, max_rows: usize) -> String {
     let mut columns: Vec<usize> = content.titled_columns().collect();
-    let room = width().map_or(usize::MAX, |width| (width / MIN_COLUMN_WIDTH).max(2));
+    let room = width().map_or(usize::MAX, |width| {
+        (width / MIN_COLUMN_WIDTH).max(MIN_COLUMNS)
+    });
     let left_out = columns.split_off(room.min(columns.len()));
     let mut table = comfy_table::Table::new();
     table.load_style(presets::NOTHING);
     table.set_content_arrangement(ContentArrangement::Dynamic);
     let titles = columns.iter().map(|&column| &content.columns[column]);
     table.set_header(titles.map(|title| printable(title)));
-    let whole_rows = content
-        .rows
-        .iter()
-        .filter(|row| row.len() == content.columns.len());
-    for row in whole_rows.take(max_rows) {
+    for row in content.sorted_rows(None).into_iter().take(max_rows) {
         table.add_row(columns.iter().map(|&column| cell(&row[column])));
     }
     for (shown, &column) in table.column_iter_mut().zip(&columns) {
@@ -160,11 +162,10 @@ fn rows(content: &Table, max_rows: usize) -> String {
             shown.set_cell_alignment(CellAlignment::Right);
         }
     }
-    // The first column names the rows, and may take a third of the window before it is broken.
-    if let Some(first) = table.column_mut(0).filter(|_| width().is_some()) {
+    if let Some((first, window)) = table.column_mut(0).zip(width()) {
         let cells = content.rows.iter().filter_map(|row| row.get(columns[0]));
         let longest = cells.map(|cell| cell.text.chars().count() + PADDING).max();
-        let wanted = longest.unwrap_or(0).min(width().unwrap_or(0) / 3);
+        let wanted = longest.unwrap_or(0).min(window / WINDOW_PARTS);
         first.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(wanted as u16)));
     }
     let mut text = table.trim_fmt() + "\n";

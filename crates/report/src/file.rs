@@ -61,15 +61,15 @@ fn without_last_line(text: &str) -> Option<&str> {
 
 /// The names of report files, with a number after each that an earlier one has too.
 pub fn distinct_names(names: &[&str]) -> Vec<String> {
-    let distinct = |(position, name): (usize, &&str)| match names[..position]
-        .iter()
-        .filter(|own| *own == name)
-        .count()
-    {
-        0 => name.to_string(),
-        earlier => format!("{name} ({})", earlier + 1),
-    };
-    names.iter().enumerate().map(distinct).collect()
+    let mut distinct = Vec::new();
+    for (position, name) in names.iter().enumerate() {
+        let earlier = names[..position].iter().filter(|other| *other == name);
+        distinct.push(match earlier.count() {
+            0 => name.to_string(),
+            count => format!("{name} ({})", count + 1),
+        });
+    }
+    distinct
 }
 
 /// A report's measurements that can be compared with, named after its file.

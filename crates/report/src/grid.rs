@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use strum::VariantArray;
 
 use crate::{SettingKey, Tone, is_default};
 
@@ -36,9 +35,7 @@ impl GridHost {
 }
 
 /// How a rank ended.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, VariantArray,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum RankState {
     Cause,
@@ -49,8 +46,6 @@ pub enum RankState {
 }
 
 impl RankState {
-    pub const ALL: [Self; 5] = *Self::VARIANTS.first_chunk().unwrap();
-
     /// A rank without a log has no tone.
     fn tone(self) -> Option<Tone> {
         match self {

@@ -16,8 +16,8 @@ use walkdir::{DirEntry, WalkDir};
 
 pub(crate) use self::locked::LOCK_FILE;
 use super::flags::Encoding;
-use super::{exit_code, given, now};
-use crate::{inputs, load, output, warn};
+use super::{exit_code, given};
+use crate::{clock, inputs, load, output, warn};
 
 /// The donefiles lie at the top of an output folder.
 const DONEFILE_DEPTH: usize = 1;
@@ -133,7 +133,7 @@ pub(crate) fn run(action: &Action) -> Result<ExitCode> {
                 Kind::Patch => Product::Patch,
             };
             reading.answer(DONEFILE_DEPTH, |analysis| {
-                last_saved(analysis, product, *healthy, now().as_secs())
+                last_saved(analysis, product, *healthy, clock::unix_now().as_secs())
             })
         }
         Action::Check(reading) => reading.answer(CACHE_DEPTH, check_donefiles),
@@ -172,7 +172,7 @@ fn print_answer(answer: &Answer, as_json: bool) -> Result<ExitCode> {
         warn(warning);
     }
     output::print(if as_json { &answer.json } else { &answer.text })?;
-    Ok(exit_code(answer.is_yes))
+    Ok(exit_code(answer.is_success))
 }
 
 fn donefiles_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {

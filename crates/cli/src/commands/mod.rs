@@ -19,7 +19,6 @@ pub(crate) mod watch;
 
 use std::mem::ManuallyDrop;
 use std::process::ExitCode;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 use joblens_core::Analysis;
@@ -73,11 +72,4 @@ fn given(flag: &Option<String>) -> Option<String> {
         .map(str::trim)
         .filter(|text| !text.is_empty())
         .map(String::from)
-}
-
-/// The time since 1970.
-fn now() -> Duration {
-    SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .unwrap_or_default()
 }

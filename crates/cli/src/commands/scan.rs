@@ -5,7 +5,6 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, bail, ensure};
 use joblens_core::scan::{self, Header, Stamp, Task, Writer};
@@ -13,6 +12,7 @@ use joblens_report::Settings;
 use joblens_report::text::{counted, file_name};
 
 use super::flags::{Columns, Encoding, Markers, Rules};
+use crate::clock;
 use crate::inputs::{self, Input, Source, name_of};
 use crate::launcher::Placement;
 use crate::load::{self, Progress};
@@ -142,13 +142,8 @@ fn stamp(input: &Input) -> Stamp {
     Stamp {
         path: input.name.clone(),
         bytes: file.map_or(0, |file| file.bytes),
-        modified: modified.map(unix_nanoseconds),
+        modified: modified.map(|time| clock::unix_time(time).as_nanos() as u64),
     }
-}
-
-fn unix_nanoseconds(time: SystemTime) -> u64 {
-    let since = time.duration_since(UNIX_EPOCH).unwrap_or_default();
-    since.as_nanos() as u64
 }
 
 /// Makes the folder, and removes the drafts that this task left there when it was killed.

@@ -11,7 +11,7 @@ use joblens_core::compat::session::{self, Loaded, Query};
 use joblens_report::text::counted;
 
 use crate::inputs::Input;
-use crate::{output, warn};
+use crate::{clock, output, warn};
 
 const DEFAULT_HOST: &str = "localhost";
 const DEFAULT_PORT: u16 = 6379;
@@ -137,5 +137,5 @@ fn ask_server(host: Option<&str>, port: Option<u16>, query: &Query) -> Result<Lo
 }
 
 fn now_ms() -> i64 {
-    super::now().as_millis() as i64
+    clock::unix_now().as_millis() as i64
 }

@@ -16,4 +16,5 @@ pub mod donefile;
 pub mod net_file_reader;
 pub mod paddle_analysis;
 pub mod program_files;
+mod python_json;
 pub mod session;

@@ -9,13 +9,14 @@ use joblens_report::text;
 use serde_json::{Map, Value};
 
 use crate::formats::opener;
+use crate::output::trace_export::process_name_event;
 use crate::source::{
     Extent, Input, Line, Member, Problem, Problems, ReadAt, for_each_line, plain_name, quoted,
 };
 
 /// The process ids that the script gives the two directions.
-const TX_PID: u32 = 1;
-const RX_PID: u32 = 2;
+const TX_PID: u64 = 1;
+const RX_PID: u64 = 2;
 
 /// NetFileReader's arguments.
 pub struct PaddleGroup {
@@ -66,10 +67,6 @@ pub fn write_paddle_trace<File: ReadAt>(
     }
     out.write_all(b"\n]}\n")?;
     Ok(warnings)
-}
-
-fn process_name_event(pid: u32, name: &str) -> String {
-    format!(r#"{{"name":"process_name","ph":"M","pid":{pid},"args":{{"name":"{name}"}}}}"#)
 }
 
 /// The files with a dot in their names, sorted by the number after the last dot.

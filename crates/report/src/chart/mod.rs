@@ -105,6 +105,13 @@ impl Axis {
             ..Self::default()
         }
     }
+
+    pub fn logarithmic(title: impl Into<String>) -> Self {
+        Self {
+            log: true,
+            ..Self::titled(title)
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -12,6 +12,13 @@ const STEP_TOLERANCE: f64 = 0.8;
 /// Ends the ticks of an axis whose step is too small to change its numbers.
 const MAX_EVEN_TICKS: u32 = 32;
 
+/// The multiples of a power of ten that a logarithmic axis has ticks for, if there is room.
+const DECADE_FACTORS: [f64; 3] = [1.0, 2.0, 5.0];
+/// There is room if that gives at most this many ticks more than were asked for.
+const MAX_EXTRA_TICKS: f64 = 2.0;
+/// The share of a step by which rounding may put the last tick past the end.
+const ROUNDING_ERROR: f64 = 1e-9;
+
 /// Maps the values of `span` to `pixels`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Scale {
@@ -61,8 +68,8 @@ impl Scale {
     fn decade_ticks(&self, count: f64) -> Vec<f64> {
         let [from, to] = self.span.map(|end| self.linearized(end));
         let decades = to - from;
-        let has_room = decades * 3.0 <= count + 2.0;
-        let factors: &[f64] = if has_room { &[1.0, 2.0, 5.0] } else { &[1.0] };
+        let has_room = decades * DECADE_FACTORS.len() as f64 <= count + MAX_EXTRA_TICKS;
+        let factors: &[f64] = if has_room { &DECADE_FACTORS } else { &[1.0] };
         let first_power = from.floor() as i32;
         let last_power = to.ceil().min(f64::MAX_10_EXP.into()) as i32;
         let step = (decades / count).ceil().max(1.0) as usize;
@@ -87,8 +94,7 @@ impl Scale {
             return Vec::new();
         };
         let first_multiple = (from / step).ceil();
-        // Rounding must not cost the tick at the very end.
-        let end = to + step * 1e-9;
+        let end = to + step * ROUNDING_ERROR;
         (0..MAX_EVEN_TICKS)
             .map(|index| (first_multiple + f64::from(index)) * step)
             .take_while(|tick| *tick <= end)

@@ -15,7 +15,9 @@ pub(super) fn thinned(points: &[Point], span: Option<Span>, columns: usize) -> V
         neighbours.iter().any(|[x, _]| *x >= from) && neighbours.iter().any(|[x, _]| *x <= to)
     };
     let mut kept: Vec<usize> = (0..points.len()).filter(is_visible).collect();
-    if kept.len() > 2 * columns + 2 {
+    // Thinning keeps two points of each column, and the two ends.
+    let max_points = 2 * columns + 2;
+    if kept.len() > max_points {
         kept = extremes(points, &kept, columns);
     }
     kept.into_iter()

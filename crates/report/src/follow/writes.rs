@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 /// This many sizes are kept, and the older they are, the further apart.
 const MAX_SIZES: usize = 16;
+/// The first sizes are never dropped, since they show when the watching began.
+const FIRST_SIZES: usize = 2;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Size {
@@ -46,18 +48,17 @@ impl Writes {
         self.count += 1;
     }
 
-    /// The position of the size whose neighbours are closest together, for their age. The first two
-    /// stay, since they show when the watching began.
+    /// The position of the size whose neighbours are closest together, for their age.
     fn least_needed(&self, now: f64) -> usize {
         let need = |position: &usize| {
             let before = self.sizes[position - 1].time;
             let after = self.sizes[position + 1].time;
             (after - before) / (now - after)
         };
-        let inner = 2..MAX_SIZES - 1;
+        let inner = FIRST_SIZES..MAX_SIZES - 1;
         inner
             .min_by(|a, b| need(a).total_cmp(&need(b)))
-            .unwrap_or(2)
+            .unwrap_or(FIRST_SIZES)
     }
 
     fn all(&self) -> &[Size] {

@@ -126,7 +126,8 @@ impl<'a> Fitter<'a> {
     /// Adds the Overview's table, or else its picture, in the smallest version. A larger one takes
     /// its place later if there is room.
     fn add_main_block(&mut self) {
-        let (table, picture) = (self.whole.main_table(), self.whole.main_picture());
+        let table = self.whole.main_table();
+        let picture = self.whole.main_picture();
         let blocks = self.blocks_by_importance();
         let is_main_table = |block: &Block| match (block, table) {
             (Block::Table(own), Some(main)) => ptr::eq(own, main),

@@ -65,7 +65,7 @@ pub struct Bookmark {
     pub line: RawLine,
 }
 
-/// Which lines are shown, and what is marked in them.
+/// The viewer's filter and search together: which lines are shown, and what is marked in them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sieve {
     /// What is marked. Without a text, the filter's matches are.

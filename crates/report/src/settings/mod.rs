@@ -6,6 +6,7 @@
 
 mod control;
 mod key;
+mod set;
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,7 +15,8 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray, VariantNames};
 
 pub use self::control::{Control, Input};
-pub use self::key::{InvalidSetting, SettingKey};
+pub use self::key::SettingKey;
+pub use self::set::InvalidSetting;
 use crate::Measurement;
 use crate::rules::Rule;
 
@@ -124,7 +126,7 @@ pub struct MetricSettings {
     Deserialize,
     EnumString,
     IntoStaticStr,
-    VariantArray,
+    VariantNames,
 )]
 #[strum(serialize_all = "lowercase")]
 pub enum MetricAxis {
@@ -136,8 +138,6 @@ pub enum MetricAxis {
 }
 
 impl MetricAxis {
-    pub const ALL: [Self; 4] = *Self::VARIANTS.first_chunk().unwrap();
-
     pub fn name(self) -> &'static str {
         self.into()
     }

@@ -120,9 +120,10 @@ impl Places {
     fn add_host(&mut self, host: &str) {
         // A name without letters is an address, or could be any number.
         if host.contains(|c: char| c.is_ascii_alphabetic()) {
-            let short_name = host.split('.').next().unwrap_or(host);
             let mask = format!("[host {}]", self.masks.len() + 1);
-            self.masks.entry(short_name.into()).or_insert(mask);
+            self.masks
+                .entry(without_domain(host).into())
+                .or_insert(mask);
         }
     }
 
@@ -130,7 +131,7 @@ impl Places {
     /// host without a digit may be a plain word, and is masked only where it is seen to be a host.
     pub(super) fn learn_from(&mut self, text: &str) {
         for range in hosts_by_pattern(text) {
-            let short_name = text[range].split('.').next().unwrap_or_default();
+            let short_name = without_domain(&text[range]);
             if short_name.contains(|c: char| c.is_ascii_digit()) {
                 self.add_host(short_name);
             }
@@ -143,7 +144,7 @@ impl Places {
     pub(super) fn mask(&self, text: &mut Text) {
         let mut found = Vec::new();
         for range in hosts_by_pattern(text) {
-            let short_name = text[range.clone()].split('.').next().unwrap_or_default();
+            let short_name = without_domain(&text[range.clone()]);
             let mask = self.masks.get(short_name).map_or(UNKNOWN_HOST, |own| own);
             found.push(Replacement::new(range, mask));
         }
@@ -189,6 +190,10 @@ impl Places {
         }
         found
     }
+}
+
+fn without_domain(host: &str) -> &str {
+    host.split('.').next().unwrap_or(host)
 }
 
 /// Whether a word has a well-known domain, or follows `://` or `user@`.

@@ -1,6 +1,7 @@
 //! What the log viewer works out without the file: which lines it holds, and how they are drawn.
 
 mod paging;
+mod stretches;
 mod window;
 
 use std::ops::Range;

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::Window;
+use super::stretches::Stretches;
 use crate::protocol::reader::ReadLines;
 use crate::protocol::{Place, Sieve, Stop, Stretch, Wanted};
 
@@ -118,7 +119,7 @@ impl Window {
         while missing > 0 && self.start > 1 {
             let from = self.start.saturating_sub(span).max(1);
             let mut earlier = Self::at(from, self.sieve.clone());
-            let mut request = ReadLines {
+            let request = ReadLines {
                 place: file.locate(from).await?,
                 until: self.start,
                 // With one to spare, it shows whether the reader has left any out.
@@ -126,24 +127,18 @@ impl Window {
                 sieve: self.sieve.clone(),
                 bookmark: None,
             };
-            span = loop {
-                let stretch = file.read(request.clone()).await?;
-                let stop = stretch.stop.clone();
-                let next_span = if stretch.is_packed {
-                    u64::MAX
-                } else {
-                    span.saturating_mul(SPAN_GROWTH).min(MAX_SPAN)
-                };
+            span = span.saturating_mul(SPAN_GROWTH).min(MAX_SPAN);
+            let mut stretches = Stretches::new(file, request);
+            while let Some(stretch) = stretches.next().await? {
+                if stretch.is_packed {
+                    span = u64::MAX;
+                }
                 earlier.append(stretch);
                 earlier.keep_last(missing);
-                let Stop::Pause(next) = stop else {
-                    break next_span;
-                };
-                if watch(self).is_break() {
+                if stretches.has_more() && watch(self).is_break() {
                     return Ok(());
                 }
-                request.bookmark = Some(next);
-            };
+            }
             let held = self.groups.len();
             self.prepend(earlier);
             missing = missing.saturating_sub(self.groups.len() - held);

@@ -43,7 +43,7 @@ impl Window {
     }
 
     /// Takes the window that ends at `start`.
-    pub fn prepend(&mut self, earlier: Self) {
+    pub(super) fn prepend(&mut self, earlier: Self) {
         let later = std::mem::replace(&mut self.groups, earlier.groups);
         self.start = earlier.start;
         self.join(later);

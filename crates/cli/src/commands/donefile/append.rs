@@ -8,8 +8,7 @@ use anyhow::{Context, Error, Result, ensure};
 use joblens_core::compat::donefile::{Addition, Appended, Entry, Xbox, job_id};
 
 use super::locked::Locked;
-use crate::commands::now;
-use crate::{inputs, warn};
+use crate::{clock, inputs, warn};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Record {
@@ -116,7 +115,7 @@ pub(super) fn run(record: &Record) -> Result<ExitCode> {
                 .unwrap_or_else(job_id_from_environment);
             let xbox = Xbox {
                 key: fields.key,
-                now: fields.time.unwrap_or_else(|| now().as_secs()),
+                now: fields.time.unwrap_or_else(|| clock::unix_now().as_secs()),
                 fs_name: &fields.fs_name,
                 data_paths: &fields.data_path,
                 job_id: &job_id,

@@ -111,11 +111,9 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         // It rests for at least as long as it has worked, since a login node is shared.
         let worked = start.elapsed();
         let interval = Duration::from_secs_f64(arguments.interval);
-        thread::sleep(
-            interval
-                .saturating_sub(worked)
-                .max(worked.min(MAX_EXTRA_REST)),
-        );
+        let rest_of_interval = interval.saturating_sub(worked);
+        let least_rest = worked.min(MAX_EXTRA_REST);
+        thread::sleep(rest_of_interval.max(least_rest));
     }
 }
 

@@ -61,13 +61,6 @@ impl Estimate {
             interval: self.interval.map(|ends| ends.map(|end| end * factor)),
         }
     }
-
-    /// The value and "low to high", with the digits that the interval supports.
-    pub(crate) fn spelled(&self) -> (String, Option<String>) {
-        let [low, high] = self.interval.unwrap_or([self.value; 2]);
-        let [value, low, high] = joblens_report::number::with_interval(self.value, low, high);
-        (value, self.interval.map(|_| format!("{low} to {high}")))
-    }
 }
 
 /// The 97.5% point of Student's t distribution with these degrees of freedom.

@@ -17,8 +17,8 @@ pub struct Answer {
     pub text: String,
     pub json: String,
     pub warnings: Vec<String>,
-    /// Whether the command succeeds.
-    pub is_yes: bool,
+
+    pub is_success: bool,
 }
 
 /// What fleet_util gives where nothing was saved.
@@ -66,7 +66,7 @@ pub fn last_saved(
                 key: now,
             }),
             warnings: vec![format!("no {healthy}{} was saved", product.name())],
-            is_yes: false,
+            is_success: false,
         });
     };
     if save.record.path.contains(char::REPLACEMENT_CHARACTER) {
@@ -78,7 +78,7 @@ pub fn last_saved(
     let fields = [
         save.record.day.to_string(),
         save.record.pass.to_string(),
-        printable(&save.record.path).to_string(),
+        printable(&save.record.path),
         save.record.key.to_string(),
         save.next.slot.day.to_string(),
         save.next.slot.pass.to_string(),
@@ -87,7 +87,7 @@ pub fn last_saved(
         text: fields.join("\t") + "\n",
         json: to_text(&save_json(save)),
         warnings: warnings_on(save, &checkpoints.faults),
-        is_yes: true,
+        is_success: true,
     })
 }
 
@@ -118,7 +118,7 @@ fn warnings_on(save: &Save, faults: &[Fault]) -> Vec<String> {
     warnings
 }
 
-/// The faults of the donefiles. The answer is yes if nothing but blank lines is wrong.
+/// The faults of the donefiles. It is a success if nothing but blank lines is wrong.
 pub fn check_donefiles(analysis: &Analysis) -> Result<Answer, String> {
     let checkpoints = trusted_checkpoints(analysis)?;
     if checkpoints.files.is_empty() {
@@ -147,7 +147,7 @@ pub fn check_donefiles(analysis: &Analysis) -> Result<Answer, String> {
         text,
         json: to_text(&CheckJson { problems }),
         warnings: Vec::new(),
-        is_yes: checkpoints.faults.iter().all(Fault::is_harmless),
+        is_success: checkpoints.faults.iter().all(Fault::is_harmless),
     })
 }
 
@@ -171,7 +171,7 @@ pub fn list_passes(settings: &Settings) -> Result<Answer, String> {
         text: lines.collect(),
         json: json + "\n",
         warnings,
-        is_yes: true,
+        is_success: true,
     })
 }
 

@@ -1,8 +1,9 @@
 //! The text of the records that FleetUtil writes, byte for byte.
 
-use serde_json::Value;
+use serde_json::json;
 
 use super::append::{Addition, Entry, Xbox};
+use crate::compat::python_json;
 
 /// FleetUtil's name for a job: the part of `INSTANCE_ID` from `JOB_ID` up to `--`.
 pub fn job_id<'a>(job: &'a str, instance: &'a str) -> &'a str {
@@ -32,25 +33,20 @@ fn format_xbox(addition: &Addition, xbox: &Xbox, output: &str) -> String {
         xbox.now
     };
     let root = with_file_system(output, xbox.fs_name);
-    let fields: [(&str, &str); 12] = [
-        ("id", &id.to_string()),
-        ("key", &xbox.key.to_string()),
-        ("input", &format!("{root}/{}/000", addition.xbox_folder())),
-        ("record_count", "111111"),
-        ("partition_type", "2"),
-        ("job_name", "default_job_name"),
-        ("ins_tag", "feasign"),
-        ("ins_path", &xbox.data_paths.join(",")),
-        ("job_id", xbox.job_id),
-        ("monitor_data", xbox.monitor_data),
-        (
-            "monitor_path",
-            &format!("{output}/monitor/{}.txt", addition.day),
-        ),
-        ("mpi_size", &xbox.workers.to_string()),
-    ];
-    let fields = fields.map(|(name, value)| format!("\"{name}\": {}", ascii_json(value)));
-    format!("{{{}}}", fields.join(", "))
+    python_json::dumps(&json!({
+        "id": id.to_string(),
+        "key": xbox.key.to_string(),
+        "input": format!("{root}/{}/000", addition.xbox_folder()),
+        "record_count": "111111",
+        "partition_type": "2",
+        "job_name": "default_job_name",
+        "ins_tag": "feasign",
+        "ins_path": xbox.data_paths.join(","),
+        "job_id": xbox.job_id,
+        "monitor_data": xbox.monitor_data,
+        "monitor_path": format!("{output}/monitor/{}.txt", addition.day),
+        "mpi_size": xbox.workers.to_string(),
+    }))
 }
 
 /// The path with the file system's name in place of its scheme, unless it names a host itself.
@@ -66,17 +62,4 @@ fn with_file_system(path: &str, fs_name: &str) -> String {
         .or(path.strip_prefix("afs:"))
         .unwrap_or(path);
     format!("{fs_name}{local}")
-}
-
-/// A string as Python's `json.dumps` writes it, with escapes for all that is not printable ASCII.
-fn ascii_json(text: &str) -> String {
-    let escape = |unit: u16| match u8::try_from(unit) {
-        Ok(byte @ ..=b'~') => char::from(byte).to_string(),
-        _ => format!("\\u{unit:04x}"),
-    };
-    Value::from(text)
-        .to_string()
-        .encode_utf16()
-        .map(escape)
-        .collect()
 }

@@ -11,6 +11,7 @@ use joblens_report::rules::{PaddleMode, Rule};
 use joblens_report::text;
 
 use self::run_info::{FinalResult, OrZero, Profile, ProfilerFiles, RunInfo};
+use super::python_json;
 use crate::formats::log::Extractor;
 use crate::formats::{Source, opener};
 use crate::log_facts::speed::paddle::{ProfilerRow, ScriptResult};
@@ -91,7 +92,7 @@ impl PaddleAnalysis {
             }
             _ => messages.lines.push("Not support!".into()),
         }
-        messages.lines.push(info.to_line());
+        messages.lines.push(python_json::dumps(&info));
         let path = self.filename.as_deref().unwrap_or("--filename");
         PaddleOutput {
             lines: messages.lines,

@@ -1,10 +1,8 @@
 //! The JSON line that analysis.py ends with.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 
 use serde::Serialize;
-use serde_json::ser::{Formatter, Serializer};
 
 use crate::log_facts::speed::paddle::{ProfiledPart, ProfilerRow};
 
@@ -86,50 +84,5 @@ impl<T: Serialize> Serialize for OrZero<T> {
             Some(value) => value.serialize(out),
             None => out.serialize_u8(0),
         }
-    }
-}
-
-impl RunInfo<'_> {
-    /// The line as Python's `json.dumps` writes it, since other scripts cut it up as text.
-    pub(super) fn to_line(&self) -> String {
-        let mut line = Vec::new();
-        self.serialize(&mut Serializer::with_formatter(&mut line, PythonStyle))
-            .expect("every key is a string");
-        String::from_utf8_lossy(&line).into()
-    }
-}
-
-/// Puts a space after each comma and colon of an object, and escapes all but printable ASCII.
-struct PythonStyle;
-
-impl Formatter for PythonStyle {
-    fn begin_object_key<W: Write + ?Sized>(
-        &mut self,
-        out: &mut W,
-        is_first: bool,
-    ) -> io::Result<()> {
-        if is_first {
-            Ok(())
-        } else {
-            out.write_all(b", ")
-        }
-    }
-
-    fn begin_object_value<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
-        out.write_all(b": ")
-    }
-
-    fn write_string_fragment<W: Write + ?Sized>(
-        &mut self,
-        out: &mut W,
-        text: &str,
-    ) -> io::Result<()> {
-        for unit in text.encode_utf16() {
-            match u8::try_from(unit) {
-                Ok(byte @ b' '..=b'~') => out.write_all(&[byte])?,
-                _ => write!(out, "\\u{unit:04x}")?,
-            }
-        }
-        Ok(())
     }
 }

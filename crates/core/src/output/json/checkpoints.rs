@@ -18,7 +18,7 @@ pub(super) struct Fields<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Checkpoints"))]
 struct CheckpointsJson<'a> {
     last_model: Option<RecordJson<'a>>,
     /// The newest xbox base.
@@ -38,7 +38,11 @@ struct CheckpointsJson<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(
+    test,
+    derive(schemars::JsonSchema),
+    schemars(rename = "DonefileRecord")
+)]
 struct RecordJson<'a> {
     /// Such as 20250102.
     day: u32,
@@ -51,7 +55,7 @@ struct RecordJson<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "ResumePoint"))]
 pub(crate) struct SaveJson<'a> {
     #[serde(flatten)]
     record: RecordJson<'a>,
@@ -69,7 +73,11 @@ pub(crate) struct SaveJson<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(
+    test,
+    derive(schemars::JsonSchema),
+    schemars(rename = "DonefileProblem")
+)]
 pub(crate) struct FaultJson<'a> {
     /// Programs should go by this, and not by the message.
     #[cfg_attr(test, schemars(extend("enum" = [
@@ -89,14 +97,14 @@ pub(crate) struct FaultJson<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Donefile"))]
 struct DonefileJson<'a> {
     path: &'a str,
     records: usize,
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Cache"))]
 struct CacheJson<'a> {
     path: &'a str,
     day: Option<u32>,
@@ -108,7 +116,7 @@ struct CacheJson<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Schedule"))]
 pub(crate) struct ScheduleJson<'a> {
     /// The names of the splits in each pass.
     passes: &'a [Vec<String>],

@@ -72,7 +72,11 @@ struct Comparison<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(
+    test,
+    derive(schemars::JsonSchema),
+    schemars(rename = "ConfigurationChange")
+)]
 struct Change<'a> {
     name: &'a str,
     base: String,

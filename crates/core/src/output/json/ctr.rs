@@ -19,7 +19,7 @@ pub(super) struct Fields<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "PredictionSet"))]
 struct SetJson<'a> {
     name: &'a str,
     files: Vec<&'a str>,
@@ -62,7 +62,7 @@ struct SetJson<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Columns"))]
 struct ColumnsJson<'a> {
     label: Option<&'a str>,
     score: Option<&'a str>,
@@ -83,7 +83,7 @@ struct AucJson {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Breakdown"))]
 struct BreakdownJson<'a> {
     /// `worker`, or a column's name.
     by: &'a str,
@@ -93,7 +93,7 @@ struct BreakdownJson<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "BreakdownPart"))]
 struct PartJson<'a> {
     name: &'a str,
     count: u64,
@@ -104,7 +104,11 @@ struct PartJson<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(
+    test,
+    derive(schemars::JsonSchema),
+    schemars(rename = "ModelComparison")
+)]
 struct PairJson<'a> {
     base: &'a str,
     other: &'a str,

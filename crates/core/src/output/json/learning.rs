@@ -15,12 +15,14 @@ pub(super) struct Fields<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Ranking"))]
 struct RankingJson<'a> {
     /// The runs' names, with the best first.
     runs: Vec<&'a str>,
     /// Whether the first is ahead of the second by more than repeats differ.
-    #[cfg_attr(test, schemars(extend("enum" = ["beyond-noise", "within-noise", "untested", "tie"])))]
+    #[cfg_attr(test, schemars(extend("enum" = [
+        "beyond-noise", "within-noise", "untested", "tie"
+    ])))]
     lead: &'static str,
 }
 

@@ -13,7 +13,7 @@ mod logs;
 mod passes;
 pub(crate) mod programs;
 #[cfg(test)]
-mod schema;
+mod schema_tests;
 mod throughput;
 mod timeline;
 mod waste;
@@ -65,7 +65,7 @@ struct File<'a> {
     /// As it was given, or as it was found in a folder or an archive.
     path: &'a str,
     /// The kind of input, the kind of what is only listed, or `unknown`.
-    #[cfg_attr(test, schemars(extend("enum" = schema::file_kinds())))]
+    #[cfg_attr(test, schemars(extend("enum" = schema_tests::file_kinds())))]
     kind: &'static str,
     /// A listed folder has 0.
     bytes: u64,

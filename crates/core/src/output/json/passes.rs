@@ -14,7 +14,7 @@ pub(super) struct Fields<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Pass"))]
 struct PassJson<'a> {
     path: &'a str,
     line: u64,
@@ -45,7 +45,7 @@ struct PassJson<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "DayAndPass"))]
 struct SlotJson {
     day: Option<u32>,
     pass: i32,

@@ -32,7 +32,7 @@ pub(crate) enum Detail {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Programs"))]
 pub(crate) struct Section<'a> {
     /// There is no mismatch.
     ok: bool,
@@ -99,7 +99,11 @@ struct Slot<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(
+    test,
+    derive(schemars::JsonSchema),
+    schemars(rename = "SavedVariables")
+)]
 struct Saved<'a> {
     path: &'a str,
     /// The path of the program that they were checked against.
@@ -162,7 +166,11 @@ enum MismatchKind {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(
+    test,
+    derive(schemars::JsonSchema),
+    schemars(rename = "CounterMetrics")
+)]
 struct Metrics<'a> {
     auc: Option<f64>,
     bucket_error: Option<f64>,

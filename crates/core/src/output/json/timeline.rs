@@ -34,7 +34,7 @@ struct Timeline<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "TraceSet"))]
 struct Set<'a> {
     name: &'a str,
     ranks: Vec<Rank<'a>>,
@@ -80,7 +80,7 @@ struct Rank<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "KernelChange"))]
 struct Change<'a> {
     name: &'a str,
     base_us: f64,

@@ -4,7 +4,7 @@ use joblens_report::follow::{RunState, Standing};
 use joblens_report::text::{counted, file_name};
 use joblens_report::{Cell, Code, Evidence, Finding, Tab, Tone, number};
 
-use super::health::{at_position, named};
+use super::health::{MAX_RUNS_WITH_FINDINGS, at_position, names_sentence};
 use super::tab::TabContent;
 use crate::Analysis;
 use crate::analysis::activity::{Activity, Pulse};
@@ -18,8 +18,16 @@ const SILENT: Code = Code::new("run-silent");
 const MANY_RUNNING: Code = Code::new("runs-running");
 const MANY_SILENT: Code = Code::new("runs-silent");
 
-/// More runs than this that are running, or silent, share a finding.
-const MAX_RUNS_WITH_FINDINGS: usize = 5;
+/// Less time left than this is not told.
+const MIN_SECONDS_LEFT: f64 = 1.0;
+/// A silence is also given in usual steps if it is as long as this many.
+const MIN_SILENT_STEPS: f64 = 2.0;
+
+const MINUTE: f64 = 60.0;
+// From these lengths on, a rough duration is in whole minutes, hours and days.
+const IN_MINUTES_FROM: f64 = 2.0 * MINUTE;
+const IN_HOURS_FROM: f64 = 10.0 * HOUR;
+const IN_DAYS_FROM: f64 = 3.0 * DAY;
 
 pub(crate) fn present(analysis: &Analysis) -> TabContent {
     let mut content = TabContent::new(Tab::Health);
@@ -59,14 +67,17 @@ fn summary(activity: Activity, runs: &[&Run], analysis: &Analysis) -> Finding {
     let count = number::count(runs.len() as u64);
     let all = counted(analysis.runs.all.len(), "run");
     let text = format!("{count} of {all} are {}.", activity.word());
-    Finding::new(code, activity.tone(), Tab::Health, text).detail(named(runs.iter().copied()))
+    Finding::new(code, activity.tone(), Tab::Health, text)
+        .detail(names_sentence(runs.iter().copied()))
 }
 
 fn running(run: &Run, pulse: &Pulse, analysis: &Analysis) -> Finding {
     let verdict = &analysis.health.of(run.id).verdict;
     let text = match pulse.extent {
         Some(extent) => {
-            let left = pulse.seconds_left.filter(|seconds| *seconds >= 1.0);
+            let left = pulse
+                .seconds_left
+                .filter(|seconds| *seconds >= MIN_SECONDS_LEFT);
             let left = left.map(|seconds| format!(", about {} left", rough_duration(seconds)));
             let left = left.unwrap_or_default();
             format!("{} is running: {}{left}.", run.name, format_extent(extent))
@@ -96,11 +107,14 @@ fn running(run: &Run, pulse: &Pulse, analysis: &Analysis) -> Finding {
 fn silent(run: &Run, pulse: &Pulse, analysis: &Analysis) -> Finding {
     let seconds = analysis.activities.now - pulse.written;
     let in_steps = pulse.seconds_per_step.map(|step| seconds / step);
-    let in_steps = in_steps.filter(|times| *times >= 2.0).map(|times| {
-        let second_digit = 1 - times.log10().floor() as i32;
-        let times = number::fixed(times, second_digit.min(0));
-        format!(", {times} times its usual step")
-    });
+    let in_steps = in_steps
+        .filter(|times| *times >= MIN_SILENT_STEPS)
+        .map(|times| {
+            // It is a whole number with at most two significant digits.
+            let decimals = 1 - times.log10().floor() as i32;
+            let times = number::fixed(times, decimals.min(0));
+            format!(", {times} times its usual step")
+        });
     let text = format!(
         "{} has been silent for {}{}{}.",
         run.name,
@@ -138,12 +152,11 @@ fn format_extent(extent: Extent) -> String {
 
 /// With no more digits than an estimate has: "40 s", "14 min", "2 h 5 min" or "3 days".
 fn rough_duration(seconds: f64) -> String {
-    const MINUTE: f64 = 60.0;
-    if seconds < 2.0 * MINUTE {
+    if seconds < IN_MINUTES_FROM {
         format!("{seconds:.0} s")
-    } else if seconds < 10.0 * HOUR {
+    } else if seconds < IN_HOURS_FROM {
         number::duration((seconds / MINUTE).round() * MINUTE)
-    } else if seconds < 3.0 * DAY {
+    } else if seconds < IN_DAYS_FROM {
         format!("{:.0} h", seconds / HOUR)
     } else {
         counted((seconds / DAY).round() as u64, "day")

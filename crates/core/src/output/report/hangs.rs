@@ -3,6 +3,7 @@
 use joblens_report::text::{counted, ranges};
 use joblens_report::{Cell, Table, Text, Tone, number, text};
 
+use super::lists::note_on_first;
 use crate::analysis::hangs::{Activity, Basis, Call, Hang, HangKind, Party, RankState, StackGroup};
 use crate::formats::stacks::Frame;
 
@@ -48,7 +49,7 @@ pub(crate) fn waits_table(hang: &Hang, title: impl Into<String>) -> Table {
     let rows = parties.iter().take(MAX_ROWS);
     let columns = ["Ranks", "State", "Call", "Input", "Code", "Evidence"];
     Table::new(title, &columns, rows.map(|party| party_row(party, hang)))
-        .note(note_on_rows(parties.len()))
+        .note(note_on_first(MAX_ROWS, parties.len(), "row"))
         .without_empty_columns()
 }
 
@@ -57,7 +58,7 @@ pub(crate) fn stacks_table(groups: &[StackGroup], title: impl Into<String>) -> T
     let rows = groups.iter().take(MAX_ROWS).map(stack_row);
     let columns = ["Ranks", "Code", "Stack, innermost first", "Evidence"];
     Table::new(title, &columns, rows)
-        .note(note_on_rows(groups.len()))
+        .note(note_on_first(MAX_ROWS, groups.len(), "row"))
         .without_empty_columns()
 }
 
@@ -225,14 +226,6 @@ fn ranks_cell(ranks: &[u32]) -> Cell {
 
 fn cell_of(words: Option<Text>) -> Cell {
     words.map_or_else(Cell::unknown, Cell::from)
-}
-
-fn note_on_rows(rows: usize) -> String {
-    if rows > MAX_ROWS {
-        format!("The first {MAX_ROWS} of {}.", counted(rows, "row"))
-    } else {
-        String::new()
-    }
 }
 
 #[cfg(test)]

@@ -4,10 +4,12 @@ pub(crate) mod activity;
 pub(crate) mod checkpoints;
 pub(crate) mod compare;
 pub(crate) mod ctr;
+mod estimates;
 mod files;
-pub(crate) mod hangs;
+mod hangs;
 pub(crate) mod health;
 pub(crate) mod learning;
+mod lists;
 mod metrics;
 mod order;
 pub(crate) mod paddle_benchmark;
@@ -31,6 +33,7 @@ use crate::Analysis;
 
 /// The report, with its curves at full resolution and without the JSON.
 pub fn report(analysis: &Analysis) -> Report {
+    // Each of these subjects answers a question of its own, such as which run is best.
     let questions = [
         activity::present(analysis),
         health::present(analysis),
@@ -38,12 +41,16 @@ pub fn report(analysis: &Analysis) -> Report {
         waste::present(analysis),
         compare::present(analysis),
     ];
-    // With one run, the worst findings are all that matters first.
-    let has_several = analysis.runs.all.len() > 1;
-    let firsts = questions.iter().filter_map(|own| own.findings.first());
-    let mut answers: Vec<Finding> = firsts.filter(|_| has_several).cloned().collect();
+    // With several runs, each one's first finding is among the report's leading ones.
+    let mut answers: Vec<Finding> = Vec::new();
+    if analysis.runs.all.len() > 1 {
+        let first_findings = questions
+            .iter()
+            .filter_map(|subject| subject.findings.first());
+        answers.extend(first_findings.cloned());
+    }
     // These have no findings, and their blocks stand first in their tabs.
-    let workspace = [runs::present(analysis), metrics::present(analysis)];
+    let overviews = [runs::present(analysis), metrics::present(analysis)];
     let others = [
         timeline::present(analysis),
         throughput::present(analysis),
@@ -65,7 +72,7 @@ pub fn report(analysis: &Analysis) -> Report {
         ..Report::default()
     };
     // Of findings in the same tone, that of the earlier subject comes first.
-    for content in workspace.into_iter().chain(questions).chain(others) {
+    for content in overviews.into_iter().chain(questions).chain(others) {
         add(&mut report, content);
     }
     report.sections.sort_by_key(|section| section.tab);

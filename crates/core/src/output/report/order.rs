@@ -13,9 +13,10 @@ pub(super) fn sort(findings: &mut Vec<Finding>, answers: &[Finding]) {
 
     let mut room = Report::LEADING_FINDINGS.saturating_sub(answers.len());
     let (mut leading, further): (Vec<_>, Vec<_>) = findings.drain(..).partition(|finding| {
-        let takes_room = room > 0 && !answers.contains(finding);
+        let is_answer = answers.contains(finding);
+        let takes_room = !is_answer && room > 0;
         room -= usize::from(takes_room);
-        takes_room || answers.contains(finding)
+        is_answer || takes_room
     });
     leading.extend(further);
     *findings = leading;

@@ -9,7 +9,7 @@ use crate::Analysis;
 use crate::analysis::waste::{Cause, Parts};
 use crate::runs::Run;
 
-pub(crate) const WASTE: Code = Code::new("waste");
+const WASTE: Code = Code::new("waste");
 const BY_CAUSE: TableId = TableId::new("waste");
 
 /// Fewer wasted GPU-hours than this are worth no finding.
@@ -29,10 +29,10 @@ pub(crate) fn present(analysis: &Analysis) -> TabContent {
     let has_several = analysis.runs.all.len() > 1;
     let mut content = TabContent::new(if has_several { Tab::Runs } else { Tab::Health });
     let all = analysis.runs.all.iter();
-    let mut counted: Vec<(&Run, &Parts)> = all
+    let mut runs: Vec<(&Run, &Parts)> = all
         .filter_map(|run| Some((run, analysis.waste.of(run.id).hours.as_ref()?)))
         .collect();
-    counted.sort_by(|(_, a), (_, b)| b.wasted().total_cmp(&a.wasted()));
+    runs.sort_by(|(_, a), (_, b)| b.wasted().total_cmp(&a.wasted()));
     let total = &analysis.waste.total;
     let left_out = left_out(analysis);
     if total.wasted() == 0.0 {
@@ -41,15 +41,15 @@ pub(crate) fn present(analysis: &Analysis) -> TabContent {
         }
         return content;
     }
-    let finding = finding(total, &counted, &left_out, content.tab);
+    let finding = finding(total, &runs, &left_out, content.tab);
     if finding.is_none() && !has_several {
         return content;
     }
     content.findings.extend(finding);
-    content.blocks.push(Block::Chart(chart(total, &counted)));
-    content.add_table(by_cause(total, &counted).note(left_out));
-    if counted.len() > 1 {
-        content.add_table(by_run(total, &counted));
+    content.blocks.push(Block::Chart(chart(total, &runs)));
+    content.add_table(by_cause(total, &runs).note(left_out));
+    if runs.len() > 1 {
+        content.add_table(by_run(total, &runs));
     }
     content
 }

@@ -66,7 +66,7 @@ fn note(scene: &Scene, id: usize) -> String {
         sentences.push("These are from another time than the timeline above.".into());
     }
     for zone in &scene.assumed_zones {
-        let hours = zone.seconds_ahead / 3600.0;
+        let hours = zone.seconds_ahead / clock::HOUR;
         sentences.push(format!(
             "The times of {} were taken to be UTC{hours:+}.",
             zone.run

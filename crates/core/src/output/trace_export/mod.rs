@@ -14,6 +14,7 @@ use std::io::Read;
 
 pub use self::plan::export_plan;
 pub use self::rewrite::export_part;
+pub(crate) use self::syntax::process_name_event;
 use crate::formats::opener;
 use crate::source::{ReadAt, for_report, json};
 

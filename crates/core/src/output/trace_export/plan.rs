@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use joblens_report::protocol::{ExportPart, ExportPlan, Selection};
 
-use super::syntax::{format_microseconds, json_string, process_name_event};
+use super::syntax::{format_microseconds, process_name_event};
 use crate::Analysis;
 use crate::analysis::trace::scene::{Panel, Scene};
 use crate::analysis::trace::sets::RankTrace;
 use crate::formats::counter::{Curve, Point};
 use crate::formats::net::Direction;
+use crate::formats::state::json_string;
 use crate::formats::trace::{Interval, PID_BLOCK};
 use crate::output::timeline::names::{counter_name, panel_name, rank_name, scene_title};
 

@@ -9,9 +9,10 @@ use joblens_report::share::Secrets;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::de::IgnoredAny;
 
-use super::syntax::{format_microseconds, json_string, process_name_event, repaired};
+use super::syntax::{format_microseconds, process_name_event, repaired};
 use crate::common::pattern::pattern;
 use crate::formats::opener;
+use crate::formats::state::json_string;
 use crate::formats::trace::stream::{self, Event, Outcome, Sink};
 use crate::formats::trace::{Interval, PID_BLOCK};
 use crate::source::json::{self, unquoted};

@@ -2,14 +2,11 @@
 
 use serde::de::IgnoredAny;
 
+use crate::formats::state::json_string;
 use crate::source::{json, lossy};
 
 /// Objects that are nested deeper than this are not mended field by field.
 const MAX_REPAIR_DEPTH: u32 = 8;
-
-pub(super) fn json_string(text: &str) -> String {
-    serde_json::to_string(text).expect("any string can be written as JSON")
-}
 
 /// Writes nanoseconds as microseconds, with all their digits.
 pub(super) fn format_microseconds(nanoseconds: i64) -> String {
@@ -22,7 +19,7 @@ pub(super) fn format_microseconds(nanoseconds: i64) -> String {
 }
 
 /// The event that gives a process its name.
-pub(super) fn process_name_event(pid: u64, name: &str) -> String {
+pub(crate) fn process_name_event(pid: u64, name: &str) -> String {
     let name = json_string(name);
     format!(r#"{{"name":"process_name","ph":"M","pid":{pid},"args":{{"name":{name}}}}}"#)
 }

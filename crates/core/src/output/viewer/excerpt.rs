@@ -10,7 +10,7 @@ use joblens_report::protocol::{
 use joblens_report::viewer::are_alike;
 
 use super::matcher::{Matcher, shown};
-use super::whole_lines::{Outcome, Reading, Visit};
+use super::whole_lines::{LineEnd, Outcome, Reading, Visit};
 use crate::common::clock;
 use crate::formats;
 use crate::formats::log::LineTimes;
@@ -32,8 +32,8 @@ pub fn read_lines(file: &dyn ReadAt, request: &ReadLines) -> Result<Stretch, Str
         wanted: request.wanted,
         groups: VecDeque::new(),
     };
-    let outcome = read_at(file, place, reading, &mut |line, has_ended| {
-        collector.take(line, has_ended)
+    let outcome = read_at(file, place, reading, &mut |line, end| {
+        collector.take(line, end)
     })?;
     let marker = find.as_ref().or(filter.as_ref());
     let groups = collector.groups.iter().map(|group| LineGroup {
@@ -111,13 +111,13 @@ struct RawGroup {
 }
 
 impl Collector<'_> {
-    fn take(&mut self, line: &RawLine, has_ended: bool) -> ControlFlow<()> {
+    fn take(&mut self, line: &RawLine, end: LineEnd) -> ControlFlow<()> {
         let is_kept = self.sieve.kept == Some(line.number);
         if !is_kept && !self.passes(line) {
             return ControlFlow::Continue(());
         }
         // A half-written line may yet turn out to be another.
-        let may_fold = self.sieve.folds && has_ended && !is_kept;
+        let may_fold = self.sieve.folds && end == LineEnd::Present && !is_kept;
         if let Some(group) = self.groups.back_mut()
             && may_fold
             && are_alike(&group.first.text, &line.text)

@@ -87,6 +87,13 @@ impl Grep {
     }
 }
 
+/// Why a line is printed.
+#[derive(PartialEq)]
+enum Role {
+    Selected,
+    Context,
+}
+
 /// Decides which lines of one file are printed.
 struct Printer<'a, 'b> {
     grep: &'a Grep,
@@ -113,13 +120,13 @@ impl Printer<'_, '_> {
         }
         if is_selected && may_print {
             while let Some(above) = self.above.pop_front() {
-                self.print(&above, false)?;
+                self.print(&above, Role::Context)?;
             }
             self.still_after = grep.after;
-            self.print(line, true)?;
+            self.print(line, Role::Selected)?;
         } else if self.still_after > 0 {
             self.still_after -= 1;
-            self.print(line, false)?;
+            self.print(line, Role::Context)?;
         } else if grep.before > 0 && may_print {
             if self.above.len() == grep.before {
                 self.above.pop_front();
@@ -129,13 +136,13 @@ impl Printer<'_, '_> {
         ControlFlow::Continue(())
     }
 
-    fn print(&mut self, line: &RawLine, is_selected: bool) -> ControlFlow<()> {
+    fn print(&mut self, line: &RawLine, role: Role) -> ControlFlow<()> {
         let follows_gap = self.next_line != Some(line.number);
         self.next_line = Some(line.number + 1);
         (self.print)(Printed::Line {
             path: self.path,
             line: shown(line, Some(&self.grep.matcher)),
-            is_selected,
+            is_selected: role == Role::Selected,
             follows_gap,
         })
     }

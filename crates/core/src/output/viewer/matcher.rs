@@ -7,7 +7,7 @@ use joblens_report::text::{printable, shortened};
 use regex::bytes::Regex;
 
 use crate::common::pattern;
-use crate::source::lossy;
+use crate::source::{self, lossy};
 
 /// The characters of a drawing that are shown.
 const MAX_SHOWN: usize = 4000;
@@ -39,11 +39,16 @@ impl Matcher {
     }
 
     /// A byte that is no UTF-8 counts as one character, as it is shown.
-    pub(super) fn is_match(&self, text: &[u8], is_ascii: bool) -> bool {
-        if is_ascii {
-            self.0.is_match(text)
+    pub(super) fn is_match(&self, text: &[u8]) -> bool {
+        self.0.is_match(lossy(text).as_bytes())
+    }
+
+    /// The same, and quicker for a line that is known to be ASCII.
+    pub(super) fn is_match_in(&self, line: &source::Line) -> bool {
+        if line.is_amid_ascii {
+            self.0.is_match(line.text)
         } else {
-            self.0.is_match(lossy(text).as_bytes())
+            self.is_match(line.text)
         }
     }
 
@@ -63,7 +68,7 @@ pub(super) fn shown(raw: &RawLine, matcher: Option<&Matcher>) -> Line {
         ..Line::default()
     };
     if let (Some(earlier), Some(matcher)) = (&raw.earlier_match, matcher)
-        && !matcher.is_match(&raw.text, false)
+        && !matcher.is_match(&raw.text)
     {
         add_drawing(&mut line, earlier, Some(matcher));
         line.text += REDRAWN;

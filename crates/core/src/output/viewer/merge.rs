@@ -45,10 +45,9 @@ pub fn merge(analysis: &Analysis, path: &str, line: u64, time: Option<f64>) -> O
         let Some(log) = analysis.find(own)?.1.content_as::<LogFormat>() else {
             continue;
         };
-        let of_cause = cause
-            .filter(|(cause, _)| cause == own)
-            .map(|(_, line)| line);
-        let wanted_line = (*own == path).then_some(line).or(of_cause);
+        let of_cause = cause.filter(|(cause_path, _)| cause_path == own);
+        let cause_line = of_cause.map(|(_, line)| line);
+        let wanted_line = if *own == path { Some(line) } else { cause_line };
         let mut part = Part {
             path: own,
             clock: None,

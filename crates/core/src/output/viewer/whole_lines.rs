@@ -16,8 +16,14 @@ const STRETCH_BYTES: u64 = if cfg!(test) { 4 << 10 } else { 12 << 20 };
 /// Texts with zero bytes between them are joined until they are this long.
 const MAX_JOINED_BYTES: usize = 1 << 20;
 
-/// Takes a line, and whether a line feed ends it.
-pub(super) type Visit<'a> = &'a mut dyn FnMut(&RawLine, bool) -> ControlFlow<()>;
+/// Whether a line feed ends a line. Only a file's last line can lack one.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum LineEnd {
+    Present,
+    Missing,
+}
+
+pub(super) type Visit<'a> = &'a mut dyn FnMut(&RawLine, LineEnd) -> ControlFlow<()>;
 
 /// What to read of a file, and what to look for in each drawing.
 pub(super) struct Reading<'a> {
@@ -149,7 +155,7 @@ impl<'a> Reading<'a> {
                 offset: extent.end,
                 line: joiner.line,
             })
-        } else if joiner.line.drawings > 0 && (joiner.visit)(&joiner.line, false).is_break() {
+        } else if joiner.visit_unended().is_break() {
             Stop::Enough
         } else {
             Stop::End
@@ -171,7 +177,8 @@ fn line_start(offset: u64, number: u64) -> Bookmark {
     Bookmark { offset, line }
 }
 
-/// Joins the drawings of each line.
+/// Joins the drawings of each line. A drawing is the text between two carriage returns, such as
+/// one state of a progress bar.
 struct Joiner<'a, 'b> {
     line: RawLine,
     lines: Range<u64>,
@@ -186,9 +193,9 @@ impl Joiner<'_, '_> {
         while self.line.number < number.min(self.lines.end) {
             if self.line.number >= self.lines.start {
                 if self.line.drawings == 0 {
-                    self.look_at(b"", true);
+                    self.note_matches(|matcher| matcher.is_match(b""));
                 }
-                (self.visit)(&self.line, true)?;
+                (self.visit)(&self.line, LineEnd::Present)?;
             }
             let mut text = std::mem::take(&mut self.line.text);
             text.clear();
@@ -203,6 +210,14 @@ impl Joiner<'_, '_> {
         } else {
             ControlFlow::Break(())
         }
+    }
+
+    /// Visits what follows the file's last line feed, if anything does.
+    fn visit_unended(&mut self) -> ControlFlow<()> {
+        if self.line.drawings == 0 {
+            return ControlFlow::Continue(());
+        }
+        (self.visit)(&self.line, LineEnd::Missing)
     }
 
     fn add(&mut self, drawing: source::Line) {
@@ -225,11 +240,10 @@ impl Joiner<'_, '_> {
         }
         line.text.extend_from_slice(drawing.text);
         line.is_open = !drawing.ended;
-        self.look_at(drawing.text, drawing.is_amid_ascii);
+        self.note_matches(|matcher| matcher.is_match_in(&drawing));
     }
 
-    fn look_at(&mut self, text: &[u8], is_ascii: bool) {
-        let matches = |matcher: &Matcher| matcher.is_match(text, is_ascii);
+    fn note_matches(&mut self, matches: impl Fn(&Matcher) -> bool + Copy) {
         let line = &mut self.line;
         line.matches_find = line.matches_find || self.find.is_some_and(matches);
         line.matches_filter = line.matches_filter || self.filter.is_some_and(matches);

@@ -22,6 +22,20 @@ const ROW_LABEL_OFFSET: f64 = 14.0;
 const BAR_HEIGHT: f64 = 14.0;
 /// The height of the marks for saves and restarts.
 const EVENT_SIZE: f64 = 7.0;
+// How far the middle of a text is from the plot's edge.
+const X_TICK_OFFSET: f64 = 12.0;
+const X_TITLE_OFFSET: f64 = 31.0;
+const Y_TITLE_OFFSET: f64 = 14.0;
+/// The gap between a text and what it names.
+const TEXT_GAP: f64 = 6.0;
+/// The line before a name in the legend, and where that name begins.
+const LEGEND_LINE_LENGTH: f64 = 14.0;
+const LEGEND_NAME_OFFSET: f64 = 19.0;
+
+const AREA_OPACITY: f64 = 0.2;
+const BAND_OPACITY: f64 = 0.25;
+const EVENT_OPACITY: f64 = 0.8;
+const DENSE_OPACITY: f64 = 0.7;
 const FAINT_OPACITY: f64 = 0.45;
 /// A curve of more points is drawn thin and pale, so that others show through it.
 const MAX_BOLD_POINTS: usize = 150;
@@ -62,9 +76,13 @@ impl<'a> Pen<'a> {
             let label = tick_label(tick);
             let half_width = label.len() as f64 * CHARACTER_WIDTH / 2.0;
             let x = x.min(self.x.pixels[1] + RIGHT_MARGIN - half_width);
-            self.text(&label, [x, bottom + 12.0], HPos::Center);
+            self.text(&label, [x, bottom + X_TICK_OFFSET], HPos::Center);
         }
-        self.text(&axis.title, [self.middle_x(), bottom + 31.0], HPos::Center);
+        self.text(
+            &axis.title,
+            [self.middle_x(), bottom + X_TITLE_OFFSET],
+            HPos::Center,
+        );
     }
 
     pub(super) fn y_axis(&self, title: &str) {
@@ -73,9 +91,9 @@ impl<'a> Pen<'a> {
         for tick in self.y.ticks(Y_TICK_SPACING) {
             let y = self.y.to_pixel(tick);
             self.line(&[[left, y], [right, y]], GRID.into());
-            self.text(&tick_label(tick), [left - 6.0, y], HPos::Right);
+            self.text(&tick_label(tick), [left - TEXT_GAP, y], HPos::Right);
         }
-        self.text(title, [0.0, top - 14.0], HPos::Left);
+        self.text(title, [0.0, top - Y_TITLE_OFFSET], HPos::Left);
     }
 
     pub(super) fn baseline(&self) {
@@ -116,7 +134,7 @@ impl<'a> Pen<'a> {
             self.clipped(&Vec::from_iter(points.iter().map(pixel)))
         };
         let outline = edge(1).into_iter().chain(edge(2).into_iter().rev());
-        self.polygon(outline, color.mix(0.2));
+        self.polygon(outline, color.mix(AREA_OPACITY));
     }
 
     /// Each has its base and its tip at these two heights.
@@ -126,7 +144,7 @@ impl<'a> Pen<'a> {
             let half = EVENT_SIZE / 2.0;
             self.polygon(
                 [[x - half, base], [x + half, base], [x, tip]],
-                color.mix(0.8),
+                color.mix(EVENT_OPACITY),
             );
         }
     }
@@ -135,8 +153,8 @@ impl<'a> Pen<'a> {
         let [from, to] = x.map(|end| self.clamped_x(end));
         let [bottom, _] = self.y.pixels;
         if to > from {
-            self.fill([from, to], self.y.pixels, paint(GREY).mix(0.2));
-            self.text(label, [to + 6.0, bottom - 10.0], HPos::Left);
+            self.fill([from, to], self.y.pixels, paint(GREY).mix(AREA_OPACITY));
+            self.text(label, [to + TEXT_GAP, bottom - 10.0], HPos::Left);
         }
     }
 
@@ -144,7 +162,7 @@ impl<'a> Pen<'a> {
         let [from, to] = x.map(|end| self.clamped_x(end));
         if let Some(interval) = interval {
             let y = interval.map(|end| self.clamped_y(end));
-            self.fill([from, to], y, color.mix(0.25));
+            self.fill([from, to], y, color.mix(BAND_OPACITY));
         }
         let y = self.clamped_y(value);
         self.line(&[[from, y], [to, y]], color.stroke_width(2));
@@ -212,7 +230,7 @@ impl<'a> Pen<'a> {
             self.fill(ends, edges, paint(color).into());
             start += value;
         }
-        let place = [self.clamped_x(start.max(0.0)) + 6.0, y];
+        let place = [self.clamped_x(start.max(0.0)) + TEXT_GAP, y];
         self.text(&number::significant(row.value, 3), place, HPos::Left);
     }
 
@@ -227,7 +245,7 @@ impl<'a> Pen<'a> {
         let is_dense = pixels.len() > MAX_BOLD_POINTS;
         let opacity = match (curve.is_faint, is_dense) {
             (true, _) => FAINT_OPACITY,
-            (false, true) => 0.7,
+            (false, true) => DENSE_OPACITY,
             (false, false) => 1.0,
         };
         let is_thin = is_dense || curve.is_faint || curve.color == GREY;
@@ -245,9 +263,13 @@ impl<'a> Pen<'a> {
 
     pub(super) fn legend_entry(&self, entry: &LegendEntry) {
         let y = LINE_HEIGHT * (entry.line + 0.5);
-        let key = [[entry.left, y], [entry.left + 14.0, y]];
+        let key = [[entry.left, y], [entry.left + LEGEND_LINE_LENGTH, y]];
         self.line(&key, paint(entry.color).stroke_width(3));
-        self.text(&entry.name, [entry.left + 19.0, y], HPos::Left);
+        self.text(
+            &entry.name,
+            [entry.left + LEGEND_NAME_OFFSET, y],
+            HPos::Left,
+        );
     }
 
     /// The part of a line that is inside the plot. It is cut at the sides, and flattened at the top

@@ -1,7 +1,7 @@
 //! Finds credentials and e-mail addresses.
 //!
-//! `shapes` has the table of those that show by themselves, `names` finds the value after a telling
-//! name, and `random` finds the tokens in a quoted line that neither does.
+//! `shapes` has the table of those that show by themselves, `names` finds the value after a name
+//! such as `password`, and `random` finds the tokens in a quoted line that neither does.
 
 mod names;
 mod random;
@@ -76,7 +76,7 @@ impl Secrets {
     pub fn redacted_line(&self, line: &str) -> String {
         let mut text = Text::from(line);
         let ranges = self.find(line).into_iter().chain(random::find(line));
-        text.replace_ranges(ranges.map(|own| Replacement::new(own, REDACTED)).collect());
+        hide(&mut text, ranges);
         text.as_str().into()
     }
 
@@ -99,8 +99,8 @@ impl Secrets {
 
     /// Looks at all parts together, since a secret's name may be plain and its value quoted.
     pub(super) fn redact(&self, text: &mut Text) {
-        let ranges = self.find(text).into_iter();
-        text.replace_ranges(ranges.map(|own| Replacement::new(own, REDACTED)).collect());
+        let ranges = self.find(text);
+        hide(text, ranges);
     }
 
     fn find(&self, text: &str) -> Vec<Range<usize>> {
@@ -127,6 +127,15 @@ impl Secrets {
         }
         found
     }
+}
+
+fn hide(text: &mut Text, ranges: impl IntoIterator<Item = Range<usize>>) {
+    let ranges = ranges.into_iter();
+    text.replace_ranges(
+        ranges
+            .map(|range| Replacement::new(range, REDACTED))
+            .collect(),
+    );
 }
 
 fn by_shape(text: &str, lower: &str) -> Vec<Range<usize>> {

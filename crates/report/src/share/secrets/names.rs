@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::REDACTED;
-use super::random::looks_random;
+use super::random::{has_both_cases_and_digits, looks_random};
 use crate::share::words::{Word, is_in_name, words};
 
 /// A name with none of these tells of no secret.
@@ -38,11 +38,11 @@ const MIN_RANDOM_BYTES: usize = 16;
 /// No name is longer.
 const MAX_NAME_BYTES: usize = 100;
 
-/// How sure a name is of its value, from the least to the most.
+/// How strongly a name suggests that its value is a secret, from the least to the most.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Telling {
+enum Suspicion {
     /// Only a random value is a secret.
-    Suspect,
+    Weak,
     /// Any long word is one, but no number.
     Token,
     Password,
@@ -57,7 +57,7 @@ pub(super) struct Named {
 
 /// Whether any value of this name is a secret, even a number.
 pub fn is_password_name(name: &str) -> bool {
-    telling(name) == Some(Telling::Password)
+    suspicion_of(name) == Some(Suspicion::Password)
 }
 
 /// `lower` is the text in ASCII's lower case.
@@ -91,30 +91,30 @@ fn words_of(name: &str) -> Vec<&str> {
     all
 }
 
-fn telling(name: &str) -> Option<Telling> {
+fn suspicion_of(name: &str) -> Option<Suspicion> {
     let words = words_of(name.get(..MAX_NAME_BYTES).unwrap_or(name));
     let (last, before) = words.split_last()?;
     if is_listed(ABOUT_SECRETS, last) {
         return None;
     }
     if words.iter().any(|word| is_listed(PASSWORDS, word)) {
-        return Some(Telling::Password);
+        return Some(Suspicion::Password);
     }
     let follows = |list| before.last().is_some_and(|word| is_listed(list, word));
     let is_variable = !before.is_empty() && !name.contains(|own: char| own.is_ascii_lowercase());
     match last.to_ascii_lowercase().as_str() {
-        "key" | "pass" | "pwd" | "pw" | "token" if follows(OWNERS) => Some(Telling::Password),
+        "key" | "pass" | "pwd" | "pw" | "token" if follows(OWNERS) => Some(Suspicion::Password),
         "token" if follows(TOKENIZER_WORDS) => None,
-        "token" | "auth" | "credential" | "credentials" => Some(Telling::Token),
-        "pass" | "pwd" if is_variable => Some(Telling::Token),
-        _ if follows("credentials") => Some(Telling::Token),
-        last => is_listed(SUSPECTS, last).then_some(Telling::Suspect),
+        "token" | "auth" | "credential" | "credentials" => Some(Suspicion::Token),
+        "pass" | "pwd" if is_variable => Some(Suspicion::Token),
+        _ if follows("credentials") => Some(Suspicion::Token),
+        last => is_listed(SUSPECTS, last).then_some(Suspicion::Weak),
     }
 }
 
 fn secret_after(name: Word, text: &str) -> Option<Named> {
-    let telling = telling(name.text)?;
-    let value = Value::after(name, text, telling)?;
+    let suspicion = suspicion_of(name.text)?;
+    let value = Value::after(name, text, suspicion)?;
     let own = &text[value.range.clone()];
     let is_placeholder = is_listed(NO_VALUES, own)
         || own.starts_with(REDACTED)
@@ -129,11 +129,11 @@ fn secret_after(name: Word, text: &str) -> Option<Named> {
     let is_word = own
         .bytes()
         .all(|byte| byte.is_ascii_lowercase() || byte == b'.');
-    let is_secret = match telling {
-        Telling::Password if value.is_assigned => own.len() >= MIN_PASSWORD_BYTES,
-        Telling::Password => own.len() >= MIN_UNASSIGNED_BYTES && !is_word,
+    let is_secret = match suspicion {
+        Suspicion::Password if value.is_assigned => own.len() >= MIN_PASSWORD_BYTES,
+        Suspicion::Password => own.len() >= MIN_UNASSIGNED_BYTES && !is_word,
         _ if value.is_assigned && has_mixed_word(own) => true,
-        Telling::Token if value.is_assigned => is_token,
+        Suspicion::Token if value.is_assigned => is_token,
         _ => is_token && own.len() >= MIN_RANDOM_BYTES && looks_random(own),
     };
     (is_secret && !is_placeholder).then_some(Named {
@@ -145,16 +145,9 @@ fn secret_after(name: Word, text: &str) -> Option<Named> {
 /// Whether a value, or an item of its list, mixes both cases with digits as no name or path does.
 fn has_mixed_word(value: &str) -> bool {
     value.split([',', ' ', '[', ']', '\'', '"']).any(|word| {
-        let has = |test: fn(&u8) -> bool| word.as_bytes().iter().any(test);
         word.len() >= MIN_TOKEN_BYTES
             && !word.contains(['_', '.', '(', '/'])
-            && [
-                u8::is_ascii_uppercase,
-                u8::is_ascii_lowercase,
-                u8::is_ascii_digit,
-            ]
-            .into_iter()
-            .all(has)
+            && has_both_cases_and_digits(word.as_bytes())
     })
 }
 
@@ -166,7 +159,7 @@ struct Value {
 
 impl Value {
     /// Reads `name=value`, `name ..... value`, `"name": "value"` and `'--name', 'value'`.
-    fn after(name: Word, text: &str, telling: Telling) -> Option<Self> {
+    fn after(name: Word, text: &str, suspicion: Suspicion) -> Option<Self> {
         let is_flag = name.text.starts_with('-');
         let after_name = text[name.end()..].trim_start_matches(['"', '\'', '\\', ']']);
         let is_quoted_name = after_name.len() < text.len() - name.end();
@@ -186,7 +179,7 @@ impl Value {
         let rest = without_wrapper(rest.trim_start_matches([' ', '\t']));
         let start = text.len() - rest.len();
         // A line that is only a password's setting may have blanks in its value.
-        let is_whole_line = telling == Telling::Password
+        let is_whole_line = suspicion == Suspicion::Password
             && name.text.to_ascii_lowercase().contains("pass")
             && is_assigned
             && text[..name.start].trim().is_empty()

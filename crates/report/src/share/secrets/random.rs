@@ -32,21 +32,19 @@ pub(super) fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
     tokens.map(|word| word.range())
 }
 
+pub(super) fn has_both_cases_and_digits(word: &[u8]) -> bool {
+    word.iter().any(u8::is_ascii_lowercase)
+        && word.iter().any(u8::is_ascii_uppercase)
+        && word.iter().any(u8::is_ascii_digit)
+}
+
 fn is_token(word: &[u8]) -> bool {
-    let has_all_classes = || {
-        let classes = [
-            u8::is_ascii_lowercase,
-            u8::is_ascii_uppercase,
-            u8::is_ascii_digit,
-        ];
-        classes.into_iter().all(|class| word.iter().any(class))
-    };
     let is_change = |pair: &&[u8]| match (pair[0], pair[1]) {
         (b'a'..=b'z', b'A'..=b'Z') => true,
         (one, other) => one.is_ascii_digit() != other.is_ascii_digit(),
     };
     let changes = || word.windows(2).filter(is_change).count();
     word.len() >= MIN_BYTES
-        && has_all_classes()
+        && has_both_cases_and_digits(word)
         && changes() as f64 >= MIN_SHARE_OF_CHANGES * word.len() as f64
 }

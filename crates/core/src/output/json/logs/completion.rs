@@ -6,7 +6,7 @@ use crate::analysis::health::completion::{CheckedLog, Completion};
 use crate::output::report::health::completion::last_call;
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Completion"))]
 pub(super) struct CompletionJson<'a> {
     workers: RoleLogs<'a>,
     /// The parameter servers.

@@ -13,7 +13,7 @@ use crate::output::report::health::errors::error_text;
 const GENERIC_FORMAT: &str = "generic";
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Log"))]
 pub(super) struct LogJson<'a> {
     path: &'a str,
     /// The framework that wrote it, or `generic`.

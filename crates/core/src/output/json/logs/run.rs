@@ -20,7 +20,7 @@ use crate::output::report::health::errors::error_text;
 use crate::runs::{RankTable, Run, Stored};
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Run"))]
 pub(super) struct RunJson<'a> {
     name: &'a str,
     /// The paths of its logs, and of the other files that belong to it.
@@ -109,7 +109,7 @@ impl<'a> RunJson<'a> {
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "FailureCause"))]
 struct Cause<'a> {
     kind: FailureKind,
     path: &'a str,
@@ -205,7 +205,11 @@ impl<'a> Checkpoint<'a> {
 
 /// A checkpoint on disk.
 #[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(
+    test,
+    derive(schemars::JsonSchema),
+    schemars(rename = "CheckpointOnDisk")
+)]
 struct Saved<'a> {
     step: Option<f64>,
     epoch: Option<f64>,

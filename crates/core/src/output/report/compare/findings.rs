@@ -8,8 +8,8 @@ use super::{COMPARISON, changes};
 use crate::analysis::compare::{
     Comparison, Configuration, Divergence, LeftOut, NoRatio, Outcome, Ratio,
 };
+use crate::output::report::estimates::format_change_against;
 use crate::output::report::tab::TabContent;
-use crate::output::report::throughput::estimates::format_change_against;
 
 const FASTER: Code = Code::new("comparison-faster");
 const SLOWER: Code = Code::new("comparison-slower");

@@ -7,8 +7,8 @@ use joblens_report::{Block, Chart, Code, Finding, Tab, Tone, number};
 use super::wording::format_unit;
 use crate::analysis::compare::{Configuration, History};
 use crate::common::stats::Estimate;
+use crate::output::report::estimates::format_change;
 use crate::output::report::tab::TabContent;
-use crate::output::report::throughput::estimates::format_change;
 
 const SLOWER: Code = Code::new("history-slower");
 const SLOWING_DOWN: Code = Code::new("history-slowing-down");

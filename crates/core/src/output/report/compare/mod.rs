@@ -17,8 +17,8 @@ use joblens_report::{Block, Cell, Control, Measurement, SettingKey, Tab, Table, 
 use joblens_report::settings::AUTOMATIC;
 
 use self::wording::format_no_ratio;
+use super::estimates::format_change;
 use super::tab::TabContent;
-use super::throughput::estimates::format_change;
 use crate::Analysis;
 use crate::analysis::compare::{
     Breach, Comparison, Comparisons, MAX_DETAILED_COMPARISONS, noise_floor_percent,

@@ -11,8 +11,8 @@ use super::wording::{
 use crate::analysis::compare::{Comparison, Configuration, LeftOut, NoRatio};
 use crate::common::stats::Estimate;
 use crate::log_facts::Status;
+use crate::output::report::estimates::estimate_cell;
 use crate::output::report::tab::TabContent;
-use crate::output::report::throughput::estimates::estimate_cell;
 use crate::output::report::throughput::ranking::{EstimateRow, add_rows};
 
 /// The cells of a row that say how a configuration compares.

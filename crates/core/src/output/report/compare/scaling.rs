@@ -60,7 +60,7 @@ pub(super) fn add(sweep: &Sweep, content: &mut TabContent) {
         let sizes: BTreeSet<u64> = cells.iter().filter_map(|cell| cell.size()).collect();
         let x = Axis {
             ticks: sizes.into_iter().map(|size| size as f64).collect(),
-            ..logarithmic_axis(if has_gpus { "GPUs" } else { "nodes" })
+            ..Axis::logarithmic(if has_gpus { "GPUs" } else { "nodes" })
         };
         let lines = lines(&cells);
         let scaling = scaling_chart(&lines, unit.as_ref(), x.clone());
@@ -68,13 +68,6 @@ pub(super) fn add(sweep: &Sweep, content: &mut TabContent) {
         content
             .blocks
             .extend([scaling, efficiency].map(Block::Chart));
-    }
-}
-
-fn logarithmic_axis(title: &str) -> Axis {
-    Axis {
-        log: true,
-        ..Axis::titled(title)
     }
 }
 
@@ -99,7 +92,7 @@ fn scaling_chart(lines: &[Line], unit: Option<&Unit>, x: Axis) -> Chart {
         id: format!("scaling {}", format_unit(unit)),
         title: "Scaling".into(),
         x,
-        y: logarithmic_axis(&format_total_unit(unit)),
+        y: Axis::logarithmic(format_total_unit(unit)),
         ..Chart::default()
     };
     if lines.len() > MAX_CURVES {

@@ -7,13 +7,11 @@ use super::wording::{format_no_ratio, format_signed, format_signed_interval, for
 use crate::Analysis;
 use crate::analysis::compare::{Configuration, League, Outcome, Placed, Unranked};
 use crate::common::stats::Estimate;
+use crate::output::report::estimates::{FormattedEstimate, estimate_cell, format_change};
 use crate::output::report::tab::TabContent;
-use crate::output::report::throughput::estimates::{
-    FormattedEstimate, estimate_cell, format_change,
-};
 use crate::output::report::throughput::ranking::{EstimateRow, add_rows};
 
-pub(crate) const FASTEST: Code = Code::new("fastest");
+const FASTEST: Code = Code::new("fastest");
 const TABLE: TableId = TableId::new("speed-ranking");
 
 pub(super) fn add(analysis: &Analysis, content: &mut TabContent) {
@@ -103,6 +101,7 @@ fn ranked_row(rank: u64, place: &Placed, league: &League) -> Vec<Cell> {
     let ratio = place.ratio.as_ref();
     let of_ratio = |cell: fn(_) -> Cell| ratio.map_or_else(Cell::unknown, |own| cell(own.estimate));
     let is_close = ratio.is_some_and(|ratio| ratio.outcome != Outcome::Slower);
+    let remark = is_close.then_some("It may be as fast as the first.");
     vec![
         Cell::count(rank),
         Cell::from(&place.configuration.name),
@@ -111,12 +110,7 @@ fn ranked_row(rank: u64, place: &Placed, league: &League) -> Vec<Cell> {
         of_ratio(|own: Estimate| Cell::number(own.value, format_signed(own.value))),
         of_ratio(|own| format_signed_interval(own).into()),
         Cell::count(place.configuration.run_count() as u64),
-        if is_close {
-            "It may be as fast as the first."
-        } else {
-            ""
-        }
-        .into(),
+        remark.unwrap_or_default().into(),
     ]
 }
 

@@ -12,8 +12,8 @@ use crate::Analysis;
 use crate::analysis::compare::{Sweep, SweepCell};
 use crate::analysis::health::Health;
 use crate::formats::log::FailureKind;
+use crate::output::report::estimates::{FormattedEstimate, estimate_cell};
 use crate::output::report::tab::TabContent;
-use crate::output::report::throughput::estimates::{FormattedEstimate, estimate_cell};
 
 pub const SWEEP: TableId = TableId::new("sweep");
 pub const PENDING: TableId = TableId::new("pending");

@@ -7,7 +7,7 @@ use crate::analysis::compare::{Basis, Comparison, NoRatio, Outcome, Parameters, 
 use crate::common::stats::Estimate;
 use crate::log_facts::Status;
 use crate::log_facts::speed::Unit;
-use crate::output::report::throughput::estimates::{MIN_FACTOR, format_factor};
+use crate::output::report::estimates::{MIN_FACTOR, format_factor};
 
 /// The JSON has these names too.
 pub(crate) fn outcome_name(outcome: Outcome) -> &'static str {

@@ -4,6 +4,7 @@ use joblens_report::{Cell, Code, Finding, Tab, Table, Tone, number};
 
 use super::AUC_AND_COPC;
 use crate::analysis::ctr::{Breakdown, Dimension, OutlierMetric, Part, Set};
+use crate::output::report::estimates::FormattedEstimate;
 
 const OUTLIER: Code = Code::new("ctr-part-stands-out");
 
@@ -62,7 +63,7 @@ fn row(part: &Part, is_outlier: bool) -> Vec<Cell> {
     };
     let [auc, interval] = match part.auc {
         Some(auc) => {
-            let (value, interval) = auc.spelled();
+            let FormattedEstimate { value, interval } = FormattedEstimate::new(auc);
             [
                 Cell::number(auc.value, value),
                 interval.map_or_else(Cell::unknown, Cell::from),

@@ -48,13 +48,6 @@ fn share_axis(title: &str) -> Axis {
     }
 }
 
-fn log_axis(title: &str) -> Axis {
-    Axis {
-        log: true,
-        ..Axis::titled(title)
-    }
-}
-
 fn roc(sets: &[&Set]) -> Chart {
     let mut curves = curves(sets, |metrics| metrics.roc.clone());
     curves.push(Curve::new("chance", GREY, [[0.0, 0.0], [1.0, 1.0]]));
@@ -100,8 +93,8 @@ fn calibration(sets: &[&Set]) -> Chart {
         id: "calibration".into(),
         title: "Calibration".into(),
         note: note.into(),
-        x: log_axis("predicted CTR"),
-        y: log_axis("actual CTR"),
+        x: Axis::logarithmic("predicted CTR"),
+        y: Axis::logarithmic("actual CTR"),
         ..Chart::default()
     };
     let mut lowest = 1.0f64;

@@ -21,16 +21,18 @@ pub(super) fn add(content: &mut TabContent, ctr: &Ctr) {
     }
 }
 
-fn auc(ctr: &Ctr, set: usize) -> Cell {
-    let value = ctr.sets[set].metrics.auc.map_or(f64::NAN, |auc| auc.value);
-    Cell::number(value, number::fixed(value, AUC_DECIMALS))
+fn auc(ctr: &Ctr, set: usize) -> f64 {
+    ctr.sets[set].metrics.auc.map_or(f64::NAN, |auc| auc.value)
+}
+
+fn format_auc(ctr: &Ctr, set: usize) -> String {
+    number::fixed(auc(ctr, set), AUC_DECIMALS)
 }
 
 fn finding(contest: &Contest, ctr: &Ctr) -> Finding {
     let [first, second] = [contest.sets[0], contest.sets[1]];
     let [name, next] = [first, second].map(|set| &ctr.sets[set].name);
-    let [value, next_value] = [first, second].map(|set| auc(ctr, set).text);
-    let (value, next_value) = (value.as_str(), next_value.as_str());
+    let [value, next_value] = [first, second].map(|set| format_auc(ctr, set));
     let models = format!("{} models", contest.sets.len());
     let (tone, claim) = match contest.lead.as_ref().map(|lead| lead.verdict()) {
         _ if value == next_value => (Tone::Neutral, format!("ties for the best of {models}")),
@@ -66,7 +68,7 @@ fn table(contest: &Contest, ctr: &Ctr) -> Table {
         vec![
             Cell::count(rank),
             Cell::from(&ctr.sets[set].name),
-            auc(ctr, set),
+            Cell::number(auc(ctr, set), format_auc(ctr, set)),
             Cell::measure(metrics.logloss),
             Cell::measure(metrics.copc),
         ]

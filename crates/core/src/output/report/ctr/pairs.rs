@@ -12,7 +12,9 @@ const COMPARED: Code = Code::new("ctr-models-compared");
 const NOT_COMPARED: Code = Code::new("ctr-models-not-compared");
 const TABLE: TableId = TableId::new("model-pairs");
 
-/// A difference has decimals enough for three digits of its interval's width, within these bounds.
+/// A difference has decimals enough for this many digits of its interval's width.
+const WIDTH_DIGITS: f64 = 3.0;
+/// Its decimals stay within these bounds.
 const MIN_DECIMALS: f64 = 3.0;
 const MAX_DECIMALS: f64 = 7.0;
 /// A difference without an interval has this many.
@@ -160,7 +162,8 @@ impl FormattedDifference {
                 interval: "unknown".into(),
             };
         };
-        let decimals = (2.0 - (high - low).log10().floor()).clamp(MIN_DECIMALS, MAX_DECIMALS);
+        let magnitude = (high - low).log10().floor();
+        let decimals = (WIDTH_DIGITS - 1.0 - magnitude).clamp(MIN_DECIMALS, MAX_DECIMALS);
         let format = |value| format_signed(value, decimals as i32);
         Self {
             value: format(difference.value),

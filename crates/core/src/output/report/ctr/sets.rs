@@ -10,6 +10,8 @@ use crate::analysis::ctr::{
     Stray,
 };
 use crate::common::stats::Estimate;
+use crate::output::report::estimates::FormattedEstimate;
+use crate::output::report::lists::first_and_more;
 use crate::output::report::tab::TabContent;
 
 const AUC: Code = Code::new("ctr-auc");
@@ -58,11 +60,9 @@ fn column_sentences(set: &Set) -> Vec<String> {
     let mut sentences = vec![format!("Columns: {}.", used.join(", "))];
 
     let unused = plan.unused_names();
-    let (listed, rest) = unused.split_at(unused.len().min(MAX_LISTED_COLUMNS));
-    match (listed.join(", "), rest.len()) {
-        _ if unused.is_empty() => {}
-        (listed, 0) => sentences.push(format!("Not used: {listed}.")),
-        (listed, more) => sentences.push(format!("Not used: {listed} and {more} more.")),
+    if !unused.is_empty() {
+        let listed = first_and_more(&unused, MAX_LISTED_COLUMNS);
+        sentences.push(format!("Not used: {listed}."));
     }
     sentences
 }
@@ -82,7 +82,7 @@ fn undefined_finding(set: &Set) -> Finding {
 
 fn auc_finding(set: &Set, auc: Estimate) -> Finding {
     let metrics = &set.metrics;
-    let (value, interval) = auc.spelled();
+    let FormattedEstimate { value, interval } = FormattedEstimate::new(auc);
     let mut text = format!("{} has AUC {value}", set.name);
     if let Some(interval) = &interval {
         text += &format!(" (95% CI {interval})");

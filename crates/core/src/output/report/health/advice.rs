@@ -3,9 +3,9 @@
 use joblens_report::text::{counted, ranges};
 use joblens_report::{Text, number, text};
 
-use super::ranks::format_ranks;
+use super::ranks::{format_culprit, format_ranks};
 use crate::Analysis;
-use crate::analysis::health::verdict::Caveat;
+use crate::analysis::health::verdict::{Caveat, Verdict};
 use crate::common::signals;
 use crate::formats::log::{EventKind, FailureKind, Recording};
 use crate::log_facts::incident::Incident;
@@ -22,6 +22,16 @@ pub(super) fn what_happened(cause: &Incident, culprit: &str, host: Option<&str>)
         .replace("{signal}", signal.unwrap_or("a signal"))
         .replace("{node}", &node)
         .replace("{who}", culprit)
+}
+
+/// The same clause, about whom the verdict blames.
+pub(super) fn what_happened_to_culprit(
+    verdict: &Verdict,
+    cause: &Incident,
+    rank_table: &RankTable,
+) -> String {
+    let culprit = format_culprit(verdict, cause, rank_table);
+    what_happened(cause, &culprit, verdict.host.as_deref())
 }
 
 /// The line that the advice rests on, the advice, and what to record that the files lack.
@@ -54,8 +64,8 @@ fn has_recording(recording: Recording, run: &Run, analysis: &Analysis) -> bool {
         Recording::Dumps => !run.attachments.dumps.is_empty(),
         Recording::KernelLog => !analysis.runs.kernel_logs.is_empty(),
         Recording::NcclLines => logs.any(|log| {
-            let is_nccls = |kind| matches!(kind, EventKind::Identity | EventKind::Detail);
-            log.events.has(is_nccls)
+            let is_of_nccl = |kind| matches!(kind, EventKind::Identity | EventKind::Detail);
+            log.events.has(is_of_nccl)
         }),
         Recording::Stacks => {
             let crashes = logs.flat_map(|log| log.events.meaning(&[EventKind::Cause]));

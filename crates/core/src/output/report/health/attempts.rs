@@ -1,11 +1,11 @@
 //! The table of how each attempt of a run ended.
 
-use joblens_report::text::counted;
 use joblens_report::{Cell, Table};
 
-use super::{advice, ranks, step_cell};
+use super::{advice, step_cell};
 use crate::analysis::health::RunHealth;
 use crate::analysis::health::verdict::Verdict;
+use crate::output::report::lists::note_on_last;
 use crate::runs::{Attempt, Run};
 
 /// The last attempts that the table lists.
@@ -32,13 +32,10 @@ pub(super) fn table(run: &Run, health: &RunHealth) -> Table {
             cells.extend(cause_cells(attempt, verdict));
             cells
         });
-    let note = match count {
-        ..=MAX_ROWS => String::new(),
-        _ => format!("The last {MAX_ROWS} of {}.", counted(count, "attempt")),
-    };
+
     let columns = ["Attempt", "Status", "Last step", "Cause", "Evidence"];
     Table::new(format!("Attempts of {}", run.name), &columns, rows)
-        .note(note)
+        .note(note_on_last(MAX_ROWS, count, "attempt"))
         .without_empty_columns()
 }
 
@@ -46,9 +43,9 @@ fn cause_cells(attempt: &Attempt, verdict: &Verdict) -> [Cell; 2] {
     let Some(cause) = &verdict.cause else {
         return [Cell::unknown(), Cell::unknown()];
     };
-    let culprit = ranks::format_culprit(verdict, cause, &attempt.rank_table);
+
     [
-        advice::what_happened(cause, &culprit, verdict.host.as_deref()).into(),
+        advice::what_happened_to_culprit(verdict, cause, &attempt.rank_table).into(),
         Cell::place(&cause.path, cause.line),
     ]
 }

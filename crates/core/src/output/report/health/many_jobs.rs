@@ -10,6 +10,7 @@ use super::{advice, verdict};
 use crate::Analysis;
 use crate::analysis::health::failure_groups::FailureGroup;
 use crate::analysis::health::hosts::HostRecord;
+use crate::output::report::lists::note_on_first;
 use crate::output::report::tab::TabContent;
 use crate::runs::{Run, group_in_order};
 
@@ -41,7 +42,7 @@ pub(super) fn equal_failures(group: &FailureGroup, analysis: &Analysis) -> Findi
         text.push(text![", as in ", Text::quoted(&words)]);
     }
     text.push(".");
-    let names = named(group.runs.iter().map(|run| &analysis.runs[*run]));
+    let names = names_sentence(group.runs.iter().map(|run| &analysis.runs[*run]));
     let remedy = advice::remedy(cause, &analysis.runs[group.runs[0]], analysis);
     let detail = [remedy, names.into()];
     Finding::new(EQUAL_FAILURES, Tone::Bad, Tab::Health, text)
@@ -51,7 +52,7 @@ pub(super) fn equal_failures(group: &FailureGroup, analysis: &Analysis) -> Findi
 }
 
 /// Gives "They are a, b, c, and 5 more."
-pub(crate) fn named<'a>(runs: impl ExactSizeIterator<Item = &'a Run>) -> String {
+pub(crate) fn names_sentence<'a>(runs: impl ExactSizeIterator<Item = &'a Run>) -> String {
     let further = runs.len().saturating_sub(MAX_NAMED_RUNS);
     let mut names: Vec<String> = runs
         .take(MAX_NAMED_RUNS)
@@ -110,19 +111,19 @@ fn failures_table(analysis: &Analysis) -> Table {
                 continue;
             };
             let run = &analysis.runs[*run];
-            let culprit = super::ranks::format_culprit(&health.verdict, cause, &run.rank_table);
+
             let resumable = health.saves.resumable.as_ref();
             rows.push(vec![
                 Cell::from(&run.name),
                 super::step_cell(health.verdict.position.step),
-                advice::what_happened(cause, &culprit, health.verdict.host.as_deref()).into(),
+                advice::what_happened_to_culprit(&health.verdict, cause, &run.rank_table).into(),
                 super::step_cell(resumable.and_then(|save| save.step)),
                 Cell::line(&cause.path, cause.line),
                 Cell::quote(shortened(error_text(cause), MAX_ERROR_TEXT)),
             ]);
         }
     }
-    let note = note_on_rows(rows.len(), "run");
+    let note = note_on_first(MAX_ROWS, rows.len(), "run");
     let columns = ["Run", "Last step", "Cause", "Resume from", "Line", "Error"];
     Table::new("Failures", &columns, rows.into_iter().take(MAX_ROWS))
         .id(FAILURES)
@@ -131,7 +132,6 @@ fn failures_table(analysis: &Analysis) -> Table {
 }
 
 fn hosts_table(hosts: &[HostRecord]) -> Table {
-    let count = |count: usize| Cell::number(count as f64, number::count(count as u64));
     let rows = hosts.iter().take(MAX_ROWS).map(|host| {
         let remark = match host.is_suspect {
             true => Cell::from("more than chance").tone(Tone::Bad),
@@ -139,25 +139,18 @@ fn hosts_table(hosts: &[HostRecord]) -> Table {
         };
         vec![
             Cell::from(&host.name),
-            count(host.runs),
-            count(host.failures),
+            Cell::count(host.runs as u64),
+            Cell::count(host.failures as u64),
             remark,
         ]
     });
     let note = format!(
         "Each attempt counts as a run. A failure counts for the host of its cause, or else for all \
          of its hosts. A stop from outside or a mistake in the code is none. {}",
-        note_on_rows(hosts.len(), "host")
+        note_on_first(MAX_ROWS, hosts.len(), "host")
     );
     Table::new("Hosts", &["Host", "Runs", "Failures", "Remark"], rows)
         .id(HOSTS)
         .note(note.trim_end().to_string())
         .without_empty_columns()
-}
-
-fn note_on_rows(count: usize, noun: &str) -> String {
-    match count {
-        ..=MAX_ROWS => String::new(),
-        _ => format!("The first {MAX_ROWS} of {}.", counted(count, noun)),
-    }
 }

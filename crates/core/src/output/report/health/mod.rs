@@ -21,7 +21,7 @@ mod warnings;
 use joblens_report::text::{counted, natural_order};
 use joblens_report::{Cell, Code, Finding, Tab, Text, Tone, number};
 
-pub(super) use self::many_jobs::named;
+pub(super) use self::many_jobs::names_sentence;
 pub(super) use self::verdict::at_position;
 use super::tab::TabContent;
 use crate::Analysis;
@@ -37,7 +37,7 @@ const MANY_INCOMPLETE: Code = Code::new("runs-incomplete");
 const MANY_COMPLETE: Code = Code::new("runs-complete");
 
 /// Among more runs than this, those of one status share a finding. Their table has the rest.
-const MAX_RUNS_WITH_FINDINGS: usize = 5;
+pub(super) const MAX_RUNS_WITH_FINDINGS: usize = 5;
 
 pub(crate) fn present(analysis: &Analysis) -> TabContent {
     let Analysis {
@@ -122,7 +122,7 @@ fn add_findings(status: Status, analysis: &Analysis, content: &mut TabContent) {
     if is_among_many {
         let mut finding = summary(status, others.len(), all_runs.len());
         if status == Status::Incomplete {
-            let names = many_jobs::named(others.iter().copied());
+            let names = names_sentence(others.iter().copied());
             finding = finding.detail(format!("They may still be running. {names}"));
         }
         content.findings.push(finding);

@@ -1,9 +1,10 @@
 //! The table of a run's checkpoints on disk, and what is said of a torn one.
 
-use joblens_report::text::{counted, file_name};
-use joblens_report::{Cell, Code, Finding, Table, TableId, Tone, number};
+use joblens_report::text::file_name;
+use joblens_report::{Cell, Code, Finding, Table, TableId, Text, Tone, number};
 
 use super::{run_finding, step_cell};
+use crate::output::report::lists::note_on_last;
 use crate::runs::{Run, Stored, Tear};
 
 const TORN: Code = Code::new("torn-checkpoint");
@@ -43,19 +44,14 @@ fn reason(tear: &Tear) -> String {
 
 pub(super) fn table(run: &Run) -> Table {
     let all = &run.attachments.checkpoints;
-    let mut note = "From names, sizes and headers. No tensor was read.".to_string();
-    if all.len() > MAX_ROWS {
-        note += &format!(
-            " The last {MAX_ROWS} of {}.",
-            counted(all.len(), "checkpoint")
-        );
-    }
+    let basis = "From names, sizes and headers. No tensor was read.";
+    let left_out = note_on_last(MAX_ROWS, all.len(), "checkpoint");
     let shown = &all[all.len().saturating_sub(MAX_ROWS)..];
     let title = format!("Checkpoints on disk of {}", run.name);
     let columns = ["State", "Step", "Where", "Size", "Why"];
     Table::new(title, &columns, shown.iter().map(row))
         .id(table_id(run))
-        .note(note)
+        .note(Text::join([basis, &left_out], " "))
         .without_empty_columns()
 }
 

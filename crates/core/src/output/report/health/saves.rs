@@ -8,6 +8,7 @@ use crate::Analysis;
 use crate::analysis::health::saves::{Action, FreshStart, HistoryEntry, Lost, Saves, StartedOver};
 use crate::log_facts::Status;
 use crate::log_facts::saves::{Save, SaveState};
+use crate::output::report::lists::note_on_last;
 use crate::runs::Run;
 
 const STARTED_OVER: Code = Code::new("started-over");
@@ -191,14 +192,11 @@ pub(super) fn table(run: &Run, saves: &Saves) -> Table {
     let title = format!("Checkpoints in the logs of {}", run.name);
     let columns = ["What", "Step", "Where", "Log", "Line"];
     let count = saves.history.len();
-    let note = match count {
-        ..=MAX_ROWS => String::new(),
-        _ => format!("The last {MAX_ROWS} of {}.", counted(count, "row")),
-    };
+
     let shown = &saves.history[count.saturating_sub(MAX_ROWS)..];
     Table::new(title, &columns, shown.iter().map(row))
         .id(table_id(run))
-        .note(note)
+        .note(note_on_last(MAX_ROWS, count, "row"))
         .without_empty_columns()
 }
 

@@ -3,7 +3,7 @@
 use joblens_report::text::{counted, file_name};
 use joblens_report::{Code, Evidence, Finding, Text, Tone, number, text};
 
-use super::{advice, errors, ranks, run_finding, waits};
+use super::{advice, errors, run_finding, waits};
 use crate::Analysis;
 use crate::analysis::health::verdict::{End, Verdict};
 use crate::formats::log::FailureKind;
@@ -41,8 +41,7 @@ fn failed(run: &Run, cause: &Incident, analysis: &Analysis) -> Finding {
         Some(step) => format!(" at step {}", number::plain(step)),
         None => at_position(verdict.position),
     };
-    let culprit = ranks::format_culprit(verdict, cause, &run.rank_table);
-    let what = advice::what_happened(cause, &culprit, verdict.host.as_deref());
+    let what = advice::what_happened_to_culprit(verdict, cause, &run.rank_table);
     let place = format!(
         "{}, line {}",
         file_name(&cause.path),

@@ -4,15 +4,17 @@ use joblens_report::text::counted;
 use joblens_report::{Code, Evidence, Finding, RunId, Tab, Text, Tone, text};
 
 use super::tables::{RANKING, UNRANKED};
-use super::{DIGITS, at, digits_between, place_name, shown};
+use super::{DIGITS, at_place, digits_between, format_value, place_name};
 use crate::Analysis;
 use crate::analysis::learning::{Entry, Evaluation, Lead, Overfitting, Ranking, RunLearning};
 use crate::common::stats::Estimate;
 use crate::log_facts::Status;
+use crate::output::report::estimates::FormattedEstimate;
+use crate::output::report::lists::first_and_more;
 
-pub(crate) const BEST_RUN: Code = Code::new("best-run");
-pub(crate) const BEST_VALUE: Code = Code::new("best-value");
-pub(crate) const OVERFITS: Code = Code::new("overfits");
+const BEST_RUN: Code = Code::new("best-run");
+const BEST_VALUE: Code = Code::new("best-value");
+const OVERFITS: Code = Code::new("overfits");
 const NOT_RANKED: Code = Code::new("runs-not-ranked");
 const EARLIER_TRAINING: Code = Code::new("earlier-training");
 const METRIC_MISSING: Code = Code::new("metric-missing");
@@ -25,6 +27,8 @@ const MAX_OVERFITTING: usize = 2;
 const MAX_SETTINGS: usize = 3;
 /// A sentence lists this many runs or metrics.
 const MAX_LISTED: usize = 5;
+/// The significant digits of the training loss beside a result that overfits.
+const TRAINING_LOSS_DIGITS: i32 = 3;
 
 pub(super) fn all(analysis: &Analysis) -> Vec<Finding> {
     let learning = &analysis.learning;
@@ -64,7 +68,7 @@ fn with_doubt(mut finding: Finding, analysis: &Analysis, ranking: &Ranking) -> F
         finding.text.push(format!(
             " {} has {}, but is not known to share that task.",
             analysis.runs[run].name,
-            shown(own.best.value, DIGITS)
+            format_value(own.best.value, DIGITS)
         ));
     }
     finding
@@ -91,8 +95,8 @@ fn evidence(evaluation: &Evaluation) -> Evidence {
     Evidence::new(&evaluation.path, evaluation.line)
 }
 
-/// "larch (lr 0.002)".
-fn described(name: &str, entry: Option<&Entry>) -> Text {
+/// A name with the settings that tell it from the others, as in "larch (lr 0.002)".
+fn with_settings(name: &str, entry: Option<&Entry>) -> Text {
     let settings = entry.iter().flat_map(|entry| &entry.settings);
     let are_few = settings.clone().count() <= MAX_SETTINGS;
     let settings = settings.take(if are_few { MAX_SETTINGS } else { 1 });
@@ -103,11 +107,11 @@ fn described(name: &str, entry: Option<&Entry>) -> Text {
     }
 }
 
-fn described_run(analysis: &Analysis, run: RunId) -> Text {
+fn run_with_settings(analysis: &Analysis, run: RunId) -> Text {
     let rankings = analysis.learning.rankings.iter();
     let mut entries = rankings.flat_map(|ranking| &ranking.entries);
     let entry = entries.find(|entry| entry.runs.contains(&run));
-    described(&analysis.runs[run].name, entry)
+    with_settings(&analysis.runs[run].name, entry)
 }
 
 fn best_run(analysis: &Analysis, ranking: &Ranking) -> Option<Finding> {
@@ -116,8 +120,8 @@ fn best_run(analysis: &Analysis, ranking: &Ranking) -> Option<Finding> {
     };
     let own = analysis.learning.of(ranking.best_run())?;
     let digits = digits_between(first.mean(), second.mean());
-    let [name, next_name] = [first, second].map(|entry| described(&entry.name, Some(entry)));
-    let [value, next_value] = [first, second].map(|entry| shown(entry.mean(), digits));
+    let [name, next_name] = [first, second].map(|entry| with_settings(&entry.name, Some(entry)));
+    let [value, next_value] = [first, second].map(|entry| format_value(entry.mean(), digits));
     let count = ranking.runs().count();
     let among = match ranking.is_of_repeats {
         true => counted(count, "repeat"),
@@ -125,7 +129,7 @@ fn best_run(analysis: &Analysis, ranking: &Ranking) -> Option<Finding> {
         false => counted(count, "run"),
     };
     let result = match first.runs.len() {
-        1 => format!("{} {value}{}", own.curve.label, at(own.best.place)),
+        1 => format!("{} {value}{}", own.curve.label, at_place(own.best.place)),
         repeats => format!(
             "{} {value} on average over {repeats} repeats",
             own.curve.label
@@ -183,7 +187,7 @@ fn best_run(analysis: &Analysis, ranking: &Ranking) -> Option<Finding> {
 }
 
 fn lead_clause(lead: Estimate) -> String {
-    let (value, interval) = lead.spelled();
+    let FormattedEstimate { value, interval } = FormattedEstimate::new(lead);
     format!(
         ", which is {value} behind (95% CI {}).",
         interval.unwrap_or_default()
@@ -205,8 +209,13 @@ fn stopped_sentence(analysis: &Analysis, ranking: &Ranking) -> Option<Text> {
     };
     let names = ranking.runs().filter(was_cut_short);
     let names: Vec<&str> = names.map(|run| &*analysis.runs[run].name).collect();
-    (!names.is_empty())
-        .then(|| format!("{} stopped earlier, while still improving.", listed(&names)).into())
+    (!names.is_empty()).then(|| {
+        format!(
+            "{} stopped earlier, while still improving.",
+            first_and_more(&names, MAX_LISTED)
+        )
+        .into()
+    })
 }
 
 fn keep_sentence(own: &RunLearning) -> Option<Text> {
@@ -220,7 +229,7 @@ fn keep_sentence(own: &RunLearning) -> Option<Text> {
         text!["Keep ", name, "."]
     } else {
         let value = keep.evaluation.value;
-        let value = shown(value, digits_between(value, own.best.value));
+        let value = format_value(value, digits_between(value, own.best.value));
         text![
             "The best checkpoint that is known to be left is ",
             name,
@@ -236,8 +245,8 @@ fn best_value(analysis: &Analysis, run: RunId, own: &RunLearning) -> Finding {
     let result = format!(
         "{} {}{}",
         curve.label,
-        shown(best.value, digits),
-        at(best.place)
+        format_value(best.value, digits),
+        at_place(best.place)
     );
     let name = &analysis.runs[run].name;
     let text = if curve.evaluations.len() == 1 {
@@ -247,7 +256,7 @@ fn best_value(analysis: &Analysis, run: RunId, own: &RunLearning) -> Finding {
     } else {
         format!(
             "{name} was best with {result}, and ends at {}.",
-            shown(last.value, digits)
+            format_value(last.value, digits)
         )
     };
     Finding::new(BEST_VALUE, Tone::Neutral, Tab::Metrics, text)
@@ -270,15 +279,15 @@ fn overfits(analysis: &Analysis, run: RunId, own: &RunLearning) -> Option<Findin
         return None;
     };
     let from = place_name(own.best.place).map_or_else(String::new, |name| format!(" from {name}"));
-    let [best, last] = [&own.best, own.curve.last()].map(|at| shown(at.value, DIGITS));
+    let [best, last] = [&own.best, own.curve.last()].map(|at| format_value(at.value, DIGITS));
     let course = format!(
         " overfits{from}: {} went from {best} to {last}.",
         own.curve.label
     );
-    let [before, after] = training_loss.map(|loss| shown(loss, DIGITS - 1));
+    let [before, after] = training_loss.map(|loss| format_value(loss, TRAINING_LOSS_DIGITS));
     let training = format!("Meanwhile the training loss fell from {before} to {after}.");
     let details = [training.into()].into_iter().chain(keep_sentence(own));
-    let text = text![described_run(analysis, run), course];
+    let text = text![run_with_settings(analysis, run), course];
     let finding = Finding::new(OVERFITS, Tone::Warning, Tab::Metrics, text)
         .detail(Text::join(details, " "))
         .run(run)
@@ -295,7 +304,11 @@ fn many_overfit(analysis: &Analysis) -> Finding {
             None => analysis.runs[run].name.clone(),
         })
         .collect();
-    let text = format!("{} runs overfit: {}.", names.len(), listed(&names));
+    let text = format!(
+        "{} runs overfit: {}.",
+        names.len(),
+        first_and_more(&names, MAX_LISTED)
+    );
     Finding::new(OVERFITS, Tone::Warning, Tab::Metrics, text)
         .detail("Their validation got worse while their training loss went on falling.")
 }
@@ -308,17 +321,9 @@ fn metric_missing(analysis: &Analysis) -> Option<Finding> {
         [] => String::new(),
         labels => format!(
             "Each is judged by its own metric. There are {}.",
-            listed(labels)
+            first_and_more(labels, MAX_LISTED)
         ),
     };
     let finding = Finding::new(METRIC_MISSING, Tone::Warning, Tab::Metrics, text).detail(detail);
     (!learning.has_chosen_metric).then_some(finding)
-}
-
-fn listed(names: &[impl AsRef<str>]) -> String {
-    let first: Vec<&str> = names.iter().take(MAX_LISTED).map(AsRef::as_ref).collect();
-    match names.len() - first.len() {
-        0 => first.join(", "),
-        more => format!("{} and {more} more", first.join(", ")),
-    }
 }

@@ -62,28 +62,27 @@ fn controls(analysis: &Analysis) -> Vec<Control> {
 
 /// "step 125" or "epoch 3". It is absent if the log counts neither.
 pub(crate) fn place_name(place: Place) -> Option<String> {
-    let step = place
-        .step
-        .map(|step| format!("step {}", number::plain(step)));
-    step.or(place
-        .epoch
-        .map(|epoch| format!("epoch {}", number::plain(epoch))))
+    match (place.step, place.epoch) {
+        (Some(step), _) => Some(format!("step {}", number::plain(step))),
+        (None, Some(epoch)) => Some(format!("epoch {}", number::plain(epoch))),
+        (None, None) => None,
+    }
 }
 
 /// " at step 125", or nothing.
-fn at(place: Place) -> String {
+fn at_place(place: Place) -> String {
     let word = if place.is_rough { "near" } else { "at" };
     place_name(place).map_or_else(String::new, |name| format!(" {word} {name}"))
 }
 
 /// The fewest digits that tell two values apart.
 fn digits_between(own: f64, other: f64) -> i32 {
-    let tells = |digits: &i32| shown(own, *digits) != shown(other, *digits);
-    (DIGITS..=MAX_DIGITS).find(tells).unwrap_or(DIGITS)
+    let tells_apart = |digits: &i32| format_value(own, *digits) != format_value(other, *digits);
+    (DIGITS..=MAX_DIGITS).find(tells_apart).unwrap_or(DIGITS)
 }
 
 /// A value without the zeros at its end, which its log may not have had.
-fn shown(value: f64, digits: i32) -> String {
+fn format_value(value: f64, digits: i32) -> String {
     let text = number::significant(value, digits);
     if text.contains('.') && !text.contains('e') {
         text.trim_end_matches('0').trim_end_matches('.').into()

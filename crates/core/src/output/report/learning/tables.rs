@@ -3,7 +3,7 @@
 use joblens_report::settings::Goal;
 use joblens_report::{Cell, Evidence, RunId, Table, TableId, Text, Tone, text};
 
-use super::{place_name, shown};
+use super::{format_value, place_name};
 use crate::Analysis;
 use crate::analysis::learning::{Entry, Evaluation, Ranking, RunLearning};
 
@@ -42,7 +42,7 @@ fn ranked(analysis: &Analysis, ranking: &Ranking) -> Table {
             Cell::from(&analysis.runs[run].name),
             Cell::from(Text::join(settings.chain(more), ", ")),
             match has_repeats {
-                true => Cell::number(entry.mean(), shown(entry.mean(), DIGITS)),
+                true => Cell::number(entry.mean(), format_value(entry.mean(), DIGITS)),
                 false => Cell::default(),
             },
         ];
@@ -94,7 +94,8 @@ fn unranked(analysis: &Analysis) -> Table {
 
 fn result_cells(own: &RunLearning) -> [Cell; 5] {
     let value = |at: &Evaluation| {
-        Cell::number(at.value, shown(at.value, DIGITS)).evidence(Evidence::new(&at.path, at.line))
+        Cell::number(at.value, format_value(at.value, DIGITS))
+            .evidence(Evidence::new(&at.path, at.line))
     };
     let place = own.best.place;
     let number = place.step.or(place.epoch).unwrap_or(f64::NAN);

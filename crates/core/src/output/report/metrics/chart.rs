@@ -118,10 +118,8 @@ impl<'a> Charts<'a> {
         }
         for run in runs {
             let color = run.color;
-            let (saves, restarts) = (
-                self.tracks_of(run).saves(axis),
-                self.tracks_of(run).restarts(axis),
-            );
+            let saves = self.tracks_of(run).saves(axis);
+            let restarts = self.tracks_of(run).restarts(axis);
             if !saves.is_empty() {
                 chart.marks.push(Mark::Saves { color, x: saves });
             }

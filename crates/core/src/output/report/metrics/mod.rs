@@ -4,7 +4,7 @@ mod chart;
 #[cfg(test)]
 mod tests;
 
-use joblens_report::settings::{MetricAxis, MetricSettings};
+use joblens_report::settings::MetricSettings;
 use joblens_report::{Block, Control, SettingKey, Tab};
 
 use self::chart::Charts;
@@ -68,10 +68,10 @@ pub(crate) fn present(analysis: &Analysis) -> TabContent {
 
 fn controls(settings: &MetricSettings, has_repeats: bool) -> Vec<Control> {
     let filter = settings.filter.clone().unwrap_or_default();
-    let axes = MetricAxis::ALL.map(|axis| axis.name().into()).into();
+
     let mut controls = vec![
         Control::text("Filter metrics", SettingKey::MetricFilter, filter),
-        Control::choice("Axis", SettingKey::MetricAxis, axes, settings.axis.name()),
+        Control::variant("Axis", SettingKey::MetricAxis, settings.axis),
         Control::variant("Smoothing", SettingKey::Smoothing, settings.smoothing),
         Control::switch("Log scale", SettingKey::LogScale, settings.has_log_scale),
     ];

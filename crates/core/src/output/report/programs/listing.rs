@@ -1,7 +1,8 @@
 //! What the tables of the Programs tab share: a limit on rows, and the search.
 
-use joblens_report::text::counted;
-use joblens_report::{Block, Cell, Settings, Table, number};
+use joblens_report::{Block, Cell, Settings, Table};
+
+use crate::output::report::lists::note_on_first;
 
 /// How many rows a table may have.
 #[derive(Clone, Copy)]
@@ -19,12 +20,7 @@ impl RowLimit {
         row: impl Fn(&T) -> Vec<Cell>,
     ) -> Table {
         let table = Table::new(title, columns, items.iter().take(self.0).map(row));
-        if items.len() <= self.0 {
-            return table;
-        }
-        let shown = number::count(self.0 as u64);
-        let all = counted(items.len(), "row");
-        table.note(format!("The first {shown} of {all}."))
+        table.note(note_on_first(self.0, items.len(), "row"))
     }
 }
 

@@ -3,7 +3,7 @@
 use joblens_report::{Cell, RunId, Table};
 
 use super::status_of;
-use super::table::{hours_cell, rate, value_cell};
+use super::table::{hours_cell, rate_with_unit, value_cell};
 use crate::Analysis;
 use crate::analysis::differences::Difference;
 use crate::common::stats::mean;
@@ -32,7 +32,8 @@ pub(super) fn table(analysis: &Analysis, setting: &Difference) -> Table {
         .first()
         .and_then(|own| analysis.learning.of(own.best_run()));
     let label = metric.map_or("metric", |own| &own.curve.label);
-    let (best, mean) = (format!("Best {label}"), format!("Mean best {label}"));
+    let best = format!("Best {label}");
+    let mean = format!("Mean best {label}");
     let columns = [
         setting.name,
         "Runs",
@@ -53,7 +54,7 @@ fn mean_rate(analysis: &Analysis, runs: &[RunId]) -> Option<Cell> {
     let unit = &rates.clone().next()?.unit;
     let values = rates.map(|own| (own.unit == *unit).then_some(own.value));
     let values: Vec<f64> = values.collect::<Option<_>>()?;
-    Some(rate(mean(&values), unit.to_string()))
+    Some(rate_with_unit(mean(&values), unit.to_string()))
 }
 
 /// The best result and the mean of the runs' best. Only runs of the largest task count.

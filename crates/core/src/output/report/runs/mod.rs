@@ -8,6 +8,7 @@ mod tests;
 use joblens_report::text::counted;
 use joblens_report::{Block, Control, ListedRun, SettingKey, Tab, Tone, number};
 
+pub(super) use self::table::name_cell;
 use super::activity::{self, runs_that_are};
 use super::tab::TabContent;
 use crate::Analysis;

@@ -91,7 +91,7 @@ pub(super) fn table(
         .without_empty_columns()
 }
 
-fn name_cell(run: &Run) -> Cell {
+pub(crate) fn name_cell(run: &Run) -> Cell {
     let label = format!("Name of {}", run.name);
     let key = SettingKey::RunName(run.given_name.clone());
     Cell::from(&run.name).control(Control::text(label, key, &run.name))
@@ -113,10 +113,12 @@ fn status_cell(run: &Run, analysis: &Analysis) -> Cell {
     .evidence(Evidence::new(&cause.path, cause.line))
 }
 
-pub(super) fn rate(value: f64, unit: String) -> Cell {
+/// A rate with about three digits, as in "1.25M tokens/s".
+pub(super) fn rate_with_unit(value: f64, unit: String) -> Cell {
     let amount = match value {
         1e6.. => format!("{}M", number::significant(value / 1e6, 3)),
         1e4.. => format!("{}k", number::significant(value / 1e3, 3)),
+        // From here on it would be rounded to "100.0", which has a digit too many.
         99.95.. => number::fixed(value, 0),
         _ => number::significant(value, 3),
     };
@@ -125,8 +127,10 @@ pub(super) fn rate(value: f64, unit: String) -> Cell {
 
 fn rate_cell(run: &Run, total: Option<&TotalRate>) -> Cell {
     match (total, run.speed()) {
-        (Some(total), _) => rate(total.value, total.unit.to_string()),
-        (None, Some(speed)) => rate(speed.rate.value, format!("{} as logged", speed.unit)),
+        (Some(total), _) => rate_with_unit(total.value, total.unit.to_string()),
+        (None, Some(speed)) => {
+            rate_with_unit(speed.rate.value, format!("{} as logged", speed.unit))
+        }
         (None, None) => Cell::unknown(),
     }
 }

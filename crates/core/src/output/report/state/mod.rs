@@ -12,6 +12,7 @@ use joblens_report::text::{counted, shortest_names};
 use joblens_report::{Block, Cell, Code, Figure, Finding, Tab, Table, Tone, number};
 
 use self::tree::for_display;
+use super::lists::note_on_first;
 use super::tab::TabContent;
 use crate::Analysis;
 use crate::common::clock;
@@ -150,11 +151,7 @@ fn edge_count_figure(key: &Key) -> Option<Figure> {
 fn key_table(listed: &[Key], total: usize) -> Table {
     let columns = ["Key", "In", "Type", "Bytes", "Done", "Expires (UTC)"];
     let table = Table::new("Keys", &columns, listed.iter().map(key_row)).without_empty_columns();
-    if listed.len() == total {
-        return table;
-    }
-    let shown = number::count(listed.len() as u64);
-    table.note(format!("The first {shown} of {}.", counted(total, "key")))
+    table.note(note_on_first(listed.len(), total, "key"))
 }
 
 fn key_row(key: &Key) -> Vec<Cell> {

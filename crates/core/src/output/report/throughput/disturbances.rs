@@ -4,8 +4,8 @@ use joblens_report::text::counted;
 use joblens_report::{Cell, Code, Evidence, Finding, Tab, Table, Tone, number};
 
 use super::TimedRun;
-use super::estimates::format_change;
 use crate::log_facts::speed::{Goodput, Pause, Restart, Shift, Stalls};
+use crate::output::report::estimates::format_change;
 use crate::output::report::tab::TabContent;
 
 const SLOWDOWN: Code = Code::new("lasting-slowdown");
@@ -197,15 +197,9 @@ fn time_row(TimedRun { run, log, speed }: &TimedRun) -> Option<Vec<Cell>> {
     if step_times.is_none() && goodput.is_none() {
         return None;
     }
-    let duration_cell = |seconds: Option<f64>| match seconds {
-        Some(seconds) => Cell::duration(seconds),
-        None => Cell::unknown(),
-    };
+    let duration_cell = |seconds: Option<f64>| seconds.map_or_else(Cell::unknown, Cell::duration);
     let share_cell = |part: fn(Goodput) -> f64| match goodput {
-        Some(goodput) => {
-            let share = part(goodput) / goodput.total();
-            Cell::share(share)
-        }
+        Some(goodput) => Cell::share(part(goodput) / goodput.total()),
         None => Cell::unknown(),
     };
     // A column for a kind of pause that no run had is left out.

@@ -6,7 +6,7 @@
 mod axis;
 mod charts;
 mod disturbances;
-pub(crate) mod estimates;
+
 pub(crate) mod notes;
 pub(super) mod ranking;
 mod rates;

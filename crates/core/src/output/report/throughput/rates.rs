@@ -7,11 +7,12 @@ use joblens_report::text::counted;
 use joblens_report::{Block, Cell, Code, Control, Finding, SettingKey, Tab, Table, Tone, number};
 
 use super::charts::{rate_chart, steady_state_chart};
-use super::estimates::FormattedEstimate;
 use super::notes::format_notes;
 use super::reading::rate_scope;
 use super::{MAX_CURVES, TimedRun};
 use crate::formats::log::Scope;
+use crate::output::report::estimates::FormattedEstimate;
+use crate::output::report::runs::name_cell;
 use crate::output::report::tab::TabContent;
 
 const RUN_THROUGHPUT: Code = Code::new("run-throughput");
@@ -110,11 +111,11 @@ fn range_finding(group: &[TimedRun], run_count: usize) -> Finding {
         ));
     };
     // The rate of one device says nothing of which job is faster, if the jobs differ in size.
-    let kind = |timed: &TimedRun| {
+    let basis = |timed: &TimedRun| {
         let is_of_all = timed.speed.scope == Scope::Global;
         (!is_of_all).then_some((timed.speed.scope, timed.run.rank_table.world_size))
     };
-    let ending = match group.iter().all(|timed| kind(timed) == kind(&fastest)) {
+    let ending = match group.iter().all(|timed| basis(timed) == basis(&fastest)) {
         true => format!("; the highest is {}", fastest.run.name),
         false => ", as each logged it".into(),
     };
@@ -159,7 +160,7 @@ fn row(timed: &TimedRun) -> Vec<Cell> {
         None => "no steady state".into(),
     };
     vec![
-        name_cell(timed),
+        name_cell(timed.run),
         Cell::number(speed.rate.value, rate.value).evidence(timed.evidence()),
         interval,
         format!("{}, {}", speed.unit, format_scope(speed.scope)).into(),
@@ -173,12 +174,6 @@ fn row(timed: &TimedRun) -> Vec<Cell> {
 
 pub(super) fn only_its_log(timed: &TimedRun) -> LogScope {
     LogScope::Log(timed.log.path.to_string())
-}
-
-fn name_cell(TimedRun { run, .. }: &TimedRun) -> Cell {
-    let label = format!("Name of {}", run.name);
-    let key = SettingKey::RunName(run.given_name.clone());
-    Cell::from(&run.name).control(Control::text(label, key, &run.name))
 }
 
 fn series_cell(timed: &TimedRun) -> Cell {

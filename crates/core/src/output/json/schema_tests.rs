@@ -2,6 +2,7 @@
 
 use std::{env, fs};
 
+use regex::bytes::Captures;
 use schemars::Schema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
@@ -9,6 +10,7 @@ use serde_json::{Value, json};
 use strum::VariantNames;
 
 use super::{Document, to_text};
+use crate::common::pattern::pattern;
 use crate::formats::Kind;
 use crate::source::ancillary::Ancillary;
 
@@ -35,19 +37,39 @@ fn tidy(schema: &mut Schema) {
     }
 }
 
-#[test]
-fn the_stored_schema_is_that_of_the_types() {
-    let mut settings = SchemaSettings::draft2020_12().for_serialize();
-    settings.inline_subschemas = true;
+/// Puts each object and list that has no other inside on one line, so that a field takes one.
+fn with_short_layout(json: &str) -> Vec<u8> {
+    let innermost = pattern!(r"\{[^{}]*\}|\[[^\[\]{}]*\]");
+    let on_one_line = |found: &Captures| pattern!(r"\n *").replace_all(&found[0], b" ").to_vec();
+    innermost.replace_all(json.as_bytes(), on_one_line).to_vec()
+}
+
+fn generate() -> Vec<u8> {
+    let settings = SchemaSettings::draft2020_12().for_serialize();
     let generator = settings
         .with_transform(RecursiveTransform(tidy))
         .into_generator();
-    let generated = to_text(&generator.into_root_schema_for::<Document>());
+    let mut schema = generator.into_root_schema_for::<Document>().to_value();
+    // The comment on an enum of another stage is about the code. Those on its values stay.
+    for definition in schema["$defs"].as_object_mut().unwrap().values_mut() {
+        if definition["type"] != "object" {
+            definition
+                .as_object_mut()
+                .unwrap()
+                .shift_remove("description");
+        }
+    }
+    with_short_layout(&to_text(&schema))
+}
+
+#[test]
+fn the_stored_schema_is_that_of_the_types() {
+    let generated = generate();
     if env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
         fs::write(STORED, &generated).unwrap();
     }
     assert!(
-        fs::read_to_string(STORED).unwrap() == generated,
+        fs::read(STORED).unwrap() == generated,
         "{STORED} is out of date. Run this test with INSTA_UPDATE=always."
     );
 }
