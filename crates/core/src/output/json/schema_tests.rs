@@ -49,9 +49,10 @@ fn generate() -> Vec<u8> {
     let generator = settings
         .with_transform(RecursiveTransform(tidy))
         .into_generator();
-    let mut schema = generator.into_root_schema_for::<Document>().to_value();
+    let mut schema = generator.into_root_schema_for::<Document>();
+    let definitions = schema.get_mut("$defs").unwrap();
     // The comment on an enum of another stage is about the code. Those on its values stay.
-    for definition in schema["$defs"].as_object_mut().unwrap().values_mut() {
+    for definition in definitions.as_object_mut().unwrap().values_mut() {
         if definition["type"] != "object" {
             definition
                 .as_object_mut()
