@@ -1,7 +1,7 @@
 //! The engine of joblens: it turns the bytes of a training job's files into a report.
 //!
 //! The data goes one way, through the stages below, and a stage imports only from those above it.
-//! `cargo xtask lint` checks that, and docs/architecture.md is the longer map.
+//! `cargo xtask lint` checks that, and docs/contributing/architecture.md is the longer map.
 //!
 //! | Stage | Takes | Gives |
 //! |---|---|---|
@@ -39,5 +39,7 @@ pub use self::source::{
     Ancillary, ENVIRONMENT_MARKERS, Input, Problem, ProblemKind, ReadAt, ancillary_folder,
     escaped_name, is_encoding, read_text,
 };
-pub use self::store::read::{Opened, Options, Part, Range, from_bytes, open, read_range, to_bytes};
+pub use self::store::read::{
+    Opened, Options, Part, Range, from_bytes, is_in_left_out_folder, open, read_range, to_bytes,
+};
 pub use self::store::{FileStore, FullDetailLogs, scan};

@@ -13,7 +13,7 @@ pub use self::order::natural_order;
 pub(crate) use self::parts::Replacement;
 pub use self::parts::Text;
 pub(crate) use self::shorten::shortened_apart;
-pub use self::shorten::{file_name, shortened, shortest_names};
+pub use self::shorten::{file_name, is_within, shortened, shortest_names};
 use crate::number;
 
 /// A list of ranges ends with "…" after this many.

@@ -1,4 +1,4 @@
-//! Shortens texts, names and paths.
+//! Shortens texts and names, and takes paths apart.
 
 /// At most `limit` characters. The middle goes, because paths differ at their ends.
 pub fn shortened(text: &str, limit: usize) -> String {
@@ -45,6 +45,12 @@ pub(crate) fn shortened_apart(names: &[&str], limit: usize) -> Vec<String> {
         shortened(&format!("{before}{middle}{after}"), limit)
     };
     split_names.iter().map(shorten).collect()
+}
+
+/// Whether `path` is `root` itself, or lies in that folder or archive.
+pub fn is_within(path: &str, root: &str) -> bool {
+    path.strip_prefix(root)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// The last part of a path.

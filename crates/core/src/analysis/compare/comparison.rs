@@ -89,6 +89,13 @@ pub(crate) enum NoRatio {
     },
 }
 
+impl NoRatio {
+    /// Whether both count steps, and only the work in a step keeps them from being compared.
+    fn is_about_step_size(&self) -> bool {
+        matches!(self, Self::UnknownBatch { .. } | Self::OtherStep { .. })
+    }
+}
+
 /// Why a comparison does not pass a gate.
 pub(crate) enum Breach<'a> {
     RunFailed,
@@ -108,7 +115,6 @@ pub(super) fn compare_all(
     runs: &Runs,
     settings: &CompareSettings,
 ) -> (Vec<Comparison>, Vec<LeftOut>) {
-    let base_setup = Setup::new(base, runs);
     let mut comparisons = Vec::new();
     let mut left_out = Vec::new();
     for (base, other) in baseline::pairs(base, configurations, settings) {
@@ -128,13 +134,7 @@ pub(super) fn compare_all(
         let is_side = first_run.is_some_and(|id| runs[*id].side.is_some());
         let is_asked = is_side || base.is_stored() || other.is_stored();
         let ratio = match Ratio::new(base, other, runs, settings) {
-            Err(reason)
-                if !is_asked
-                    && !matches!(
-                        reason,
-                        NoRatio::UnknownBatch { .. } | NoRatio::OtherStep { .. }
-                    ) =>
-            {
+            Err(reason) if !is_asked && !reason.is_about_step_size() => {
                 leave_out(reason);
                 continue;
             }
@@ -149,7 +149,7 @@ pub(super) fn compare_all(
             base: Arc::clone(base),
             other: Arc::clone(other),
             ratio,
-            changes: base_setup.changes_to(other, runs),
+            changes: Setup::new(base, runs).changes_to(other, runs),
             divergence,
         });
     }

@@ -10,6 +10,7 @@ use joblens_report::text;
 
 use super::{LooseArray, PredictionArrays, array_name};
 use crate::common::pattern::pattern;
+use crate::formats::in_memory::without_byte_order_mark;
 use crate::formats::predictions::{Choices, Expectation, GeneratedTable, Name};
 use crate::formats::{Head, Source};
 use crate::source::json::{self, Fault};
@@ -66,13 +67,6 @@ fn is_container(value: &[u8]) -> bool {
     matches!(value, [b'[' | b'{', ..])
 }
 
-fn cell(value: &[u8]) -> &[u8] {
-    match value {
-        b"null" => &[],
-        _ => json::unquoted(value),
-    }
-}
-
 impl Entry<'_> {
     fn name(&self) -> Name {
         Name::new(&lossy(self.key))
@@ -103,7 +97,7 @@ fn records(container: &[u8]) -> GeneratedTable<'_> {
 }
 
 fn rows(names: Vec<String>, list: &[u8]) -> GeneratedTable<'_> {
-    let line = |row| Cow::from(GeneratedTable::line(values(row).map(cell)));
+    let line = |row| Cow::from(GeneratedTable::line(values(row).map(json::cell)));
     GeneratedTable {
         names,
         lines: Box::new(values(list).map(line)),
@@ -129,7 +123,7 @@ fn columns<'a>(fields: &[Entry<'a>], problems: &mut Problems) -> Option<Generate
     }
     let line = move |_| {
         let cells = columns.iter_mut().filter_map(Iterator::next);
-        Cow::from(GeneratedTable::line(cells.map(cell)))
+        Cow::from(GeneratedTable::line(cells.map(json::cell)))
     };
     Some(GeneratedTable {
         names,
@@ -163,7 +157,7 @@ fn table<'a>(document: &'a [u8], problems: &mut Problems) -> Option<GeneratedTab
 
 /// The text from its first bracket on, unless more follows the value that begins there.
 fn document(bytes: &[u8]) -> Option<&[u8]> {
-    let text = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    let text = without_byte_order_mark(bytes);
     let text = Some(text.trim_ascii()).filter(|text| is_container(text))?;
     match json::value_end(text, 0) {
         Ok(end) => (end == text.len()).then_some(text),
@@ -224,7 +218,7 @@ pub(super) fn read(
     let content = match outcome {
         Some(Ok(rows)) => PredictionArrays::Table(rows.into()),
         _ if is_loose(document, source.path) => {
-            PredictionArrays::Loose(LooseArray::new(values(document).map(cell)))
+            PredictionArrays::Loose(LooseArray::new(values(document).map(json::cell)))
         }
         _ if is_cut => return Err(Problem::damaged("its JSON is cut short")),
         Some(Err(reason)) => return Err(Problem::unsupported(reason.to_string())),
