@@ -27,24 +27,23 @@ struct Link {
 }
 
 pub(super) fn share_dialog(state: State) -> AnyView {
-    let report = state.report.get_untracked().unwrap_or_default();
+    let report = StoredValue::new(state.report.get_untracked().unwrap_or_default());
     let tab = state.route.get_untracked().tab;
     let sharing = state.sharing;
-    let shared = Memo::new(move |_| {
-        let with_cover = Report {
-            cover: sharing.cover(),
-            zooms: state.zooms(),
-            ..Report::clone(&report)
-        };
-        Arc::new(with_cover.for_sharing(sharing.privacy()))
-    });
+    let covered = move || Report {
+        cover: sharing.cover(),
+        zooms: state.zooms(),
+        ..report.read_value().coarse()
+    };
+    // It is made only when a full link or a file is asked for.
+    let shared = Memo::new(move |_| Arc::new(covered().into_shared(sharing.privacy())));
     let link = Memo::new(move |_| {
-        let make = if sharing.is_full.get() {
-            link::full
+        let page = route::page_url();
+        let (url, report) = if sharing.is_full.get() {
+            link::full(&shared.read(), &page, tab)
         } else {
-            link::short
+            link::short_from(covered(), sharing.privacy(), &page, tab)
         };
-        let (url, report) = make(&shared.read(), &route::page_url(), tab);
         Link { url, report }
     });
     let copy_status = RwSignal::new("");

@@ -47,8 +47,11 @@ fn magnitude(value: f64) -> i32 {
 
 /// To `digits` significant digits, but never coarser than whole numbers.
 pub fn significant(value: f64, digits: i32) -> String {
-    if value == 0.0 || !value.is_finite() {
-        return value.abs().to_string();
+    if value == 0.0 {
+        return "0".into();
+    }
+    if !value.is_finite() {
+        return value.to_string();
     }
     let magnitude = magnitude(value);
     if WRITTEN_OUT.contains(&magnitude) {
@@ -146,6 +149,7 @@ mod tests {
     fn reads_well_at_every_size() {
         assert_eq!(significant(-1234.56, 4), "-1,235");
         assert_eq!(significant(0.0404512, 4), "0.04045");
+        assert_eq!(significant(f64::NEG_INFINITY, 4), "-inf");
         assert_eq!(plain(5.2e-7), "5.2e-7");
         assert_eq!(plain(1200.0), "1,200");
         assert_eq!(bytes(1_500_000), "1.50 MB");

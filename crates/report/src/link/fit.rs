@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::ptr;
 
 use crate::share::LeftOut;
-use crate::{Block, Code, Finding, Report, Section, Tab, Table, text};
+use crate::{Block, Cell, Code, Finding, Report, Section, Tab, Table, text};
 
 // No link of 2,000 characters holds more than these, so the rest is not tried.
 const MAX_FINDINGS: usize = 100;
@@ -47,6 +47,21 @@ pub(super) fn fitted(whole: &Report, open_tab: Tab, room_left: RoomLeft) -> Repo
     fitter.add_blocks(MAX_BLOCKS_OF_A_KIND, remaining_versions);
     fitter.complete_findings();
     fitter.assemble(&fitter.draft)
+}
+
+/// The blank rows stay, since a link counts those that it leaves out.
+pub(super) fn blank_what_never_fits(report: &mut Report) {
+    report.json = None;
+    for block in report
+        .sections
+        .iter_mut()
+        .flat_map(|section| &mut section.blocks)
+    {
+        if let Block::Table(table) = block {
+            let late_rows = table.rows.iter_mut().skip(ROW_COUNTS[0]);
+            late_rows.for_each(|row| row.fill_with(Cell::default));
+        }
+    }
 }
 
 /// Where a block is in the whole report.

@@ -52,6 +52,16 @@ pub fn short(shared: &Report, page: &str, tab: Tab) -> (String, Report) {
     (url(&kept, page, tab), kept)
 }
 
+/// The same for a coarse report that is not shared yet. It does not redact what no short link can
+/// hold, which in a large report is nearly everything.
+pub fn short_from(mut report: Report, privacy: Privacy, page: &str, tab: Tab) -> (String, Report) {
+    // Any text may tell the name of a host that must be masked in the others.
+    if !privacy.masks_hosts {
+        fit::blank_what_never_fits(&mut report);
+    }
+    short(&report.into_shared(privacy), page, tab)
+}
+
 /// A URL with as much of the report as a browser takes, and the report that it holds.
 pub fn full(shared: &Report, page: &str, tab: Tab) -> (String, Report) {
     let kept = bounded(shared);

@@ -230,3 +230,13 @@ fn a_number_that_json_cannot_hold_costs_only_its_mark_or_measurement() {
     assert_eq!(arrived.chart("c").unwrap().marks, [row(1.0, None)]);
     assert_eq!(arrived.measurements, []);
 }
+
+#[test]
+fn blanking_late_rows_does_not_change_a_short_link() {
+    let values: Vec<f64> = (0..500).map(f64::from).collect();
+    let report = report(&["it failed with password=hunter2hunter2".into()], &values).coarse();
+    let privacy = Privacy::default();
+    let expected = short(&report.for_sharing(privacy), PAGE, Tab::Throughput);
+    assert_eq!(expected.1.left_out.rows, 500 - 32);
+    assert_eq!(short_from(report, privacy, PAGE, Tab::Throughput), expected);
+}

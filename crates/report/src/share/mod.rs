@@ -77,7 +77,15 @@ impl Report {
     /// A copy with coarse curves, and without controls, rows of the user's data and what `privacy`
     /// keeps back.
     pub fn for_sharing(&self, privacy: Privacy) -> Self {
-        let mut report = self.coarse();
+        self.coarse().into_shared(privacy)
+    }
+
+    /// The same for a report whose curves are coarse already.
+    pub fn into_shared(self, privacy: Privacy) -> Self {
+        let mut report = self;
+        let hosts = privacy
+            .masks_hosts
+            .then(|| Places::new(report.host_names()));
         report.hosts.clear();
         report.file_names.clear();
         report.run_states.clear();
@@ -98,8 +106,7 @@ impl Report {
             }
         }
         let secrets = Secrets::default();
-        let places = privacy.masks_hosts.then(|| {
-            let mut places = Places::new(self.host_names());
+        let places = hosts.map(|mut places| {
             edit::every_text(&mut report, &mut |text| places.learn_from(text));
             places
         });
