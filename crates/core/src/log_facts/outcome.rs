@@ -22,6 +22,7 @@ const STDOUT_BUFFER_BYTES: u64 = 8192;
 /// How a log or a run ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) enum Status {
     Complete,
     Failed,
