@@ -51,6 +51,10 @@ pub(super) fn share_dialog(state: State) -> AnyView {
         link.track();
         copy_status.set("");
     });
+    // The preview is drawn in a task of its own, so that opening never holds up the page for long.
+    let has_opened = RwSignal::new(false);
+    Timeout::new(0, move || _ = has_opened.try_set(true)).forget();
+    let drawn = move || preview(&link.read().report, !sharing.is_full.get());
     let content = view! {
         {link_field(link, copy_status)}
         <div class="form">
@@ -64,7 +68,7 @@ pub(super) fn share_dialog(state: State) -> AnyView {
         </div>
         <p class="note">"Tokens, keys, passwords and e-mail addresses are always redacted."</p>
         <section class="preview" aria-label="What the recipient sees" tabindex="0">
-            {move || preview(&link.read().report, !sharing.is_full.get())}
+            {move || has_opened.get().then(drawn)}
         </section>
         {export_buttons(shared, tab, copy_status)}
     };

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use gloo::timers::future::TimeoutFuture;
-use joblens_scheduler::{Event, Look};
+use joblens_scheduler::{Event, Look, MILLISECONDS_PER_SECOND};
 use js_sys::Date;
 use web_sys::FileSystemFileHandle;
 
@@ -30,7 +30,7 @@ impl Session {
             files = self.written_since(f64::NEG_INFINITY);
             files.extend(self.new_files().await);
         } else {
-            files = self.written_since(started / 1000.0 - RECENT_SECONDS);
+            files = self.written_since(started / MILLISECONDS_PER_SECOND - RECENT_SECONDS);
         }
         let found = handles::snapshots(files).await;
         if is_full {

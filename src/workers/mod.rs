@@ -20,7 +20,9 @@ use joblens_report::follow::FileState;
 use joblens_report::protocol::LateRows;
 use joblens_report::protocol::engine::{AddFailure, Forget};
 use joblens_report::{Report, Settings};
-use joblens_scheduler::{Command, Event, Host, Progress, ReaderId, Scheduler};
+use joblens_scheduler::{
+    Command, Event, Host, MILLISECONDS_PER_SECOND, Progress, ReaderId, Scheduler,
+};
 use js_sys::Date;
 use leptos::prelude::window;
 use leptos::task::spawn_local;
@@ -60,7 +62,7 @@ impl Host for Browser {
     fn state(Snapshot { file, .. }: &Snapshot) -> FileState {
         FileState {
             bytes: file.size() as u64,
-            modified: file.last_modified() / 1000.0,
+            modified: file.last_modified() / MILLISECONDS_PER_SECOND,
         }
     }
 
@@ -69,7 +71,9 @@ impl Host for Browser {
     }
 
     fn next_change(report: &Box<Report>) -> Option<f64> {
-        report.next_change.map(|seconds| seconds * 1000.0)
+        report
+            .next_change
+            .map(|seconds| seconds * MILLISECONDS_PER_SECOND)
     }
 }
 

@@ -5,13 +5,11 @@ use std::collections::BTreeMap;
 use joblens_report::follow::{FileChange, Followed, Observation};
 use joblens_report::protocol::engine::Changed;
 
-use crate::{CRASHED, Host, Task};
+use crate::{CRASHED, Host, MILLISECONDS_PER_SECOND, Task};
 
 const LARGEST_LEFT_OUT: &str = "the analysis stopped, most likely for lack of memory, so this \
                                 file, the largest, was left out; drop it by itself, or use the \
                                 command line";
-
-const MILLISECONDS_PER_SECOND: f64 = 1000.0;
 
 pub(crate) struct Inputs<H: Host> {
     by_path: BTreeMap<String, Input<H>>,

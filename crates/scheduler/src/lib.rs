@@ -27,6 +27,9 @@ use joblens_report::follow::FileState;
 pub use self::messages::{Command, EngineWork, Event, Look, Progress, ReadOutcome, ReaderId, Task};
 pub use self::scheduler::Scheduler;
 
+/// A browser's times are in milliseconds, and those of a report in seconds.
+pub const MILLISECONDS_PER_SECOND: f64 = 1000.0;
+
 /// The things that the scheduler passes on without looking into them.
 pub trait Host {
     type File: Clone;
