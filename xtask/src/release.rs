@@ -15,6 +15,10 @@ use crate::{run, site, target_folder, tools};
 pub(crate) fn build(target: Option<&str>) -> Result<()> {
     let built = target_folder();
     let folder = built.join("archives");
+    // What is left of another version must not be published with this one.
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
     build_wheel(target, &folder)?;
     let is_windows = target.map_or(cfg!(windows), |target| target.contains("windows"));
     let name = if is_windows { "joblens.exe" } else { "joblens" };

@@ -11,10 +11,11 @@ use crate::pacing::Pacing;
 use crate::{Command, EngineWork, Event, Host, Look, Progress, ReadOutcome, ReaderId, Task};
 
 const MAX_READERS: usize = 8;
-/// With more tasks waiting than this, the files are likely small, and a reader would mostly wait
-/// for the browser. Then it gets a batch, so that the browser fetches those files together.
+/// With more tasks waiting than this, small files go to a reader in batches. The browser then
+/// fetches them together, where the reader would mostly wait for each.
 const MANY_TASKS: usize = 100;
 const TASKS_PER_BATCH: usize = 16;
+const MAX_BATCHED_BYTES: u64 = 4 << 20;
 /// After this many crashed engines the fault is not in a few files, and no further one is started.
 const MAX_REPLACED_ENGINES: usize = 3;
 
@@ -237,10 +238,11 @@ impl<H: Host> Scheduler<H> {
         }
     }
 
-    /// How many tasks a reader may have if it is to get the next. A range is work enough.
+    /// How many tasks a reader may have if it is to get the next. A large file is work enough.
     fn batch_size(&self) -> usize {
-        let is_whole_file = self.queue.front().is_some_and(|task| task.range.is_none());
-        if is_whole_file && self.queue.len() > MANY_TASKS {
+        let is_small = |file: &H::File| H::state(file).bytes <= MAX_BATCHED_BYTES;
+        let next = self.queue.front().and_then(|task| self.file(&task.path));
+        if self.queue.len() > MANY_TASKS && next.is_some_and(is_small) {
             TASKS_PER_BATCH
         } else {
             1

@@ -191,6 +191,13 @@ fn many_files_go_to_the_readers_in_batches() {
 }
 
 #[test]
+fn large_files_are_not_batched() {
+    let files = (0..1000).map(|rank| (format!("trace.{rank}"), 1 << 30));
+    let started = Page::new().send(Event::FilesDropped(files.collect()));
+    assert_eq!(started.last().unwrap(), "1 reads trace.1");
+}
+
+#[test]
 fn a_lost_reader_fails_only_the_first_file_of_its_batch() {
     let (mut page, _) = reading_many();
     for _ in 0..16 {

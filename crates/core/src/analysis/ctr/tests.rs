@@ -191,6 +191,18 @@ fn parquet_lists_vectors_and_logical_types_are_read() {
     assert!(lines[2].ends_with("\t\t\t\t\t[null,2]\t"), "{text}");
 }
 
+/// pyarrow wrote both, with every click above every other row. One has lists of 32,768 equal items,
+/// and the other has pages without entries.
+#[test]
+fn parquet_with_unusual_pages_is_read_whole() {
+    for (name, rows) in [("long-lists", 200), ("empty-pages", 20)] {
+        let found = report(&[("p.parquet", fixture(&format!("parquet/{name}.parquet")))]);
+        assert_eq!(found["files"][0]["problems"], json!([]), "{name}");
+        assert_eq!(found["ctr"][0]["count"], rows, "{name}");
+        assert_near(&found["ctr"][0]["auc"], 1.0, 1e-12);
+    }
+}
+
 #[test]
 fn a_codec_that_is_not_read_is_named() {
     let found = report(&[("p.parquet", fixture("parquet/brotli.parquet"))]);

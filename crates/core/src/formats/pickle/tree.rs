@@ -93,6 +93,11 @@ impl Tree {
         let container = &mut self.containers[position as usize];
         let earlier = container.range();
         container.length += items.len() as u32;
+        if earlier.end == self.items.len() {
+            container.capacity = container.length;
+            self.items.extend_from_slice(items);
+            return Some(());
+        }
         if container.length > container.capacity {
             // It moves to the end. Doubling its room keeps such moves rare.
             container.capacity = container.length.max(2 * container.capacity);

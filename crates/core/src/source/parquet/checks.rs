@@ -4,13 +4,16 @@
 
 use parquet::basic::{Encoding, Type};
 use parquet::column::page::Page;
+use parquet::errors::Result;
 use parquet::schema::types::ColumnDescriptor;
 
 use super::encodings::{Deltas, Run, runs};
+use super::{damaged, over_limit};
 
 /// The lists of a page may have this many items for each of its bytes, and so many on top.
 const MAX_ITEMS_PER_BYTE: u64 = 2000;
-const ALLOWED_ITEMS: u64 = 1 << 20;
+const ALLOWED_ITEMS: u64 = 1 << 24;
+const LONG_LISTS: &str = "a Parquet page may have 16 million items of lists that take no room";
 
 /// The parts of a page of data.
 struct Parts<'a> {
@@ -23,23 +26,26 @@ struct Parts<'a> {
     values: &'a [u8],
 }
 
-pub(super) fn is_sound(page: &Page, column: &ColumnDescriptor, has_dictionary: bool) -> bool {
+pub(super) fn check(page: &Page, column: &ColumnDescriptor, has_dictionary: bool) -> Result<()> {
+    let unsound = || damaged("a page does not hold what its header says");
     if column.physical_type() == Type::FIXED_LEN_BYTE_ARRAY && column.type_length() <= 0 {
-        return false;
+        return Err(unsound());
     }
     let bytes = page.buffer();
-    if page.is_dictionary_page() {
+    let has_values = if page.is_dictionary_page() {
         let count = u64::from(page.num_values());
-        return match column.physical_type() {
+        match column.physical_type() {
             Type::BYTE_ARRAY => has_plain_strings(bytes, count),
             _ => count <= bytes.len() as u64 * u64::from(u8::BITS),
-        };
-    }
-    let Some(parts) = Parts::of(page, column) else {
-        return false;
+        }
+    } else {
+        let parts = Parts::of(page, column).ok_or_else(unsound)?;
+        if parts.repeated_items() > ALLOWED_ITEMS + MAX_ITEMS_PER_BYTE * bytes.len() as u64 {
+            return Err(over_limit(LONG_LISTS));
+        }
+        parts.has_values(page.encoding(), column, has_dictionary) == Some(true)
     };
-    parts.repeated_items() <= ALLOWED_ITEMS + MAX_ITEMS_PER_BYTE * bytes.len() as u64
-        && parts.has_values(page.encoding(), column, has_dictionary) == Some(true)
+    has_values.then_some(()).ok_or_else(unsound)
 }
 
 impl<'a> Parts<'a> {

@@ -6,6 +6,8 @@ use std::ops::RangeInclusive;
 const BITS_PER_BYTE: u64 = u8::BITS as u64;
 /// Writers put 128 to 2,048 differences in a block. Larger ones let a few bytes claim gigabytes.
 const MAX_BLOCK_VALUES: u64 = 1 << 14;
+/// No writer puts more runs or miniblocks in a page, and each takes memory to check.
+const MAX_STRETCHES: usize = 1 << 22;
 
 /// A stretch of the encoding that mixes runs with packed bits.
 pub(super) enum Run<'a> {
@@ -41,11 +43,17 @@ pub(super) fn runs(mut bytes: &[u8], width: u32) -> Option<Vec<Run<'_>>> {
     while !bytes.is_empty() {
         let header = take_number(&mut bytes)?;
         let length = u32::try_from(header >> 1).ok()?;
+        if length == 0 {
+            continue;
+        }
+        if found.len() == MAX_STRETCHES {
+            return None;
+        }
         if header & 1 == 1 {
             // The length counts groups of eight values.
             let bytes = take_up_to(&mut bytes, u64::from(length) * u64::from(width));
             found.push(Run::Packed { bytes, width });
-        } else if length > 0 {
+        } else {
             let stored = take_up_to(&mut bytes, width.div_ceil(u8::BITS).into());
             let value = packed_at(stored, width, 0);
             found.push(Run::Repeated { value, length });
@@ -83,6 +91,9 @@ impl<'a> Deltas<'a> {
         let mut is_padded = true;
         let mut left = count.saturating_sub(1);
         while left > 0 {
+            if miniblocks.len() > MAX_STRETCHES {
+                return None;
+            }
             let least_difference = take_signed(&mut bytes)?;
             let widths = bytes.split_off(..miniblock_count as usize)?;
             for &width in widths.iter().take(left.div_ceil(per_miniblock) as usize) {

@@ -11,7 +11,7 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, Length, SerializedPageReader};
 use parquet::schema::types::ColumnDescPtr;
 
-use super::checks::is_sound;
+use super::checks::check;
 use super::encodings::take_signed;
 use super::{damaged, over_limit};
 
@@ -106,15 +106,16 @@ impl Iterator for Pages {
 
 impl PageReader for Pages {
     fn get_next_page(&mut self) -> Result<Option<Page>> {
-        let Some(mut page) = self.reader.get_next_page()? else {
+        // The library would take a page without entries for the column's end.
+        let is_empty = |page: &Page| page.is_data_page() && page.num_values() == 0;
+        let next = self.reader.find(|page| !page.as_ref().is_ok_and(is_empty));
+        let Some(mut page) = next.transpose()? else {
             return Ok(None);
         };
         if self.is_zstd {
             unpack_zstd(&mut page)?;
         }
-        if !is_sound(&page, &self.column, self.has_dictionary) {
-            return Err(damaged("a page does not hold what its header says"));
-        }
+        check(&page, &self.column, self.has_dictionary)?;
         self.has_dictionary |= page.is_dictionary_page();
         Ok(Some(page))
     }
