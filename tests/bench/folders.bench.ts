@@ -79,7 +79,7 @@ test("200 TensorBoard runs, 10 million scalars", async ({ page }) => {
 
 test("flight-recorder dumps of 1,024 ranks", async ({ page }) => {
   const path = dumps(1024);
-  // No earlier commit takes part, since not all of them read dumps.
+  // No earlier commit takes part, since the first release reads no dumps.
   const results = await race("1,024 dumps", [path], {
     unpickling: () => python([script("unpickle.py"), path], folder),
     CLI: () => cliReport(path),
