@@ -12,7 +12,6 @@ use super::metrics::{ClassSums, Predictions};
 use super::ranking::Ranking;
 use crate::common::stats::{Estimate, Z_95, median_of};
 use crate::formats::predictions::{CLICK, Chunk, Rows, Sums};
-use crate::runs::all_but;
 
 /// An AUC that is nearer than this to the others' is no news, however sure the gap is.
 const MIN_AUC_GAP: f64 = 0.02;
@@ -153,27 +152,70 @@ fn split_by_segment(files: &[Arc<Rows>], model: usize) -> BTreeMap<&str, Chunk> 
 fn find_outlier(parts: &[Part]) -> Option<Outlier> {
     let tails = TAILS_PER_PART * parts.len();
     let limit = Normal::standard().inverse_cdf(1.0 - FALSE_ALARM_RATE / tails as f64);
+    let figures = Figures {
+        aucs: Sorted::new(parts, |part| Some(part.auc?.value)),
+        auc_errors: Sorted::new(parts, Part::auc_error),
+        copcs: Sorted::new(parts, Part::copc),
+        clicks: Sorted::new(parts, |part| Some(part.clicks)),
+    };
+    let suspect = |position| Suspect {
+        parts,
+        position,
+        all: &figures,
+    };
     (0..parts.len())
-        .map(|position| Suspect { parts, position })
+        .map(suspect)
         .flat_map(|suspect| [suspect.auc_gap(), suspect.copc_gap()])
         .flatten()
         .filter(|outlier| outlier.distance > limit)
         .max_by(|a, b| a.distance.total_cmp(&b.distance))
 }
 
+/// One figure of all parts that have it, in order. It is sorted once, since there may be thousands
+/// of workers.
+struct Sorted {
+    figure: fn(&Part) -> Option<f64>,
+    values: Vec<f64>,
+}
+
+impl Sorted {
+    fn new(parts: &[Part], figure: fn(&Part) -> Option<f64>) -> Self {
+        let mut values: Vec<f64> = parts
+            .iter()
+            .filter_map(figure)
+            .filter_map(if_finite)
+            .collect();
+        values.sort_by(f64::total_cmp);
+        Self { figure, values }
+    }
+
+    /// The median of the other parts.
+    fn usual_beside(&self, part: &Part) -> Option<f64> {
+        let own = (self.figure)(part).and_then(if_finite);
+        let own_place = own.map(|own| self.values.partition_point(|value| *value < own));
+        let other =
+            |place| self.values[place + usize::from(own_place.is_some_and(|own| own <= place))];
+        let count = self.values.len() - usize::from(own.is_some());
+        let middle = [count.checked_sub(1)? / 2, count / 2];
+        Some(median_of(middle.into_iter().map(other)))
+    }
+}
+
+struct Figures {
+    aucs: Sorted,
+    auc_errors: Sorted,
+    copcs: Sorted,
+    clicks: Sorted,
+}
+
 /// One part, to be held against the others.
 struct Suspect<'a> {
     parts: &'a [Part],
     position: usize,
+    all: &'a Figures,
 }
 
 impl Suspect<'_> {
-    /// The median of the other parts that have a finite value.
-    fn usual(&self, value: impl Fn(&Part) -> Option<f64>) -> Option<f64> {
-        let values = all_but(self.parts, self.position).filter_map(value);
-        if_finite(median_of(values.filter_map(if_finite)))
-    }
-
     fn other_count(&self) -> f64 {
         (self.parts.len() - 1) as f64
     }
@@ -181,9 +223,9 @@ impl Suspect<'_> {
     fn auc_gap(&self) -> Option<Outlier> {
         let part = &self.parts[self.position];
         let own = part.auc?.value;
-        let usual = self.usual(|other| Some(other.auc?.value))?;
+        let usual = self.all.aucs.usual_beside(part)?;
         // The others' median has an error of its own.
-        let usual_error = self.usual(Part::auc_error)? / self.other_count().sqrt();
+        let usual_error = self.all.auc_errors.usual_beside(part)? / self.other_count().sqrt();
         let error = part.auc_error()?.hypot(usual_error);
         let gap = (own - usual).abs();
         let bonus = if own < usual { WORSE_AUC_BONUS } else { 1.0 };
@@ -200,7 +242,7 @@ impl Suspect<'_> {
     fn copc_gap(&self) -> Option<Outlier> {
         let part = &self.parts[self.position];
         let own = part.copc;
-        let usual = self.usual(Part::copc)?;
+        let usual = self.all.copcs.usual_beside(part)?;
         let is_off = own > 0.0
             && (own / usual - 1.0).abs() >= MIN_COPC_GAP
             && (own - 1.0).abs() > (usual - 1.0).abs();
@@ -208,7 +250,7 @@ impl Suspect<'_> {
             return None;
         }
         let due_clicks = part.clicks / own * usual;
-        let usual_clicks = self.usual(|other| Some(other.clicks))?;
+        let usual_clicks = self.all.clicks.usual_beside(part)?;
         // Clicks are counts, so their square root has a spread of a half. The others add to that.
         let error = (1.0 + due_clicks / usual_clicks / self.other_count()).sqrt() / 2.0;
         Some(Outlier {
@@ -218,5 +260,27 @@ impl Suspect<'_> {
             usual,
             distance: (part.clicks.sqrt() - due_clicks.sqrt()).abs() / error,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_usual_figure_leaves_out_the_part_itself() {
+        let parts = [9.0, 1.0, f64::NAN, 4.0, 2.0].map(|copc| Part {
+            name: String::new(),
+            rows: 0,
+            auc: None,
+            ctr: None,
+            copc,
+            clicks: 0.0,
+        });
+        let sorted = Sorted::new(&parts, Part::copc);
+        let usual = parts.each_ref().map(|part| sorted.usual_beside(part));
+        assert_eq!(usual, [2.0, 4.0, 3.0, 2.0, 4.0].map(Some));
+        let alone = Sorted::new(&parts[..1], Part::copc);
+        assert_eq!(alone.usual_beside(&parts[0]), None);
     }
 }

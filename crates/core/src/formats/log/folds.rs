@@ -38,6 +38,9 @@ pub(super) fn width_of(lines: &[&[u8]]) -> Option<usize> {
 
 /// A character is one column, and the bytes that continue one are none.
 fn columns(text: &[u8]) -> usize {
+    if text.is_ascii() {
+        return text.len();
+    }
     text.iter().filter(|byte| **byte & 0xc0 != 0x80).count()
 }
 
