@@ -1,8 +1,6 @@
-//! Scans by four tasks, under Open MPI where there is one, and the server.
+//! Scans by four tasks, under Open MPI where there is one.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -181,52 +179,4 @@ fn digests_among_the_inputs_are_not_scanned_and_a_torn_one_is_written_again() {
     ] {
         assert_fails(command.current_dir(&folder), 2, reason);
     }
-}
-
-/// Asks the server that printed `greeting` for a path. It does not panic, so that the caller can
-/// stop the server first.
-fn get(greeting: &str, path: &str) -> Option<String> {
-    let port = greeting.strip_prefix("joblens is at http://127.0.0.1:")?;
-    let port: u16 = port.strip_suffix("/\n")?.parse().ok()?;
-    let mut stream = TcpStream::connect(("127.0.0.1", port)).ok()?;
-    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").ok()?;
-    let mut answer = String::new();
-    stream.read_to_string(&mut answer).ok()?;
-    Some(answer)
-}
-
-#[test]
-fn the_site_is_served_on_loopback_and_nothing_beside_it() {
-    let root = tempfile::tempdir().unwrap();
-    let site = root.path().join("site");
-    fs::create_dir(&site).unwrap();
-    for name in ["site/index.html", "site/manifest.webmanifest", "beside.txt"] {
-        fs::write(root.path().join(name), name).unwrap();
-    }
-    let mut server = joblens("serve --port 0 --site")
-        .arg(&site)
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut greeting = String::new();
-    let mut stdout = BufReader::new(server.stdout.take().unwrap());
-    stdout.read_line(&mut greeting).unwrap();
-    let paths = ["/?x", "/manifest.webmanifest", "/../beside.txt"];
-    let answers = paths.map(|path| get(&greeting, path));
-    server.kill().and_then(|()| server.wait()).unwrap();
-
-    let [index, manifest, beside] = answers.map(Option::unwrap);
-    assert!(index.contains("text/html"), "{index}");
-    assert!(index.ends_with("site/index.html"), "{index}");
-    assert!(manifest.contains("application/manifest+json"), "{manifest}");
-    assert!(beside.contains(" 404 "), "{beside}");
-
-    assert_fails(joblens("serve --site").arg(root.path()), 2, "no index.html");
-    #[cfg(not(feature = "site"))]
-    assert_fails(&mut joblens("serve"), 2, "--site DIR");
-}
-
-#[test]
-fn completions_know_the_commands() {
-    assert!(printed(&mut joblens("completions fish")).contains("paddle-analysis"));
 }

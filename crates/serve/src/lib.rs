@@ -1,43 +1,74 @@
 //! Serves the site on loopback, for `joblens serve` and `cargo xtask serve`. Internal to joblens.
 
-use std::io::{self, Cursor, Write};
+use std::future::ready;
+use std::io::{self, Write};
+use std::net::Ipv4Addr;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
-use tiny_http::{Header, Response, Server};
+use http_body_util::Full;
+use hyper::body::Bytes;
+use hyper::header::{CONTENT_TYPE, LOCATION};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Response, StatusCode, http};
+use hyper_util::rt::TokioIo;
+use tokio::net::TcpListener;
 
 /// Serves the site under `base`, which begins and ends with a slash. `file` gives the bytes for a
 /// file's name. Port 0 takes a free one.
-pub fn serve(port: u16, base: &str, file: impl Fn(&str) -> Option<Vec<u8>>) -> Result<()> {
-    let server = Server::http(("127.0.0.1", port)).map_err(|error| {
-        anyhow!("cannot listen on port {port} ({error}); choose another with --port")
-    })?;
-    let address = server.server_addr();
+pub fn serve(
+    port: u16,
+    base: &'static str,
+    file: impl Fn(&str) -> Option<Vec<u8>> + Send + Sync + 'static,
+) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_io()
+        .build()?;
+    let file = Arc::new(file);
+    runtime.block_on(async {
+        let listener = listen(port, base).await?;
+        loop {
+            let (stream, _) = listener.accept().await?;
+            let file = Arc::clone(&file);
+            let service =
+                service_fn(move |request| ready(respond(request.uri().path(), base, &*file)));
+            // A browser that has gone away ends only its own task.
+            tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+        }
+    })
+}
+
+/// Opens the port, and prints the site's address.
+async fn listen(port: u16, base: &str) -> Result<TcpListener> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+        .await
+        .map_err(|error| {
+            anyhow!("cannot listen on port {port} ({error}); choose another with --port")
+        })?;
+    let address = listener.local_addr()?;
     writeln!(io::stdout(), "joblens is at http://{address}{base}")
         .context("could not print the address")?;
-    for request in server.incoming_requests() {
-        let response = respond(request.url(), base, &file)?;
-        // A browser that has gone away is no reason to stop.
-        let _ = request.respond(response);
-    }
-    Ok(())
+    Ok(listener)
 }
 
 fn respond(
-    url: &str,
+    path: &str,
     base: &str,
     file: impl Fn(&str) -> Option<Vec<u8>>,
-) -> Result<Response<Cursor<Vec<u8>>>> {
-    let path = url.split('?').next().unwrap_or_default();
+) -> http::Result<Response<Full<Bytes>>> {
+    let response = Response::builder();
     if let Some(name) = file_name(path, base)
         && let Some(bytes) = file(name)
     {
-        let content_type = header("Content-Type", media_type(name))?;
-        Ok(Response::from_data(bytes).with_header(content_type))
+        let found = response.header(CONTENT_TYPE, media_type(name));
+        found.body(bytes.into())
     } else if base.starts_with(path) {
-        let redirect = Response::from_data([]).with_status_code(302);
-        Ok(redirect.with_header(header("Location", base)?))
+        let redirect = response.status(StatusCode::FOUND).header(LOCATION, base);
+        redirect.body(Full::default())
     } else {
-        Ok(Response::from_data("Not found").with_status_code(404))
+        let missing = response.status(StatusCode::NOT_FOUND);
+        missing.body("Not found".into())
     }
 }
 
@@ -48,10 +79,6 @@ fn file_name<'a>(path: &'a str, base: &str) -> Option<&'a str> {
         name if name.starts_with('.') || name.contains(['/', '\\', ':']) => None,
         name => Some(name),
     }
-}
-
-fn header(name: &str, value: &str) -> Result<Header> {
-    Header::from_bytes(name, value).map_err(|()| anyhow!("bad header {name}"))
 }
 
 fn media_type(name: &str) -> &'static str {

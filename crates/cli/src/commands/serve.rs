@@ -24,7 +24,7 @@ pub(crate) fn run(Arguments { port, site }: Arguments) -> Result<ExitCode> {
                 "{} is not the site: it has no index.html",
                 site.display()
             );
-            joblens_serve::serve(port, "/", |name| fs::read(site.join(name)).ok())?;
+            joblens_serve::serve(port, "/", move |name| fs::read(site.join(name)).ok())?;
         }
         None => serve_embedded(port)?,
     }
