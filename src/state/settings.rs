@@ -57,7 +57,7 @@ impl State {
 
     /// Adds rules, and shows the series that they find.
     pub(crate) fn add_rules(self, added: Vec<Rule>) {
-        let tab = if added.iter().any(rules::gives_rate) {
+        let tab = if added.iter().any(Rule::gives_rate) {
             Tab::Throughput
         } else {
             Tab::Metrics

@@ -39,7 +39,7 @@ pub use self::source::{
     Ancillary, ENVIRONMENT_MARKERS, Input, Problem, ProblemKind, ReadAt, ancillary_folder,
     escaped_name, is_encoding, read_text,
 };
-pub use self::store::read::{
-    Opened, Options, Part, Range, from_bytes, is_in_left_out_folder, open, read_range, to_bytes,
-};
+pub use self::store::options::Options;
+pub use self::store::part::{Part, from_bytes, to_bytes};
+pub use self::store::read::{Opened, Range, is_in_left_out_folder, open, read_range};
 pub use self::store::{FileStore, FullDetailLogs, scan};

@@ -51,6 +51,24 @@ impl Rule {
             _ => &self.unit,
         }
     }
+
+    pub fn has_pattern(&self) -> bool {
+        !self.keyword.is_empty() || !self.regex.is_empty()
+    }
+
+    /// A rule that the user gave no name is named after its keyword or its regex.
+    pub fn with_label(self) -> Self {
+        let names = [&self.label, &self.keyword, &self.regex];
+        let label = names.into_iter().find(|name| !name.is_empty());
+        Self {
+            label: label.cloned().unwrap_or_default(),
+            ..self
+        }
+    }
+
+    pub fn gives_rate(&self) -> bool {
+        self.paddle.is_some() || self.unit.contains('/')
+    }
 }
 
 /// How Paddle's analysis.py turns the numbers into its result.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::mem;
 
 use joblens_report::follow::{Followed, Observation};
+use joblens_report::protocol::reader::SMALL_FILE_BYTES;
 
 use crate::following::Following;
 use crate::inputs::Inputs;
@@ -15,7 +16,6 @@ const MAX_READERS: usize = 8;
 /// fetches them together, where the reader would mostly wait for each.
 const MANY_TASKS: usize = 100;
 const TASKS_PER_BATCH: usize = 16;
-const MAX_BATCHED_BYTES: u64 = 4 << 20;
 /// After this many crashed engines the fault is not in a few files, and no further one is started.
 const MAX_REPLACED_ENGINES: usize = 3;
 
@@ -240,7 +240,7 @@ impl<H: Host> Scheduler<H> {
 
     /// How many tasks a reader may have if it is to get the next. A large file is work enough.
     fn batch_size(&self) -> usize {
-        let is_small = |file: &H::File| H::state(file).bytes <= MAX_BATCHED_BYTES;
+        let is_small = |file: &H::File| H::state(file).bytes <= SMALL_FILE_BYTES;
         let next = self.queue.front().and_then(|task| self.file(&task.path));
         if self.queue.len() > MANY_TASKS && next.is_some_and(is_small) {
             TASKS_PER_BATCH

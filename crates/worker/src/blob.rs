@@ -11,6 +11,7 @@ use std::io;
 use std::ops::Range;
 
 use joblens_core::ReadAt;
+use joblens_report::protocol::reader::SMALL_FILE_BYTES;
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
@@ -21,7 +22,6 @@ use crate::ahead;
 const UNREADABLE: &str = "the browser could not read it: it changed or vanished after the drop, \
                           or is not yours to read; if it is still being written, drop a copy";
 
-const SMALL_FILE_BYTES: u64 = 1 << 20;
 /// This much is loaded after the first read that failed, and [`LOAD_GROWTH`] times as much after
 /// each further one.
 const FIRST_LOAD_BYTES: u64 = 1 << 20;
@@ -43,6 +43,8 @@ pub(crate) struct BlobFile {
     /// Takes the number of bytes of each read from the browser.
     on_read: fn(u64),
     in_memory: Vec<Stretch>,
+    /// The whole file, while the browser fetches it.
+    fetching: Option<JsFuture>,
     /// Where the first read failed.
     failed_at: Cell<Option<u64>>,
 }
@@ -73,21 +75,23 @@ impl BlobFile {
             reader,
             on_read,
             in_memory: Vec::new(),
+            fetching: None,
             failed_at: Cell::default(),
         })
     }
 
     /// Begins to fetch a file that core would read at once in any case.
-    pub(crate) fn fetch_if_small(&self) -> Option<JsFuture> {
-        (self.size <= SMALL_FILE_BYTES).then(|| self.blob.array_buffer().into())
+    pub(crate) fn fetch_if_small(&mut self) {
+        if self.size <= SMALL_FILE_BYTES {
+            self.fetching = self.fetch(&(0..self.size));
+        }
     }
 
-    /// Keeps what [`Self::fetch_if_small`] gave. If that failed, later reads report it.
-    pub(crate) async fn hold(&mut self, content: JsFuture) {
-        if let Ok(buffer) = content.await {
-            let bytes = Uint8Array::new(&buffer);
-            (self.on_read)(bytes.length().into());
-            self.in_memory.push(Stretch { start: 0, bytes });
+    /// Waits for what [`Self::fetch_if_small`] began. If that failed, later reads report it.
+    pub(crate) async fn finish_fetching(&mut self) {
+        let fetching = self.fetching.take();
+        if self.keep(0, fetching).await.is_some() {
+            (self.on_read)(self.size);
         }
     }
 
@@ -129,8 +133,7 @@ impl BlobFile {
         let mut tries = 0;
         while start < end && tries < MAX_TRIES_PER_BLOCK {
             let block = start..end.min(start + length);
-            if let Some(bytes) = self.read_async(&block).await {
-                self.in_memory.push(Stretch { start, bytes });
+            if self.keep(start, self.fetch(&block)).await.is_some() {
                 start = block.end;
                 length = MAX_BLOCK_BYTES.min(2 * length);
                 tries = 0;
@@ -157,9 +160,15 @@ impl BlobFile {
     }
 
     /// Many files are read twice as fast as with `read_sync`, since their requests overlap.
-    async fn read_async(&self, stretch: &Range<u64>) -> Option<Uint8Array> {
-        let buffer = JsFuture::from(self.slice(stretch).ok()?.array_buffer()).await;
-        Some(Uint8Array::new(&buffer.ok()?))
+    fn fetch(&self, stretch: &Range<u64>) -> Option<JsFuture> {
+        Some(self.slice(stretch).ok()?.array_buffer().into())
+    }
+
+    /// Keeps the fetched stretch that begins at `start`, unless the browser could not read it.
+    async fn keep(&mut self, start: u64, fetching: Option<JsFuture>) -> Option<()> {
+        let bytes = Uint8Array::new(&fetching?.await.ok()?);
+        self.in_memory.push(Stretch { start, bytes });
+        Some(())
     }
 
     fn read_sync(&self, slice: &Blob) -> Result<Uint8Array, JsValue> {

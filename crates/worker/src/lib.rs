@@ -15,9 +15,10 @@ use futures::channel::mpsc::{self, UnboundedReceiver};
 use joblens_report::protocol::Message;
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::{JsFuture, spawn_local};
+use wasm_bindgen_futures::spawn_local;
 use web_sys::MessageEvent;
 
+use crate::blob::BlobFile;
 use crate::engine::Engine;
 use crate::reader::Reader;
 
@@ -25,8 +26,8 @@ use crate::reader::Reader;
 struct Received {
     message: serde_json::Result<Message>,
     attachment: JsValue,
-    /// The bytes of the attached file, if the browser is fetching them already.
-    content: Option<JsFuture>,
+    /// The attached file, if it was opened when the message came.
+    opened: Option<BlobFile>,
 }
 
 /// Takes over the worker's messages.
@@ -37,15 +38,15 @@ pub fn run() {
         let json = parts.get(0).as_string().unwrap_or_default();
         let attachment = parts.get(1);
         let message = serde_json::from_str(&json);
-        let content = match &message {
-            Ok(Message::Reader(request)) => reader::fetch_early(request, &attachment),
+        let opened = match &message {
+            Ok(Message::Reader(request)) => reader::open_early(request, &attachment),
             _ => None,
         };
         // The receiver lives as long as the worker.
         let _ = sender.unbounded_send(Received {
             message,
             attachment,
-            content,
+            opened,
         });
     });
     post::scope().set_onmessage(Some(on_message.into_js_value().unchecked_ref()));
@@ -58,12 +59,12 @@ async fn answer_in_order(mut messages: UnboundedReceiver<Received>) {
     while let Some(Received {
         message,
         attachment,
-        content,
+        opened,
     }) = messages.next().await
     {
         match message {
             Ok(Message::Engine(request)) => engine.answer(*request, &attachment).await,
-            Ok(Message::Reader(request)) => reader.answer(*request, &attachment, content).await,
+            Ok(Message::Reader(request)) => reader.answer(*request, &attachment, opened).await,
             Err(error) => post::failure(&error.to_string()),
         }
     }

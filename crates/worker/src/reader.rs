@@ -13,7 +13,6 @@ use joblens_report::protocol::reader::{
 };
 use joblens_report::protocol::{Event, ExportPart, Request};
 use wasm_bindgen::JsValue;
-use wasm_bindgen_futures::JsFuture;
 
 use crate::blob::BlobFile;
 use crate::post::{self, reply};
@@ -35,12 +34,13 @@ impl Reader {
         &mut self,
         request: AnyRequest,
         attachment: &JsValue,
-        content: Option<JsFuture>,
+        opened: Option<BlobFile>,
     ) {
         let file = || BlobFile::new(attachment, |_| ());
         match request {
             AnyRequest::Read(request) => {
-                reply_with_part(self.read(request, attachment, content).await)
+                let file = opened.map_or_else(|| BlobFile::new(attachment, report_progress), Ok);
+                reply_with_part(self.read(request, file).await)
             }
             AnyRequest::ReadLines(request) => {
                 reply_from(attachment, request, viewer::read_lines).await;
@@ -71,16 +71,13 @@ impl Reader {
     async fn read(
         &mut self,
         request: Read,
-        attachment: &JsValue,
-        content: Option<JsFuture>,
+        file: Result<BlobFile, String>,
     ) -> Result<Opened, String> {
         if let Some(settings) = request.settings {
             self.settings = *settings;
         }
-        let mut file = BlobFile::new(attachment, report_progress)?;
-        if let Some(content) = content {
-            file.hold(content).await;
-        }
+        let mut file = file?;
+        file.finish_fetching().await;
         if let Some(range) = request.range {
             let range: Range = joblens_core::from_bytes(&range)?;
             file.read_ahead(range.stretch()).await;
@@ -99,13 +96,16 @@ impl Reader {
     }
 }
 
-/// Has the browser fetch a small file while the requests before it are answered.
-pub(crate) fn fetch_early(request: &AnyRequest, attachment: &JsValue) -> Option<JsFuture> {
+/// Opens a file that is to be read whole. If it is small, the browser fetches it while the requests
+/// before it are answered.
+pub(crate) fn open_early(request: &AnyRequest, attachment: &JsValue) -> Option<BlobFile> {
     match request {
         AnyRequest::Read(Read {
             path, range: None, ..
         }) if !joblens_core::is_in_left_out_folder(path) => {
-            BlobFile::new(attachment, |_| ()).ok()?.fetch_if_small()
+            let mut file = BlobFile::new(attachment, report_progress).ok()?;
+            file.fetch_if_small();
+            Some(file)
         }
         _ => None,
     }

@@ -14,7 +14,6 @@ use leptos::task::spawn_local;
 
 use super::dialog::dialog;
 use super::teach::teachable;
-use crate::rules::{has_pattern, with_label};
 use crate::state::State;
 
 /// The menu offers this many logs, the longest first.
@@ -30,7 +29,7 @@ pub(super) fn rules_dialog(state: State) -> AnyView {
             shape: String::new(),
             ..draft.get()
         };
-        Some(without_shape).filter(has_pattern)
+        Some(without_shape).filter(Rule::has_pattern)
     });
     let logs = load_logs(state);
     let chosen = RwSignal::new(0);
@@ -68,7 +67,7 @@ pub(super) fn rules_dialog(state: State) -> AnyView {
     };
     let cannot_add = move || rule.read().is_none() || preview.read().is_err();
     let add = move |_| {
-        let mut rule = with_label(draft.get());
+        let mut rule = draft.get().with_label();
         let found = preview.get().unwrap_or_default();
         if found.matches > 0 {
             rule.shape = found.shape;

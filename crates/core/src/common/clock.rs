@@ -19,6 +19,10 @@ const UNITS_IN_SECOND: [f64; 4] = [1.0, 1e3, 1e6, 1e9];
 const MAX_SECONDS_OFF_ZONE: f64 = 120.0;
 const HALF_HOURS_BETWEEN_ZONES: Range<f64> = 2.0..29.0;
 
+/// A pattern for the words in a date or a time.
+pub(crate) const DATE_WORDS: &str =
+    "Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|[AP]M";
+
 /// The year of a date that a log gave without one.
 pub(crate) const NO_YEAR: i16 = 1970;
 const EPOCH: Date = date(NO_YEAR, 1, 1);

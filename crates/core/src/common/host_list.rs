@@ -1,32 +1,83 @@
 //! Slurm's lists of hosts, such as `gpu[01-03,07],login1`.
 
+use std::ops::RangeInclusive;
+
 use super::pattern::pattern;
 
 /// A longer list is cut here.
 const MAX_HOSTS: usize = 20_000;
+pub(crate) const TOO_LONG: &str = "only the first 20,000 hosts of its list were read";
+
+/// One name, or names that differ in their number.
+struct Hosts<'a> {
+    prefix: &'a str,
+    numbers: Option<RangeInclusive<u32>>,
+    /// The digits to which a number is padded.
+    width: usize,
+}
 
 /// The names in a list. A part that is cut short or is no name is left out.
 pub(crate) fn expand(list: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for Hosts {
+        prefix,
+        numbers,
+        width,
+    } in parts(list)
+    {
+        let room = MAX_HOSTS.saturating_sub(names.len());
+        match numbers {
+            Some(numbers) => {
+                names.extend(
+                    numbers
+                        .take(room)
+                        .map(|own| format!("{prefix}{own:0width$}")),
+                );
+            }
+            None => names.extend((room > 0).then(|| prefix.into())),
+        }
+    }
+    names
+}
+
+/// Whether [`expand`] cuts the list.
+pub(crate) fn is_too_long(list: &str) -> bool {
+    let count = |hosts: Hosts| hosts.numbers.map_or(1, |numbers| numbers.size_hint().0);
+    // A list without ranges is as long as its text, which is far shorter.
+    list.contains('[')
+        && parts(list)
+            .into_iter()
+            .map(count)
+            .fold(0, usize::saturating_add)
+            > MAX_HOSTS
+}
+
+fn parts(list: &str) -> Vec<Hosts<'_>> {
     let part = pattern!(r"([a-zA-Z][\w.-]*)(?:\[([\d,-]+)\])?(?:,|$)");
-    let mut hosts = Vec::new();
+    let mut parts = Vec::new();
     for found in part.captures_iter(list.as_bytes()) {
         let group = |index| found.get(index).map(|own| &list[own.range()]);
         let prefix = group(1).unwrap_or_default();
         let Some(ranges) = group(2) else {
-            hosts.push(prefix.into());
+            parts.push(Hosts {
+                prefix,
+                numbers: None,
+                width: 0,
+            });
             continue;
         };
         for range in ranges.split(',') {
             let (first, last) = range.split_once('-').unwrap_or((range, range));
-            let (Ok(from), Ok(to)) = (first.parse::<u32>(), last.parse()) else {
-                continue;
-            };
-            let width = first.len();
-            let numbers = (from..=to).take(MAX_HOSTS.saturating_sub(hosts.len()));
-            hosts.extend(numbers.map(|number| format!("{prefix}{number:0width$}")));
+            if let (Ok(from), Ok(to)) = (first.parse(), last.parse()) {
+                parts.push(Hosts {
+                    prefix,
+                    numbers: Some(from..=to),
+                    width: first.len(),
+                });
+            }
         }
     }
-    hosts
+    parts
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{Confidence, Detection, Format, Head, Source};
+use crate::common::host_list;
 use crate::common::pattern::{parsed, pattern};
 use crate::source::{Line, Problem, Problems, are_counts, fields, for_report, lossy};
 
@@ -106,6 +107,9 @@ impl Reader {
             let dashes = pattern!("-+").find_iter(line.text);
             self.columns = dashes.map(|found| found.range()).collect();
         } else if let Some(row) = self.row(line) {
+            if host_list::is_too_long(&row.hosts) {
+                problems.at_line(line.number, || Problem::over_limit(host_list::TOO_LONG));
+            }
             if self.rows.len() <= MAX_ROWS {
                 self.rows.push(row);
             }

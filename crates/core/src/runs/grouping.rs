@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attachments::Attachments;
 use super::chain::{self, ChainPositions, ChainedJob};
-use super::trackers::{self, Homes, Title};
+use super::trackers::{self, Homes, Matching, Title};
 use super::{Run, attempts, group_in_order, joining};
 use crate::log_facts::AnalysedLog;
 
@@ -21,9 +21,9 @@ pub(super) fn group_into_runs(
     logs: Vec<AnalysedLog>,
     homes: &Homes,
     settings: &Settings,
-) -> Vec<Run> {
-    let (jobs, mut chain_positions) = chain::join(jobs_of(logs, settings));
-    let jobs = homes.join(jobs, &mut chain_positions);
+) -> (Vec<Run>, Matching) {
+    let (mut jobs, mut chain_positions) = chain::join(jobs_of(logs, settings));
+    let matching = homes.join(&mut jobs, &mut chain_positions);
     let titles = trackers::titles(&jobs, homes);
     let mut members = Vec::new();
     for (job, short_name) in jobs.iter().zip(short_names(&jobs, &titles)) {
@@ -43,11 +43,12 @@ pub(super) fn group_into_runs(
             members.push((key, Member { log, given_name }));
         }
     }
-    group_in_order(members)
+    let runs = group_in_order(members)
         .into_iter()
         .enumerate()
         .map(|(position, (key, members))| new_run(RunId(position), key, &members, &chain_positions))
-        .collect()
+        .collect();
+    (runs, matching)
 }
 
 /// The run of dumps or stacks that came without a log.

@@ -35,6 +35,7 @@ pub(crate) use self::folders::parent;
 pub(crate) use self::on_disk::{Stored, Tear};
 pub(crate) use self::rank_table::{HostId, Rank, RankId, RankTable};
 pub(crate) use self::settings::{RunSettings, Setting, canonical_value};
+pub(crate) use self::trackers::Matching;
 use self::trackers::SortedLogs;
 use crate::common::clock::HOUR;
 use crate::formats::ParsedFile;
@@ -57,6 +58,7 @@ pub(crate) struct Runs {
     pub hidden: Vec<HiddenRun>,
     /// The logs of hosts' kernels, which may bear on any run and are in none.
     pub kernel_logs: Vec<Arc<AnalysedLog>>,
+    pub matching: Matching,
 }
 
 impl Runs {
@@ -78,7 +80,7 @@ impl Runs {
         let kernel_logs = logs.extract_if(.., |log| has_job && log.identity.is_of_kernel);
         let kernel_logs: Vec<_> = kernel_logs.map(Arc::new).collect();
 
-        let mut all = grouping::group_into_runs(logs, &homes, settings);
+        let (mut all, matching) = grouping::group_into_runs(logs, &homes, settings);
         belongings::attach(files, asides, &homes, &mut all);
         for (folder, attachments) in attachments::attach(files, &mut all) {
             let id = RunId(all.len());
@@ -93,6 +95,7 @@ impl Runs {
             logs,
             all,
             kernel_logs,
+            matching,
         }
     }
 

@@ -3,9 +3,10 @@
 
 /// Multiplying a byte by this repeats it in all of a word.
 const EACH_BYTE: u64 = u64::MAX / 0xff;
-/// Each of these is exact in an `f64`, as is any whole number of up to 15 digits.
-const POWERS_OF_TEN: [u64; 16] = {
-    let mut powers = [1; 16];
+/// Any whole number of up to this many digits is exact in an `f64`.
+pub(crate) const MAX_EXACT_DIGITS: usize = 15;
+const POWERS_OF_TEN: [u64; MAX_EXACT_DIGITS + 1] = {
+    let mut powers = [1; MAX_EXACT_DIGITS + 1];
     let mut index = 1;
     while index < powers.len() {
         powers[index] = 10 * powers[index - 1];
@@ -75,11 +76,11 @@ pub(crate) fn number_at(text: &[u8], at: usize) -> (f64, usize) {
     let end = at + length;
     let is_exponent = |at: usize| text.get(at).is_some_and(|byte| byte | 0x20 == b'e');
     if text.get(end) != Some(&b'.') {
-        if length < POWERS_OF_TEN.len() && !is_exponent(end) {
+        if length <= MAX_EXACT_DIGITS && !is_exponent(end) {
             return (whole as i64 as f64, end);
         }
     } else if let (fraction, places) = digits_at(text, end + 1)
-        && length + places < POWERS_OF_TEN.len()
+        && length + places <= MAX_EXACT_DIGITS
         && !is_exponent(end + 1 + places)
     {
         // Both sides of the division are exact, so its result is the nearest `f64`.

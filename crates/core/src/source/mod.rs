@@ -44,7 +44,7 @@ pub(crate) use self::opener::Opener;
 pub use self::opener::{NO_LINES, read_text};
 pub use self::problems::{Problem, ProblemKind};
 pub(crate) use self::problems::{Problems, Undecodable};
-pub(crate) use self::table::{MAX_TITLES, fields};
+pub(crate) use self::table::{MAX_LINES_TO_FIRST_ROW, MAX_TITLES, fields};
 pub(crate) use self::text::{MAX_REPORTED_BYTES, for_report, quoted, store_redacted};
 pub(crate) use self::unpack::{HEAD_BYTES, Member, Unopened};
 

@@ -5,6 +5,8 @@ use std::cell::RefCell;
 
 /// How many title rows may stand above a header.
 pub(crate) const MAX_TITLES: usize = 20;
+/// The first row is among this many lines, with the titles and the header.
+pub(crate) const MAX_LINES_TO_FIRST_ROW: usize = MAX_TITLES + 2;
 
 /// A parser for quoted fields, with the separator that it was built for.
 struct Parser {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::read::Part;
+use super::part::Part;
 
 /// The ranges of one input that have arrived so far.
 #[derive(Default)]

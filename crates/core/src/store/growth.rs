@@ -8,7 +8,8 @@ use joblens_report::follow::{FileChange, LastLine};
 
 use super::bookmark::Bookmark;
 use super::detail::LogRank;
-use super::read::{Opened, Options, open};
+use super::options::Options;
+use super::read::{Opened, open};
 use super::{FileStore, HeldFile};
 use crate::source::{Input, ReadAt};
 

@@ -45,6 +45,16 @@ fn torch_archive(pickle: &[u8]) -> Vec<u8> {
 }
 
 #[test]
+fn a_list_of_too_many_hosts_is_told() {
+    assert_limit("sacct.txt", 20_000, "20,000 hosts", |count| {
+        format!("JobID|State|NodeList\n7|FAILED|n[2-{count}],login\n")
+    });
+    assert_limit("train.log", 20_000, "20,000 hosts", |count| {
+        format!("SLURM_JOB_NODELIST=n[1-{count}]\nstep 1 | loss 0.5\n")
+    });
+}
+
+#[test]
 fn a_log_tells_of_too_many_prefixes_saves_and_settings() {
     let prefixes = lines(0..65_537, |rank| format!("[rank{rank}]: ready"));
     assert_told("train.log", prefixes, "65,536");

@@ -22,8 +22,10 @@ mod growth_tests;
 mod history_tests;
 #[cfg(test)]
 mod limit_tests;
+pub(crate) mod options;
 #[cfg(test)]
 mod packing_tests;
+pub(crate) mod part;
 #[cfg(test)]
 mod range_tests;
 pub(crate) mod read;
@@ -43,7 +45,7 @@ use joblens_report::text::natural_order;
 use self::assembly::Assembly;
 pub use self::detail::FullDetailLogs;
 use self::detail::LogRank;
-use self::read::{OpenFile, Part};
+use self::part::{OpenFile, Part};
 use self::reading_settings::ReadingSettings;
 use self::scan::{ScanFaults, ScanFile};
 use crate::formats::log::SharedTemplates;
@@ -171,7 +173,7 @@ impl FileStore {
     /// files that have since gone. Read them without [`Options::with_detail_limit`], so that the
     /// next call gives none.
     ///
-    /// [`Options::with_detail_limit`]: read::Options::with_detail_limit
+    /// [`Options::with_detail_limit`]: options::Options::with_detail_limit
     pub fn update(&mut self, settings: &Settings) -> Vec<String> {
         self.remove(&settings.files.removed);
         self.take_grown_ranks();

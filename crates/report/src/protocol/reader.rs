@@ -9,6 +9,9 @@ use crate::Settings;
 use crate::follow::LastLine;
 use crate::rules::Rule;
 
+/// Files of up to this size go to a reader in batches, and the browser fetches a batch together.
+pub const SMALL_FILE_BYTES: u64 = 1 << 20;
+
 requests! {
     Reader, ReaderRequest:
     Read => ReadReply,

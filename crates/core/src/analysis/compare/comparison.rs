@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use joblens_report::settings::CompareSettings;
+use rustc_hash::FxHashMap;
 
 use super::baseline;
 use super::changes::{Change, Setup};
@@ -117,6 +118,7 @@ pub(super) fn compare_all(
 ) -> (Vec<Comparison>, Vec<LeftOut>) {
     let mut comparisons = Vec::new();
     let mut left_out = Vec::new();
+    let mut setups = FxHashMap::default();
     for (base, other) in baseline::pairs(base, configurations, settings) {
         let mut leave_out = |reason| {
             let configuration = Arc::clone(other);
@@ -145,11 +147,14 @@ pub(super) fn compare_all(
         } else {
             None
         };
+        let setup = setups
+            .entry(Arc::as_ptr(base))
+            .or_insert_with(|| Setup::new(base, runs));
         comparisons.push(Comparison {
             base: Arc::clone(base),
             other: Arc::clone(other),
             ratio,
-            changes: Setup::new(base, runs).changes_to(other, runs),
+            changes: setup.changes_to(other, runs),
             divergence,
         });
     }

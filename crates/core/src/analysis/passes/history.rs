@@ -4,10 +4,8 @@
 //! NaN stands here for a value that is not known. It makes every comparison false, so that it never
 //! raises a flag.
 
-use std::f64::consts::SQRT_2;
-
 use super::streams::Pass;
-use crate::common::stats::{centre_and_spread, differences, median};
+use crate::common::stats::{jitter, median};
 use crate::formats::pass_metrics::Metric;
 
 /// A pass is held against this many healthy ones before it.
@@ -168,10 +166,7 @@ fn tolerance(values: &[f64], min_change: f64, sampling_error: f64) -> f64 {
     let by_scatter = if values.len() < MIN_PASSES_FOR_SCATTER {
         UNKNOWN_SCATTER_FACTOR * min_change
     } else {
-        // The scatter is taken from neighbours, so that a trend does not widen it.
-        let steps: Vec<f64> = differences(values).collect();
-        let (_, spread) = centre_and_spread(&steps);
-        min_change.max(MIN_SIGMAS * (spread / SQRT_2))
+        min_change.max(MIN_SIGMAS * jitter(values))
     };
     by_scatter.max(MIN_SIGMAS * sampling_error)
 }

@@ -11,7 +11,7 @@ mod warmup;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 pub(crate) use self::interval::{RatioTerm, total_ratio};
-pub(crate) use self::shifts::{Drift, drift, shifts};
+pub(crate) use self::shifts::{Drift, drift, jitter, shifts};
 pub(crate) use self::warmup::warmup;
 
 /// The normal distribution's 97.5% point.

@@ -109,9 +109,9 @@ fn find_splits(blocks: &[f64], first: usize, depth: u32, found: &mut Vec<usize>)
     find_splits(&blocks[at..], first + at, depth - 1, found);
 }
 
-/// The noise of a block, from the differences between neighbours, which a trend does not inflate.
-fn jitter(blocks: &[f64]) -> f64 {
-    let changes: Vec<f64> = differences(blocks).collect();
+/// The noise of a value, from the differences between neighbours, which a trend does not inflate.
+pub(crate) fn jitter(values: &[f64]) -> f64 {
+    let changes: Vec<f64> = differences(values).collect();
     let (_, spread) = centre_and_spread(&changes);
     spread / SQRT_2
 }

@@ -8,14 +8,12 @@ use joblens_report::text;
 use super::{Arrays, MIN_BUCKETS, Meaning, Variable, is_named_buckets};
 use crate::common::stats::is_most;
 use crate::source::{
-    Extent, Line, MAX_TITLES, Notation, Problem, Problems, fields, for_each_line, lossy, number,
-    quoted,
+    Extent, Line, MAX_LINES_TO_FIRST_ROW, Notation, Problem, Problems, fields, for_each_line,
+    lossy, number, quoted,
 };
 
 /// The decimal mark is judged from this many lines that have a point or a comma.
 const NOTATION_LINES: usize = 1000;
-/// The first row is among this many lines: the titles, a header, and that row.
-const MAX_LINES_TO_FIRST_ROW: usize = MAX_TITLES + 2;
 
 /// Whether a file's first lines are whole counts, and its name, header or numbers suggest buckets.
 pub(super) fn holds_buckets(lines: &[&[u8]], name: &str) -> bool {

@@ -22,8 +22,9 @@ use super::samples::Point;
 use super::series::{Cadence, MetricKey, Role, Series};
 use super::shapes::{Shape, TemplateUse};
 use super::templates::{LineTemplates, template_of};
+use crate::common::host_list;
 use crate::formats::pass_metrics::MetricLines;
-use crate::source::{Line, MAX_REPORTED_BYTES, Problems, for_report, lossy};
+use crate::source::{Line, MAX_REPORTED_BYTES, Problem, Problems, for_report, lossy};
 
 /// This much of a line is kept for quoting.
 const MAX_QUOTE_LENGTH: usize = 400;
@@ -272,7 +273,7 @@ impl<'a> LogBuilder<'a> {
 
     pub(super) fn add_to_series(&mut self, position: Option<usize>, point: Point) {
         if let Some(position) = position {
-            self.series[position].push(point, false, self.size);
+            self.series[position].push(point, self.size);
         }
     }
 
@@ -338,8 +339,11 @@ impl<'a> LogBuilder<'a> {
             }
             series.steps_planned = steps_planned;
             series.epochs_planned = epochs_planned;
-            let may_be_redrawn = is_bar && field.cadence == Cadence::Step;
-            series.push(point, may_be_redrawn, self.size);
+            if is_bar && field.cadence == Cadence::Step {
+                series.push_drawing(point, self.size);
+            } else {
+                series.push(point, self.size);
+            }
         }
     }
 
@@ -378,6 +382,11 @@ impl<'a> LogBuilder<'a> {
                 self.may_raise[context.process] = false;
             }
             let event = self.matched_event(position, &found, context);
+            if event.host.as_deref().is_some_and(host_list::is_too_long) {
+                problems.at_line(context.line.number, || {
+                    Problem::over_limit(host_list::TOO_LONG)
+                });
+            }
             self.events.push(event);
         }
     }

@@ -286,7 +286,7 @@ impl Log {
                 .iter_mut()
                 .find(|series| value.continues(series))
             {
-                Some(series) => Arc::make_mut(series).push(value.point, false, size),
+                Some(series) => Arc::make_mut(series).push(value.point, size),
                 None => problems.at_line(value.point.line, || {
                     Problem::bad_record(format!(
                         "the line is unfinished, so its last number ({}) may be cut and was left \

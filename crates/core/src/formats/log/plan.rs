@@ -12,6 +12,7 @@ use super::tracker::TrackerLayout;
 use super::trie::Trie;
 use super::user_rules::UserRule;
 use super::{folds, prefix, tokens};
+use crate::common::clock::DATE_WORDS;
 use crate::common::pattern::pattern;
 use crate::formats::Head;
 use crate::source::Envelope;
@@ -164,9 +165,6 @@ fn openings(lines: &[&[u8]], has_task_prefixes: bool) -> Vec<String> {
 
 /// A line's template without the names of days and months, which differ between launches.
 pub(super) fn opening_template(skeleton: &[u8]) -> String {
-    let name = pattern!(concat!(
-        r"\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun",
-        r"|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|[AP]M)\b",
-    ));
+    let name = pattern!(&format!(r"\b(?:{DATE_WORDS})\b"));
     template_of(&name.replace_all(skeleton, b""))
 }

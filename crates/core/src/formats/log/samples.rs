@@ -40,29 +40,20 @@ impl Point {
         self.step as f32 == self.total
     }
 
-    /// The cadence that follows from the counters that it has.
     pub(super) fn cadence(&self) -> Cadence {
-        if self.step.is_finite() {
-            Cadence::Step
-        } else if self.epoch.is_finite() {
-            Cadence::Epoch
-        } else {
-            Cadence::None
-        }
+        Cadence::of(self.step.is_finite(), self.epoch.is_finite())
     }
 
-    /// How many points a bucket may have for this point and the next to stay apart.
+    /// Whether the step goes back after this point, or the value turns NaN.
     #[inline(always)]
-    fn room_for_cut(&self, next: &Self) -> usize {
-        let turns_nan = self.value.is_finite() && !next.value.is_finite();
+    fn breaks_off_before(&self, next: &Self) -> bool {
+        next.step < self.step || (!next.value.is_finite() && self.value.is_finite())
+    }
+
+    #[inline(always)]
+    fn leaps_to(&self, next: &Self) -> bool {
         let (own, other) = (self.value.abs(), next.value.abs());
-        if next.step < self.step || turns_nan {
-            MAX_POINTS_IN_BUCKET
-        } else if other > LEAP_FACTOR * own || own > LEAP_FACTOR * other {
-            MAX_POINTS_FOR_LEAPS
-        } else {
-            0
-        }
+        other > LEAP_FACTOR * own || own > LEAP_FACTOR * other
     }
 
     /// The same point, in a file that has this many more lines before it.
@@ -230,17 +221,10 @@ impl Samples {
             && let Some(pool) = self.aggregates.last()
         {
             // Only single values show what happened between two lines.
-            let room_after = if aggregate.count <= 1 {
-                last.room_for_cut(&point)
-            } else {
-                0
-            };
+            let is_cut = aggregate.count <= 1 && self.has_room_to_cut(last, &point, 0);
             // The value after a cut stays single, so that a wider bucket finds the same cut.
-            let room_before = match before.room_for_cut(last) {
-                room @ 1.. if pool.count <= 1 => room + 1,
-                _ => 0,
-            };
-            if !self.has_fewer_points(bucket, room_after.max(room_before)) {
+            let follows_cut = pool.count <= 1 && self.has_room_to_cut(before, last, 1);
+            if !is_cut && !follows_cut {
                 let at = self.points.len() - 1;
                 self.aggregates[at] = pool.with(aggregate);
                 self.points[at] = point;
@@ -251,12 +235,22 @@ impl Samples {
         self.aggregates.push(aggregate);
     }
 
+    /// Whether two neighbours should stay apart, and the last bucket has room for that. `spare`
+    /// more points than usual may be in it.
+    #[inline(always)]
+    fn has_room_to_cut(&self, earlier: &Point, later: &Point, spare: usize) -> bool {
+        let bucket = later.offset >> self.bucket_bits;
+        if earlier.breaks_off_before(later) {
+            self.has_fewer_points(bucket, MAX_POINTS_IN_BUCKET + spare)
+        } else {
+            // The room is tested first, since the leaps of a noisy series cannot be predicted.
+            self.has_fewer_points(bucket, MAX_POINTS_FOR_LEAPS + spare) && earlier.leaps_to(later)
+        }
+    }
+
     /// Whether the last bucket has fewer than `count` points.
     #[inline(always)]
     fn has_fewer_points(&self, bucket: u64, count: usize) -> bool {
-        if count == 0 {
-            return false;
-        }
         // The very first point does not count, since it is kept apart for another reason.
         let earliest = self.points.len().checked_sub(count).filter(|at| *at > 0);
         earliest.is_none_or(|at| self.points[at].offset >> self.bucket_bits != bucket)

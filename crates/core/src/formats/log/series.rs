@@ -32,6 +32,17 @@ pub(crate) enum Cadence {
     None,
 }
 
+impl Cadence {
+    /// The finest of the counters that a line has.
+    pub(super) fn of(has_step: bool, has_epoch: bool) -> Self {
+        match (has_step, has_epoch) {
+            (true, _) => Self::Step,
+            (false, true) => Self::Epoch,
+            (false, false) => Self::None,
+        }
+    }
+}
+
 /// What kind of number a series holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Role {
@@ -176,13 +187,16 @@ impl Series {
 
     /// Adds a point. `size` is the file's, or 0 while that is not known.
     #[inline(always)]
-    pub(super) fn push(&mut self, point: Point, may_be_redrawn: bool, size: u64) {
+    pub(super) fn push(&mut self, point: Point, size: u64) {
         self.settle_pending(&point, size);
-        if may_be_redrawn {
-            self.pending = Some(point);
-        } else {
-            self.samples.push(point, size);
-        }
+        self.samples.push(point, size);
+    }
+
+    /// The same for a point of a bar, which may yet be redrawn.
+    #[inline(always)]
+    pub(super) fn push_drawing(&mut self, point: Point, size: u64) {
+        self.settle_pending(&point, size);
+        self.pending = Some(point);
     }
 
     /// Keeps the pending point, unless `next` redraws the same step.

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::tokens::{is_placeholder, token_at};
+use super::tokens::{NUMBER, is_placeholder, short_number_at, token_at};
 use crate::source::decimal::{bytes_within, word_at};
 
 /// A node's text fits in one `u64`, so that it takes one comparison.
@@ -59,6 +59,13 @@ impl Trie {
                     if end == line.len() {
                         return Some(node.skeleton as usize);
                     }
+                } else if node.then == NUMBER
+                    && let Some((value, after)) = short_number_at(line, end)
+                {
+                    values.push(value);
+                    index += 1;
+                    at = after;
+                    continue;
                 } else if let Some(token) = token_at(line, end)
                     && token.kind == node.then
                 {

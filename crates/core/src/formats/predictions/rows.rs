@@ -202,10 +202,9 @@ impl Rows {
     pub(super) fn append(&mut self, later: Self) {
         let is_any_folded = self.is_folded() || later.is_folded();
         self.make_buckets();
-        for (index, model) in self.models.iter_mut().enumerate() {
-            if let Some(buckets) = &mut model.buckets {
-                later.count_into(buckets, index);
-            }
+        let buckets = self.models.iter_mut().flat_map(|model| &mut model.buckets);
+        for (index, buckets) in buckets.enumerate() {
+            later.count_into(buckets, index);
         }
         let positions: Vec<u16> = later
             .segment_names

@@ -8,10 +8,8 @@ use super::chunk::parse_label;
 use super::dialect::Dialect;
 use super::list::{self, List};
 use super::name::Name;
-use crate::source::{MAX_TITLES, for_report, lossy, number};
+use crate::source::{MAX_LINES_TO_FIRST_ROW, for_report, lossy, number};
 
-/// The first row comes within this many lines: after the titles, a header and a row of units.
-const MAX_LINES_TO_FIRST_ROW: usize = MAX_TITLES + 2;
 /// At least this many tenths of the lines from the first row on must be rows like it.
 const MIN_ROW_TENTHS: usize = 6;
 /// A column is of labels, or of numbers, if this many tenths of its cells are.

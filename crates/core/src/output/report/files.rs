@@ -11,9 +11,11 @@ use joblens_report::{
 use super::tab::TabContent;
 use crate::Analysis;
 use crate::formats::{Kind, ParsedFile};
+use crate::runs::Matching;
 use crate::source::{Ancillary, Problem, ProblemKind};
 
 const NOT_UNDERSTOOD: Code = Code::new("files-not-understood");
+const NOT_MATCHED: Code = Code::new("runs-not-matched");
 const NO_INPUT: Code = Code::new("no-input");
 const PROBLEMS: Code = Code::new("file-problems");
 
@@ -44,6 +46,7 @@ pub(super) fn present(analysis: &Analysis) -> TabContent {
     content.findings.extend(unknown_files(&files));
     content.findings.extend(lack_of_inputs(&files));
     content.findings.extend(troubled_files(&files, analysis));
+    content.findings.extend(unmatched_runs(analysis));
 
     let paths: Vec<&str> = files.iter().map(|file| file.path.as_str()).collect();
     let named = || files.iter().copied().zip(shortest_names(&paths));
@@ -111,6 +114,14 @@ fn lack_of_inputs(files: &[&ParsedFile]) -> Option<Finding> {
     let text = "There is no log, trace or other input among the files.";
     let finding = Finding::new(NO_INPUT, Tone::Bad, Tab::Files, text);
     Some(finding.detail(text![file_name(&first.path), ": ", reason, "."]))
+}
+
+fn unmatched_runs(analysis: &Analysis) -> Option<Finding> {
+    let text = "A run may be listed twice: there are too many trackers’ runs and logs to match.";
+    let detail = "The limit is 4 million pairs, such as 2,000 runs beside 2,000 logs. Open fewer \
+                  folders at once.";
+    (analysis.runs.matching == Matching::TooManyPairs)
+        .then(|| Finding::new(NOT_MATCHED, Tone::Warning, Tab::Files, text).detail(detail))
 }
 
 fn copies_note(files: &[&ParsedFile]) -> Option<Block> {

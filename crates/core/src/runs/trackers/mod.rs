@@ -24,6 +24,7 @@ use rustc_hash::FxHashMap;
 pub(super) use self::names::{Title, titles};
 pub(super) use self::paths::{is_generic, telling_folder};
 pub(super) use self::sorting::{Aside, SortedLogs};
+pub(crate) use self::twins::Matching;
 use super::chain::{ChainPositions, ChainedJob};
 use crate::log_facts::AnalysedLog;
 use crate::source::naming::Naming;
@@ -82,17 +83,18 @@ impl Homes {
     }
 
     /// Joins the jobs that trackers show to be one.
-    pub(super) fn join<'a>(
+    pub(super) fn join(
         &self,
-        mut jobs: Vec<ChainedJob<'a>>,
+        jobs: &mut Vec<ChainedJob>,
         positions: &mut ChainPositions,
-    ) -> Vec<ChainedJob<'a>> {
-        if !self.of_logs.is_empty() {
-            homes::join(&mut jobs, self, positions);
-            twins::join(&mut jobs, self, positions);
-            jobs.retain(|job| !job.logs.is_empty());
+    ) -> Matching {
+        if self.of_logs.is_empty() {
+            return Matching::Complete;
         }
-        jobs
+        homes::join(jobs, self, positions);
+        let matching = twins::join(jobs, self, positions);
+        jobs.retain(|job| !job.logs.is_empty());
+        matching
     }
 }
 

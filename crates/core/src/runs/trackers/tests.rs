@@ -1,8 +1,9 @@
 //! Whole folders of each tracker. `tests/fixtures/trackers/make.py` writes the binary files.
 
+use joblens_report::Settings;
 use serde_json::{Value, json};
 
-use crate::testing::{fixture, lines, report, scan_of, tar};
+use crate::testing::{fixture, lines, report, scan_of, store_of, tar};
 
 type File = (String, Vec<u8>);
 
@@ -442,4 +443,28 @@ fn no_cut_or_changed_byte_of_a_trackers_file_panics() {
             report(&[(&path, changed)]);
         }
     }
+}
+
+#[test]
+fn too_many_runs_to_match_are_told() {
+    let is_told = |count: usize| {
+        let records = (0..count).flat_map(|run| {
+            [
+                text(
+                    &format!("a{run}/version_0/metrics.csv"),
+                    "step,loss\n1,0.5\n2,0.4\n",
+                ),
+                text(&format!("b{run}x/train.log"), "step 1 | loss 0.9\n"),
+            ]
+        });
+        let settings = Settings::default();
+        let findings = store_of(&Vec::from_iter(records), &settings)
+            .analyse(&settings)
+            .findings;
+        findings
+            .iter()
+            .any(|finding| finding.text.as_str().contains("listed twice"))
+    };
+    assert!(!is_told(2));
+    assert!(is_told(2001));
 }

@@ -61,7 +61,19 @@ struct Traits {
     is_complete: bool,
 }
 
-pub(super) fn join(jobs: &mut [ChainedJob], homes: &Homes, positions: &mut ChainPositions) {
+/// Whether all jobs that could be twins were compared.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Matching {
+    Complete,
+    TooManyPairs,
+}
+
+pub(super) fn join(
+    jobs: &mut [ChainedJob],
+    homes: &Homes,
+    positions: &mut ChainPositions,
+) -> Matching {
+    let mut matching = Matching::Complete;
     let mut all: Vec<Traits> = jobs.iter().map(|job| Traits::of(job, homes)).collect();
     for (index, target_kind) in KINDS.iter().enumerate() {
         for source_kind in &KINDS[index + 1..] {
@@ -70,9 +82,12 @@ pub(super) fn join(jobs: &mut [ChainedJob], homes: &Homes, positions: &mut Chain
                     .filter(|job| all[*job].kinds.contains(kind))
                     .collect::<Vec<_>>()
             };
-            for (target, sources) in
-                best_matches(&with(target_kind), &with(source_kind), jobs, &all)
-            {
+            let (targets, sources) = (with(target_kind), with(source_kind));
+            if targets.len().saturating_mul(sources.len()) > MAX_PAIRS {
+                matching = Matching::TooManyPairs;
+                continue;
+            }
+            for (target, sources) in best_matches(&targets, &sources, jobs, &all) {
                 for &later in &sources[1..] {
                     absorb(jobs, [sources[0], later], Timing::Afterwards, positions);
                 }
@@ -86,6 +101,7 @@ pub(super) fn join(jobs: &mut [ChainedJob], homes: &Homes, positions: &mut Chain
             }
         }
     }
+    matching
 }
 
 /// Each target that has a match, with the jobs that join it in the order in which they ran.
@@ -95,9 +111,6 @@ fn best_matches(
     jobs: &[ChainedJob],
     all: &[Traits],
 ) -> Vec<(usize, Vec<usize>)> {
-    if targets.len().saturating_mul(sources.len()) > MAX_PAIRS {
-        return Vec::new();
-    }
     let offers = sources.iter().filter_map(|&source| {
         let targets = targets
             .iter()

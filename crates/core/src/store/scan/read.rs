@@ -10,7 +10,7 @@ use super::stored::StoredFile;
 use super::version_1;
 use crate::formats::{Kind, ParsedFile};
 use crate::source::{Problem, are_counts};
-use crate::store::read::{OpenFile, Part};
+use crate::store::part::{OpenFile, Part};
 
 /// What is known of a scan file itself.
 #[derive(Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use super::stored::StoredFile;
 use crate::formats::ParsedFile;
 use crate::source::Problem;
 use crate::store::assembly::{Assembly, assemble};
-use crate::store::read::Part;
+use crate::store::part::Part;
 
 pub struct Writer<W: Write> {
     encoder: Encoder<W>,

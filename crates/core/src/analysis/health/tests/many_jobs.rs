@@ -41,6 +41,16 @@ fn equal_failures_are_one_finding_and_only_an_unlikely_host_is_named() {
 }
 
 #[test]
+fn a_clause_about_the_job_fits_one_or_many() {
+    let cancelled = "slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2025-03-04T10:00:00 ***\n";
+    let job = |number| (format!("slurm-{number}.out"), steps(1..=9) + cancelled);
+    let one = sentences(&report_of(&[job(10)]));
+    assert!(one.contains("it was cancelled"), "{one}");
+    let many = sentences(&report_of(&Vec::from_iter((10..20).map(job))));
+    assert!(many.contains("10 jobs: each was cancelled"), "{many}");
+}
+
+#[test]
 fn sacct_says_why_a_log_stops() {
     let aligned = fixture("kinds/sacct.txt");
     let with_bars = b"JobID|State\n72|OUT_OF_MEMORY\n73_1|TIMEOUT\n74|CANCELLED by 7\n".to_vec();

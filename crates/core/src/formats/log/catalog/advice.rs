@@ -17,7 +17,8 @@ pub(crate) struct Advice {
     /// It accounts for the failure, so that no rank is to blame.
     #[serde(default)]
     pub explains: bool,
-    /// The clause that follows "failed: ". It may have `{who}`, `{node}` and `{signal}`.
+    /// The clause that follows "failed: ". It may have `{who}`, `{node}` and `{signal}`, and `{it}`
+    /// and `{its}` for the job.
     pub happened: Option<String>,
     #[serde(default)]
     pub text: String,

@@ -63,13 +63,7 @@ impl Layout {
     }
 
     fn cadence(&self) -> Cadence {
-        if self.step.is_some() {
-            Cadence::Step
-        } else if self.epoch.is_some() {
-            Cadence::Epoch
-        } else {
-            Cadence::None
-        }
+        Cadence::of(self.step.is_some(), self.epoch.is_some())
     }
 
     fn has_taken(&self, slot: usize) -> bool {

@@ -11,8 +11,8 @@ mod tests;
 mod times;
 
 use self::identifiers::{hash_or_uuid, serial_number};
+pub(super) use self::numbers::short_number_at;
 use self::numbers::{not_finite, numeric};
-use crate::source::decimal::digits_at;
 
 /// The placeholder of a plain number.
 pub(super) const NUMBER: u8 = 1;
@@ -22,9 +22,6 @@ pub(super) const DATE_TIME: u8 = 2;
 pub(super) const TIME: u8 = 3;
 /// The placeholder of an address, a version or an identifier, which has no value.
 const OPAQUE: u8 = 4;
-
-/// `digits_at` reads at most this many digits.
-const MAX_DIGITS: usize = 16;
 
 pub(super) fn is_placeholder(byte: u8) -> bool {
     (NUMBER..=OPAQUE).contains(&byte)
@@ -95,7 +92,7 @@ fn skip_word(line: &[u8], mut at: usize) -> usize {
 }
 
 /// The token that begins at an offset, if one does.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn token_at(line: &[u8], at: usize) -> Option<Token> {
     match *line.get(at)? {
         b'0'..=b'9' if at > 0 && line[at - 1] == b'_' => serial_number(line, at),
@@ -120,18 +117,23 @@ fn run_end(line: &[u8], from: usize, belongs: impl Fn(u8) -> bool) -> usize {
 /// A run of digits.
 #[derive(Clone, Copy)]
 struct Digits {
-    /// The value of the first `MAX_DIGITS` of them.
+    /// It means nothing if there are more than 19 of them.
     value: u64,
     end: usize,
 }
 
 #[inline(always)]
 fn digits(line: &[u8], at: usize) -> Option<Digits> {
-    let (value, length) = digits_at(line, at);
-    let end = match length {
-        0 => return None,
-        MAX_DIGITS => run_end(line, at, |byte| byte.is_ascii_digit()),
-        _ => at + length,
-    };
-    Some(Digits { value, end })
+    more_digits(line, at, 0)
+}
+
+/// The digits at `at`, as if they followed those of `value`.
+#[inline(always)]
+fn more_digits(line: &[u8], at: usize, mut value: u64) -> Option<Digits> {
+    let mut end = at;
+    while let Some(digit @ b'0'..=b'9') = line.get(end) {
+        value = value.wrapping_mul(10).wrapping_add((digit - b'0').into());
+        end += 1;
+    }
+    (end > at).then_some(Digits { value, end })
 }

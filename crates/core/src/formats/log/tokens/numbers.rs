@@ -2,8 +2,8 @@
 
 use super::identifiers::{MIN_HASH_LENGTH, hash_or_uuid};
 use super::times::{date_time, spelled_duration, time};
-use super::{NUMBER, Token, digits, is_in_word, run_end};
-use crate::source::decimal::number_at;
+use super::{NUMBER, Token, digits, is_in_word, more_digits, run_end};
+use crate::source::decimal::{MAX_EXACT_DIGITS, number_at, shifted};
 
 /// `nan` and `inf` are values after these labels, even without `:` or `=`.
 const LABELS_OF_NAN: [&[u8]; 4] = [b"loss", b"norm", b"cost", b"ppl"];
@@ -21,6 +21,35 @@ const MAX_DECIMALS: usize = 400;
 #[inline(always)]
 pub(super) fn numeric(line: &[u8], at: usize) -> Token {
     let (value, end) = number_at(line, at);
+    let number = Token::new(NUMBER, value, end);
+    if stands_alone(line, at, end) {
+        number
+    } else {
+        in_context(line, at, number)
+    }
+}
+
+/// The value and the end of the token at `at`, if it is a short number such as `12` or `0.25` that
+/// stands alone. Most tokens are.
+///
+/// A log's numbers keep their lengths from line to line. The processor then predicts where each
+/// ends, and reads several at once, which makes this twice as fast as [`number_at`].
+#[inline(always)]
+pub(crate) fn short_number_at(line: &[u8], at: usize) -> Option<(f64, usize)> {
+    let whole = digits(line, at)?;
+    let (all, places) = if line.get(whole.end) == Some(&b'.') {
+        let all = more_digits(line, whole.end + 1, whole.value)?;
+        (all, all.end - (whole.end + 1))
+    } else {
+        (whole, 0)
+    };
+    (all.end - at <= MAX_EXACT_DIGITS && stands_alone(line, at, all.end))
+        .then(|| (shifted(all.value, places), all.end))
+}
+
+/// Whether nothing before or after the number could change its meaning.
+#[inline(always)]
+fn stands_alone(line: &[u8], at: usize, end: usize) -> bool {
     let ends_plainly = match line.get(end) {
         Some(b' ') | None => true,
         // A UUID may begin so.
@@ -30,12 +59,7 @@ pub(super) fn numeric(line: &[u8], at: usize) -> Token {
         }
         Some(&next) => !is_in_word(next),
     };
-    let number = Token::new(NUMBER, value, end);
-    if ends_plainly && (at == 0 || line[at - 1] != b'.') {
-        number
-    } else {
-        in_context(line, at, number)
-    }
+    ends_plainly && (at == 0 || !matches!(line[at - 1], b'.' | b'_'))
 }
 
 /// The slow path, for digits that touch something which may change their meaning.

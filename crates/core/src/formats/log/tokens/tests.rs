@@ -1,4 +1,7 @@
-use super::cut;
+use proptest::prelude::*;
+
+use super::{NUMBER, cut, short_number_at, token_at};
+use crate::testing::seeded;
 
 fn skeleton_of(line: &str) -> Vec<u8> {
     let mut skeleton = Vec::new();
@@ -65,4 +68,23 @@ fn timestamps_in_their_spellings() {
         values_of("22/889 [01:18<4:03:56"),
         [22.0, 889.0, 78.0, 14_636.0]
     );
+}
+
+proptest! {
+    #![proptest_config(seeded(5000))]
+
+    #[test]
+    fn a_short_number_is_the_token_at_its_place(
+        before in "|[a1 ][ ._:,=]",
+        number in r"[0-9]{1,17}(\.[0-9]{1,9})?",
+        after in "|[ .,:/_e-][ 0-9a]{0,3}",
+    ) {
+        let line = format!("{before}{number}{after}");
+        if let Some(short) = short_number_at(line.as_bytes(), before.len()) {
+            let token = token_at(line.as_bytes(), before.len()).unwrap();
+            prop_assert_eq!(token.kind, NUMBER);
+            prop_assert_eq!(short, (token.value, token.end));
+            prop_assert_eq!(Ok(short.0), line[before.len()..short.1].parse());
+        }
+    }
 }

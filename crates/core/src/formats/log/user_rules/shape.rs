@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use joblens_report::share::redacted;
 
+use crate::common::clock::DATE_WORDS;
 use crate::common::pattern::pattern;
 use crate::source::lossy;
 
@@ -30,10 +31,7 @@ pub(super) fn has_shape(line: &[u8], shape: &str) -> bool {
 }
 
 fn words_of(line: &str) -> BTreeSet<&str> {
-    let changing = pattern!(concat!(
-        r"\d|^(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|[AP]M",
-        r"|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)$",
-    ));
+    let changing = pattern!(&format!(r"\d|^(?:{DATE_WORDS})$"));
     let words = line.split(|c: char| !c.is_alphanumeric());
     let lasting = words.filter(|word| !word.is_empty() && !changing.is_match(word.as_bytes()));
     lasting.take(MAX_WORDS).collect()

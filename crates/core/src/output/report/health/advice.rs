@@ -11,8 +11,9 @@ use crate::formats::log::{EventKind, FailureKind, Recording};
 use crate::log_facts::incident::Incident;
 use crate::runs::{RankTable, Run};
 
-/// The clause that follows "failed: ". `culprit` is a phrase such as "rank 3 on n2".
-pub(super) fn what_happened(cause: &Incident, culprit: &str, host: Option<&str>) -> String {
+/// The clause that follows "failed: ", still without its words for the job. `culprit` is a phrase
+/// such as "rank 3 on n2".
+fn what_happened(cause: &Incident, culprit: &str, host: Option<&str>) -> String {
     let advice = cause.advice();
     let clause = advice.iter().find_map(|own| own.happened.as_deref());
     let signal = cause.signal.and_then(signals::name);
@@ -32,6 +33,15 @@ pub(super) fn what_happened_to_culprit(
 ) -> String {
     let culprit = format_culprit(verdict, cause, rank_table);
     what_happened(cause, &culprit, verdict.host.as_deref())
+        .replace("{it}", "it")
+        .replace("{its}", "its")
+}
+
+/// The same clause, about several jobs that failed alike.
+pub(super) fn what_happened_to_each(cause: &Incident) -> String {
+    what_happened(cause, "a process", None)
+        .replace("{it}", "each")
+        .replace("{its}", "their")
 }
 
 /// The line that the advice rests on, the advice, and what to record that the files lack.

@@ -30,12 +30,7 @@ const MAX_ERROR_TEXT: usize = 140;
 /// Gives "11 jobs: a process ran out of GPU memory."
 pub(super) fn equal_failures(group: &FailureGroup, analysis: &Analysis) -> Finding {
     let cause = &group.first;
-    let what = advice::what_happened(cause, "a process", None);
-    let what = match what.split_once(' ') {
-        Some(("it", rest)) => format!("each {rest}"),
-        Some(("its", rest)) => format!("their {rest}"),
-        _ => what,
-    };
+    let what = advice::what_happened_to_each(cause);
     let mut text = Text::from(format!("{}: {what}", counted(group.runs.len(), "job")));
     if !error_text(cause).is_empty() {
         let words = shortened(error_text(cause), MAX_ERROR_TEXT);

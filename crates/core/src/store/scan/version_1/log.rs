@@ -15,7 +15,6 @@ use crate::formats::log::stored::{
     convert_all,
 };
 use crate::formats::pass_metrics::StoredMetricLines;
-use crate::source::Problems;
 
 /// The writer's catalog, from the header. A log refers to its entries by position.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -138,7 +137,7 @@ struct Entry {
 
 /// The log as version 2 stores it, or `None` if it refers to something that the vocabulary lacks.
 /// Everything else is checked when the result is restored.
-pub(super) fn migrate(log: Log, vocabulary: &Vocabulary, _: &mut Problems) -> Option<StoredLog> {
+pub(super) fn migrate(log: Log, vocabulary: &Vocabulary) -> Option<StoredLog> {
     let frameworks = log
         .formats
         .iter()

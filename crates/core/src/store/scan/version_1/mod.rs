@@ -110,7 +110,7 @@ fn restore_content(
 ) -> Option<formats::Content> {
     match content {
         Content::Log(log) => {
-            let stored = log::migrate(*log, vocabulary, problems)?;
+            let stored = log::migrate(*log, vocabulary)?;
             formats::Content::restore::<LogFormat>(stored, problems)
         }
         Content::Traces(stored) => formats::Content::restore::<TraceFormat>(*stored, problems),
