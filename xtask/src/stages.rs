@@ -44,10 +44,7 @@ pub(crate) fn check() -> Result<()> {
     let mut modules = BTreeMap::new();
     for file in crate::rust_files(Path::new(CORE))? {
         let module = module_of(file.strip_prefix(CORE)?);
-        if !module
-            .iter()
-            .any(|name| name.ends_with("tests") || name == "testing")
-        {
+        if !is_for_tests(&module) {
             modules.insert(module, fs::read_to_string(&file)?);
         }
     }
@@ -58,6 +55,13 @@ pub(crate) fn check() -> Result<()> {
         faults.join("\n  ")
     );
     Ok(())
+}
+
+/// Tests may import from any stage.
+fn is_for_tests(module: &ModulePath) -> bool {
+    module
+        .iter()
+        .any(|name| name == "tests" || name == "testing" || name.ends_with("_tests"))
 }
 
 /// `a/b.rs` and `a/b/mod.rs` are both `a::b`, and `lib.rs` is the root.
@@ -165,6 +169,14 @@ mod tests {
             #[cfg(test)]
             mod tests { use crate::output::json; }";
         assert_eq!(faults_of(&[("formats/log.rs", code)]), [""; 0]);
+    }
+
+    #[test]
+    fn only_test_modules_are_left_out() {
+        let is_left_out = |file| is_for_tests(&module_of(Path::new(file)));
+        assert!(is_left_out("analysis/health/tests/saves.rs"));
+        assert!(is_left_out("store/limit_tests.rs"));
+        assert!(!is_left_out("output/report/ctr/contests.rs"));
     }
 
     #[test]
