@@ -7,6 +7,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
+use crate::files::is_out_of_date;
 use crate::{command, run};
 
 /// Inputs grow slowly and quick ones are preferred, which keeps the runs short.
@@ -110,12 +111,7 @@ pub(crate) fn lint() -> Result<()> {
 
 /// Copies the lock file, so that the versions that are fuzzed are those that ship.
 fn share_lock_file() -> Result<()> {
-    let modified = |path| {
-        fs::metadata(path)
-            .and_then(|metadata| metadata.modified())
-            .ok()
-    };
-    if modified("fuzz/Cargo.lock") < modified("Cargo.lock") {
+    if is_out_of_date("fuzz/Cargo.lock", "Cargo.lock") {
         fs::copy("Cargo.lock", "fuzz/Cargo.lock")?;
     }
     Ok(())

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use crate::{command, fuzz, run, rust_files, stages, tools};
+use crate::files::rust_files;
+use crate::{command, fuzz, run, stages, tools};
 
 /// rustfmt keeps code within this, but leaves comments, strings and macros as they are.
 const MAX_COLUMNS: usize = 100;

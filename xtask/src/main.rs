@@ -2,21 +2,25 @@
 
 mod baseline;
 mod example;
+mod files;
 mod fuzz;
 mod imports;
 mod lint;
+mod process;
 mod release;
 mod site;
 mod stages;
+mod suites;
 mod tools;
 mod wasm;
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::Parser;
 
+use crate::files::target_folder;
+use crate::process::{command, run};
 use crate::wasm::Build;
 
 /// Builds, serves and tests joblens.
@@ -59,22 +63,21 @@ enum Task {
 fn main() -> Result<()> {
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
     match Task::parse() {
-        Task::Serve {
-            port,
-            no_build: true,
-        } => serve(port),
-        Task::Serve {
-            port,
-            no_build: false,
-        } => site::build(Build::Preview).and_then(|()| serve(port)),
-        Task::Test => test(),
-        Task::Dist {
-            site_only: true, ..
-        } => site::build(Build::Release),
-        Task::Dist { target, .. } => {
-            site::build(Build::Release).and_then(|()| release::build(target.as_deref()))
+        Task::Serve { port, no_build } => {
+            if !no_build {
+                site::build(Build::Preview)?;
+            }
+            serve(port)
         }
-        Task::Bench { only, against } => bench(only.as_deref(), against.as_deref()),
+        Task::Test => suites::test(),
+        Task::Dist { target, site_only } => {
+            site::build(Build::Release)?;
+            if site_only {
+                return Ok(());
+            }
+            release::build(target.as_deref())
+        }
+        Task::Bench { only, against } => suites::bench(only.as_deref(), against.as_deref()),
         Task::Fuzz(arguments) => fuzz::fuzz(&arguments),
         Task::Lint => lint::lint(),
     }
@@ -85,87 +88,4 @@ fn serve(port: u16) -> Result<()> {
     joblens_serve::serve(port, "/joblens/", |name| {
         std::fs::read(Path::new(site::FOLDER).join(name)).ok()
     })
-}
-
-/// The program with its arguments, from words separated by spaces.
-fn command(words: &str) -> Command {
-    let mut words = words.split(' ');
-    let program = words.next().unwrap_or_default();
-    let is_script = cfg!(windows) && matches!(program, "npm" | "npx");
-    let mut command = Command::new(if is_script {
-        format!("{program}.cmd")
-    } else {
-        program.into()
-    });
-    command.args(words).env("PATH", tools::search_path());
-    command
-}
-
-/// Shows a command and runs it. It is an error if the command fails.
-fn run(command: &mut Command) -> Result<()> {
-    let mut words = vec![command.get_program().to_string_lossy()];
-    words.extend(command.get_args().map(|word| word.to_string_lossy()));
-    let words = words.join(" ");
-    eprintln!("$ {words}");
-    let status = command
-        .status()
-        .with_context(|| format!("could not start `{words}`"))?;
-    ensure!(status.success(), "`{words}` failed");
-    Ok(())
-}
-
-/// Where cargo puts what it builds.
-fn target_folder() -> PathBuf {
-    std::env::var_os("CARGO_TARGET_DIR").map_or("target".into(), PathBuf::from)
-}
-
-/// The Rust files under a folder, in the order of their paths.
-fn rust_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-        let path = entry?.into_path();
-        if path.extension().is_some_and(|extension| extension == "rs") {
-            files.push(path);
-        }
-    }
-    Ok(files)
-}
-
-fn bench(only: Option<&str>, against: Option<&str>) -> Result<()> {
-    let chromium = tools::chromium()?;
-    let python = tools::peers()?;
-    let mut playwright = in_browser(&chromium)?;
-    playwright.env("BENCH", "1").env("PEER_PYTHON", python);
-    if let Some(commit) = against {
-        playwright.env("BASELINE", baseline::build(commit)?);
-    }
-    if let Some(only) = only {
-        playwright.args(["--grep", only]);
-    }
-    run(&mut playwright)
-}
-
-fn test() -> Result<()> {
-    // A missing browser should show before the long builds, not after.
-    let chromium = tools::chromium()?;
-    tools::redis()?;
-    run(&mut command(
-        "cargo test --locked --workspace --exclude joblens-page --exclude joblens-worker \
-         --features joblens-report/svg",
-    ))?;
-    run(in_browser(&chromium)?.envs(tools::firefox().map(|firefox| ("FIREFOX", firefox))))
-}
-
-/// Builds the page and the CLI, which the browser tests compare, and gives the command that runs
-/// those tests.
-fn in_browser(chromium: &Path) -> Result<Command> {
-    run(&mut command(
-        "cargo build --locked --release --package joblens-cli",
-    ))?;
-    site::build(Build::Release)?;
-    let mut playwright = command("npx playwright test --config tests");
-    playwright
-        .env("CHROMIUM", chromium)
-        .env("XTASK", std::env::current_exe()?);
-    Ok(playwright)
 }

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
+use crate::files::{file_name, files_in};
 use crate::{run, site, target_folder, tools};
 
 /// Builds and packs a release. The site must be in dist/ already.
@@ -36,13 +37,9 @@ pub(crate) fn build(target: Option<&str>) -> Result<()> {
         &platform,
         &[program, "README.md".into(), "LICENSE".into(), "docs".into()],
     )?;
-    let mut site = fs::read_dir(site::FOLDER)?
-        .map(|entry| Ok(entry?.path()))
-        .collect::<Result<Vec<_>>>()?;
-    site.retain(|path| path.is_file());
-    site.sort();
-    site.push("LICENSE".into());
-    pack(&folder, "site", &site)
+    let mut site_files = files_in(Path::new(site::FOLDER))?;
+    site_files.push("LICENSE".into());
+    pack(&folder, "site", &site_files)
 }
 
 /// This also leaves the program where cargo would.
@@ -71,7 +68,7 @@ fn pack(folder: &Path, label: &str, paths: &[PathBuf]) -> Result<()> {
     ));
     tar.mode(tar::HeaderMode::Deterministic);
     for path in paths {
-        let member = Path::new(&name).join(path.file_name().unwrap_or_default());
+        let member = Path::new(&name).join(file_name(path));
         let added = if path.is_dir() {
             tar.append_dir_all(member, path)
         } else {

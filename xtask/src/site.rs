@@ -9,6 +9,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use crate::example;
+use crate::files::{file_name, files_in};
 use crate::wasm::{self, Build};
 
 /// The gzipped bytes that a visitor downloads before the empty page works.
@@ -43,7 +44,7 @@ pub(crate) fn build(build: Build) -> Result<()> {
     }
     wasm::build(build, site)?;
     for path in COPIED.map(Path::new) {
-        fs::copy(path, site.join(path.file_name().unwrap_or_default()))?;
+        fs::copy(path, site.join(file_name(path)))?;
     }
     let mut hashed = HASHED.map(String::from).to_vec();
     for (example, archive) in example::all()? {
@@ -59,7 +60,8 @@ pub(crate) fn build(build: Build) -> Result<()> {
     }
 }
 
-/// Renames the files, and writes index.html and the scripts that name them.
+/// Renames the files, and writes index.html and the scripts that name them. The release is named
+/// by a hash of index.html, which then has all the other hashes in it.
 fn write_page(site: &Path, hashed: &[String]) -> Result<()> {
     let mut html = fs::read_to_string("index.html")?;
     let mut boot = fs::read_to_string(site.join(BOOT_SCRIPT))?;
@@ -86,12 +88,7 @@ fn add_hash(site: &Path, name: &str) -> Result<String> {
 
 /// The service worker is told which files to keep for use without a network.
 fn write_service_worker(site: &Path, release: &str) -> Result<()> {
-    let mut files: Vec<String> = fs::read_dir(site)?
-        .flatten()
-        .map(|entry| entry.file_name().to_string_lossy().into_owned())
-        .collect();
-    files.retain(|name| site.join(name).is_file());
-    files.sort();
+    let files: Vec<String> = files_in(site)?.iter().map(|path| file_name(path)).collect();
     let code = fs::read_to_string("public/sw.js")?;
     let script = format!("const RELEASE = {release:?};\nconst FILES = {files:?};\n{code}");
     fs::write(site.join("sw.js"), script)?;
@@ -108,14 +105,10 @@ fn gzipped_size(path: &Path) -> Result<usize> {
 fn check_size(site: &Path) -> Result<()> {
     let mut empty_page = 0;
     let mut everything = 0;
-    for entry in fs::read_dir(site)? {
-        let entry = entry?;
-        if entry.file_type()?.is_dir() {
-            continue;
-        }
-        let size = gzipped_size(&entry.path())?;
+    for path in files_in(site)? {
+        let size = gzipped_size(&path)?;
         everything += size;
-        let name = entry.file_name().to_string_lossy().into_owned();
+        let name = file_name(&path);
         let is_fetched_later = name.starts_with("example") || name.starts_with("joblens-worker");
         if !is_fetched_later {
             empty_page += size;

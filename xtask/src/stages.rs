@@ -7,6 +7,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 
+use crate::files::rust_files;
 use crate::imports::{ModulePath, paths_in};
 
 const CORE: &str = "crates/core/src";
@@ -42,7 +43,7 @@ struct Import {
 
 pub(crate) fn check() -> Result<()> {
     let mut modules = BTreeMap::new();
-    for file in crate::rust_files(Path::new(CORE))? {
+    for file in rust_files(Path::new(CORE))? {
         let module = module_of(file.strip_prefix(CORE)?);
         if !is_for_tests(&module) {
             modules.insert(module, fs::read_to_string(&file)?);

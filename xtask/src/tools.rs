@@ -1,12 +1,13 @@
 //! Finds each tool on PATH, or installs it under `.tools/`, or says what to install.
 
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::files::is_out_of_date;
 use crate::wasm::TARGET;
 use crate::{command, run};
 
@@ -14,11 +15,12 @@ fn tools_folder() -> PathBuf {
     env::current_dir().unwrap_or_default().join(".tools")
 }
 
-/// PATH with the tools under `.tools/` first, since they are there only if PATH had none that fits.
+/// PATH, with the Redis under `.tools/` in front. That is there only if PATH had none.
 pub(crate) fn search_path() -> OsString {
     let inherited = env::var_os("PATH").unwrap_or_default();
-    let ours = ["bin", "redis/bin"].map(|folder| tools_folder().join(folder));
-    env::join_paths(ours.into_iter().chain(env::split_paths(&inherited))).unwrap_or(inherited)
+    let mut folders = vec![tools_folder().join("redis/bin")];
+    folders.extend(env::split_paths(&inherited));
+    env::join_paths(folders).unwrap_or(inherited)
 }
 
 fn output_of(words: &str) -> Option<String> {
@@ -82,16 +84,10 @@ pub(crate) fn node_packages() -> Result<()> {
         output_of("npm --version").is_some(),
         "the browser tests need Node.js 20 or later: https://nodejs.org"
     );
-    let modified = |path| {
-        fs::metadata(path)
-            .and_then(|metadata| metadata.modified())
-            .ok()
-    };
-    if modified("node_modules/.package-lock.json") >= modified("package-lock.json") {
-        Ok(())
-    } else {
-        run(&mut command("npm ci"))
+    if is_out_of_date("node_modules/.package-lock.json", "package-lock.json") {
+        run(&mut command("npm ci"))?;
     }
+    Ok(())
 }
 
 /// The program that `variable` names, or else the first of `names` that is on PATH.

@@ -1,0 +1,34 @@
+//! Starts other programs.
+
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::tools;
+
+/// The program with its arguments, from words separated by spaces.
+pub(crate) fn command(words: &str) -> Command {
+    let mut words = words.split(' ');
+    let program = words.next().unwrap_or_default();
+    let is_script = cfg!(windows) && matches!(program, "npm" | "npx");
+    let mut command = Command::new(if is_script {
+        format!("{program}.cmd")
+    } else {
+        program.into()
+    });
+    command.args(words).env("PATH", tools::search_path());
+    command
+}
+
+/// Shows a command and runs it. It is an error if the command fails.
+pub(crate) fn run(command: &mut Command) -> Result<()> {
+    let mut words = vec![command.get_program().to_string_lossy()];
+    words.extend(command.get_args().map(|word| word.to_string_lossy()));
+    let words = words.join(" ");
+    eprintln!("$ {words}");
+    let status = command
+        .status()
+        .with_context(|| format!("could not start `{words}`"))?;
+    ensure!(status.success(), "`{words}` failed");
+    Ok(())
+}
