@@ -1,25 +1,20 @@
 //! Builds an earlier commit, so that a benchmark can time it in the same run.
 
 use std::fs;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 
+use crate::process::{bytes_from, text_from};
 use crate::{command, run};
 
 /// Gives the folder that holds the commit's files, with its `dist/` and its `target/`.
 pub(crate) fn build(commit: &str) -> Result<PathBuf> {
-    let found = command("git rev-parse --short=7 --verify --end-of-options")
-        .arg(commit)
-        .output()?;
-    ensure!(found.status.success(), "{commit} is no commit");
-    let hash = String::from_utf8(found.stdout)?;
-    let hash = hash.trim();
-    let folder = path::absolute("target/bench")?.join(hash);
+    let mut resolve = command("git rev-parse --short=7 --verify --end-of-options");
+    let hash = text_from(resolve.arg(commit)).with_context(|| format!("{commit} is no commit"))?;
+    let folder = path::absolute("target/bench")?.join(&hash);
     if !folder.exists() {
-        let files = command("git archive").arg(hash).output()?.stdout;
-        fs::create_dir_all(&folder)?;
-        tar::Archive::new(&files[..]).unpack(&folder)?;
+        check_out(&hash, &folder)?;
     }
     for words in [
         "cargo xtask dist --site-only",
@@ -30,4 +25,15 @@ pub(crate) fn build(commit: &str) -> Result<PathBuf> {
             .env_remove("CARGO_TARGET_DIR"))?;
     }
     Ok(folder)
+}
+
+/// The folder appears whole or not at all. In one without a Cargo.toml, cargo would look further
+/// up, and build the working tree.
+fn check_out(hash: &str, folder: &Path) -> Result<()> {
+    let archive = bytes_from(command("git archive").arg(hash))?;
+    let unfinished = folder.with_extension("part");
+    fs::create_dir_all(&unfinished)?;
+    tar::Archive::new(&archive[..]).unpack(&unfinished)?;
+    fs::rename(unfinished, folder)?;
+    Ok(())
 }

@@ -8,7 +8,8 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 
 use crate::files::is_out_of_date;
-use crate::{command, run};
+use crate::process::text_from;
+use crate::{command, run, target_folder};
 
 /// Inputs grow slowly and quick ones are preferred, which keeps the runs short.
 const FLAGS: &str = "-len_control=2000 -entropic_scale_per_exec_time=1 -reload=0 -timeout=10 \
@@ -38,7 +39,7 @@ pub(crate) fn fuzz(arguments: &Arguments) -> Result<()> {
     share_lock_file()?;
     run(&mut cargo("build", program)?)?;
     // A program that is given no target lists them.
-    let listing = String::from_utf8(cargo("run", program)?.output()?.stdout)?;
+    let listing = text_from(&mut cargo("run", program)?)?;
     let mut targets: Vec<&str> = listing.lines().collect();
     if let Some(only) = arguments.target.as_deref() {
         ensure!(targets.contains(&only), "the targets are:\n{listing}");
@@ -52,7 +53,7 @@ pub(crate) fn fuzz(arguments: &Arguments) -> Result<()> {
     }
     ensure!(
         failed.is_empty(),
-        "fuzz/artifacts/{program} has finds of: {}",
+        "these targets failed, and any finds are in fuzz/artifacts/{program}: {}",
         failed.join(", ")
     );
     Ok(())
@@ -103,10 +104,9 @@ pub(crate) fn lint() -> Result<()> {
     run(&mut command(
         "cargo fmt --manifest-path fuzz/Cargo.toml --check",
     ))?;
-    run(&mut command(
-        "cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target \
-         --no-default-features -- --deny warnings",
-    ))
+    let mut clippy = command("cargo clippy --manifest-path fuzz/Cargo.toml --no-default-features");
+    clippy.arg("--target-dir").arg(target_folder());
+    run(clippy.args(["--", "--deny", "warnings"]))
 }
 
 /// Copies the lock file, so that the versions that are fuzzed are those that ship.

@@ -8,6 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::files::is_out_of_date;
+use crate::process::{bytes_from, text_from};
 use crate::wasm::TARGET;
 use crate::{command, run};
 
@@ -23,33 +24,27 @@ pub(crate) fn search_path() -> OsString {
     env::join_paths(folders).unwrap_or(inherited)
 }
 
-fn output_of(words: &str) -> Option<String> {
-    let output = command(words)
-        .output()
-        .ok()
-        .filter(|output| output.status.success())?;
-    Some(String::from_utf8_lossy(&output.stdout).trim().into())
+fn is_installed(program: &str) -> bool {
+    bytes_from(command(program).arg("--version")).is_ok()
 }
 
 pub(crate) fn wasm_target() -> Result<()> {
-    if output_of(&format!("rustc --print target-libdir --target {TARGET}"))
-        .is_some_and(|folder| Path::new(&folder).exists())
-    {
+    let libraries = text_from(command("rustc --print target-libdir --target").arg(TARGET));
+    if libraries.is_ok_and(|folder| Path::new(&folder).exists()) {
         return Ok(());
     }
-    run(&mut command(&format!("rustup target add {TARGET}")))
+    run(command("rustup target add").arg(TARGET))
         .with_context(|| format!("install Rust's {TARGET} target"))
 }
 
 /// One test reads from a real server.
 pub(crate) fn redis() -> Result<()> {
-    let is_there = || output_of("redis-server --version").is_some();
-    if !is_there() && output_of("micromamba --version").is_some() {
+    if !is_installed("redis-server") && is_installed("micromamba") {
         let install = "micromamba create --yes --quiet --channel conda-forge redis-server --prefix";
         run(command(install).arg(tools_folder().join("redis")))?;
     }
     ensure!(
-        is_there(),
+        is_installed("redis-server"),
         "install redis-server: `apt-get install redis-server` or `brew install redis`"
     );
     Ok(())
@@ -73,7 +68,7 @@ pub(crate) fn peers() -> Result<PathBuf> {
 
 /// The program that builds the wheel.
 pub(crate) fn maturin() -> Result<PathBuf> {
-    if output_of("maturin --version").is_some() {
+    if is_installed("maturin") {
         return Ok("maturin".into());
     }
     Ok(pip_install("maturin", &["maturin>=1.9,<2"])?.join("maturin"))
@@ -81,7 +76,7 @@ pub(crate) fn maturin() -> Result<PathBuf> {
 
 pub(crate) fn node_packages() -> Result<()> {
     ensure!(
-        output_of("npm --version").is_some(),
+        is_installed("npm"),
         "the browser tests need Node.js 20 or later: https://nodejs.org"
     );
     if is_out_of_date("node_modules/.package-lock.json", "package-lock.json") {
@@ -129,8 +124,6 @@ pub(crate) fn chromium() -> Result<PathBuf> {
         "install Chromium (on Debian: apt-get install chromium), or set CHROMIUM to a Chrome \
          program",
     )?;
-    let asked = command("node --print require('@playwright/test').chromium.executablePath()")
-        .env("PLAYWRIGHT_BROWSERS_PATH", browsers)
-        .output()?;
-    Ok(String::from_utf8(asked.stdout)?.trim().into())
+    let mut locate = command("node --print require('@playwright/test').chromium.executablePath()");
+    Ok(text_from(locate.env("PLAYWRIGHT_BROWSERS_PATH", browsers))?.into())
 }
