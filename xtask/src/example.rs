@@ -11,10 +11,35 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
 const WORKERS: u32 = 4;
+/// It also has the slow backward pass and the slow network.
 const FAILING_RANK: u32 = 2;
-const LAST_STEP: u32 = 412;
+const PLANNED_STEPS: u32 = 600;
+const BATCH_SIZE: u32 = 256;
 /// 2025-03-04 09:00:00 UTC.
 const START: u64 = 1_741_078_800;
+
+/// The threads of a trace.
+const CPU: u32 = 0;
+const COMPUTE_STREAM: u32 = 7;
+const NCCL_STREAM: u32 = 20;
+
+struct Run {
+    has_fused_kernels: bool,
+    last_step: u32,
+    step_seconds: f64,
+}
+
+const BASELINE: Run = Run {
+    has_fused_kernels: false,
+    last_step: PLANNED_STEPS,
+    step_seconds: 0.300,
+};
+/// It is faster, but runs out of memory.
+const FUSED: Run = Run {
+    has_fused_kernels: true,
+    last_step: 412,
+    step_seconds: 0.278,
+};
 
 /// Each as its name and a tar.gz.
 pub(crate) fn all() -> Result<Vec<(String, Vec<u8>)>> {
@@ -33,9 +58,9 @@ fn synthetic() -> Result<Vec<u8>> {
     let mut random = SmallRng::seed_from_u64(7);
     let mut files = vec![(
         "baseline.log".to_owned(),
-        steps(&mut random, 600, 0.300)? + "Training finished.\n",
+        step_log(&mut random, &BASELINE)? + "Training finished.\n",
     )];
-    let fused = steps(&mut random, LAST_STEP, 0.278)?;
+    let fused = step_log(&mut random, &FUSED)?;
     for worker in 0..WORKERS {
         let steps = if worker == 0 { fused.as_str() } else { "" };
         let log = format!("{steps}{}", traceback(worker));
@@ -51,6 +76,11 @@ fn synthetic() -> Result<Vec<u8>> {
         ));
     }
     files.extend(donefiles()?);
+    tar_gz(files)
+}
+
+/// Packs files, each given as its path and its text.
+fn tar_gz(files: Vec<(String, String)>) -> Result<Vec<u8>> {
     let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::best()));
     for (path, text) in files {
         let mut header = tar::Header::new_ustar();
@@ -66,16 +96,18 @@ fn noise(random: &mut SmallRng) -> f64 {
     (0..12).map(|_| random.random::<f64>()).sum::<f64>() - 6.0
 }
 
-fn steps(random: &mut SmallRng, count: u32, seconds: f64) -> Result<String> {
+/// The steps begin slow, and their noise carries over from each to the next.
+fn step_log(random: &mut SmallRng, run: &Run) -> Result<String> {
     let mut log = format!(
-        "world size: {WORKERS}\nglobal_batch_size: 256\nfused_kernels: {}\n",
-        count == LAST_STEP
+        "world size: {WORKERS}\nglobal_batch_size: {BATCH_SIZE}\nfused_kernels: {}\n",
+        run.has_fused_kernels
     );
     let mut clock = 12.0;
     let mut drift = 0.0;
-    for step in 1..=count {
+    for step in 1..=run.last_step {
         drift = 0.6 * drift + 0.8 * noise(random);
-        let time = seconds * (1.0 + 0.015 * drift + 0.7 * (-f64::from(step) / 9.0).exp());
+        let warm_up = 0.7 * (-f64::from(step) / 9.0).exp();
+        let time = run.step_seconds * (1.0 + 0.015 * drift + warm_up);
         clock += time;
         let loss = 0.16 + 0.5 / f64::from(step + 3).powf(0.6) + 0.003 * noise(random);
         let stamp = format!(
@@ -85,9 +117,10 @@ fn steps(random: &mut SmallRng, count: u32, seconds: f64) -> Result<String> {
         );
         writeln!(
             log,
-            "{stamp} INFO step {step}/600 | loss {loss:.4} | data_time {:.4} s | {:.1} samples/s",
+            "{stamp} INFO step {step}/{PLANNED_STEPS} | loss {loss:.4} | data_time {:.4} s | \
+             {:.1} samples/s",
             0.004 * time,
-            256.0 / time
+            f64::from(BATCH_SIZE) / time
         )?;
         if step % 150 == 0 {
             writeln!(log, "{stamp} INFO saved checkpoint to output/step-{step}")?;
@@ -116,14 +149,15 @@ fn traceback(rank: u32) -> String {
     lines.map(|line| format!("[rank{rank}]: {line}\n")).concat()
 }
 
+/// A burst every two seconds, in ticks of 100 ms. The failing rank sends as much, but more slowly.
 fn traffic(random: &mut SmallRng, trainer: u32) -> Result<String> {
-    let (burst, rate) = if trainer == FAILING_RANK {
+    let (burst_ticks, rate) = if trainer == FAILING_RANK {
         (9, 24_000.0)
     } else {
         (3, 72_000.0)
     };
     let mut records = String::new();
-    for tick in (0..120u64).filter(|tick| tick % 20 < burst) {
+    for tick in (0..120u64).filter(|tick| tick % 20 < burst_ticks) {
         for (pid, name) in [(10, "tx"), (11, "rx")] {
             let rate = rate * (1.0 + 0.03 * noise(random));
             let ts = (START + 60) * 1000 + tick * 100;
@@ -139,7 +173,7 @@ fn traffic(random: &mut SmallRng, trainer: u32) -> Result<String> {
 fn trace(random: &mut SmallRng, rank: u32) -> String {
     let mut events = Vec::new();
     let mut add = |category: &str, name: &str, stream: u32, [from, to]: [u64; 2]| {
-        let pid = if stream > 0 { 0 } else { 400 };
+        let pid = if stream == CPU { 400 } else { 0 };
         let clock_error = u64::from(rank) * 3100;
         let start = (START + 62) * 1_000_000 + clock_error + from;
         let length = to - from;
@@ -157,16 +191,26 @@ fn trace(random: &mut SmallRng, rank: u32) -> String {
         let ready = backward_end + jitter;
         let step_name = format!("ProfilerStep#{}", 176 + step);
         let all_reduce = "ncclDevKernel_AllReduce_Sum_f32";
-        // The times are microseconds since the step's start, and stream 0 is the CPU.
+        // The times are microseconds since the step's start.
         for (category, name, stream, span) in [
-            ("user_annotation", step_name.as_str(), 0, [0, 277_900]),
-            ("cpu_op", "aten::linear", 0, [9000, 15_000]),
-            ("gpu_memcpy", "Memcpy HtoD", 7, [4000, 10_000]),
-            ("kernel", "embedding_forward", 7, [12_000, 40_000]),
-            ("kernel", "sgemm_128x64", 7, [41_000, 120_000]),
-            ("kernel", "embedding_backward", 7, [122_000, ready + 6000]),
-            ("kernel", all_reduce, 20, [ready, 256_000]),
-            ("kernel", "fused_adam", 7, [257_000, 272_000]),
+            ("user_annotation", step_name.as_str(), CPU, [0, 277_900]),
+            ("cpu_op", "aten::linear", CPU, [9000, 15_000]),
+            ("gpu_memcpy", "Memcpy HtoD", COMPUTE_STREAM, [4000, 10_000]),
+            (
+                "kernel",
+                "embedding_forward",
+                COMPUTE_STREAM,
+                [12_000, 40_000],
+            ),
+            ("kernel", "sgemm_128x64", COMPUTE_STREAM, [41_000, 120_000]),
+            (
+                "kernel",
+                "embedding_backward",
+                COMPUTE_STREAM,
+                [122_000, ready + 6000],
+            ),
+            ("kernel", all_reduce, NCCL_STREAM, [ready, 256_000]),
+            ("kernel", "fused_adam", COMPUTE_STREAM, [257_000, 272_000]),
         ] {
             let span = span.map(|time| step * 278_000 + time);
             add(category, name, stream, span);
@@ -178,6 +222,7 @@ fn trace(random: &mut SmallRng, rank: u32) -> String {
     )
 }
 
+/// The scores are 6% too low, so that the calibration has something to show.
 fn predictions(random: &mut SmallRng) -> Result<String> {
     let mut rows = String::from("label,score\n");
     for _ in 0..3000 {
@@ -192,7 +237,9 @@ fn predictions(random: &mut SmallRng) -> Result<String> {
     Ok(rows)
 }
 
+/// Two days of passes, in which one patch is missing.
 fn donefiles() -> Result<[(String, String); 3]> {
+    let missing_patch = (20250303, 4);
     let [mut models, mut bases, mut patches] = [const { String::new() }; 3];
     for (day, key, passes) in [(20250303, START - 86_400, 6), (20250304, START, 4)] {
         let xbox = |folder: &str| {
@@ -202,7 +249,7 @@ fn donefiles() -> Result<[(String, String); 3]> {
         writeln!(bases, "{}", xbox("base"))?;
         for pass in 1..=passes {
             writeln!(models, "{day}\t{key}\thdfs:/ctr/{day}/{pass}/\t{pass}\t0")?;
-            if (day, pass) != (20250303, 4) {
+            if (day, pass) != missing_patch {
                 writeln!(patches, "{}", xbox(&format!("delta-{pass}")))?;
             }
         }

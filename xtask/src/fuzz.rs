@@ -11,9 +11,17 @@ use crate::files::is_out_of_date;
 use crate::process::text_from;
 use crate::{command, run, target_folder};
 
-/// Inputs grow slowly and quick ones are preferred, which keeps the runs short.
-const FLAGS: &str = "-len_control=2000 -entropic_scale_per_exec_time=1 -reload=0 -timeout=10 \
-                     -verbosity=0 -print_final_stats=1";
+const LIBFUZZER_FLAGS: [&str; 6] = [
+    // Inputs grow slowly and quick ones are preferred, which keeps the runs short.
+    "-len_control=2000",
+    "-entropic_scale_per_exec_time=1",
+    // No other process adds to the corpus.
+    "-reload=0",
+    // An input that takes this many seconds is a find.
+    "-timeout=10",
+    "-verbosity=0",
+    "-print_final_stats=1",
+];
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -22,7 +30,7 @@ pub(crate) struct Arguments {
     /// Take the targets that run the whole pipeline, and not one parser
     #[arg(long)]
     pipeline: bool,
-    /// For each target
+    /// The number of inputs to try on each target
     #[arg(long, default_value_t = 1_000_000)]
     runs: u32,
     /// Stop a target after this time, even if it has runs left
@@ -47,7 +55,7 @@ pub(crate) fn fuzz(arguments: &Arguments) -> Result<()> {
     }
     let mut failed = Vec::new();
     for target in targets {
-        if !is_sound(program, target, arguments)? {
+        if !fuzz_target(program, target, arguments)? {
             failed.push(target);
         }
     }
@@ -59,7 +67,9 @@ pub(crate) fn fuzz(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-/// Sanitizers need a nightly compiler, and joblens has no unsafe code for them to watch.
+/// `cargo build` or `cargo run`, with libFuzzer's counters. Naming a target lets instrument.sh tell
+/// build scripts from the program. There are no sanitizers, since they need a nightly compiler and
+/// joblens has no unsafe code for them to watch.
 fn cargo(action: &str, program: &str) -> Result<Command> {
     let mut cargo = command(&format!(
         "cargo {action} --release --manifest-path fuzz/Cargo.toml --target host-tuple \
@@ -70,8 +80,8 @@ fn cargo(action: &str, program: &str) -> Result<Command> {
     Ok(cargo)
 }
 
-/// Fuzzes one target, and tells whether it has no find. It tries the finds of earlier runs again.
-fn is_sound(program: &str, target: &str, arguments: &Arguments) -> Result<bool> {
+/// Fuzzes one target, and tells whether it passed. It tries the finds of earlier runs again.
+fn fuzz_target(program: &str, target: &str, arguments: &Arguments) -> Result<bool> {
     let corpus = format!("fuzz/corpus/{program}/{target}");
     let finds = format!("fuzz/artifacts/{program}/{target}");
     fs::create_dir_all(&corpus)?;
@@ -86,14 +96,12 @@ fn is_sound(program: &str, target: &str, arguments: &Arguments) -> Result<bool> 
         .env("FUZZ_CORPUS", &corpus)
         .env("FUZZ_FINDS", &finds)
         .args(["--", &corpus])
-        .args(FLAGS.split(' '))
+        .args(LIBFUZZER_FLAGS)
         .arg(format!("-artifact_prefix={finds}/"))
-        .arg(format!("-runs={}", arguments.runs))
-        .args(
-            arguments
-                .seconds
-                .map(|own| format!("-max_total_time={own}")),
-        );
+        .arg(format!("-runs={}", arguments.runs));
+    if let Some(seconds) = arguments.seconds {
+        fuzzer.arg(format!("-max_total_time={seconds}"));
+    }
     eprintln!("Fuzzing {target}");
     let has_ended_well = run(&mut fuzzer).is_ok();
     Ok(has_ended_well && fs::read_dir(&finds)?.next().is_none())

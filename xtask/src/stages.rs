@@ -79,21 +79,16 @@ fn faults(modules: &BTreeMap<ModulePath, String>) -> Result<Vec<String>> {
     let imports = imports(modules)?;
     let stage = |path: &ModulePath| STAGES.iter().position(|stage| path[0] == *stage);
     let mut faults = BTreeSet::new();
-    for module in modules
-        .keys()
-        .filter(|module| !module.is_empty() && stage(module).is_none())
-    {
-        faults.insert(format!("{} is in no stage", module.join("::")));
+    for module in modules.keys() {
+        if !module.is_empty() && stage(module).is_none() {
+            faults.insert(format!("{} is in no stage", module.join("::")));
+        }
     }
-    for Import { from, to } in imports
-        .iter()
-        .filter(|import| stage(&import.to) > stage(&import.from))
-    {
-        faults.insert(format!(
-            "{} imports {}, of a later stage",
-            from.join("::"),
-            to.join("::")
-        ));
+    for Import { from, to } in &imports {
+        if stage(to) > stage(from) {
+            let [from, to] = [from, to].map(|path| path.join("::"));
+            faults.insert(format!("{from} imports {to}, of a later stage"));
+        }
     }
     faults.extend(
         PARENTS_OF_SUBJECTS
