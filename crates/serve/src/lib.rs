@@ -52,6 +52,7 @@ async fn listen(port: u16, base: &str) -> Result<TcpListener> {
     Ok(listener)
 }
 
+/// A path that stops short of `base`, such as `/`, is sent on to the site.
 fn respond(
     path: &str,
     base: &str,
@@ -63,7 +64,7 @@ fn respond(
     {
         let found = response.header(CONTENT_TYPE, media_type(name));
         found.body(bytes.into())
-    } else if base.starts_with(path) {
+    } else if path != base && base.starts_with(path) {
         let redirect = response.status(StatusCode::FOUND).header(LOCATION, base);
         redirect.body(Full::default())
     } else {
@@ -91,5 +92,18 @@ fn media_type(name: &str) -> &'static str {
         Some("png") => "image/png",
         Some("webmanifest") => "application/manifest+json",
         _ => "application/octet-stream",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_site_without_an_index_does_not_redirect_to_itself() {
+        let status = |path| respond(path, "/joblens/", |_| None).unwrap().status();
+        assert_eq!(status("/"), StatusCode::FOUND);
+        assert_eq!(status("/joblens"), StatusCode::FOUND);
+        assert_eq!(status("/joblens/"), StatusCode::NOT_FOUND);
     }
 }
