@@ -4,6 +4,7 @@ use std::future::ready;
 use std::io::{self, Write};
 use std::net::Ipv4Addr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use http_body_util::Full;
@@ -15,6 +16,9 @@ use hyper::{Response, StatusCode, http};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 
+/// The wait after a connection could not be accepted, in which others may close.
+const RETRY_AFTER: Duration = Duration::from_millis(100);
+
 /// Serves the site under `base`, which begins and ends with a slash. `file` gives the bytes for a
 /// file's name. Port 0 takes a free one.
 pub fn serve(
@@ -24,12 +28,17 @@ pub fn serve(
 ) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_io()
+        .enable_time()
         .build()?;
     let file = Arc::new(file);
     runtime.block_on(async {
         let listener = listen(port, base).await?;
         loop {
-            let (stream, _) = listener.accept().await?;
+            // This fails if a client has given up, or while too many files are open.
+            let Ok((stream, _)) = listener.accept().await else {
+                tokio::time::sleep(RETRY_AFTER).await;
+                continue;
+            };
             let file = Arc::clone(&file);
             let service =
                 service_fn(move |request| ready(respond(request.uri().path(), base, &*file)));
