@@ -13,8 +13,8 @@ pub(crate) struct File {
 #[derive(Default)]
 pub(crate) struct Bundle {
     pub files: Vec<File>,
-    /// They come from two parts. `rules` is a rules file, and each line of `settings` has a
-    /// `SettingKey` as JSON, a tab, and a value.
+    /// They come from the parts with the paths `rules` and `settings`. The first is a rules file,
+    /// and each line of the second has a `SettingKey` as JSON, a tab, and a value.
     pub settings: Settings,
 }
 

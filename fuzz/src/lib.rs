@@ -22,8 +22,8 @@ macro_rules! program {
             std::sync::LazyLock::new(|| $crate::Target::chosen($targets));
 
         libfuzzer_sys::fuzz_target!(init: TARGET.prepare(), |input: &[u8]| TARGET.run(input));
-        libfuzzer_sys::fuzz_mutator!(|buffer: &mut [u8], size: usize, most: usize, seed: u32| {
-            TARGET.mutate(buffer, size, most, seed)
+        libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+            TARGET.mutate(data, size, max_size, seed)
         });
     };
 }

@@ -5,6 +5,7 @@ use rmpv::Value;
 
 use crate::seal;
 
+/// Gives a changed input, or `None` to let libFuzzer change bytes.
 pub(crate) type Mutator = fn(&[u8], &mut Rng) -> Option<Vec<u8>>;
 
 /// The edges of the integer types, of times in each unit, and of floats.
@@ -19,21 +20,21 @@ const STRINGS: [&str; 7] = ["", "?", "é/é", "0", "a/b.log", "images/s", "“"]
 /// The most times that an item is repeated.
 const MAX_REPEATS: usize = 40;
 
-/// Where the mutator gives nothing, libFuzzer changes bytes.
-pub(crate) fn with(
+/// Changes the input in the buffer's first `size` bytes, and gives its new size.
+pub(crate) fn apply(
     mutator: Mutator,
     buffer: &mut [u8],
     size: usize,
-    most: usize,
+    max_size: usize,
     seed: u32,
 ) -> usize {
     let mut random = Rng::with_seed(seed.into());
     match mutator(&buffer[..size], &mut random) {
-        Some(changed) if changed.len() <= most => {
+        Some(changed) if changed.len() <= max_size => {
             buffer[..changed.len()].copy_from_slice(&changed);
             changed.len()
         }
-        _ => libfuzzer_sys::fuzzer_mutate(buffer, size, most),
+        _ => libfuzzer_sys::fuzzer_mutate(buffer, size, max_size),
     }
 }
 
@@ -43,6 +44,10 @@ fn one_in(times: u8, random: &mut Rng) -> bool {
 
 fn edge(random: &mut Rng) -> &'static str {
     random.choice(EDGES.split(' ').collect::<Vec<_>>()).unwrap()
+}
+
+fn float_edge(random: &mut Rng) -> Option<f64> {
+    edge(random).parse().ok()
 }
 
 /// Drops, repeats or swaps items.
@@ -71,7 +76,8 @@ pub(crate) fn bytes(_: &[u8], _: &mut Rng) -> Option<Vec<u8>> {
 pub(crate) fn text(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
     if random.bool() {
         return None;
-    } else if one_in(4, random) {
+    }
+    if one_in(4, random) {
         let mut lines: Vec<&[u8]> = input.split_inclusive(|byte| *byte == b'\n').collect();
         return rearrange(&mut lines, random).map(|()| lines.concat());
     }
@@ -110,11 +116,11 @@ pub(crate) fn message_pack(input: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
     }
     let (version, values) = input.split_at_checked(1)?;
     let mut records = seal::message_pack_values(values);
-    let mut changed = Vec::new();
     let first = if one_in(20, random) { 0 } else { 1 };
     let at = random.choice(first..records.len())?;
     let mut value = rmpv::decode::read_value(&mut records[at]).ok()?;
     change_within(&mut value, random)?;
+    let mut changed = Vec::new();
     rmpv::encode::write_value(&mut changed, &value).ok()?;
     records[at] = &changed;
     if one_in(20, random) {
@@ -148,17 +154,16 @@ fn change_within(whole: &mut Value, random: &mut Rng) -> Option<()> {
         _ if one_in(16, random) => *value = Value::Nil,
         Value::Boolean(flag) => *flag = !*flag,
         Value::String(_) => *value = random.choice(STRINGS)?.into(),
-        Value::Binary(bytes) if bytes.len() < 8 || one_in(4, random) => {
+        Value::Binary(bytes) if bytes.len() < size_of::<f64>() || one_in(4, random) => {
             bytes.truncate(random.usize(..=bytes.len()))
         }
+        // Binary values are taken for packed floats.
         Value::Binary(bytes) => {
-            *random.choice(bytes.as_chunks_mut().0)? =
-                edge(random).parse::<f64>().ok()?.to_le_bytes()
+            let (floats, _) = bytes.as_chunks_mut();
+            *random.choice(floats)? = float_edge(random)?.to_le_bytes();
         }
-        Value::F32(_) | Value::F64(_) => *value = edge(random).parse::<f64>().ok()?.into(),
-        _ => {
-            *value = std::iter::repeat_with(|| edge(random)).find_map(integer)?;
-        }
+        Value::F32(_) | Value::F64(_) => *value = float_edge(random)?.into(),
+        _ => *value = std::iter::repeat_with(|| edge(random)).find_map(integer)?,
     }
     Some(())
 }

@@ -1,6 +1,6 @@
 //! The targets that run one parser alone, with no detection, analysis or report.
 
-use joblens_core::{FileStore, Input};
+use joblens_core::Input;
 use joblens_report::{file, link};
 
 use crate::bundle::Bundle;
@@ -16,7 +16,7 @@ macro_rules! kind {
     ($kind:literal, $mutator:ident) => {
         Target::new(
             $kind,
-            |own| read_as($kind, own),
+            |file| read_as($kind, file),
             || of_kind($kind),
             $mutator,
         )
@@ -34,14 +34,14 @@ pub const TARGETS: &[Target] = &[
     Target::new("mlflow", unpack, Vec::new, bytes),
     Target::new("tensorboard", unpack, || fixtures(&EVENT_FILES), bytes),
     Target::new("trainer-state", unpack, || of_trackers("trainer_state.json"), text),
-    Target::new("listing", |own| read_as("log", own), seeds::listings, text),
-    Target::new("yaml", |own| settings("meta.yaml", own), || of_trackers(".yaml"), text),
-    Target::new("json", |own| settings("config.json", own), || of_trackers("config.json"), text),
-    Target::new("training-args", |own| headers("training_args.bin", own), Vec::new, bytes),
-    Target::new("checkpoint", |own| headers("last.ckpt", own), || fixtures(&CHECKPOINTS), bytes),
+    Target::new("listing", |file| read_as("log", file), seeds::listings, text),
+    Target::new("yaml", |file| config("meta.yaml", file), || of_trackers(".yaml"), text),
+    Target::new("json", |file| config("config.json", file), || of_trackers("config.json"), text),
+    Target::new("training-args", training_args, Vec::new, bytes),
+    Target::new("checkpoint", lightning_checkpoint, || fixtures(&CHECKPOINTS), bytes),
     Target::new("numpy", numpy, Vec::new, text),
     Target::new("parquet", unpack, Vec::new, bytes),
-    Target::new("tar", |own| unpack(&seal::tar(own)), Vec::new, bytes),
+    Target::new("tar", |file| unpack(&seal::tar(file)), Vec::new, bytes),
     Target::new("zip", unpack, Vec::new, bytes),
     Target::new("gzip", unpack, Vec::new, bytes),
     Target::new("zstd", unpack, Vec::new, bytes),
@@ -74,22 +74,23 @@ fn unpack(input: &[u8]) {
 fn read(path: &str, kind: &str, input: &[u8]) {
     let mut bundle = Bundle::of_one_file(path, input);
     bundle.settings.files.kinds.insert(path.into(), kind.into());
-    let mut store = FileStore::default();
-    for part in user::parts(&bundle) {
-        store.add(part);
-    }
+    user::read_files(&bundle);
 }
 
 fn read_as(kind: &str, input: &[u8]) {
     read("file", kind, input);
 }
 
-fn settings(path: &str, input: &[u8]) {
+fn config(path: &str, input: &[u8]) {
     read(path, "configuration", input);
 }
 
-fn headers(path: &str, input: &[u8]) {
-    read(path, "checkpoint", input);
+fn training_args(input: &[u8]) {
+    read("training_args.bin", "checkpoint", input);
+}
+
+fn lightning_checkpoint(input: &[u8]) {
+    read("last.ckpt", "checkpoint", input);
 }
 
 fn dump(input: &[u8]) {

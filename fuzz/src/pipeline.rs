@@ -10,9 +10,8 @@ use joblens_core::compat::program_files::ProgramFiles;
 use joblens_core::compat::session::{self, Query};
 use joblens_core::output::{trace_export, viewer};
 use joblens_report::link::{self, Route};
-use joblens_report::protocol::Selection;
 use joblens_report::protocol::reader::{ReadLines, ReadTimedLines};
-use joblens_report::protocol::{self, Sieve, Wanted};
+use joblens_report::protocol::{self, Selection, Sieve, Wanted};
 use joblens_report::share::Privacy;
 use joblens_report::{Block, Order, Report, Tab, file};
 
@@ -164,8 +163,9 @@ fn programs(input: &[u8]) {
     let bundle = Bundle::parse(input);
     user::drop_files(&bundle);
     let mut files = ProgramFiles::default();
+    let is_named = true;
     for File { path, bytes } in &bundle.files {
-        _ = files.add(path, Input::File(bytes), true);
+        _ = files.add(path, Input::File(bytes), is_named);
     }
     let check = files.check(&bundle.settings);
     check.contents(&files.program_paths());

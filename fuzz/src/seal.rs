@@ -30,6 +30,7 @@ pub(crate) fn tar(input: &[u8]) -> Vec<u8> {
     archive
 }
 
+/// A link's payload. Its checksum begins at the version minus one.
 pub(crate) fn link(version: u8, records: &[u8]) -> String {
     let mut packer = DeflateEncoder::new(Vec::new(), Compression::none());
     packer.write_all(records).unwrap();

@@ -23,7 +23,7 @@ static INPUT: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 pub struct Target {
     name: &'static str,
     run: fn(&[u8]),
-    /// Those in the folder `seeds/NAME` come on top.
+    /// Those in the folder `fuzz/seeds/NAME` come on top.
     seeds: fn() -> Seeds,
     mutator: Mutator,
 }
@@ -43,13 +43,15 @@ impl Target {
         }
     }
 
-    /// The one that `FUZZ_TARGET` names. Without that variable, this lists all names and exits.
+    /// The one that `FUZZ_TARGET` names. If it names none, this lists all names and exits.
     pub fn chosen(targets: &'static [Self]) -> &'static Self {
         let name = env::var("FUZZ_TARGET").unwrap_or_default();
         let found = targets.iter().find(|target| target.name == name);
         found.unwrap_or_else(|| {
-            targets.iter().for_each(|own| println!("{}", own.name));
-            process::exit(i32::from(!name.is_empty()))
+            for target in targets {
+                println!("{}", target.name);
+            }
+            process::exit(if name.is_empty() { 0 } else { 1 })
         })
     }
 
@@ -73,8 +75,8 @@ impl Target {
         _ = panic::catch_unwind(|| (self.run)(input));
     }
 
-    pub fn mutate(&self, buffer: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
-        mutate::with(self.mutator, buffer, size, most, seed)
+    pub fn mutate(&self, buffer: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
+        mutate::apply(self.mutator, buffer, size, max_size, seed)
     }
 }
 

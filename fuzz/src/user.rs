@@ -38,7 +38,16 @@ pub(crate) fn parts(bundle: &Bundle) -> Vec<Part> {
     parts
 }
 
-/// Drops the files, and looks at all that the report offers.
+/// Reads and finishes the files, with no analysis.
+pub(crate) fn read_files(bundle: &Bundle) -> FileStore {
+    let mut store = FileStore::default();
+    for part in parts(bundle) {
+        store.add(part);
+    }
+    store
+}
+
+/// Drops the files on the page, and looks at all that the report offers.
 pub(crate) fn drop_files(bundle: &Bundle) -> Analysis {
     let mut store = FileStore::default();
     for part in parts(bundle) {
@@ -96,7 +105,8 @@ fn paint(timeline: &Timeline) {
                 let is_inside = column < columns && lines.end <= ROW_HEIGHT;
                 assert!(is_inside, "painted outside of the bitmap");
             });
-        timeline.read_out(index, from.midpoint(to), false);
+        let is_on_name = false;
+        timeline.read_out(index, from.midpoint(to), is_on_name);
     }
 }
 
