@@ -7,6 +7,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 
+use crate::files::rust_files;
 use crate::imports::{ModulePath, paths_in};
 
 const CORE: &str = "crates/core/src";
@@ -42,12 +43,9 @@ struct Import {
 
 pub(crate) fn check() -> Result<()> {
     let mut modules = BTreeMap::new();
-    for file in crate::rust_files(Path::new(CORE))? {
+    for file in rust_files(Path::new(CORE))? {
         let module = module_of(file.strip_prefix(CORE)?);
-        if !module
-            .iter()
-            .any(|name| name.ends_with("tests") || name == "testing")
-        {
+        if !is_for_tests(&module) {
             modules.insert(module, fs::read_to_string(&file)?);
         }
     }
@@ -58,6 +56,13 @@ pub(crate) fn check() -> Result<()> {
         faults.join("\n  ")
     );
     Ok(())
+}
+
+/// Tests may import from any stage.
+fn is_for_tests(module: &ModulePath) -> bool {
+    module
+        .iter()
+        .any(|name| name == "tests" || name == "testing" || name.ends_with("_tests"))
 }
 
 /// `a/b.rs` and `a/b/mod.rs` are both `a::b`, and `lib.rs` is the root.
@@ -74,21 +79,16 @@ fn faults(modules: &BTreeMap<ModulePath, String>) -> Result<Vec<String>> {
     let imports = imports(modules)?;
     let stage = |path: &ModulePath| STAGES.iter().position(|stage| path[0] == *stage);
     let mut faults = BTreeSet::new();
-    for module in modules
-        .keys()
-        .filter(|module| !module.is_empty() && stage(module).is_none())
-    {
-        faults.insert(format!("{} is in no stage", module.join("::")));
+    for module in modules.keys() {
+        if !module.is_empty() && stage(module).is_none() {
+            faults.insert(format!("{} is in no stage", module.join("::")));
+        }
     }
-    for Import { from, to } in imports
-        .iter()
-        .filter(|import| stage(&import.to) > stage(&import.from))
-    {
-        faults.insert(format!(
-            "{} imports {}, of a later stage",
-            from.join("::"),
-            to.join("::")
-        ));
+    for Import { from, to } in &imports {
+        if stage(to) > stage(from) {
+            let [from, to] = [from, to].map(|path| path.join("::"));
+            faults.insert(format!("{from} imports {to}, of a later stage"));
+        }
     }
     faults.extend(
         PARENTS_OF_SUBJECTS
@@ -165,6 +165,14 @@ mod tests {
             #[cfg(test)]
             mod tests { use crate::output::json; }";
         assert_eq!(faults_of(&[("formats/log.rs", code)]), [""; 0]);
+    }
+
+    #[test]
+    fn only_test_modules_are_left_out() {
+        let is_left_out = |file| is_for_tests(&module_of(Path::new(file)));
+        assert!(is_left_out("analysis/health/tests/saves.rs"));
+        assert!(is_left_out("store/limit_tests.rs"));
+        assert!(!is_left_out("output/report/ctr/contests.rs"));
     }
 
     #[test]

@@ -1,12 +1,14 @@
 //! Finds each tool on PATH, or installs it under `.tools/`, or says what to install.
 
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::files::is_out_of_date;
+use crate::process::{bytes_from, text_from};
 use crate::wasm::TARGET;
 use crate::{command, run};
 
@@ -14,40 +16,35 @@ fn tools_folder() -> PathBuf {
     env::current_dir().unwrap_or_default().join(".tools")
 }
 
-/// PATH with the tools under `.tools/` first, since they are there only if PATH had none that fits.
+/// PATH, with the Redis under `.tools/` in front. That is there only if PATH had none.
 pub(crate) fn search_path() -> OsString {
     let inherited = env::var_os("PATH").unwrap_or_default();
-    let ours = ["bin", "redis/bin"].map(|folder| tools_folder().join(folder));
-    env::join_paths(ours.into_iter().chain(env::split_paths(&inherited))).unwrap_or(inherited)
+    let mut folders = vec![tools_folder().join("redis/bin")];
+    folders.extend(env::split_paths(&inherited));
+    env::join_paths(folders).unwrap_or(inherited)
 }
 
-fn output_of(words: &str) -> Option<String> {
-    let output = command(words)
-        .output()
-        .ok()
-        .filter(|output| output.status.success())?;
-    Some(String::from_utf8_lossy(&output.stdout).trim().into())
+fn is_installed(program: &str) -> bool {
+    bytes_from(command(program).arg("--version")).is_ok()
 }
 
 pub(crate) fn wasm_target() -> Result<()> {
-    if output_of(&format!("rustc --print target-libdir --target {TARGET}"))
-        .is_some_and(|folder| Path::new(&folder).exists())
-    {
+    let libraries = text_from(command("rustc --print target-libdir --target").arg(TARGET));
+    if libraries.is_ok_and(|folder| Path::new(&folder).exists()) {
         return Ok(());
     }
-    run(&mut command(&format!("rustup target add {TARGET}")))
+    run(command("rustup target add").arg(TARGET))
         .with_context(|| format!("install Rust's {TARGET} target"))
 }
 
 /// One test reads from a real server.
 pub(crate) fn redis() -> Result<()> {
-    let is_there = || output_of("redis-server --version").is_some();
-    if !is_there() && output_of("micromamba --version").is_some() {
+    if !is_installed("redis-server") && is_installed("micromamba") {
         let install = "micromamba create --yes --quiet --channel conda-forge redis-server --prefix";
         run(command(install).arg(tools_folder().join("redis")))?;
     }
     ensure!(
-        is_there(),
+        is_installed("redis-server"),
         "install redis-server: `apt-get install redis-server` or `brew install redis`"
     );
     Ok(())
@@ -71,7 +68,7 @@ pub(crate) fn peers() -> Result<PathBuf> {
 
 /// The program that builds the wheel.
 pub(crate) fn maturin() -> Result<PathBuf> {
-    if output_of("maturin --version").is_some() {
+    if is_installed("maturin") {
         return Ok("maturin".into());
     }
     Ok(pip_install("maturin", &["maturin>=1.9,<2"])?.join("maturin"))
@@ -79,19 +76,13 @@ pub(crate) fn maturin() -> Result<PathBuf> {
 
 pub(crate) fn node_packages() -> Result<()> {
     ensure!(
-        output_of("npm --version").is_some(),
+        is_installed("npm"),
         "the browser tests need Node.js 20 or later: https://nodejs.org"
     );
-    let modified = |path| {
-        fs::metadata(path)
-            .and_then(|metadata| metadata.modified())
-            .ok()
-    };
-    if modified("node_modules/.package-lock.json") >= modified("package-lock.json") {
-        Ok(())
-    } else {
-        run(&mut command("npm ci"))
+    if is_out_of_date("node_modules/.package-lock.json", "package-lock.json") {
+        run(&mut command("npm ci"))?;
     }
+    Ok(())
 }
 
 /// The program that `variable` names, or else the first of `names` that is on PATH.
@@ -133,8 +124,6 @@ pub(crate) fn chromium() -> Result<PathBuf> {
         "install Chromium (on Debian: apt-get install chromium), or set CHROMIUM to a Chrome \
          program",
     )?;
-    let asked = command("node --print require('@playwright/test').chromium.executablePath()")
-        .env("PLAYWRIGHT_BROWSERS_PATH", browsers)
-        .output()?;
-    Ok(String::from_utf8(asked.stdout)?.trim().into())
+    let mut locate = command("node --print require('@playwright/test').chromium.executablePath()");
+    Ok(text_from(locate.env("PLAYWRIGHT_BROWSERS_PATH", browsers))?.into())
 }
