@@ -19,6 +19,13 @@ const TASKS_PER_BATCH: usize = 16;
 /// After this many crashed engines the fault is not in a few files, and no further one is started.
 const MAX_REPLACED_ENGINES: usize = 3;
 
+/// Whether a reader may pool the logs that are not among the longest of their run.
+#[derive(Clone, Copy, PartialEq)]
+enum Detail {
+    Limited,
+    Full,
+}
+
 /// The dropped files of one report, and the work that is left to do on them.
 pub struct Scheduler<H: Host> {
     cores: usize,
@@ -159,7 +166,7 @@ impl<H: Host> Scheduler<H> {
             self.commands.push(Command::Forget(replaced));
         }
         self.commands.push(Command::BringBack(paths.clone()));
-        self.enqueue(paths, true);
+        self.enqueue(paths, Detail::Limited);
     }
 
     fn forget(&mut self, paths: Vec<String>) {
@@ -195,7 +202,7 @@ impl<H: Host> Scheduler<H> {
         self.has_changed = true;
         if !paths.is_empty() {
             self.has_changed = !self.is_quiet;
-            self.enqueue(paths, true);
+            self.enqueue(paths, Detail::Limited);
         }
     }
 
@@ -203,15 +210,15 @@ impl<H: Host> Scheduler<H> {
     fn read_input_of(&mut self, path: &str) {
         self.has_changed = true;
         if let Some(input) = self.input_of(path) {
-            self.enqueue(vec![input.into()], true);
+            self.enqueue(vec![input.into()], Detail::Limited);
         }
     }
 
-    fn enqueue(&mut self, paths: Vec<String>, limits_detail: bool) {
+    fn enqueue(&mut self, paths: Vec<String>, detail: Detail) {
         let mut files = Vec::new();
         for path in paths {
             files.extend(self.file(&path).cloned());
-            let task = self.inputs.begin_reading(path, limits_detail);
+            let task = self.inputs.begin_reading(path, detail == Detail::Limited);
             self.queue.extend(task);
         }
         self.has_read = true;
@@ -351,7 +358,7 @@ impl<H: Host> Scheduler<H> {
             input.is_some_and(|input| input.open_tasks == 0)
         });
         if !stale.is_empty() {
-            self.enqueue(stale, false);
+            self.enqueue(stale, Detail::Full);
         } else if !self.is_update_due() {
             self.analyse();
         }
@@ -414,6 +421,6 @@ impl<H: Host> Scheduler<H> {
         self.awaits_engine = false;
         self.progress = None;
         let paths = self.files().map(|(path, _)| path.to_owned()).collect();
-        self.enqueue(paths, true);
+        self.enqueue(paths, Detail::Limited);
     }
 }

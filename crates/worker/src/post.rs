@@ -6,6 +6,11 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use web_sys::DedicatedWorkerGlobalScope;
 
+enum Kind {
+    Reply,
+    Event,
+}
+
 pub(crate) fn scope() -> DedicatedWorkerGlobalScope {
     js_sys::global().unchecked_into()
 }
@@ -30,19 +35,20 @@ pub(crate) fn reply_with_bytes<R: Request<Reply = Attached>>(
 }
 
 pub(crate) fn success<R: Request>(reply: &R::Reply, attachment: &[u8]) {
-    send(&Ok::<_, ()>(reply), attachment, false);
+    send(&Ok::<_, ()>(reply), attachment, Kind::Reply);
 }
 
 pub(crate) fn failure(reason: &str) {
-    send(&Err::<(), _>(reason), &[], false);
+    send(&Err::<(), _>(reason), &[], Kind::Reply);
 }
 
 pub(crate) fn event(event: &Event, attachment: &[u8]) {
-    send(event, attachment, true);
+    send(event, attachment, Kind::Event);
 }
 
 /// Throws if the message cannot be sent. The page sees that as a crash, and replaces this worker.
-fn send(content: &impl Serialize, attachment: &[u8], is_event: bool) {
+fn send(content: &impl Serialize, attachment: &[u8], kind: Kind) {
+    let is_event = matches!(kind, Kind::Event);
     let json = serde_json::to_string(content).unwrap_throw();
     let buffer = Uint8Array::from(attachment).buffer();
     let message = Array::of3(&json.into(), &buffer, &is_event.into());

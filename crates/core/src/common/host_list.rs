@@ -2,11 +2,14 @@
 
 use std::ops::RangeInclusive;
 
+use joblens_report::number;
+
 use super::pattern::pattern;
 
 /// A longer list is cut here.
 const MAX_HOSTS: usize = 20_000;
-pub(crate) const TOO_LONG: &str = "only the first 20,000 hosts of its list were read";
+/// The characters that are kept of a list. One that is cut inside its brackets names no host.
+pub(crate) const MAX_LIST_LENGTH: usize = 4000;
 
 /// One name, or names that differ in their number.
 struct Hosts<'a> {
@@ -40,16 +43,26 @@ pub(crate) fn expand(list: &str) -> Vec<String> {
     names
 }
 
-/// Whether [`expand`] cuts the list.
-pub(crate) fn is_too_long(list: &str) -> bool {
-    let count = |hosts: Hosts| hosts.numbers.map_or(1, |numbers| numbers.size_hint().0);
-    // A list without ranges is as long as its text, which is far shorter.
-    list.contains('[')
-        && parts(list)
+/// The message of a problem, if the list is past a limit.
+pub(crate) fn excess(list: &str) -> Option<String> {
+    let size = |hosts: Hosts| hosts.numbers.map_or(1, |numbers| numbers.size_hint().0);
+    let host_count = || {
+        parts(list)
             .into_iter()
-            .map(count)
+            .map(size)
             .fold(0, usize::saturating_add)
-            > MAX_HOSTS
+    };
+    let (limit, unit) = if list.len() > MAX_LIST_LENGTH {
+        (MAX_LIST_LENGTH, "characters")
+    } else if list.contains('[') && host_count() > MAX_HOSTS {
+        (MAX_HOSTS, "hosts")
+    } else {
+        return None;
+    };
+    let limit = number::count(limit as u64);
+    Some(format!(
+        "some hosts were left out, as their list has more than {limit} {unit}"
+    ))
 }
 
 fn parts(list: &str) -> Vec<Hosts<'_>> {

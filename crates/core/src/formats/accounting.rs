@@ -7,7 +7,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{Confidence, Detection, Format, Head, Source};
-use crate::common::host_list;
+use crate::common::host_list::{self, MAX_LIST_LENGTH};
 use crate::common::pattern::{parsed, pattern};
 use crate::source::{Line, Problem, Problems, are_counts, fields, for_report, lossy};
 
@@ -15,9 +15,8 @@ use crate::source::{Line, Problem, Problems, are_counts, fields, for_report, los
 const MAX_ROWS: usize = 200_000;
 /// The header is among this many first lines, as the command may stand above it.
 const MAX_HEADER_LINE: usize = 3;
-/// The characters that are kept of a state, and of a list of hosts.
+/// The characters that are kept of a state.
 const MAX_STATE: usize = 40;
-const MAX_HOST_LIST: usize = 2000;
 
 /// The rows in the order of the file. Scan files hold them as they are, so a new field needs a
 /// default.
@@ -106,10 +105,7 @@ impl Reader {
         } else if pattern!(r"^ *--[- ]*$").is_match(line.text) {
             let dashes = pattern!("-+").find_iter(line.text);
             self.columns = dashes.map(|found| found.range()).collect();
-        } else if let Some(row) = self.row(line) {
-            if host_list::is_too_long(&row.hosts) {
-                problems.at_line(line.number, || Problem::over_limit(host_list::TOO_LONG));
-            }
+        } else if let Some(row) = self.row(line, problems) {
             if self.rows.len() <= MAX_ROWS {
                 self.rows.push(row);
             }
@@ -134,13 +130,16 @@ impl Reader {
         self.columns.iter().map(cell).collect()
     }
 
-    fn row(&self, line: Line) -> Option<Row> {
+    fn row(&self, line: Line, problems: &mut Problems) -> Option<Row> {
         let cells = self.cells(line.text);
         let cell = |name: &str| cells.get(self.names.iter().position(|own| own == name)?);
         let id = cell("jobid").or(cell("jobidraw"))?;
         let id = pattern!(r"^(\d+)(?:_(\d+))?[^.]*(\.)?").captures(id.as_bytes())?;
         let signal = cell("exitcode").and_then(|code| code.split_once(':')?.1.parse().ok());
         let hosts = cell("nodelist").filter(|hosts| !hosts.starts_with("None"));
+        if let Some(excess) = hosts.and_then(|list| host_list::excess(list)) {
+            problems.at_line(line.number, || Problem::over_limit(excess));
+        }
         Some(Row {
             line: line.number,
             job: parsed(&id[1])?,
@@ -148,7 +147,7 @@ impl Reader {
             is_step: id.get(3).is_some(),
             state: for_report(cell("state")?.as_bytes(), MAX_STATE),
             signal: signal.filter(|signal| *signal > 0),
-            hosts: for_report(hosts.map_or(&[], |hosts| hosts.as_bytes()), MAX_HOST_LIST),
+            hosts: for_report(hosts.map_or(&[], |hosts| hosts.as_bytes()), MAX_LIST_LENGTH),
         })
     }
 }

@@ -52,6 +52,16 @@ fn a_list_of_too_many_hosts_is_told() {
     assert_limit("train.log", 20_000, "20,000 hosts", |count| {
         format!("SLURM_JOB_NODELIST=n[1-{count}]\nstep 1 | loss 0.5\n")
     });
+    let scattered = |length: usize| format!("n[{}1]", "1".repeat(length - 4).replace("11", "1,"));
+    assert_limit("sacct.txt", 4000, "4,000 characters", |length| {
+        format!("JobID|State|NodeList\n7|FAILED|{}\n", scattered(length))
+    });
+    assert_limit("train.log", 4000, "4,000 characters", |length| {
+        format!(
+            "SLURM_JOB_NODELIST={}\nstep 1 | loss 0.5\n",
+            scattered(length)
+        )
+    });
 }
 
 #[test]

@@ -22,7 +22,7 @@ use super::samples::Point;
 use super::series::{Cadence, MetricKey, Role, Series};
 use super::shapes::{Shape, TemplateUse};
 use super::templates::{LineTemplates, template_of};
-use crate::common::host_list;
+use crate::common::host_list::{self, MAX_LIST_LENGTH};
 use crate::formats::pass_metrics::MetricLines;
 use crate::source::{Line, MAX_REPORTED_BYTES, Problem, Problems, for_report, lossy};
 
@@ -382,10 +382,11 @@ impl<'a> LogBuilder<'a> {
                 self.may_raise[context.process] = false;
             }
             let event = self.matched_event(position, &found, context);
-            if event.host.as_deref().is_some_and(host_list::is_too_long) {
-                problems.at_line(context.line.number, || {
-                    Problem::over_limit(host_list::TOO_LONG)
-                });
+            if let Some(excess) = found
+                .group("host")
+                .and_then(|list| host_list::excess(&list))
+            {
+                problems.at_line(context.line.number, || Problem::over_limit(excess));
             }
             self.events.push(event);
         }
@@ -427,7 +428,7 @@ impl<'a> LogBuilder<'a> {
         Event {
             rank: found.group("rank").and_then(|rank| rank.parse().ok()),
             number: number.and_then(|number| number.parse().ok()),
-            host: host.map(|host| for_report(host.as_bytes(), MAX_HOST_LENGTH)),
+            host: host.map(|host| kept_host(&host)),
             ..self.plain_event(pattern, &context.body[quote_start..], context)
         }
     }
@@ -445,6 +446,17 @@ impl<'a> LogBuilder<'a> {
             host: None,
         }
     }
+}
+
+/// What is kept of a host's name, or of a list such as `gpu[01-03,07]`.
+fn kept_host(host: &str) -> String {
+    let is_list = host.contains('[');
+    let limit = if is_list {
+        MAX_LIST_LENGTH
+    } else {
+        MAX_HOST_LENGTH
+    };
+    for_report(host.as_bytes(), limit)
 }
 
 #[inline(always)]

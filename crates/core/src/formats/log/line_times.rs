@@ -13,7 +13,9 @@ pub(crate) struct LineTimes {
 
 impl LineTimes {
     pub(crate) fn time_of(&mut self, line: &[u8]) -> Option<f64> {
-        let text = prefix::split(line, true).dated_body(&mut self.joined);
+        // A leading number has no time, whether it names a task or a step.
+        let has_tasks = true;
+        let text = prefix::split(line, has_tasks).dated_body(&mut self.joined);
         let shape = self.shapes.find_or_add(text, &mut self.values);
         let time = shape.layout.stamp?.read(&self.values);
         time.is_finite().then_some(time)

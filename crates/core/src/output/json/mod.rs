@@ -23,6 +23,7 @@ use serde::Serialize;
 use super::report::scans;
 use crate::Analysis;
 use crate::formats::ParsedFile;
+use crate::runs::Matching;
 use crate::source::ProblemKind;
 
 const SCHEMA: u32 = 1;
@@ -39,6 +40,8 @@ struct Document<'a> {
     files: Vec<File<'a>>,
     /// Sentences on what is wrong with the digests that were opened.
     scan_problems: Vec<String>,
+    /// There were too many trackers' runs to match with their logs, so a run may be listed twice.
+    too_many_runs_to_match: bool,
     #[serde(flatten)]
     logs: logs::Fields<'a>,
     #[serde(flatten)]
@@ -93,6 +96,7 @@ pub fn json(analysis: &Analysis) -> String {
             .iter()
             .map(|finding| finding.text.as_str().into())
             .collect(),
+        too_many_runs_to_match: analysis.runs.matching == Matching::TooManyPairs,
         logs: logs::fields(analysis),
         learning: learning::fields(analysis),
         waste: waste::fields(analysis),

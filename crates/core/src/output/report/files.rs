@@ -11,7 +11,7 @@ use joblens_report::{
 use super::tab::TabContent;
 use crate::Analysis;
 use crate::formats::{Kind, ParsedFile};
-use crate::runs::Matching;
+use crate::runs::{MAX_PAIRS, Matching};
 use crate::source::{Ancillary, Problem, ProblemKind};
 
 const NOT_UNDERSTOOD: Code = Code::new("files-not-understood");
@@ -118,8 +118,8 @@ fn lack_of_inputs(files: &[&ParsedFile]) -> Option<Finding> {
 
 fn unmatched_runs(analysis: &Analysis) -> Option<Finding> {
     let text = "A run may be listed twice: there are too many trackers’ runs and logs to match.";
-    let detail = "The limit is 4 million pairs, such as 2,000 runs beside 2,000 logs. Open fewer \
-                  folders at once.";
+    let limit = number::count(MAX_PAIRS as u64);
+    let detail = format!("The limit is {limit} pairs of them. Open fewer folders at once.");
     (analysis.runs.matching == Matching::TooManyPairs)
         .then(|| Finding::new(NOT_MATCHED, Tone::Warning, Tab::Files, text).detail(detail))
 }

@@ -24,7 +24,7 @@ use rustc_hash::FxHashMap;
 pub(super) use self::names::{Title, titles};
 pub(super) use self::paths::{is_generic, telling_folder};
 pub(super) use self::sorting::{Aside, SortedLogs};
-pub(crate) use self::twins::Matching;
+pub(crate) use self::twins::{MAX_PAIRS, Matching};
 use super::chain::{ChainPositions, ChainedJob};
 use crate::log_facts::AnalysedLog;
 use crate::source::naming::Naming;

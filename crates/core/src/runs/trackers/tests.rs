@@ -3,7 +3,7 @@
 use joblens_report::Settings;
 use serde_json::{Value, json};
 
-use crate::testing::{fixture, lines, report, scan_of, store_of, tar};
+use crate::testing::{fixture, json_of, lines, report, scan_of, store_of, tar};
 
 type File = (String, Vec<u8>);
 
@@ -458,13 +458,13 @@ fn too_many_runs_to_match_are_told() {
             ]
         });
         let settings = Settings::default();
-        let findings = store_of(&Vec::from_iter(records), &settings)
-            .analyse(&settings)
-            .findings;
-        findings
-            .iter()
-            .any(|finding| finding.text.as_str().contains("listed twice"))
+        let store = store_of(&Vec::from_iter(records), &settings);
+        let mut findings = store.analyse(&settings).findings.into_iter();
+        [
+            findings.any(|finding| finding.text.as_str().contains("listed twice")),
+            json_of(&store, &settings)["too_many_runs_to_match"] == true,
+        ]
     };
-    assert!(!is_told(2));
-    assert!(is_told(2001));
+    assert_eq!(is_told(2), [false; 2]);
+    assert_eq!(is_told(2001), [true; 2]);
 }

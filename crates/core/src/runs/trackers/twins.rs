@@ -18,7 +18,7 @@ use crate::runs::chain::{ChainPositions, ChainedJob};
 use crate::runs::{MAX_ZONE_GAP, group_in_order, only};
 
 /// Past this many pairs of two kinds, none is looked at.
-const MAX_PAIRS: usize = 4_000_000;
+pub(crate) const MAX_PAIRS: usize = 4_000_000;
 /// A shorter id may stand in a path or a line by chance.
 const MIN_ID_LENGTH: usize = 8;
 

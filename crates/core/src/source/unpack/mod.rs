@@ -264,9 +264,7 @@ impl Walker<'_> {
             return Ok(());
         }
         match Container::detect(&head) {
-            Some(Container::Database) => {
-                self.open_database(path, file, mlflow::may_be_mlflows(path, &head), level)
-            }
+            Some(Container::Database) => self.open_database(path, file, &head, level),
             Some(Container::Indexed(indexed)) => self.open_indexed(path, indexed, file, level),
             Some(Container::Tar) => self.open_tar(path, TarSource::File(file), level),
             _ => self.open(path, file, level),
@@ -300,7 +298,7 @@ impl Walker<'_> {
             }
             Some(Container::Wandb) => self.open_wandb(path, &mut whole, level),
             Some(Container::Database) if mlflow::may_be_mlflows(path, &head) => {
-                self.open_database(path, &mut held_in_memory(whole)?, true, level)
+                self.open_database(path, &mut held_in_memory(whole)?, &head, level)
             }
             Some(Container::Indexed(indexed)) => {
                 self.open_indexed(path, indexed, &mut held_in_memory(whole)?, level)

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use super::{Level, Outcome, Seekable, Walker};
 use crate::source::Ancillary;
-use crate::source::trackers::mlflow::Database;
+use crate::source::trackers::mlflow::{self, Database};
 use crate::source::trackers::{WANDB_CONSOLE, wandb};
 
 impl Walker<'_> {
@@ -35,9 +35,10 @@ impl Walker<'_> {
         &mut self,
         path: &str,
         file: &mut dyn Seekable,
-        is_likely: bool,
+        head: &[u8],
         level: Level,
     ) -> Outcome {
+        let is_likely = mlflow::may_be_mlflows(path, head);
         let Some(database) = Database::open(file, is_likely)? else {
             self.list(path, Ancillary::Database, level.stated_size);
             return Ok(());

@@ -41,6 +41,14 @@ fn equal_failures_are_one_finding_and_only_an_unlikely_host_is_named() {
 }
 
 #[test]
+fn every_host_of_a_scattered_allocation_is_known() {
+    let numbers = Vec::from_iter((100..400).map(|number| (2 * number).to_string()));
+    let log = format!("SLURM_JOB_NODELIST=gpu[{}]\n", numbers.join(",")) + &steps(1..=9);
+    let found = report(&[("slurm-10.out", log)]);
+    assert_eq!(found["hosts"].as_array().unwrap().len(), 300);
+}
+
+#[test]
 fn a_clause_about_the_job_fits_one_or_many() {
     let cancelled = "slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2025-03-04T10:00:00 ***\n";
     let job = |number| (format!("slurm-{number}.out"), steps(1..=9) + cancelled);

@@ -64,6 +64,11 @@ fn timestamps_in_their_spellings() {
     }
     assert_eq!(values_of("2024-05-27 16:55:02,250 x"), [expected + 0.25]);
     assert_eq!(values_of("01/02 00:00:05"), [86_405.0]);
+    // This day is 4 more than a `u64` holds.
+    assert_eq!(
+        values_of("2025-03-18446744073709551620 00:00:05")[0],
+        2025.0
+    );
     assert_eq!(
         values_of("22/889 [01:18<4:03:56"),
         [22.0, 889.0, 78.0, 14_636.0]

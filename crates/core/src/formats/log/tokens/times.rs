@@ -135,6 +135,9 @@ pub(super) fn date_time(line: &[u8], at: usize) -> Option<Token> {
     let second = short_number_after(line, first.end, separator)?;
     let third = digits(line, second.end + 1).filter(|_| line[second.end] == separator);
     let date_end = third.map_or(second.end, |third| third.end);
+    if date_end - second.end > "/2024".len() {
+        return None;
+    }
     // Without a year, `3/5 0:01:02` is a count and a duration.
     if third.is_none() && (date_end - at != "09/17".len() || separator == b'.') {
         return None;
